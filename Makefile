@@ -1,0 +1,45 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo install test lint servers chaos bench
+
+demo: .venv/installed
+	$(BIN)/longtake render "a red ball on a black background" --model demo --seconds 60 --seed 1 \
+		--at "15=a green ball on a black background" \
+		--at "30=a blue ball on a white background" \
+		--at "45=a yellow ball on a black background" \
+		--output demo.mp4
+
+install: .venv/installed
+
+test: servers
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+servers: .venv/installed-dev
+	$(BIN)/python -m tests.support.programs
+
+chaos: servers
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: servers
+	$(BIN)/python -m benchmarks.memory
+	$(BIN)/python -m benchmarks.large_tensor
+	$(BIN)/python -m benchmarks.recovery
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longtake needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	@echo "Installing into .venv. With torch, this takes a few minutes."
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(INSTALL) --editable '.[dev]'
+	touch $@

@@ -1,0 +1,45 @@
+"""What routes share."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from jobs.api.errors import ApiError
+from jobs.attempt.services import Services
+from jobs.ledger import queries, transitions
+from jobs.ledger.records import Job
+from jobs.tasks.background import Errands
+from jobs.tasks.dispatch import Dispatcher
+
+JOB_ID = r"^video_[0-9a-f]{32}$"
+
+
+@dataclass(frozen=True)
+class Context:
+    services: Services
+    dispatcher: Dispatcher
+    # No reply waits for the broker: what is committed is accepted, and reconcile sends what these could not.
+    errands: Errands
+    scratch: Path
+
+    def job(self, video_id: str) -> Job:
+        job = queries.find_job(self.services.db, video_id) if re.fullmatch(JOB_ID, video_id) else None
+        if job is None:
+            raise ApiError(404, "video_not_found", f"There is no video {video_id[:100]!r}.")
+        return job
+
+    def cancel(self, job: Job) -> None:
+        if token := transitions.cancel(self.services.db, job.id):
+            self.errands.add(partial(self.dispatcher.revoke, token))
+
+
+async def _context(request: Request) -> Context:
+    context: Context = request.app.state.context
+    return context
+
+
+UseContext = Annotated[Context, Depends(_context)]

@@ -1,0 +1,78 @@
+"""Whether this process is alive, and whether jobs can finish."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from fastapi import APIRouter
+from fastapi.responses import JSONResponse
+
+from jobs.api.context import Context, UseContext
+from jobs.api.errors import ApiError, ErrorReply
+from jobs.errors import LongtakeError, ServiceError
+from jobs.ledger.installation import seconds_since_reconcile
+from jobs.ledger.queries import queues_with_work
+from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
+from jobs.ledger.schema import check_schema
+from jobs.ledger.workers import live_workers
+from jobs.storage.keys import probe_key
+from jobs.tasks.app import TICK_QUEUE
+
+CHECK_SECONDS = 3
+
+log = logging.getLogger(__name__)
+router = APIRouter(tags=["health"])
+
+
+@router.get("/healthz")
+async def alive() -> dict[str, str]:
+    return {"status": "ok"}
+
+
+@router.get("/readyz", responses={503: {"model": ErrorReply}})
+async def ready(context: UseContext) -> JSONResponse:
+    """200 if jobs can finish, else 503 with the causes. It needs no key, so the details go only to the log."""
+    services = context.services
+    checks: dict[str, Callable[[], object]] = {
+        "database": lambda: check_schema(services.db),
+        "broker": lambda: context.dispatcher.queue_length(TICK_QUEUE),
+        "storage": lambda: services.store.write(probe_key(services.installation), [b"ok"]),
+        "reconcile": lambda: _check_reconcile(context),
+        "workers": lambda: _check_workers(context),
+    }
+    results = dict(zip(checks, await asyncio.gather(*(_run(*item) for item in checks.items())), strict=True))
+    if causes := dict.fromkeys(result for result in results.values() if result != "ok"):
+        return ApiError(503, "not_ready", " ".join(causes)).reply(checks=results)
+    return JSONResponse({"status": "ok", "checks": results})
+
+
+async def _run(name: str, check: Callable[[], object]) -> str:
+    try:
+        # Not the routes' thread pool, which the same outage may have filled.
+        await asyncio.wait_for(asyncio.to_thread(check), CHECK_SECONDS)
+    except TimeoutError:
+        return f"The {name} check got no answer in {CHECK_SECONDS} s."
+    except ServiceError as error:
+        log.warning("%s", error)
+        return f"The {error.service} is unavailable."
+    except LongtakeError as error:
+        return str(error)
+    return "ok"
+
+
+def _check_reconcile(context: Context) -> None:
+    age = seconds_since_reconcile(context.services.db)
+    if age is None or age > context.services.settings.lease_seconds:
+        since = "yet" if age is None else f"for {age:.0f} s"
+        raise LongtakeError(f"Reconcile has not run {since}; it needs `longtake beat` and `longtake worker --control`.")
+
+
+def _check_workers(context: Context) -> None:
+    workers = live_workers(context.services.db, context.services.settings.lease_seconds)
+    if not any(worker.role == "control" for worker in workers):
+        raise LongtakeError("No control worker is alive.")
+    served = {gpu_queue(model_id) for worker in workers for model_id in worker.models if worker.serves(model_id)}
+    if unserved := set(queues_with_work(context.services.db)) - served - {ASSEMBLE_QUEUE}:
+        raise LongtakeError(f"Jobs wait in {', '.join(sorted(unserved))}, which no live worker serves.")
+    if not served:
+        raise LongtakeError("No live worker serves a model.")

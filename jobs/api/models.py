@@ -1,0 +1,80 @@
+"""The catalog, without its sources: those are the operator's business."""
+
+from typing import Literal
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from jobs.api.context import UseContext
+from jobs.catalog import Model
+from jobs.ledger.workers import Worker, live_workers
+from jobs.plan import MIN_SIDE
+from jobs.settings import Settings
+from jobs.spec import MAX_PROMPT_CHARACTERS, MAX_STEPS
+
+router = APIRouter(tags=["models"])
+
+
+class Limits(BaseModel):
+    max_seconds: float
+    min_side: int
+    max_side: int
+    min_fps: int
+    max_fps: int
+    max_steps: int
+    max_prompt_characters: int
+    max_prompt_tokens: int
+
+
+class ModelView(BaseModel):
+    id: str
+    object: Literal["model"] = "model"
+    default: bool
+    description: str
+    licence: str | None
+    size: str
+    trained_sizes: list[str]
+    fps: int
+    seconds: float
+    segment_frames: int
+    overlap: int
+    num_inference_steps: int
+    guidance_scale: float
+    limits: Limits
+    capabilities: list[str]
+    workers: int = Field(description="Live workers that serve it")
+    worker_errors: list[str] = Field(description="Why other live workers cannot")
+
+
+class ModelList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[ModelView]
+
+
+@router.get("/models")
+def list_models(context: UseContext) -> ModelList:
+    services = context.services
+    workers = live_workers(services.db, services.settings.lease_seconds)
+    return ModelList(data=[_view(model, services.settings, workers) for model in services.catalog.values()])
+
+
+def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
+    min_fps, max_fps = model.fps_range or (model.fps, model.fps)
+    optional = {"fps": min_fps < max_fps, "flow_shift": model.flow_shift is not None}
+    return ModelView(
+        **model.model_dump(include=set(ModelView.model_fields)),
+        default=model.id == settings.default_model,
+        limits=Limits(
+            max_seconds=settings.max_seconds,
+            min_side=MIN_SIDE,
+            max_side=model.max_side,
+            min_fps=min_fps,
+            max_fps=max_fps,
+            max_steps=MAX_STEPS,
+            max_prompt_characters=MAX_PROMPT_CHARACTERS,
+            max_prompt_tokens=model.max_prompt_tokens,
+        ),
+        capabilities=["text_to_video", "timeline", *(name for name, able in optional.items() if able)],
+        workers=sum(worker.serves(model.id) for worker in workers),
+        worker_errors=sorted({cause for worker in workers if (cause := worker.models.get(model.id))}),
+    )

@@ -1,0 +1,144 @@
+"""Submitting, following, cancelling and deleting jobs."""
+
+import asyncio
+import secrets
+import time
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+
+from jobs.api.bodies import REQUEST_BODY_SCHEMA, RequestBody
+from jobs.api.content import stored_reply
+from jobs.api.context import JOB_ID, Context, UseContext
+from jobs.api.errors import ApiError
+from jobs.api.views import Video, view_job, view_jobs
+from jobs.attempt.collect import delete_unreferenced
+from jobs.catalog import find_model
+from jobs.ledger import queries, transitions
+from jobs.ledger.records import Job, Status
+from jobs.plan import make_plan
+from jobs.spec import VideoRequest
+from jobs.stored import Kind
+from jobs.tasks.background import try_call
+
+POLL_SECONDS = 0.2
+
+router = APIRouter(prefix="/videos", tags=["videos"])
+
+IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
+
+
+class VideoPage(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Video]
+    has_more: bool
+    first_id: str | None
+    last_id: str | None
+
+
+class Event(BaseModel):
+    seq: int
+    type: str
+    created_at: float
+    data: dict[str, Any]
+
+
+class EventList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Event]
+
+
+class Deleted(BaseModel):
+    id: str
+    object: Literal["video.deleted"] = "video.deleted"
+    deleted: bool = True
+
+
+@router.post("", openapi_extra=REQUEST_BODY_SCHEMA)
+def create_video(context: UseContext, body: RequestBody, idempotency_key: IdempotencyKey = None) -> Video:
+    return view_job(context.services.db, _submit(context, body, idempotency_key))
+
+
+@router.post("/sync", openapi_extra=REQUEST_BODY_SCHEMA, response_class=Response)
+async def create_video_and_wait(
+    request: Request, context: UseContext, body: RequestBody, idempotency_key: IdempotencyKey = None
+) -> Response:
+    """Replies with the MP4. A client that disconnects cancels the job."""
+    job = await run_in_threadpool(_submit, context, body, idempotency_key)
+    while not job.ended:
+        await asyncio.sleep(POLL_SECONDS)
+        if await request.is_disconnected():
+            await run_in_threadpool(context.cancel, job)
+        job = await run_in_threadpool(context.job, job.id)
+    if job.status != Status.COMPLETED:
+        message = job.error_message or "The job was cancelled."
+        raise ApiError(409, job.error_code or "cancelled", message, headers={"x-video-id": job.id})
+    return await run_in_threadpool(stored_reply, context, job, Kind.VIDEO)
+
+
+@router.get("")
+def list_videos(
+    context: UseContext,
+    after: Annotated[str | None, Query(pattern=JOB_ID)] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    order: Literal["asc", "desc"] = "desc",
+    status: Status | None = None,
+) -> VideoPage:
+    db = context.services.db
+    jobs = queries.list_jobs(db, limit=limit + 1, after=after, newest_first=order == "desc", status=status)
+    data = view_jobs(db, jobs[:limit])
+    first_id, last_id = (data[0].id, data[-1].id) if data else (None, None)
+    return VideoPage(data=data, has_more=len(jobs) > limit, first_id=first_id, last_id=last_id)
+
+
+@router.get("/{video_id}")
+async def get_video(
+    context: UseContext, response: Response, video_id: str, wait: Annotated[float, Query(ge=0, le=60)] = 0
+) -> Video:
+    """`wait` holds the reply until the job ends, for at most that many seconds."""
+    deadline = time.monotonic() + wait
+    while not (job := await run_in_threadpool(context.job, video_id)).ended and time.monotonic() < deadline:
+        await asyncio.sleep(POLL_SECONDS)
+    response.headers["openai-poll-after-ms"] = "500"
+    return await run_in_threadpool(view_job, context.services.db, job)
+
+
+@router.get("/{video_id}/events")
+def list_events(context: UseContext, video_id: str, after: Annotated[int, Query(ge=0, lt=2**31)] = 0) -> EventList:
+    """The job's log, or the part of it whose `seq` is above `after`."""
+    events = queries.list_events(context.services.db, context.job(video_id).id, after)
+    return EventList(data=[Event(**vars(event)) for event in events])
+
+
+@router.post("/{video_id}/cancel")
+def cancel_video(context: UseContext, video_id: str) -> Video:
+    """Idempotent. Replies with the job as it now stands, which is completed if that came first."""
+    context.cancel(context.job(video_id))
+    return view_job(context.services.db, context.job(video_id))
+
+
+@router.delete("/{video_id}")
+def delete_video(context: UseContext, video_id: str) -> Deleted:
+    context.cancel(context.job(video_id))
+    keys = transitions.remove(context.services.db, video_id)
+    # If the store is down, collection removes them later.
+    try_call(partial(delete_unreferenced, context.services, keys or []))
+    return Deleted(id=video_id)
+
+
+def _submit(context: Context, request: VideoRequest, idempotency_key: str | None) -> Job:
+    services, settings = context.services, context.services.settings
+    # Before planning: a repeat gets its job even if the catalog has changed since.
+    job = queries.find_job_by_key(services.db, idempotency_key) if idempotency_key else None
+    if job is None:
+        model = find_model(services.catalog, request.model or settings.default_model)
+        # 32 bits, which JavaScript and spreadsheets keep exactly.
+        plan = make_plan(request, model, max_seconds=settings.max_seconds, drawn_seed=secrets.randbits(32))
+        job = transitions.submit(services.db, request, plan, idempotency_key)
+        context.errands.add(partial(context.dispatcher.dispatch, job.id))
+    if job.request_digest != request.digest():
+        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {job.id}.")
+    return job

@@ -1,0 +1,33 @@
+"""The assemble stage: joins the committed segments into the video."""
+
+from collections.abc import Iterator
+
+from jobs.attempt.attempt import Attempt, Rewind
+from jobs.errors import DamagedObject, ServiceError
+from jobs.faults import fault_point
+from jobs.ledger import queries, transitions
+from jobs.media.join import join_segments
+from jobs.storage.store import read_span
+from jobs.stored import Kind
+
+
+def assemble_job(attempt: Attempt) -> None:
+    path = attempt.flags.scratch_file()
+    try:
+        join_segments(_segments(attempt), attempt.job.plan.fps, path)
+    except OSError as error:
+        raise ServiceError("control worker's disk", error) from error
+    with path.open("rb") as file:
+        video = attempt.upload(Kind.VIDEO, (), lambda: read_span(file))
+    fault_point("video.uploaded", job=attempt.job.id)
+    attempt.fenced(lambda: transitions.complete(attempt.services.db, attempt.token, video))
+
+
+def _segments(attempt: Attempt) -> Iterator[bytes]:
+    items = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
+    for index, item in enumerate(items):
+        fault_point("assemble.segment", job=attempt.job.id, segment=index)
+        try:
+            yield attempt.download(item, b"".join)
+        except DamagedObject as error:
+            raise Rewind(index, str(error)) from error

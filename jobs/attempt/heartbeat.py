@@ -1,0 +1,44 @@
+"""Renews the lease, reports progress, and notices a token that was voided."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jobs.attempt.attempt import Attempt
+from jobs.errors import ServiceError
+from jobs.faults import fault_point
+from jobs.ledger import transitions
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def heartbeat(attempt: Attempt) -> Iterator[None]:
+    done = threading.Event()
+    threading.Thread(target=_beat, args=(attempt, done), name="heartbeat", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _beat(attempt: Attempt, done: threading.Event) -> None:
+    db, settings = attempt.services.db, attempt.services.settings
+    try:
+        while not done.wait(settings.heartbeat_seconds):
+            fault_point("heartbeat", job=attempt.job.id)
+            try:
+                held = transitions.renew_lease(
+                    db, attempt.token, settings.lease_seconds, attempt.progress, attempt.wait_reason
+                )
+            except ServiceError as error:
+                # Go on: an expired lease can be renewed until the job is rescued.
+                log.warning("Job %s: no heartbeat. %s", attempt.job.id, error)
+                continue
+            if not held:
+                # This stands in for a revoke that was lost, and starts the parent's deadline as that would.
+                attempt.flags.revoke(attempt.token)
+                return
+    except BaseException as error:
+        attempt.fail_from_background(error)

@@ -1,0 +1,39 @@
+"""Turns finished steps into a percentage and an estimate of the time left."""
+
+import time
+
+from jobs.ledger.records import Job, Progress
+from jobs.plan import Segment
+
+
+class ProgressMeter:
+    """Measures work in rendered frames, overlap included, at the speed of this attempt."""
+
+    def __init__(self, job: Job) -> None:
+        self._plan = job.plan
+        self._earlier_seconds = job.gpu_seconds
+        self._last_segment = job.plan.segment(job.plan.segments_total - 1)
+        self._started = self._timed_from = time.monotonic()
+        self._timed_work = 0.0
+
+    def after_step(self, segment: Segment, steps_done: int, *, computed: bool) -> Progress:
+        steps = segment.sampling.num_inference_steps
+        now = time.monotonic()
+        if computed:
+            self._timed_work += segment.render_frames / steps
+        else:
+            self._timed_from = now  # A replayed step says nothing about speed.
+        left = segment.render_frames * (1 - steps_done / steps)
+        if later := self._last_segment.index - segment.index:
+            left += (later - 1) * self._plan.segment_frames + self._last_segment.render_frames
+        return Progress(
+            # 100 is for a video that can be downloaded.
+            percent=min(99, int(100 * (segment.start + segment.frames * steps_done / steps) / self._plan.num_frames)),
+            segment=segment.index,
+            step=steps_done,
+            eta_seconds=left * (now - self._timed_from) / self._timed_work if self._timed_work else None,
+            gpu_seconds=self.gpu_seconds(),
+        )
+
+    def gpu_seconds(self) -> float:
+        return self._earlier_seconds + time.monotonic() - self._started

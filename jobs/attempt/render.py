@@ -1,0 +1,143 @@
+"""The render stage: the loop over segments."""
+
+import dataclasses
+from functools import cache, partial
+
+import torch
+
+from jobs.attempt.attempt import Attempt, Rewind, Stopped
+from jobs.attempt.checkpoints import Checkpoints, download_tensors
+from jobs.attempt.flags import StopReason
+from jobs.attempt.progress import ProgressMeter
+from jobs.attempt.writer import Writer
+from jobs.errors import DamagedObject, ModelUnavailable
+from jobs.faults import fault_point
+from jobs.gpu.engine import Engine, Rendered
+from jobs.gpu.families.family import Carry
+from jobs.gpu.hooks import Observer
+from jobs.gpu.loader import Loader
+from jobs.ledger import queries, transitions
+from jobs.media.encode import encode_segment, encode_thumbnail
+from jobs.plan import Segment
+from jobs.storage.tensors import tensor_chunks
+from jobs.stored import Kind
+
+# A spot machine's notice is short, and SIGTERM must end the worker within 10 s.
+FLUSH_SECONDS = 7
+
+# One per process: this is what keeps the model loaded between jobs.
+_loader = cache(Loader)
+
+
+def render_job(attempt: Attempt) -> None:
+    engine = _engine(attempt)
+    attempt.announce("working")
+    attempt.check()
+    attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token))
+    carry = _last_carry(attempt)
+    meter, writer = ProgressMeter(attempt.job), Writer(attempt)
+    try:
+        for index in range(attempt.job.segments_done, attempt.job.plan.segments_total):
+            carry = _render_segment(attempt, engine, writer, meter, attempt.job.plan.segment(index), carry)
+        writer.finish()
+    finally:
+        engine.forget_job()
+        # Whatever went wrong, the segments before it are good. Only a void token makes them useless.
+        revoked = attempt.flags.stop_reason(attempt.token) == StopReason.REVOKED
+        writer.close(0 if revoked else FLUSH_SECONDS)
+
+
+def _engine(attempt: Attempt) -> Engine:
+    settings, model_id = attempt.services.settings, attempt.job.plan.model
+    if model_id not in attempt.services.catalog:
+        raise ModelUnavailable(f"This worker's catalog has no model {model_id}.")
+    try:
+        loader = _loader(settings.device, settings.placement)
+    except RuntimeError as error:
+        raise ModelUnavailable(f"LONGTAKE_DEVICE is not a device: {error}") from error
+    return loader.engine_for(attempt.services.catalog[model_id], attempt.job.low_memory)
+
+
+def _last_carry(attempt: Attempt) -> Carry | None:
+    done = attempt.job.segments_done
+    if not done:
+        return None
+    carries = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.CARRY))
+    try:
+        return download_tensors(attempt, carries[done - 1])
+    except DamagedObject as error:
+        cause = str(error)
+    for index in reversed(range(done - 1)):
+        try:
+            download_tensors(attempt, carries[index])
+        except DamagedObject:
+            continue
+        raise Rewind(index + 1, cause)
+    raise Rewind(0, cause)
+
+
+def _render_segment(
+    attempt: Attempt, engine: Engine, writer: Writer, meter: ProgressMeter, segment: Segment, carry: Carry | None
+) -> Carry:
+    checkpoints = Checkpoints(attempt, writer, segment.index, partial(engine.fingerprint, segment, carry))
+    try:
+        rendered = engine.render(segment, carry, _SegmentObserver(attempt, segment, checkpoints, meter))
+    except Stopped as stop:
+        if stop.reason == StopReason.YIELD:
+            checkpoints.save()
+        raise
+    attempt.progress = dataclasses.replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
+    writer.submit(partial(_write_segment, attempt, segment, rendered))
+    return rendered.carry
+
+
+def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered) -> None:
+    """The objects first and their rows last, so that a row never names what is not there."""
+    plan, index = attempt.job.plan, segment.index
+    fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
+    top, left = (segment.sampling.height - plan.height) // 2, (segment.sampling.width - plan.width) // 2
+    kept = rendered.frames[segment.overlap : segment.overlap + segment.frames]
+    pixels = kept[:, top : top + plan.height, left : left + plan.width].numpy()
+    video = encode_segment(pixels, plan.fps)
+    stored = {
+        Kind.SEGMENT: attempt.upload(Kind.SEGMENT, (index,), lambda: [video]),
+        Kind.CARRY: attempt.upload(Kind.CARRY, (index,), lambda: tensor_chunks(rendered.carry)),
+    }
+    if index == 0:
+        stored[Kind.THUMBNAIL] = attempt.upload(
+            Kind.THUMBNAIL, (), lambda: [encode_thumbnail(pixels[len(pixels) // 2])]
+        )
+    fault_point("segment.uploaded", job=attempt.job.id, segment=index)
+    attempt.fenced(
+        lambda: transitions.commit_segment(attempt.services.db, attempt.token, index, stored, attempt.progress)
+    )
+
+
+class _SegmentObserver(Observer):
+    def __init__(self, attempt: Attempt, segment: Segment, checkpoints: Checkpoints, meter: ProgressMeter) -> None:
+        self._attempt = attempt
+        self._segment = segment
+        self._checkpoints = checkpoints
+        self._meter = meter
+        self._steps_done = 0
+        self._computing = False
+
+    def before_block(self, part: str) -> None:
+        self._fault_point("block", part=part)
+        self._attempt.show_life()
+        self._checkpoints.save_if_due()
+
+    def after_step(self, steps_done: int) -> None:
+        self._steps_done = steps_done
+        self._attempt.progress = self._meter.after_step(self._segment, steps_done, computed=self._computing)
+
+    def recall(self) -> torch.Tensor | None:
+        return self._checkpoints.recall()
+
+    def record(self, output: torch.Tensor) -> None:
+        self._fault_point("computed", output=output)
+        self._computing = True
+        self._checkpoints.record(output)
+
+    def _fault_point(self, point: str, **context: object) -> None:
+        fault_point(point, job=self._attempt.job.id, segment=self._segment.index, step=self._steps_done, **context)

@@ -1,0 +1,36 @@
+"""The database and the store, opened once per process."""
+
+import logging
+import time
+from functools import cached_property
+
+from jobs.catalog import load_catalog
+from jobs.errors import ServiceError
+from jobs.ledger.database import Database
+from jobs.ledger.installation import installation_id
+from jobs.ledger.schema import check_schema
+from jobs.settings import Settings
+from jobs.storage import open_store
+
+log = logging.getLogger(__name__)
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.catalog = load_catalog(settings.models)
+        self.db = Database(settings.database, idle_seconds=settings.lease_seconds)
+        self.store = open_store(settings.storage, settings.storage_timeout_seconds)
+
+    @cached_property
+    def installation(self) -> str:
+        return installation_id(self.db)
+
+    def wait_for_schema(self) -> None:
+        """A database that is down may come up; one with the wrong schema raises."""
+        while True:
+            try:
+                return check_schema(self.db)
+            except ServiceError as error:
+                log.warning("%s. Waiting for it.", error)
+                time.sleep(2)

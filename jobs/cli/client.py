@@ -1,0 +1,106 @@
+"""The HTTP client."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from jobs.errors import LongtakeError
+from jobs.settings import Settings
+
+Json = dict[str, Any]
+
+PAGE_SIZE = 100
+
+
+class ServerAway(LongtakeError):
+    """No answer, or one that says to try again."""
+
+
+class Refused(LongtakeError):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Client:
+    def __init__(self, url: str, settings: Settings, *, local: bool) -> None:
+        key = settings.api_key or next(iter(settings.accepted_keys if local else []), None)
+        if not url.startswith(("http://", "https://")):
+            raise LongtakeError(f"The server must be a URL, such as http://127.0.0.1:8000. Got {url!r}.")
+        self.url = url.rstrip("/").removesuffix("/v1")
+        self._http = httpx.Client(
+            base_url=f"{self.url}/v1",
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            # Joining a long partial video comes before its first byte.
+            timeout=httpx.Timeout(300, connect=10),
+            trust_env=not local,
+        )
+
+    def close(self) -> None:
+        self._http.close()
+
+    def create(self, fields: Json, idempotency_key: str) -> Json:
+        return self._call("POST", "/videos", json=fields, headers={"Idempotency-Key": idempotency_key})
+
+    def get(self, video_id: str, wait: float = 0) -> Json:
+        return self._call("GET", _path(video_id), params={"wait": wait})
+
+    def cancel(self, video_id: str) -> Json:
+        return self._call("POST", f"{_path(video_id)}/cancel")
+
+    def videos(self, status: str | None) -> Iterator[Json]:
+        params: Json = {"limit": PAGE_SIZE} | ({"status": status} if status else {})
+        while True:
+            page = self._call("GET", "/videos", params=params)
+            yield from page["data"]
+            if not page["has_more"]:
+                return
+            params["after"] = page["last_id"]
+
+    def model(self, model_id: str) -> Json | None:
+        return next((model for model in self._call("GET", "/models")["data"] if model["id"] == model_id), None)
+
+    def download(self, video_id: str, variant: str, target: Path) -> None:
+        """The target appears whole or not at all."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name}.part")
+        try:
+            with self._open("GET", f"{_path(video_id)}/content", params={"variant": variant}) as reply, draft.open("wb") as file:
+                file.writelines(reply.iter_bytes())
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _call(self, method: str, path: str, **options: Any) -> Json:
+        with self._open(method, path, **options) as reply:
+            return self._json(reply)
+
+    @contextmanager
+    def _open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._http.stream(method, path, **options) as reply:
+                if reply.status_code in (502, 503, 504):
+                    raise ServerAway(f"{self.url} is unavailable: {reply.read().decode(errors='replace')[:300]}")
+                if not reply.is_success:
+                    raise Refused(reply.status_code, self._json(reply).get("error", {}).get("message", reply.text))
+                yield reply
+        except httpx.TransportError as error:
+            raise ServerAway(f"No answer from {self.url}: {error}") from error
+
+    def _json(self, reply: httpx.Response) -> Json:
+        reply.read()
+        try:
+            return dict(reply.json())
+        except (ValueError, TypeError):
+            raise Refused(
+                reply.status_code, f"{self.url} is not a Longtake server (HTTP {reply.status_code})."
+            ) from None
+
+
+def _path(video_id: str) -> str:
+    if not video_id.isidentifier():
+        raise LongtakeError(f"{video_id!r} is not the id of a video. `longtake list` shows them.")
+    return f"/videos/{video_id}"

@@ -1,0 +1,82 @@
+"""Finds the server that a command talks to: the one named, the running local stack, or one started for now."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Annotated, Self, TypeVar
+
+import typer
+
+from jobs.cli.client import Client, ServerAway
+from jobs.cli.display import say
+from jobs.cli.stack import Stack, StackBusy, running_stack
+from jobs.errors import LongtakeError
+from jobs.settings import load_settings
+
+T = TypeVar("T")
+
+RETRY_SECONDS = 1
+
+Server = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="The server. Default: LONGTAKE_SERVER, else this machine.", show_default=False),
+]
+
+
+class Connection:
+    def __init__(self, server: str | None) -> None:
+        self.settings = load_settings()
+        self.server = server or self.settings.server
+        self.own_stack: Stack | None = None
+        self._model_to_serve: str | None = None
+        self._client: Client | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def need_worker_for(self, model_id: str) -> None:
+        """Before the first call. Without it, a stack started for this command has only the API."""
+        self._model_to_serve = model_id
+
+    @property
+    def client(self) -> Client:
+        if self._client is None:
+            self._client = Client(self.server or self._local_url(), self.settings, local=not self.server)
+            self._cleanup.callback(self._client.close)
+        return self._client
+
+    def keep_trying(self, call: Callable[[Client], T], tries: float = float("inf")) -> T:
+        """For a job that is under way, which outlives any restart of the server."""
+        failures = 0
+        while True:
+            if self.own_stack:
+                self.own_stack.supervise()
+            try:
+                return call(self.client)
+            except ServerAway as error:
+                if (failures := failures + 1) >= tries:
+                    raise
+                if failures == 1:
+                    say(f"{error}. Trying again.", style="yellow")
+            time.sleep(RETRY_SECONDS)
+            if not self.server and not self.own_stack:
+                self._client = None  # Its owner may have ended; then this command starts its own.
+
+    def _local_url(self) -> str:
+        model_id = self._model_to_serve
+        while (running := running_stack(self.settings)) is None:
+            try:
+                stack = self.own_stack = self._cleanup.enter_context(Stack(self.settings))
+                return stack.start_all([model_id], workers=1).url if model_id else stack.start_api_only()
+            except StackBusy:
+                self.own_stack = None
+        if model_id and running.models and model_id not in running.models:
+            raise LongtakeError(
+                f"The stack that is running serves {', '.join(running.models)}, not {model_id}. "
+                f"Stop it, or start it with `longtake up --model {model_id}`."
+            )
+        return running.url

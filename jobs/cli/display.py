@@ -1,0 +1,112 @@
+"""What the commands print. Results go to standard output, and everything else to standard error."""
+
+import json
+import re
+import time
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.table import Table
+from rich.text import Text
+
+# Between lines of progress, where there is no terminal to redraw.
+LOG_SECONDS = 10
+
+_errors = Console(stderr=True, highlight=False)
+
+
+def plain(text: object) -> Text:
+    """Users' text as text: no markup, and no control characters for the terminal to obey."""
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "�", str(text).replace("\r\n", "\n")))
+
+
+def say(message: str, style: str | None = None) -> None:
+    _errors.print(plain(message), style=style, soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_job(job: dict[str, Any]) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    for field, value in job.items():
+        if value in (None, "", [], {}) or field == "object":
+            continue
+        if field.endswith("_at"):
+            value = _local_time(value)
+        elif field == "error":
+            value = f"{value['code']}: {value['message']}"
+        elif field == "timeline":
+            value = "\n".join(f"{entry['at']:g} s: {entry['prompt']}" for entry in value)
+        elif field == "warnings":
+            value = "\n".join(value)
+        elif field == "metadata":
+            value = json.dumps(value, ensure_ascii=False)
+        table.add_row(field, plain(value))
+    Console().print(table)
+
+
+def print_jobs(jobs: Iterable[dict[str, Any]]) -> None:
+    """A line each, and ids never cut, since the next command needs one."""
+    console = Console()
+    for job in jobs:
+        state = f"{job['progress']}%" if job["status"] == "in_progress" else job["status"]
+        what = " ".join((job["name"] or job["prompt"]).split())
+        line = plain(f"{job['id']}  {state:<9} {job['model']:<9} {job['seconds']:>6} s  {what}")
+        line.truncate(max(console.width, 100), overflow="ellipsis")
+        console.print(line, soft_wrap=True)
+
+
+class ProgressDisplay:
+    def __init__(self) -> None:
+        columns = (BarColumn(bar_width=20), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
+        self._bars = Progress(*columns, console=_errors, transient=True, disable=not _errors.is_terminal)
+        self._video = self._bars.add_task("", total=100)
+        self._segment = self._bars.add_task("", visible=False)
+        self._logged: tuple[object, float] = (None, 0)
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if _errors.is_terminal:
+            self._bars.stop()
+
+    def update(self, job: dict[str, Any]) -> None:
+        rendering = job["phase"] == "rendering" and job["segment"] is not None
+        step = f"step {job['step']}/{job['num_inference_steps']}" if rendering else ""
+        doing = _doing(job, rendering)
+        self._bars.update(self._video, completed=job["progress"], description=doing)
+        self._bars.update(
+            self._segment,
+            completed=job["step"] or 0,
+            total=job["num_inference_steps"],
+            description=step,
+            visible=rendering,
+        )
+        state = (job["phase"], rendering)
+        if not _errors.is_terminal and (state != self._logged[0] or time.monotonic() > self._logged[1] + LOG_SECONDS):
+            say(f"{job['progress']:>3}% {doing}{step and ', '}{step}")
+            self._logged = state, time.monotonic()
+
+
+def _doing(job: dict[str, Any], rendering: bool) -> str:
+    if rendering:
+        eta = "" if job["eta_seconds"] is None else f", ETA {timedelta(seconds=round(job['eta_seconds']))}"
+        return f"segment {job['segment'] + 1}/{job['segments_total']}{eta}"
+    if job["phase"] == "loading":
+        return "loading the model"
+    if job["queue_position"]:
+        return f"waiting, number {job['queue_position']} in the queue"
+    return str(job["phase"] or job["status"])
+
+
+def _local_time(unix_seconds: int) -> str:
+    return f"{datetime.fromtimestamp(unix_seconds):%Y-%m-%d %H:%M:%S}"

@@ -1,0 +1,44 @@
+"""Shows a job's progress until it ends."""
+
+import time
+
+from jobs.cli.client import Json
+from jobs.cli.connection import Connection
+from jobs.cli.display import ProgressDisplay, say
+from jobs.errors import LongtakeError, ModelUnavailable
+
+POLL_SECONDS = 0.5
+# Longer than a worker takes to start.
+NOTICE_AFTER_SECONDS = 20
+
+
+def follow(connection: Connection, job: Json) -> Json:
+    job_id, started = job["id"], time.monotonic()
+    said: set[str] = set()
+    with ProgressDisplay() as display:
+        while job["completed_at"] is None:
+            display.update(job)
+            notice = job["wait_reason"]
+            unserved = job["queue_position"] and not _is_served(connection, job["model"])
+            if unserved and not notice and time.monotonic() > started + NOTICE_AFTER_SECONDS:
+                notice = f"No worker serves {job['model']}. Start one: longtake worker --model {job['model']}"
+            if notice and notice not in said:
+                said.add(notice)
+                say(notice, style="yellow")
+            job = connection.keep_trying(lambda client: client.get(job_id, wait=POLL_SECONDS))
+    return job
+
+
+def raise_unless_completed(job: Json) -> None:
+    if job["status"] != "completed":
+        cause = f" ({job['error']['code']}): {job['error']['message']}" if job["error"] else "."
+        raise LongtakeError(f"Job {job['id']} {'failed' if job['error'] else 'was cancelled'}{cause}")
+
+
+def _is_served(connection: Connection, model_id: str) -> bool:
+    """Raises if the only workers that would serve it cannot load it."""
+    model = connection.keep_trying(lambda client: client.model(model_id))
+    if model and not model["workers"] and model["worker_errors"]:
+        causes = "\n".join(model["worker_errors"])
+        raise ModelUnavailable(f"No worker can load {model_id}. The job is kept until one can.\n{causes}")
+    return bool(model and model["workers"])

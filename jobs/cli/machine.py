@@ -1,0 +1,46 @@
+"""What this machine has, found without loading torch."""
+
+import os
+import platform
+import socket
+import subprocess
+
+from jobs.errors import LongtakeError
+
+LOOPBACK = "127.0.0.1"
+
+
+def cuda_devices() -> list[str]:
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [device for device in visible.replace(" ", "").split(",") if device not in ("", "-1")]
+    try:
+        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+        return subprocess.run(query, capture_output=True, text=True, timeout=20, check=True).stdout.split()
+    except (OSError, subprocess.SubprocessError):
+        return []
+
+
+def has_apple_gpu() -> bool:
+    return platform.system() == "Darwin" and platform.machine() == "arm64"
+
+
+def spare_cores() -> int:
+    """One is left for encoding and for the rest of the stack."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return cores - 1
+
+
+def free_port(wanted: int = 0) -> int:
+    try:
+        with socket.create_server((LOOPBACK, wanted)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError as error:
+        raise LongtakeError(f"Port {wanted} cannot be used. Choose another with --port. {error}") from error
+
+
+def accepts_connections(port: int) -> bool:
+    try:
+        socket.create_connection((LOOPBACK, port), timeout=1).close()
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,35 @@
+"""The list of commands."""
+
+import signal
+import sys
+
+import typer
+
+from jobs.cli import render, roles, videos
+from jobs.cli.display import say
+from jobs.errors import LongtakeError
+
+app = typer.Typer(
+    help="Longtake renders long AI videos, and loses no work to a crash, a restart or a cancel.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+for command in (render.render, videos.show, videos.watch, videos.cancel, videos.download):
+    app.command(rich_help_panel="Videos")(command)
+app.command("list", rich_help_panel="Videos")(videos.list_videos)
+for local in (roles.up, roles.pull):
+    app.command(rich_help_panel="This machine")(local)
+for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
+    app.command(rich_help_panel="Production, one role each")(role)
+
+
+def main() -> None:
+    # Unwinds the stack, so that child processes are stopped and files are removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        app(prog_name="longtake")
+    except (LongtakeError, OSError) as error:
+        say(f"Error: {error}", style="red")
+        sys.exit(1)

@@ -1,0 +1,107 @@
+"""Commands that run a part of the system, or all of it."""
+
+import logging
+import os
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, BadParameter, Option
+
+from jobs.catalog import find_model, load_catalog
+from jobs.cli.display import say
+from jobs.cli.machine import LOOPBACK
+from jobs.cli.prepare import download_models, migrate_all
+from jobs.cli.stack import Stack, read_stack_info
+from jobs.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from jobs.attempt.services import Services
+
+Port = Annotated[int, Option(min=1, max=65535)]
+Models = Annotated[list[str] | None, Option("--model", help="A model to serve. May be repeated.")]
+
+
+def up(
+    port: Port = 8000,
+    workers: Annotated[int | None, Option(min=0, help="Default: one per GPU, or one on the CPU.")] = None,
+    models: Models = None,
+) -> None:
+    """Run the whole stack on this machine, until Ctrl-C. Serves the demo model unless told otherwise."""
+    settings = load_settings()
+    catalog = load_catalog(settings.models)
+    entries = [find_model(catalog, model_id) for model_id in models or [settings.default_model or "demo"]]
+    with Stack(settings) as stack:
+        info = stack.start_all([entry.id for entry in entries], workers, port)
+        for entry in entries:
+            say(f"{entry.id}: {entry.description}", style="dim")
+        say(f"Longtake is up at {info.url}, with its API's reference at {info.url}/docs", style="green")
+        say(f"Data and logs are in {settings.data_dir}. Ctrl-C stops it; unfinished jobs go on at the next start.")
+        with suppress(KeyboardInterrupt):
+            while True:
+                stack.supervise()
+                time.sleep(0.5)
+        say("Stopping.")
+
+
+def pull(model: Annotated[str, Argument(help="A model of the catalog, such as wan2.2-5b.")]) -> None:
+    """Download a model ahead of time, and print its folder."""
+    print(*download_models(load_settings(), [model]))
+
+
+def migrate() -> None:
+    """Create or upgrade the database's schema, and create the storage's folder or bucket."""
+    migrate_all(load_settings())
+    say("The database and the storage are ready.")
+
+
+def api(host: str = LOOPBACK, port: Port = 8000) -> None:
+    """Serve the REST API."""
+    from jobs.api.app import serve
+
+    serve(_services(), host, port)
+
+
+def worker(
+    models: Models = None,
+    control: Annotated[bool, Option("--control", help="Assemble videos and reconcile; needs no GPU.")] = False,
+) -> None:
+    """Run one worker: for one GPU, or the control worker. SIGTERM saves its job's state and gives the job back."""
+    from jobs.tasks.worker import run_worker
+
+    if bool(models) == control:
+        raise BadParameter("Give either --model or --control.")
+    services = _services()
+    download_models(services.settings, models or [])
+    services.wait_for_schema()
+    run_worker(services, list(dict.fromkeys(models or [])))
+
+
+def beat() -> None:
+    """Send the ticks on which the control worker reconciles and collects."""
+    from jobs.tasks.beat import run_beat
+
+    run_beat(_services())
+
+
+def flower(port: Port = 5555) -> None:
+    """Serve Flower, Celery's monitor, on loopback."""
+    from jobs.tasks.flower import run_flower
+
+    run_flower(_role_settings(), port)
+
+
+def _services() -> "Services":
+    from jobs.attempt.services import Services
+
+    logging.basicConfig(level=logging.WARNING, format="[%(asctime)s: %(levelname)s] %(message)s")
+    return Services(_role_settings())
+
+
+def _role_settings() -> Settings:
+    """Without a broker of its own, a role joins the local stack's."""
+    settings = load_settings()
+    if not settings.redis_url and (stack := read_stack_info(settings)) and stack.redis_url:
+        os.environ["LONGTAKE_REDIS_URL"] = stack.redis_url  # For a worker's children too.
+        return load_settings()
+    return settings

@@ -1,0 +1,57 @@
+"""Errors, sorted by whose fault they are. `attempt/outcome.py` says what each one does to a job."""
+
+
+class LongtakeError(Exception):
+    """An error whose message is written for the user."""
+
+
+class ConfigurationError(LongtakeError):
+    """The operator's settings, catalog or schema are wrong."""
+
+
+class InvalidRequest(LongtakeError):
+    """Refused at submit; nothing is stored."""
+
+    def __init__(self, param: str | None, message: str, code: str = "invalid_value") -> None:
+        super().__init__(message)
+        self.param = param
+        self.code = code
+
+
+class JobFailed(LongtakeError):
+    """The request's fault, found while rendering. Another try would end the same way."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class OutOfMemory(LongtakeError):
+    """The device or the host could not hold a segment."""
+
+
+class EngineFault(LongtakeError):
+    """The process can no longer be trusted, as after a CUDA fault."""
+
+
+class ModelUnavailable(LongtakeError):
+    """This worker cannot download, load or run the model."""
+
+
+class ServiceError(LongtakeError):
+    """The database, the broker or the storage is down, full or refusing."""
+
+    def __init__(self, service: str, cause: object) -> None:
+        first_line = str(cause).strip().partition("\n")[0] or type(cause).__name__
+        super().__init__(f"The {service} is unavailable: {first_line}")
+        self.service = service
+
+
+class DamagedObject(LongtakeError):
+    """A committed object is missing, or is not what its row says."""
+
+
+def describe(error: BaseException) -> str:
+    """One bounded piece of text that any database accepts."""
+    text = str(error) if isinstance(error, LongtakeError) else f"{type(error).__name__}: {error}"
+    return text.replace("\0", "").encode(errors="replace").decode()[:1000]

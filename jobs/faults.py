@@ -1,0 +1,11 @@
+"""Named points at which tests hold a process, or break it, to force a race. They do nothing in production."""
+
+from collections.abc import Callable
+from typing import Any
+
+handler: Callable[[str, dict[str, Any]], None] | None = None
+
+
+def fault_point(point: str, **context: Any) -> None:
+    if handler is not None:
+        handler(point, context)

@@ -1,0 +1,130 @@
+"""A loaded model, which renders one segment at a time."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import diffusers
+import torch
+
+from jobs.errors import EngineFault, JobFailed, LongtakeError, OutOfMemory, describe
+from jobs.gpu.families.family import Carry, Family
+from jobs.gpu.frames import to_eight_bit
+from jobs.gpu.hooks import Observer, interruptible, replayable
+from jobs.plan import Segment
+
+_OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|ALLOC_FAILED|Invalid buffer size", re.IGNORECASE)
+_DEVICE_FAULT = re.compile(r"CUDA (driver )?error|CUBLAS_STATUS|CUDNN_STATUS|cuDNN error|NCCL")
+
+
+@dataclass(frozen=True)
+class Rendered:
+    # 8-bit (frame, height, width, RGB), on the host, before overlap, trim and crop.
+    frames: torch.Tensor
+    carry: Carry
+
+
+class Engine:
+    def __init__(self, family: Family, device: torch.device, identity: str, room_to_decode: int) -> None:
+        """`identity` names the weights and their dtypes. The VAE tiles when it needs more than `room_to_decode`."""
+        self.family = family
+        self._device = device
+        self._identity = identity
+        self._room_to_decode = room_to_decode
+        self._prompt: tuple[object, dict[str, Any]] | None = None
+        for pipeline in family.pipelines:
+            pipeline.set_progress_bar_config(disable=True)
+            pipeline.video_processor.postprocess_video = to_eight_bit
+
+    def render(self, segment: Segment, carry: Carry | None, observer: Observer) -> Rendered:
+        with sorted_errors():
+            try:
+                frames = self._call_pipeline(segment, carry, observer)
+            except BaseException:
+                self.family.clean_up()
+                raise
+        expected = (segment.render_frames, segment.sampling.height, segment.sampling.width, 3)
+        if frames.shape != expected:
+            raise JobFailed(
+                "wrong_output_shape",
+                f"The model returned {tuple(frames.shape)} for {expected}. Check the grids in its catalog entry.",
+            )
+        return Rendered(frames, self.family.carry_from(segment, frames))
+
+    def fingerprint(self, segment: Segment, carry: Carry | None) -> str:
+        """Of all that shapes the transformer's outputs. A replay from other inputs would be accepted silently."""
+        setting = (self._identity, self._device.type, torch.__version__, diffusers.__version__, self._tiles(segment))
+        digest = hashlib.sha256(f"{setting}{segment.model_dump_json()}".encode())
+        for _, tensor in sorted((carry or {}).items()):
+            digest.update(tensor.contiguous().view(torch.uint8).numpy().data)
+        return digest.hexdigest()
+
+    def forget_job(self) -> None:
+        self._prompt = None
+
+    @torch.no_grad()
+    def _call_pipeline(self, segment: Segment, carry: Carry | None, observer: Observer) -> torch.Tensor:
+        def after_step(_pipeline: Any, step: int, *_: Any) -> dict[str, Any]:
+            observer.after_step(step + 1)
+            return {}
+
+        pipeline, arguments = self.family.prepare(segment, carry)
+        pipeline.vae.use_tiling = self._tiles(segment)
+        with interruptible(pipeline, observer, self._device):
+            embeddings = self._encode_prompt(pipeline, segment)
+            # The LTX VAE draws from the global generator.
+            torch.manual_seed(segment.seed)
+            with replayable(pipeline.transformer, observer):
+                frames: torch.Tensor = pipeline(
+                    width=segment.sampling.width,
+                    height=segment.sampling.height,
+                    num_frames=segment.render_frames,
+                    num_inference_steps=segment.sampling.num_inference_steps,
+                    guidance_scale=segment.sampling.guidance_scale,
+                    # On the CPU, so that a seed gives the same noise on every device.
+                    generator=torch.Generator().manual_seed(segment.seed),
+                    callback_on_step_end=after_step,
+                    output_type="pt",
+                    **embeddings,
+                    **arguments,
+                ).frames
+        return frames
+
+    def _encode_prompt(self, pipeline: Any, segment: Segment) -> dict[str, Any]:
+        """Once for a run of segments, which spares them moving the text encoder onto the device."""
+        key = (segment.prompt, segment.sampling)
+        if self._prompt is None or self._prompt[0] != key:
+            encoded = pipeline.encode_prompt(
+                prompt=segment.prompt,
+                negative_prompt=segment.sampling.negative_prompt,
+                do_classifier_free_guidance=segment.sampling.guidance_scale > 1,
+                max_sequence_length=segment.sampling.max_prompt_tokens,
+            )
+            self._prompt = key, dict(zip(self.family.embedding_names, encoded, strict=True))
+            # The transformer's hook would offload the text encoder, but a replayed transformer never runs it.
+            pipeline.maybe_free_model_hooks()
+        return self._prompt[1]
+
+    def _tiles(self, segment: Segment) -> bool:
+        return self.family.decode_bytes(segment) > self._room_to_decode
+
+
+@contextmanager
+def sorted_errors() -> Iterator[None]:
+    """Says whose fault an error from torch or diffusers is."""
+    try:
+        yield
+    except LongtakeError:
+        raise
+    except Exception as error:
+        if isinstance(error, torch.OutOfMemoryError | MemoryError) or _OUT_OF_MEMORY.search(str(error)):
+            raise OutOfMemory(describe(error)) from error
+        if isinstance(error, torch.AcceleratorError) or _DEVICE_FAULT.search(str(error)):
+            raise EngineFault(describe(error)) from error
+        advice = "Try the model's own size and settings."
+        raise JobFailed(
+            "pipeline_error", f"The model's pipeline refused the job. {advice} {describe(error)}"
+        ) from error

@@ -1,0 +1,106 @@
+"""Loads a model, tests it, and keeps it for the next job."""
+
+import logging
+
+import diffusers
+import transformers
+
+from jobs.catalog import Model
+from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
+from jobs.faults import fault_point
+from jobs.gpu import weights
+from jobs.gpu.engine import Engine, sorted_errors
+from jobs.gpu.families import FAMILIES
+from jobs.gpu.hooks import Observer
+from jobs.gpu.placement import LADDER, free_memory, ladder_for, pick_device, place, room_to_decode, usable_memory
+from jobs.gpu.weights import GB
+from jobs.plan import make_plan
+from jobs.settings import Placement
+from jobs.spec import VideoRequest
+
+# cuBLAS keeps a workspace for good.
+LEAK_BYTES = GB // 2
+
+log = logging.getLogger(__name__)
+
+
+class Loader:
+    """Holds one model at a time."""
+
+    def __init__(self, device: str | None = None, placement: Placement | None = None) -> None:
+        self._device = pick_device(device)
+        self._placement = placement
+        self._loaded: tuple[tuple[str, bool], Engine] | None = None
+        for library in (diffusers, transformers):
+            library.utils.logging.disable_progress_bar()
+        # It warns at every segment about timesteps without sigmas, which is how the LTX pipeline always calls it.
+        logging.getLogger("diffusers.schedulers").setLevel(logging.ERROR)
+
+    def engine_for(self, model: Model, low_memory: bool = False) -> Engine:
+        """Leaving low-memory mode loads the model again: the next job's frames must equal a fresh worker's."""
+        key = (model.id, low_memory)
+        if self._loaded is None or self._loaded[0] != key:
+            self._loaded = None
+            if (leaked := free_memory(self._device)) > LEAK_BYTES:
+                raise EngineFault(f"{leaked / GB:.1f} GB stayed on the device after the last model was unloaded.")
+            try:
+                self._loaded = key, self._load_best(model, low_memory)
+            except ModelUnavailable:
+                raise
+            except Exception as error:
+                cause = error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error
+                raise ModelUnavailable(f"Cannot load {model.id}: {describe(cause)}") from error
+        return self._loaded[1]
+
+    def _load_best(self, model: Model, low_memory: bool) -> Engine:
+        fault_point("load", model=model.id, low_memory=low_memory)
+        folder = weights.locate(model)
+        sizes = weights.component_bytes(model, folder)
+        memory = usable_memory(self._device)
+        if self._placement:
+            ladder = list(LADDER[LADDER.index(self._placement) :])
+        else:
+            ladder = list(ladder_for(self._device, memory, sizes, int(model.working_memory_gb * GB)))
+        if low_memory:
+            ladder = ladder[1:] or ladder
+        identity = f"{weights.weights_digest(folder)}/{model.dtype}/{model.vae_dtype}"
+
+        def load(placement: Placement) -> Engine:
+            if placement != "resident" or self._device.type != "cuda":
+                _check_host_memory(model, sum(sizes.values()))
+            with sorted_errors():
+                family = FAMILIES[model.family](model, folder)
+                place(family.pipelines, placement, self._device)
+            room = 0 if low_memory else room_to_decode(placement, memory, sizes)
+            engine = Engine(family, self._device, identity, room)
+            _self_test(engine, model)
+            log.info("Loaded %s on %s (%s%s).", model.id, self._device, placement, ", low-memory mode" * low_memory)
+            return engine
+
+        for placement in ladder[:-1]:
+            try:
+                return load(placement)
+            except OutOfMemory:
+                log.warning("%s does not fit as %s; trying the next placement.", model.id, placement)
+            free_memory(self._device)
+        return load(ladder[-1])
+
+
+def _check_host_memory(model: Model, needed: int) -> None:
+    if needed > (available := weights.host_memory()):
+        raise ModelUnavailable(
+            f"{model.id} needs {needed / GB:.0f} GB of RAM for its weights, and there are {available / GB:.0f} GB. "
+            "Add RAM or swap, or choose a smaller model."
+        )
+
+
+def _self_test(engine: Engine, model: Model) -> None:
+    """Two tiny segments, since the second takes another path: a fault there must not show after ten minutes."""
+    frames = model.overlap + model.frame_grid
+    tiny = model.model_copy(update={"segment_frames": frames})
+    side = 2 * model.grid
+    request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1, num_inference_steps=2)
+    plan = make_plan(request, tiny, max_seconds=60, drawn_seed=0)
+    first = engine.render(plan.segment(0), None, Observer())
+    engine.render(plan.segment(1), first.carry, Observer())
+    engine.forget_job()

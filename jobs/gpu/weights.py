@@ -1,0 +1,116 @@
+"""Finds and downloads a model's files. Needs no torch, so a worker's parent process can use it."""
+
+import hashlib
+import logging
+import math
+import os
+import shutil
+from pathlib import Path
+
+import huggingface_hub
+import psutil
+from safetensors import safe_open
+
+from jobs.catalog import Model
+from jobs.errors import ModelUnavailable, describe
+
+GB = 10**9
+COMPONENTS = ("scheduler", "tokenizer", "text_encoder", "transformer", "vae")
+# Repositories also hold single-file checkpoints, sample videos and pickled copies.
+NEEDED_FILES = [
+    "model_index.json",
+    *(f"{component}/*.{suffix}" for component in COMPONENTS for suffix in ("json", "safetensors", "model")),
+]
+
+log = logging.getLogger(__name__)
+
+
+def download(model: Model) -> Path:
+    """Fetches what is not cached yet, after a check of disk and memory."""
+    if isinstance(model.source, Path):
+        return locate(model)
+    if model.memory_gb * GB > host_memory():
+        log.warning("%s needs about %g GB of RAM; there are %.0f.", model.id, model.memory_gb, host_memory() / GB)
+    try:
+        files = huggingface_hub.snapshot_download(
+            model.source, revision=model.revision, allow_patterns=NEEDED_FILES, dry_run=True
+        )
+    except Exception as error:
+        try:
+            return locate(model)
+        except ModelUnavailable:
+            raise _download_failed(model, error) from error
+    _check_disk(model, sum(file.file_size or 0 for file in files if file.will_download))
+    try:
+        huggingface_hub.snapshot_download(model.source, revision=model.revision, allow_patterns=NEEDED_FILES)
+    except Exception as error:
+        raise _download_failed(model, error) from error
+    return locate(model)
+
+
+def locate(model: Model) -> Path:
+    """The model's folder, without asking the network."""
+    folder = model.source
+    if isinstance(folder, str):
+        try:
+            folder = Path(
+                huggingface_hub.snapshot_download(
+                    folder, revision=model.revision, allow_patterns=NEEDED_FILES, local_files_only=True
+                )
+            )
+        except Exception as error:
+            raise ModelUnavailable(f"{model.id} is not downloaded. Run `longtake pull {model.id}`.") from error
+    for name in ("model_index.json", *COMPONENTS):
+        if not (folder / name).exists():
+            raise ModelUnavailable(f"The source of {model.id}, {folder}, is no diffusers folder: it has no {name}.")
+    return folder
+
+
+def component_bytes(model: Model, folder: Path) -> dict[str, int]:
+    """What each component takes once loaded, which may be half of what it takes on disk."""
+    sizes = dict.fromkeys(COMPONENTS, 0)
+    for component in COMPONENTS:
+        itemsize = 4 if (model.vae_dtype if component == "vae" else model.dtype) == "float32" else 2
+        for path in (folder / component).glob("*.safetensors"):
+            if len(path.suffixes) == 1:  # Others are variants, such as *.fp16.safetensors, which are not loaded.
+                with safe_open(path, framework="numpy") as file:
+                    names = file.keys()
+                    sizes[component] += itemsize * sum(math.prod(file.get_slice(name).get_shape()) for name in names)
+    return sizes
+
+
+def weights_digest(folder: Path) -> str:
+    """Tells checkpoints apart wherever they are stored. Reads only the ends of each file: all of it takes minutes."""
+    digest, sample = hashlib.sha256(), 1 << 20
+    for path in sorted(path for pattern in NEEDED_FILES for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            digest.update(file.read(sample))
+            file.seek(max(0, file.seek(0, os.SEEK_END) - sample))
+            digest.update(file.read())
+    return digest.hexdigest()
+
+
+def host_memory() -> int:
+    """RAM and swap, or the container's limit if that is lower."""
+    total = psutil.virtual_memory().total + psutil.swap_memory().total
+    try:
+        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    except (OSError, ValueError):
+        return total
+
+
+def _check_disk(model: Model, needed: int) -> None:
+    cache = Path(huggingface_hub.constants.HF_HUB_CACHE)
+    cache.mkdir(parents=True, exist_ok=True)
+    if needed > (free := shutil.disk_usage(cache).free):
+        raise ModelUnavailable(
+            f"{model.id} needs {needed / GB:.1f} GB more on disk, and {cache} has {free / GB:.1f} GB free. "
+            "Make room, or set HF_HOME to a larger disk."
+        )
+
+
+def _download_failed(model: Model, error: Exception) -> ModelUnavailable:
+    return ModelUnavailable(
+        f"Cannot download {model.id} from {model.source}. Check the network, set HF_TOKEN if the model is gated, "
+        f"or give its catalog entry a folder as its source. {describe(error.__cause__ or error)}"
+    )

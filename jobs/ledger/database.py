@@ -1,0 +1,106 @@
+"""Connections, transactions and the clock, alike on PostgreSQL and SQLite."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from jobs.errors import ConfigurationError, ServiceError
+
+TIMEOUT_SECONDS = 30
+CONNECT_TIMEOUT_SECONDS = 5
+
+
+class Now(FunctionElement[float]):
+    """Unix seconds on the database's clock, so that leases do not depend on the workers' clocks."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Now, "postgresql")
+def _now_on_postgresql(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+@compiles(Now, "sqlite")
+def _now_on_sqlite(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+class Database:
+    def __init__(self, url: str, idle_seconds: float = TIMEOUT_SECONDS) -> None:
+        """PostgreSQL ends a transaction idle for `idle_seconds`: a frozen worker must not keep its job's row locked."""
+        try:
+            parsed = make_url(url)
+        except (exc.ArgumentError, ValueError):
+            parsed = None
+        if parsed and parsed.get_backend_name() == "sqlite" and parsed.database:
+            self.engine = _open_sqlite(parsed)
+        elif parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
+            self.engine = _open_postgresql(parsed, idle_seconds)
+        else:
+            raise ConfigurationError(
+                "LONGTAKE_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
+            )
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        # A deferred SQLite transaction that later writes fails at once if another writer came between.
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+        try:
+            with self.engine.begin() as connection:
+                if connection.dialect.name == "sqlite":
+                    connection.exec_driver_sql(sqlite_begin)
+                yield connection
+        except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
+            raise ServiceError("database", error.orig) from error
+        except exc.TimeoutError as error:
+            raise ServiceError("database", "all connections are busy") from error
+
+
+def _open_sqlite(url: URL) -> Engine:
+    Path(url.database or "").parent.mkdir(parents=True, exist_ok=True)
+    engine = create_engine(url, connect_args={"timeout": TIMEOUT_SECONDS, "isolation_level": None})
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _open_postgresql(url: URL, idle_seconds: float) -> Engine:
+    limits = {
+        "connect_timeout": CONNECT_TIMEOUT_SECONDS,
+        "keepalives_idle": 10,
+        "keepalives_interval": 5,
+        "keepalives_count": 4,
+        "tcp_user_timeout": TIMEOUT_SECONDS * 1000,
+    }
+    engine = create_engine(
+        url.set(drivername="postgresql+psycopg"),
+        connect_args={name: value for name, value in limits.items() if name not in url.query},
+        pool_pre_ping=True,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute(f"SET statement_timeout = {TIMEOUT_SECONDS * 1000}")
+        connection.execute(f"SET idle_in_transaction_session_timeout = {round(idle_seconds * 1000)}")
+        connection.commit()
+
+    return engine

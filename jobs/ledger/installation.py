@@ -1,0 +1,25 @@
+"""The installation's identity, and the pulse of reconcile."""
+
+from sqlalchemy import case, select, update
+
+from jobs.ledger.database import Database, Now
+from jobs.ledger.tables import installation
+
+
+def installation_id(db: Database) -> str:
+    with db.read() as connection:
+        return str(connection.scalar(select(installation.c.id)))
+
+
+def record_reconcile(db: Database, longest_gap: float) -> float:
+    """Returns for how many seconds reconcile has run without a longer gap, such as an outage of the database."""
+    steady_since = case((installation.c.reconciled_at >= Now() - longest_gap, installation.c.steady_since), else_=Now())
+    statement = update(installation).values(reconciled_at=Now(), steady_since=steady_since)
+    with db.write() as connection:
+        row = connection.execute(statement.returning(installation)).one()
+        return float(row.reconciled_at - row.steady_since)
+
+
+def seconds_since_reconcile(db: Database) -> float | None:
+    with db.read() as connection:
+        return connection.scalar(select(Now() - installation.c.reconciled_at))

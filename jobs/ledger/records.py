@@ -1,0 +1,101 @@
+"""Rows, as the rest of the program sees them."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Row
+
+from jobs.plan import Plan
+from jobs.spec import Priority
+
+ASSEMBLE_QUEUE = "assemble"
+
+
+def gpu_queue(model_id: str) -> str:
+    return f"gpu.{model_id}"
+
+
+class Status(StrEnum):
+    QUEUED = "queued"  # Never claimed.
+    IN_PROGRESS = "in_progress"  # Claimed at least once; also while it waits to resume.
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Phase(StrEnum):
+    WAITING = "waiting"
+    LOADING = "loading"
+    RENDERING = "rendering"
+    ASSEMBLING = "assembling"
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    plan: Plan
+    name: str | None
+    metadata: dict[str, Any]
+    priority: Priority
+    request_digest: str
+
+    status: str
+    phase: str | None
+    wait_reason: str | None
+    error_code: str | None
+    error_message: str | None
+    created_at: float
+    completed_at: float | None
+
+    # The queue is also the stage: the model's queue until the last segment commits, then ASSEMBLE_QUEUE.
+    queue: str
+    broker_priority: int
+    # Names the one dispatch that may write to this job. Unset, the job waits to be dispatched, or has ended.
+    token: str | None
+    worker: str | None
+
+    attempts: int
+    # Whether the current attempt has committed a segment or a checkpoint.
+    progressed: bool
+    # Since the last commit: attempts that crashed, and give-backs for a service or a model.
+    crashes: int
+    waits: int
+    rewinds: int
+    low_memory: bool
+
+    segments_done: int
+    progress: int
+    segment: int | None
+    step: int | None
+    eta_seconds: float | None
+    gpu_seconds: float
+
+    @classmethod
+    def from_row(cls, row: Row[Any]) -> "Job":
+        values = {field.name: row._mapping[field.name] for field in fields(cls)}
+        values["plan"] = Plan.model_validate(row.plan)
+        return cls(**values)
+
+    @property
+    def ended(self) -> bool:
+        return self.completed_at is not None
+
+
+@dataclass(frozen=True)
+class Message:
+    """What the broker carries. The token is the Celery task id."""
+
+    job_id: str
+    token: str
+    queue: str
+    broker_priority: int
+
+
+@dataclass(frozen=True)
+class Progress:
+    percent: int = 0
+    segment: int | None = None
+    step: int | None = None
+    eta_seconds: float | None = None
+    gpu_seconds: float = 0

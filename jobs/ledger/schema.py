@@ -1,0 +1,48 @@
+"""Runs the Alembic migrations, and checks that they were run."""
+
+from pathlib import Path
+
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import Connection, func, select
+
+from jobs.errors import ConfigurationError
+from jobs.ledger.database import Database
+
+MIGRATION_LOCK = 0x4C6F6E67
+
+
+def alembic_config(connection: Connection | None = None) -> Config:
+    package = Path(__file__).parents[1]
+    in_wheel = package / "_migrations"
+    folder = in_wheel if (in_wheel / "env.py").exists() else package.parent / "migrations"
+    # A connection, not a URL, and the path escaped: Alembic's configuration interpolates "%".
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(folder).replace("%", "%%"))
+    return config
+
+
+def migrate(db: Database) -> None:
+    with db.write() as connection:
+        if connection.dialect.name == "postgresql":
+            connection.exec_driver_sql("SET LOCAL statement_timeout = '1h'")
+            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1min'")
+            connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
+        if not _is_current(connection):
+            command.upgrade(alembic_config(connection), "head")
+
+
+def check_schema(db: Database) -> None:
+    with db.read() as connection:
+        if not _is_current(connection):
+            raise ConfigurationError("The database's schema is missing or out of date. Run `longtake migrate`.")
+
+
+def _is_current(connection: Connection) -> bool:
+    found = MigrationContext.configure(connection).get_current_revision()
+    scripts = ScriptDirectory.from_config(alembic_config())
+    if found is not None and found not in {script.revision for script in scripts.walk_revisions()}:
+        raise ConfigurationError(f"The database's schema ({found}) is from a newer Longtake. Upgrade this one.")
+    return found == scripts.get_current_head()

@@ -1,0 +1,134 @@
+"""The schema. A change here needs a migration; a test compares the two. Times are Unix seconds."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_name)s",
+    }
+)
+
+
+def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where))
+
+
+# One row.
+installation = Table(
+    "installation",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("reconciled_at", Double),
+    # Since when reconcile has run without a gap.
+    Column("steady_since", Double),
+)
+
+# `records.Job` says what each column means.
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("plan", JSON, nullable=False),
+    Column("name", Text),
+    Column("metadata", JSON, nullable=False),
+    Column("priority", Text, nullable=False),
+    Column("idempotency_key", Text, unique=True),
+    Column("request_digest", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("phase", Text),
+    Column("wait_reason", Text),
+    Column("error_code", Text),
+    Column("error_message", Text),
+    Column("created_at", Double, nullable=False),
+    Column("completed_at", Double),
+    Column("last_event", Integer, nullable=False),
+    Column("queue", Text, nullable=False),
+    Column("broker_priority", Integer, nullable=False),
+    Column("not_before", Double, nullable=False),
+    Column("token", Text, unique=True),
+    Column("dispatched_at", Double),
+    Column("sent_at", Double),
+    Column("claimed_at", Double),
+    Column("lease_expires_at", Double),
+    Column("worker", Text),
+    Column("attempts", Integer, nullable=False, default=0),
+    Column("progressed", Boolean, nullable=False, default=False),
+    Column("crashes", Integer, nullable=False, default=0),
+    Column("waits", Integer, nullable=False, default=0),
+    Column("rewinds", Integer, nullable=False, default=0),
+    Column("low_memory", Boolean, nullable=False, default=False),
+    Column("segments_done", Integer, nullable=False, default=0),
+    Column("progress", Integer, nullable=False, default=0),
+    Column("segment", Integer),
+    Column("step", Integer),
+    Column("eta_seconds", Double),
+    Column("gpu_seconds", Double, nullable=False, default=0),
+    CheckConstraint("status IN ('queued', 'in_progress', 'completed', 'failed', 'cancelled')", name="status"),
+    CheckConstraint("(status IN ('queued', 'in_progress')) = (completed_at IS NULL)", name="ended_when_terminal"),
+    CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),
+    CheckConstraint("lease_expires_at IS NULL OR token IS NOT NULL", name="lease_needs_token"),
+    Index("ix_jobs_status", "status", "number"),
+    _partial_index("ix_jobs_unfinished", "queue", "broker_priority", "number", where="completed_at IS NULL"),
+    _partial_index("ix_jobs_undispatched", "not_before", where="completed_at IS NULL AND token IS NULL"),
+    _partial_index("ix_jobs_claimed", "claimed_at", where="claimed_at IS NOT NULL"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("seq", Integer, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("data", JSON, nullable=False),
+    _partial_index(
+        "uq_events_one_ending",
+        "job_id",
+        where="type IN ('video.completed', 'video.failed', 'video.cancelled')",
+        unique=True,
+    ),
+)
+
+# Every committed object of every kind, so that delete, rewind and collection each need one query.
+objects = Table(
+    "objects",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("segment", Integer, primary_key=True),
+    # Checkpoints only: their order within the segment, and a digest of all that shaped them.
+    Column("part", Integer, primary_key=True, default=0),
+    Column("fingerprint", Text),
+    Column("key", Text, nullable=False, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("sha256", Text, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),
+    # Model id to null, or to the reason why this worker cannot run it.
+    Column("models", JSON, nullable=False),
+    Column("seen_at", Double, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Encodes segments and joins them."""

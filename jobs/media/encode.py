@@ -1,0 +1,55 @@
+"""Encodes one segment as an MP4 that can be joined to its neighbours without re-encoding."""
+
+import io
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace
+from numpy.typing import NDArray
+from PIL import Image
+
+THUMBNAIL_SIDE = 640
+BT709 = 1
+
+# A job's segments share one set of H.264 headers, so these belong to the objects' format version.
+X264_OPTIONS = {
+    # Not 0: lossless switches to a profile that browsers refuse.
+    "crf": "17",
+    "preset": "fast",
+    # B-frames in short segments break the join.
+    "bf": "0",
+    "x264-params": "stitchable=1",
+}
+# Fixed, because the encoder's output depends on it.
+X264_THREADS = 2
+
+
+def encode_segment(frames: NDArray[np.uint8], fps: int) -> bytes:
+    """`frames` is (frame, height, width, RGB)."""
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp4") as container:
+        stream = container.add_stream("libx264", rate=fps, options=X264_OPTIONS)
+        stream.height, stream.width = frames.shape[1:3]
+        stream.pix_fmt = "yuv420p"
+        codec = stream.codec_context
+        codec.thread_count = X264_THREADS
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.color_range = ColorRange.MPEG
+        for number, pixels in enumerate(frames):
+            # The tags alone would leave the conversion at BT.601, and shift every colour.
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24").reformat(
+                format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
+            )
+            frame.pts, frame.time_base = number, Fraction(1, fps)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    return buffer.getvalue()
+
+
+def encode_thumbnail(pixels: NDArray[np.uint8]) -> bytes:
+    image = Image.fromarray(pixels)
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    buffer = io.BytesIO()
+    image.save(buffer, "WEBP", quality=85)
+    return buffer.getvalue()

@@ -1,0 +1,137 @@
+"""A request for a video, as a client states it. What depends on the model is checked in `plan.py`."""
+
+import difflib
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from jobs.errors import InvalidRequest
+
+MAX_PROMPT_CHARACTERS = 20_000
+MAX_TIMELINE_ENTRIES = 5_000
+MAX_METADATA_BYTES = 16_384
+MAX_STEPS = 200
+
+Priority = Literal["low", "normal", "high"]
+
+
+def _refuse_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("not a number")
+    return value
+
+
+def _check_text(text: str) -> str:
+    text.encode()  # Refuses lone surrogates.
+    if "\0" in text:
+        raise ValueError("holds NUL")
+    return text
+
+
+def _refuse_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("blank")
+    return text
+
+
+def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()) > MAX_METADATA_BYTES:
+        raise ValueError("too large")
+    _check_nested(metadata, levels_left=8)
+    return metadata
+
+
+def _check_nested(value: Any, levels_left: int) -> None:
+    if isinstance(value, str):
+        _check_text(value)
+    elif isinstance(value, dict | list):
+        if not levels_left:
+            raise ValueError("too deep")
+        for item in [*value, *value.values()] if isinstance(value, dict) else value:
+            _check_nested(item, levels_left - 1)
+
+
+Integer = Annotated[int, BeforeValidator(_refuse_boolean)]
+Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_refuse_boolean)]
+Text = Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_check_text)]
+Prompt = Annotated[Text, AfterValidator(_refuse_blank)]
+Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_check_text)]
+Metadata = Annotated[dict[str, Any], AfterValidator(_check_metadata)]
+
+
+class TimelineEntry(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    at: Number = Field(ge=0)
+    prompt: Prompt
+
+
+class VideoRequest(BaseModel):
+    """Each description says what the field must be; a refusal quotes it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    prompt: Prompt = Field(description=f"text of 1 to {MAX_PROMPT_CHARACTERS} characters, not blank, without NUL")
+    model: Name | None = Field(None, description="the id of a model that GET /v1/models lists")
+    seconds: Number | None = Field(None, gt=0, description="a finite number above 0")
+    num_frames: Integer | None = Field(None, ge=1, description="a whole number, 1 or more")
+    size: str | None = Field(
+        None, pattern=r"^ *[0-9]{1,9} *[xX×] *[0-9]{1,9} *$", description="WIDTHxHEIGHT in pixels, such as 1280x720"
+    )
+    width: Integer | None = Field(None, description="an even number of pixels")
+    height: Integer | None = Field(None, description="an even number of pixels")
+    fps: Integer | None = Field(None, description="a whole number of frames a second")
+    seed: Integer | None = Field(
+        None, ge=-1, lt=2**64, description=f"a whole number from 0 to {2**64 - 1}, or -1 to draw one"
+    )
+    negative_prompt: Text | None = Field(
+        None, description=f"text of at most {MAX_PROMPT_CHARACTERS} characters, without NUL"
+    )
+    num_inference_steps: Integer | None = Field(
+        None, ge=1, le=MAX_STEPS, description=f"a whole number from 1 to {MAX_STEPS}"
+    )
+    guidance_scale: Number | None = Field(None, ge=0, le=50, description="a number from 0 to 50")
+    flow_shift: Number | None = Field(None, ge=0.1, le=50, description="a number from 0.1 to 50")
+    timeline: list[TimelineEntry] = Field(
+        [],
+        max_length=MAX_TIMELINE_ENTRIES,
+        description=f'a list of at most {MAX_TIMELINE_ENTRIES} entries like {{"at": 12.5, "prompt": "..."}}, '
+        "with `at` in seconds from 0 and a prompt that is not blank",
+    )
+    priority: Priority = Field("normal", description="low, normal or high")
+    name: Name | None = Field(None, description="text of 1 to 200 characters, without NUL")
+    metadata: Metadata = Field(
+        {}, description=f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
+    )
+
+    def digest(self) -> str:
+        """Equal for requests that ask for the same, and unchanged by fields that later releases add."""
+        return hashlib.sha256(json.dumps(self.model_dump(exclude_defaults=True), sort_keys=True).encode()).hexdigest()
+
+
+def parse_request(fields: Mapping[str, Any]) -> VideoRequest:
+    """A field that is null counts as left out."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    for name in given:
+        if name not in VideoRequest.model_fields:
+            raise _unknown_field(name)
+    try:
+        return VideoRequest.model_validate(given)
+    except ValidationError as error:
+        location = error.errors()[0]["loc"]
+        name = str(location[0])
+        allowed = VideoRequest.model_fields[name].description
+        if name not in given:
+            raise InvalidRequest(name, f"`{name}` is required. It must be {allowed}.", "missing_field") from None
+        entry = f" Entry {location[1] + 1} is not." if len(location) > 1 and isinstance(location[1], int) else ""
+        raise InvalidRequest(name, f"`{name}` must be {allowed}.{entry}") from None
+
+
+def _unknown_field(name: str) -> InvalidRequest:
+    name = name[:100].encode(errors="replace").decode()
+    known = list(VideoRequest.model_fields)
+    guess = "".join(f" Did you mean `{near}`?" for near in difflib.get_close_matches(name, known, n=1, cutoff=0.75))
+    return InvalidRequest(name, f"Unknown field `{name}`.{guess} The fields are: {', '.join(known)}.", "unknown_field")

@@ -1,0 +1,83 @@
+"""Objects as files in a folder."""
+
+import os
+import uuid
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from jobs.errors import DamagedObject, ServiceError
+from jobs.storage.store import Chunk, Listed, Store, read_span
+
+
+class FolderStore(Store):
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def prepare(self) -> None:
+        with _as_service_error():
+            self.root.mkdir(parents=True, exist_ok=True)
+
+    def _put(self, key: str, chunks: Iterable[Chunk]) -> None:
+        path = self.root / key
+        # Beside its target, so that collection finds it if this process dies.
+        draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}.part")
+        with _as_service_error():
+            self._require_root()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with draft.open("wb") as file:
+                    file.writelines(chunks)
+                    file.flush()
+                    os.fsync(file.fileno())
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+            _sync_folder(path.parent)
+
+    def read_range(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
+        with _as_service_error():
+            try:
+                file = (self.root / key).open("rb")
+            except FileNotFoundError:
+                self._require_root()
+                raise DamagedObject(f"Object {key} is missing.") from None
+            with file:
+                yield from read_span(file, start, stop)
+
+    def list(self, prefix: str) -> Iterator[Listed]:
+        with _as_service_error():
+            for folder, _, names in os.walk(self.root / prefix):
+                for path in (Path(folder, name) for name in names):
+                    with suppress(FileNotFoundError):
+                        yield Listed(path.relative_to(self.root).as_posix(), path.stat().st_mtime)
+
+    def delete(self, keys: Sequence[str]) -> None:
+        with _as_service_error():
+            for key in keys:
+                (self.root / key).unlink(missing_ok=True)
+        for folder in {Path(key).parent for key in keys}:
+            with suppress(OSError):  # Not empty.
+                for empty in (folder, *folder.parents)[:-1]:
+                    (self.root / empty).rmdir()
+
+    def _require_root(self) -> None:
+        """A volume that is not mounted is an outage, not the loss of every object."""
+        if not self.root.is_dir():
+            raise ServiceError("storage", f"there is no folder {self.root}. Mount it, or run `longtake migrate`.")
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _as_service_error() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ServiceError("storage", error) from error

@@ -1,0 +1,32 @@
+"""Key names: `<installation>/v1/<job>/<token>/<file>`.
+
+The installation id hides these objects from a process with another database. The token keeps each attempt from
+overwriting another's objects, and tells collection who may still commit one. `v1` is the objects' format version.
+"""
+
+from jobs.stored import Kind
+
+_SUFFIXES = {
+    Kind.SEGMENT: "mp4",
+    Kind.CARRY: "safetensors",
+    Kind.CHECKPOINT: "safetensors",
+    Kind.THUMBNAIL: "webp",
+    Kind.VIDEO: "mp4",
+}
+
+
+def jobs_prefix(installation: str) -> str:
+    return f"{installation}/v1/"
+
+
+def object_key(installation: str, job_id: str, token: str, kind: Kind, *numbers: int) -> str:
+    name = "-".join([kind, *(f"{number:06d}" for number in numbers)])
+    return f"{jobs_prefix(installation)}{job_id}/{token}/{name}.{_SUFFIXES[kind]}"
+
+
+def token_of(key: str) -> str:
+    return key.split("/")[-2]
+
+
+def probe_key(installation: str) -> str:
+    return f"{installation}/probe"

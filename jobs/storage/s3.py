@@ -1,0 +1,122 @@
+"""Objects in an S3 bucket. The endpoint and the credentials come from boto3's own settings."""
+
+import itertools
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from jobs.errors import DamagedObject, ServiceError
+from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store
+
+# S3 allows 10,000 parts, so an object can reach 160 GiB.
+PART_BYTES = 16 << 20
+
+
+class S3Store(Store):
+    def __init__(self, bucket: str, prefix: str, timeout_seconds: float) -> None:
+        self.bucket = bucket
+        self.prefix = f"{prefix}/" if prefix else ""
+        # Socket timeouts fire on lack of progress, never on a transfer's total time.
+        config = Config(
+            connect_timeout=timeout_seconds,
+            read_timeout=timeout_seconds,
+            retries={"mode": "standard", "total_max_attempts": 2},
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+            max_pool_connections=40,
+        )
+        self.client = boto3.Session().client("s3", config=config)
+
+    def prepare(self) -> None:
+        with _as_service_error():
+            try:
+                self.client.head_bucket(Bucket=self.bucket)
+            except ClientError as error:
+                if error.response["Error"]["Code"] != "404":
+                    raise
+                region = self.client.meta.region_name
+                if region in ("us-east-1", "aws-global"):
+                    self.client.create_bucket(Bucket=self.bucket)
+                else:
+                    where = {"LocationConstraint": region}
+                    self.client.create_bucket(Bucket=self.bucket, CreateBucketConfiguration=where)  # type: ignore[arg-type]
+
+    def _put(self, key: str, chunks: Iterable[Chunk]) -> None:
+        parts = _parts(chunks)
+        first = next(parts, b"")
+        with _as_service_error():
+            if len(first) < PART_BYTES:
+                self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=first)
+            else:
+                self._put_parts(self.prefix + key, itertools.chain([first], parts))
+
+    def _put_parts(self, key: str, parts: Iterable[bytes]) -> None:
+        upload = self.client.create_multipart_upload(Bucket=self.bucket, Key=key)["UploadId"]
+        try:
+            tags = [
+                self.client.upload_part(Bucket=self.bucket, Key=key, UploadId=upload, PartNumber=n, Body=part)["ETag"]
+                for n, part in enumerate(parts, start=1)
+            ]
+            self.client.complete_multipart_upload(
+                Bucket=self.bucket,
+                Key=key,
+                UploadId=upload,
+                MultipartUpload={"Parts": [{"PartNumber": n, "ETag": tag} for n, tag in enumerate(tags, start=1)]},
+            )
+        except BaseException:
+            with suppress(BotoCoreError, ClientError):
+                self.client.abort_multipart_upload(Bucket=self.bucket, Key=key, UploadId=upload)
+            raise
+
+    def read_range(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
+        with _as_service_error():
+            try:
+                if start or stop is not None:
+                    span = f"bytes={start}-{'' if stop is None else stop - 1}"
+                    reply = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key, Range=span)
+                else:
+                    reply = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)
+            except self.client.exceptions.NoSuchKey:
+                raise DamagedObject(f"Object {key} is missing.") from None
+            with closing(reply["Body"]) as body:
+                yield from body.iter_chunks(CHUNK_BYTES)
+
+    def list(self, prefix: str) -> Iterator[Listed]:
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=self.prefix + prefix)
+        with _as_service_error():
+            for page in pages:
+                for entry in page.get("Contents", []):
+                    yield Listed(entry["Key"].removeprefix(self.prefix), entry["LastModified"].timestamp())
+
+    def delete(self, keys: Sequence[str]) -> None:
+        if not keys:
+            return
+        with _as_service_error():
+            reply = self.client.delete_objects(
+                Bucket=self.bucket, Delete={"Objects": [{"Key": self.prefix + key} for key in keys], "Quiet": True}
+            )
+        if errors := reply.get("Errors"):
+            raise ServiceError("storage", f"cannot delete {errors[0].get('Key')}: {errors[0].get('Message')}")
+
+
+def _parts(chunks: Iterable[Chunk]) -> Iterator[bytes]:
+    """Equal parts and a shorter last one, which some S3 servers insist on."""
+    buffer = bytearray()
+    for chunk in chunks:
+        buffer += chunk
+        while len(buffer) >= PART_BYTES:
+            yield bytes(memoryview(buffer)[:PART_BYTES])
+            del buffer[:PART_BYTES]
+    if buffer:
+        yield bytes(buffer)
+
+
+@contextmanager
+def _as_service_error() -> Iterator[None]:
+    try:
+        yield
+    except (BotoCoreError, ClientError) as error:
+        raise ServiceError("storage", error) from error

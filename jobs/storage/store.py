@@ -1,0 +1,76 @@
+"""What every store does. Objects are immutable, move as streams of chunks, and appear whole or not at all."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from jobs.errors import DamagedObject
+from jobs.stored import StoredObject
+
+CHUNK_BYTES = 1 << 20
+
+Chunk = bytes | memoryview
+
+
+@dataclass(frozen=True)
+class Listed:
+    key: str
+    modified_at: float
+
+
+class Store(ABC):
+    """Methods raise ServiceError when the store is down, full or refusing."""
+
+    def write(self, key: str, chunks: Iterable[Chunk]) -> StoredObject:
+        # Our own hash: some S3 servers accept a wrong checksum header.
+        digest, size = hashlib.sha256(), 0
+
+        def measured() -> Iterator[Chunk]:
+            nonlocal size
+            for chunk in chunks:
+                digest.update(chunk)
+                size += len(chunk)
+                yield chunk
+
+        self._put(key, measured())
+        return StoredObject(key, size, digest.hexdigest())
+
+    def read(self, item: StoredObject) -> Generator[bytes]:
+        """Raises DamagedObject before the last chunk, so that no reader gets the whole of a wrong object."""
+        digest, held = hashlib.sha256(), b""
+        with closing(self.read_range(item.key)) as chunks:
+            for chunk in chunks:
+                if held:
+                    yield held
+                digest.update(held := chunk)
+        if digest.hexdigest() != item.sha256:
+            raise DamagedObject(f"Object {item.key} does not match its checksum.")
+        yield held
+
+    @abstractmethod
+    def read_range(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
+        """Unverified. Raises DamagedObject if there is no such object."""
+
+    @abstractmethod
+    def list(self, prefix: str) -> Iterator[Listed]:
+        """Everything under a prefix that ends in a slash."""
+
+    @abstractmethod
+    def delete(self, keys: Sequence[str]) -> None:
+        """At most 1,000 keys. Missing ones are no error."""
+
+    @abstractmethod
+    def prepare(self) -> None:
+        """Creates the folder or the bucket, if need be."""
+
+    @abstractmethod
+    def _put(self, key: str, chunks: Iterable[Chunk]) -> None: ...
+
+
+def read_span(file: BinaryIO, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
+    file.seek(start)
+    while chunk := file.read(CHUNK_BYTES if stop is None else min(CHUNK_BYTES, stop - file.tell())):
+        yield chunk

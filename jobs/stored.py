@@ -1,0 +1,19 @@
+"""What the ledger and the storage both need to know of an object."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    SEGMENT = "segment"
+    CARRY = "carry"
+    CHECKPOINT = "checkpoint"
+    THUMBNAIL = "thumbnail"
+    VIDEO = "video"
+
+
+@dataclass(frozen=True)
+class StoredObject:
+    key: str
+    size: int
+    sha256: str

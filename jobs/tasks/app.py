@@ -1,0 +1,58 @@
+"""The Celery app. The database is the truth, so the broker may lose or repeat any message."""
+
+from typing import Any
+
+from celery import Celery
+
+from jobs.settings import Settings
+
+RENDER_TASK = "longtake.render"
+ASSEMBLE_TASK = "longtake.assemble"
+COLLECT_TASK = "longtake.collect"
+RECONCILE_TICK = "longtake.reconcile"
+TICK_QUEUE = "control"
+
+# Without it, a frozen Redis blocks a publish for over 25 s.
+SOCKET_SECONDS = 2
+
+
+def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
+    """A publisher gives up at once, since reconcile sends what it could not. A consumer reconnects for ever."""
+    app = Celery("longtake", set_as_current=not publisher)
+    app.conf.update(
+        accept_content=["json"],
+        task_ignore_result=True,
+        task_publish_retry=False,
+        broker_connection_max_retries=None,
+        broker_connection_retry_on_startup=True,
+        # A forked child hangs in torch.
+        worker_pool_start_method="spawn",
+        worker_proc_alive_timeout=60,
+        worker_prefetch_multiplier=1,
+        worker_send_task_events=True,
+        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_redirect_stdouts=False,
+        worker_log_color=False,
+    )
+    options: dict[str, Any] = {"max_retries": 0} if publisher else {}
+    if settings.redis_url:
+        options |= {
+            "socket_timeout": SOCKET_SECONDS,
+            "socket_connect_timeout": SOCKET_SECONDS,
+            "socket_keepalive": True,
+            "priority_steps": list(range(10)),
+            "queue_order_strategy": "priority",
+        }
+        # Early ack, and leases in SQL: with late ack, Redis hands a long task to a second worker.
+        app.conf.update(broker_url=settings.redis_url, worker_disable_prefetch=True)
+    else:
+        folder = settings.broker_folder
+        folder.mkdir(parents=True, exist_ok=True)
+        options |= dict.fromkeys(("data_folder_in", "data_folder_out", "control_folder"), str(folder))
+        options["polling_interval"] = 0.05
+        # This transport ignores worker_disable_prefetch. Late ack does the same here, and never redelivers.
+        app.conf.update(
+            broker_url="filesystem://localhost", broker_transport="jobs.tasks.folder_broker:Transport", task_acks_late=True
+        )
+    app.conf.broker_transport_options = options
+    return app

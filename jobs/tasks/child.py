@@ -1,0 +1,81 @@
+"""The tasks, and what they share in a worker's child process. The parent imports this too, so torch comes late."""
+
+import logging
+import os
+import signal
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from celery import Task, shared_task
+from celery.exceptions import Ignore
+
+from jobs.attempt.assemble import assemble_job
+from jobs.attempt.attempt import Attempt
+from jobs.attempt.collect import collect_orphans
+from jobs.attempt.flags import Flags
+from jobs.attempt.outcome import Outcome, run_attempt
+from jobs.attempt.services import Services
+from jobs.errors import ModelUnavailable, describe
+from jobs.ledger.queries import find_job
+from jobs.ledger.records import Status
+from jobs.settings import load_settings
+from jobs.tasks.app import ASSEMBLE_TASK, COLLECT_TASK, RENDER_TASK
+from jobs.tasks.background import try_call
+from jobs.tasks.dispatch import Dispatcher
+
+FLAGS_VARIABLE = "_LONGTAKE_FLAGS"
+
+log = logging.getLogger(__name__)
+
+
+@cache
+def _open() -> tuple[Services, Dispatcher, Flags]:
+    services = Services(load_settings())
+    return services, Dispatcher(services.settings, services.db), Flags(Path(os.environ[FLAGS_VARIABLE]))
+
+
+@shared_task(name=RENDER_TASK, bind=True)  # type: ignore[untyped-decorator]
+def render(task: Task, job_id: str) -> None:
+    _run(task, job_id, _render_job)
+
+
+@shared_task(name=ASSEMBLE_TASK, bind=True)  # type: ignore[untyped-decorator]
+def assemble(task: Task, job_id: str) -> None:
+    _run(task, job_id, assemble_job)
+
+
+@shared_task(name=COLLECT_TASK)  # type: ignore[untyped-decorator]
+def collect() -> None:
+    services, _, _ = _open()
+    try_call(lambda: log.info("Collected %d orphaned objects.", collect_orphans(services)))
+
+
+def _render_job(attempt: Attempt) -> None:
+    # After the claim, so that the lease and the deadline for loading cover it.
+    try:
+        from jobs.attempt.render import render_job
+    except Exception as error:
+        raise ModelUnavailable(f"Cannot import torch and diffusers: {describe(error)}") from error
+    render_job(attempt)
+
+
+def _run(task: Task, job_id: str, work: Callable[[Attempt], None]) -> None:
+    services, dispatcher, flags = _open()
+    # A supervisor may send SIGTERM to the whole process group.
+    handler = signal.signal(signal.SIGTERM, lambda *_: flags.drain())
+    try:
+        outcome = run_attempt(services, flags, task.request.id, task.request.hostname, work)
+        # Whatever comes next, assembly or another attempt, need not wait for reconcile.
+        try_call(lambda: dispatcher.dispatch(job_id))
+    finally:
+        signal.signal(signal.SIGTERM, handler)
+    if outcome == Outcome.POISONED:
+        log.warning("Replacing this process.")
+        os._exit(1)
+    if outcome != Outcome.ENDED and not flags.draining:
+        job = find_job(services.db, job_id)
+        if job is None or job.status == Status.CANCELLED:
+            # Flower shows the task as revoked only after both of these.
+            try_call(lambda: task.send_event("task-revoked", retry=False, terminated=True, signum=None, expired=False))
+            raise Ignore

@@ -1,0 +1,42 @@
+"""Kombu's filesystem transport, for a machine without Redis.
+
+The stock one lets a consumer read a half-written message, ignores priority, reorders a burst, and idles between tasks.
+"""
+
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps, loads
+
+
+class Channel(filesystem.Channel):  # type: ignore[misc]
+    def _put(self, queue: str, payload: dict[str, Any], **_: Any) -> None:
+        priority = self._get_message_priority(payload)
+        draft = Path(self.data_folder_out, f"{priority}_{time.time_ns()}_{uuid.uuid4().hex}")
+        draft.write_text(dumps(payload))
+        draft.rename(f"{draft}.{queue}.msg")
+
+    def _get(self, queue: str, **_: Any) -> Any:
+        waiting = (
+            path for path in Path(self.data_folder_in).iterdir() if path.name.partition(".")[2] == f"{queue}.msg"
+        )
+        for path in sorted(waiting):
+            with suppress(FileNotFoundError):
+                text = path.read_text()
+                path.unlink()  # Succeeds for one consumer only.
+                return loads(text)
+        raise Empty
+
+
+class Transport(filesystem.Transport):  # type: ignore[misc]
+    Channel = Channel
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        # Celery acknowledges a finished task only between these calls, and takes no other until it has.
+        busy = any(not channel.qos.can_consume() for channel in self.channels)
+        super().drain_events(connection, timeout=self.polling_interval if busy else timeout)

@@ -1,0 +1,211 @@
+"""Trains the `demo` model on a CPU and writes it as a diffusers folder.
+
+    python scripts/train_demo.py jobs/models/demo
+
+The run is seeded. The weights also depend on the kind of CPU.
+"""
+
+import argparse
+import random
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import torch
+from ball_clips import UNKNOWN, WORDS, Clip
+from diffusers import (
+    AutoencoderKLLTXVideo,
+    FlowMatchEulerDiscreteScheduler,
+    LTXConditionPipeline,
+    LTXVideoTransformer3DModel,
+)
+from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from transformers import PreTrainedTokenizerFast, T5Config, T5EncoderModel
+
+FPS = 16
+SEGMENT_FRAMES = 17
+LATENT_CHANNELS = 16
+LATENT_SHAPE = (5, 4, 4)
+TEXT_WIDTH = 32
+
+
+class Muon:
+    """Momentum, orthogonalised. AdamW alone stalls on this VAE; torch's Muon takes no convolution weights."""
+
+    def __init__(self, weights: Iterable[torch.nn.Parameter]) -> None:
+        self.momenta = {weight: torch.zeros_like(weight) for weight in weights}
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        for weight, momentum in self.momenta.items():
+            if weight.grad is None:
+                continue
+            momentum.lerp_(weight.grad, 0.1)
+            update = weight.grad.lerp(momentum, 0.9).flatten(1).bfloat16()
+            rows, columns = update.shape
+            update = _orthogonalise(update.T).T if rows > columns else _orthogonalise(update)
+            weight.mul_(1 - 0.02 * rate)
+            weight.add_(update.reshape(weight.shape), alpha=-rate * max(1.0, rows / columns) ** 0.5)
+
+
+def _orthogonalise(matrix: torch.Tensor) -> torch.Tensor:
+    matrix = matrix / (matrix.norm() + 1e-7)
+    for _ in range(5):
+        gram = matrix @ matrix.T
+        matrix = 3.4445 * matrix + (2.0315 * gram @ gram - 4.775 * gram) @ matrix
+    return matrix
+
+
+def optimise(
+    name: str, model: torch.nn.Module, loss_of_batch: Callable[[], torch.Tensor], steps: int, rate: float
+) -> None:
+    layers = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear | torch.nn.Conv3d)]
+    muon = Muon(layer.weight for layer in layers)
+    adam = torch.optim.AdamW([p for p in model.parameters() if p not in muon.momenta], weight_decay=0)
+    started, recent = time.monotonic(), []
+    for step in range(steps):
+        share = min((step + 1) / 30, 1 - step / steps)
+        model.zero_grad()
+        loss = loss_of_batch()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        adam.param_groups[0]["lr"] = 0.003 * share
+        adam.step()
+        muon.step(rate * share)
+        recent.append(loss.item())
+        if len(recent) >= steps // 20:
+            print(
+                f"{name} {step + 1}/{steps}: loss {sum(recent) / len(recent):.5f}, {time.monotonic() - started:.0f} s"
+            )
+            recent.clear()
+
+
+def train_vae(steps: int, rng: random.Random) -> AutoencoderKLLTXVideo:
+    vae = AutoencoderKLLTXVideo(
+        latent_channels=LATENT_CHANNELS,
+        patch_size=4,
+        block_out_channels=(32, 48, 48),
+        decoder_block_out_channels=(32, 48, 48),
+        down_block_types=("LTXVideoDownBlock3D",) * 3,
+        downsample_type=("conv",) * 3,
+        layers_per_block=(1,) * 4,
+        decoder_layers_per_block=(1,) * 4,
+        spatio_temporal_scaling=(True, True, False),
+        decoder_spatio_temporal_scaling=(True, True, False),
+        decoder_inject_noise=(False,) * 4,
+        upsample_residual=(False,) * 3,
+        upsample_factor=(1,) * 3,
+    )
+
+    @torch.autocast("cpu", torch.bfloat16)
+    def loss_of_batch() -> torch.Tensor:
+        clips = torch.stack([Clip.draw(rng).paint(9) for _ in range(6)])
+        latents = vae.encode(clips).latent_dist.mode().float()
+        # The noise keeps the latent space smooth enough for a small transformer to hit.
+        noisy = latents + 0.15 * latents.std() * torch.randn_like(latents)
+        return torch.nn.functional.mse_loss(vae.decode(noisy).sample.float(), clips)
+
+    optimise("vae", vae, loss_of_batch, steps, rate=0.02)
+    with torch.no_grad():
+        # The pipeline samples from the encoder, whose last channel is the untrained log-variance.
+        vae.encoder.conv_out.conv.weight[-1] = 0
+        vae.encoder.conv_out.conv.bias[-1] = -20
+    return vae.eval()
+
+
+@torch.no_grad()
+def encode_clips(vae: AutoencoderKLLTXVideo, clips: list[Clip]) -> torch.Tensor:
+    """Returns normalised tokens, (clip, token, channel), and stores the statistics in the VAE."""
+    chunks = []
+    for start in range(0, len(clips), 16):
+        frames = torch.stack([clip.paint(SEGMENT_FRAMES) for clip in clips[start : start + 16]])
+        with torch.autocast("cpu", torch.bfloat16):
+            chunks.append(vae.encode(frames).latent_dist.mode().float())
+    tokens = torch.cat(chunks).flatten(2).transpose(1, 2)
+    vae.latents_mean.copy_(tokens.mean((0, 1)))
+    vae.latents_std.copy_(tokens.std((0, 1)))
+    return (tokens - vae.latents_mean) / vae.latents_std
+
+
+def build_tokenizer() -> PreTrainedTokenizerFast:
+    vocabulary = {word: number for number, word in enumerate(["<pad>", "</s>", UNKNOWN, *WORDS])}
+    tokenizer = Tokenizer(models.WordLevel(vocabulary, unk_token=UNKNOWN))
+    tokenizer.normalizer = normalizers.Lowercase()
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    tokenizer.post_processor = processors.TemplateProcessing(single="$A </s>", special_tokens=[("</s>", 1)])
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", eos_token="</s>", unk_token=UNKNOWN)
+
+
+def train_denoiser(
+    steps: int, clips: list[Clip], latents: torch.Tensor, tokenizer: PreTrainedTokenizerFast, rng: random.Random
+) -> tuple[T5EncoderModel, LTXVideoTransformer3DModel]:
+    """Flow matching, with the text encoder trained alongside."""
+    text_encoder = T5EncoderModel(
+        T5Config(
+            vocab_size=len(tokenizer), d_model=TEXT_WIDTH, d_kv=8, d_ff=64, num_layers=1, num_heads=4, dropout_rate=0
+        )
+    )
+    transformer = LTXVideoTransformer3DModel(
+        in_channels=LATENT_CHANNELS,
+        out_channels=LATENT_CHANNELS,
+        num_attention_heads=4,
+        attention_head_dim=24,
+        cross_attention_dim=96,
+        num_layers=4,
+        caption_channels=TEXT_WIDTH,
+    )
+    batch = 16
+    grid = LTXConditionPipeline._prepare_video_ids(batch, *LATENT_SHAPE)
+    coordinates = LTXConditionPipeline._scale_video_ids(grid, scale_factor=16, scale_factor_t=4).float()
+    coordinates[:, 0] /= FPS
+
+    def loss_of_batch() -> torch.Tensor:
+        picks = rng.sample(range(len(clips)), batch)
+        clean = latents[picks]
+        text = tokenizer([clips[pick].describe(rng) for pick in picks], padding=True, return_tensors="pt")
+        given = grid[:, 0] < torch.tensor([(clips[pick].given + 3) // 4 for pick in picks])[:, None]
+        # Where the ball is gets decided at high noise, so most samples go there.
+        sigma = torch.rand(batch, 1).pow(0.6).clamp(min=0.03) * ~given
+        noise = torch.randn_like(clean)
+        # A real carry is the model's own imperfect output.
+        blur = 0.25 * torch.rand(batch, 1) * given
+        predicted = transformer(
+            hidden_states=clean.lerp(noise, sigma[..., None]) + blur[..., None] * noise,
+            encoder_hidden_states=text_encoder(**text)[0],
+            encoder_attention_mask=text["attention_mask"],
+            timestep=sigma * 1000,
+            video_coords=coordinates,
+        ).sample
+        return (predicted.float() - (noise - clean))[~given].square().mean()
+
+    optimise("denoiser", torch.nn.ModuleList([text_encoder, transformer]), loss_of_batch, steps, rate=0.012)
+    return text_encoder.eval(), transformer.eval()
+
+
+def reseed(seed: int) -> random.Random:
+    torch.manual_seed(seed)
+    return random.Random(seed)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--vae-steps", type=int, default=2400)
+    parser.add_argument("--clips", type=int, default=16000)
+    parser.add_argument("--denoiser-steps", type=int, default=10000)
+    options = parser.parse_args()
+    torch.set_num_threads(1)
+
+    vae = train_vae(options.vae_steps, reseed(options.seed))
+    rng = reseed(options.seed + 1)
+    clips = [Clip.draw(rng) for _ in range(options.clips)]
+    tokenizer = build_tokenizer()
+    text_encoder, transformer = train_denoiser(options.denoiser_steps, clips, encode_clips(vae, clips), tokenizer, rng)
+    pipeline = LTXConditionPipeline(FlowMatchEulerDiscreteScheduler(), vae, text_encoder, tokenizer, transformer)
+    # Half precision on disk halves the package; the catalog loads it as float32.
+    pipeline.to(torch.float16, silence_dtype_warnings=True).save_pretrained(options.folder)
+
+
+if __name__ == "__main__":
+    main()

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
 
 from jobs.errors import ConfigurationError, InvalidRequest
+from jobs.textfiles import read_text_file
 
 BUILT_IN = Path(__file__).with_name("catalog.toml")
 
@@ -86,10 +87,9 @@ def find_model(catalog: Catalog, model_id: str | None) -> Model:
 
 def _read_entries(path: Path) -> dict[str, Any]:
     try:
-        data = path.read_bytes()
-        return tomllib.loads(data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise ConfigurationError(f"Cannot read the catalog {path}, which must be TOML in UTF-8: {error}") from error
+        return tomllib.loads(read_text_file(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigurationError(f"The catalog {path} must be TOML: {error}") from error
 
 
 def _build_model(path: Path, model_id: str, entry: Any, known: Catalog) -> Model:

@@ -1,12 +1,15 @@
 """Settings, from `LONGTAKE_*` variables or `.env`. docs/settings.md explains each one."""
 
+import io
 from pathlib import Path
 from typing import Annotated, Literal
 
+from dotenv import load_dotenv
 from pydantic import AfterValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from jobs.errors import ConfigurationError
+from jobs.textfiles import read_text_file
 
 Placement = Literal["resident", "model_offload", "group_offload"]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -14,7 +17,7 @@ Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="LONGTAKE_", env_file=".env", env_ignore_empty=True, extra="ignore")
+    model_config = SettingsConfigDict(env_prefix="LONGTAKE_", env_ignore_empty=True, extra="ignore")
 
     data_dir: AbsolutePath = Path("~/.longtake")
     database_url: str | None = Field(None, repr=False)
@@ -66,6 +69,12 @@ class Settings(BaseSettings):
     @property
     def reconcile_seconds(self) -> float:
         return min(2, self.lease_seconds / 6)
+
+
+def export_env_file(path: Path) -> None:
+    """Into the environment, which wins, so that boto3 and the hub's client see their variables too."""
+    if path.is_file():
+        load_dotenv(stream=io.StringIO(read_text_file(path)))
 
 
 def load_settings() -> Settings:

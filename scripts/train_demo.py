@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import torch
-from ball_clips import UNKNOWN, WORDS, Clip
+from ball_clips import BACKGROUNDS, BALLS, UNKNOWN, WORDS, Clip
 from diffusers import (
     AutoencoderKLLTXVideo,
     FlowMatchEulerDiscreteScheduler,
@@ -162,21 +162,29 @@ def train_denoiser(
     def loss_of_batch() -> torch.Tensor:
         picks = rng.sample(range(len(clips)), batch)
         clean = latents[picks]
-        text = tokenizer([clips[pick].describe(rng) for pick in picks], padding=True, return_tensors="pt")
+        prompts = [clips[pick].describe(rng) for pick in picks]
+        text = tokenizer(prompts, padding=True, return_tensors="pt")
         given = grid[:, 0] < torch.tensor([(clips[pick].given + 3) // 4 for pick in picks])[:, None]
-        # Where the ball is gets decided at high noise, so most samples go there.
-        sigma = torch.rand(batch, 1).pow(0.6).clamp(min=0.03) * ~given
+        # The ball's place and colour are decided at high noise, so most samples go there.
+        sigma = torch.rand(batch, 1).pow(0.4) * ~given
         noise = torch.randn_like(clean)
         # A real carry is the model's own imperfect output.
         blur = 0.25 * torch.rand(batch, 1) * given
+        words = text_encoder(**text)[0]
         predicted = transformer(
             hidden_states=clean.lerp(noise, sigma[..., None]) + blur[..., None] * noise,
-            encoder_hidden_states=text_encoder(**text)[0],
+            encoder_hidden_states=words,
             encoder_attention_mask=text["attention_mask"],
             timestep=sigma * 1000,
             video_coords=coordinates,
         ).sample
-        return (predicted.float() - (noise - clean))[~given].square().mean()
+        # The error in the clean latents. That in the velocity is mostly faint noise, which the VAE ignores.
+        flow_loss = (sigma[..., None] * (predicted - (noise - clean)))[~given].square().mean()
+        # Every word's state must spell out the colours; left to the flow loss, the ball's colour flickers.
+        colours = torch.tensor(
+            [[2.0 * (name in prompt.split()) for name in (*BALLS, *BACKGROUNDS)] for prompt in prompts]
+        )
+        return flow_loss + 0.05 * (words[..., : colours.shape[1]] - colours[:, None]).square().mean()
 
     optimise("denoiser", torch.nn.ModuleList([text_encoder, transformer]), loss_of_batch, steps, rate=0.012)
     return text_encoder.eval(), transformer.eval()
@@ -193,7 +201,7 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--vae-steps", type=int, default=2400)
     parser.add_argument("--clips", type=int, default=16000)
-    parser.add_argument("--denoiser-steps", type=int, default=10000)
+    parser.add_argument("--denoiser-steps", type=int, default=8000)
     options = parser.parse_args()
     torch.set_num_threads(1)
 

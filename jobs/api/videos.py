@@ -15,7 +15,7 @@ from jobs.api.content import stored_reply
 from jobs.api.context import JOB_ID, Context, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.views import Video, view_job, view_jobs
-from jobs.attempt.collect import delete_unreferenced
+from jobs.attempt.collect import delete_job_objects
 from jobs.catalog import find_model
 from jobs.ledger import queries, transitions
 from jobs.ledger.records import Job, Status
@@ -125,7 +125,7 @@ def delete_video(context: UseContext, video_id: str) -> Deleted:
     context.cancel(context.job(video_id))
     keys = transitions.remove(context.services.db, video_id)
     # If the store is down, collection removes them later.
-    try_call(partial(delete_unreferenced, context.services, keys or []))
+    try_call(partial(delete_job_objects, context.services, video_id, keys or []))
     return Deleted(id=video_id)
 
 

@@ -3,13 +3,14 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 
 import torch
 
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.writer import Writer
-from jobs.errors import DamagedObject
+from jobs.errors import DamagedObject, ServiceError
 from jobs.faults import fault_point
 from jobs.ledger import queries, transitions
 from jobs.storage.tensors import read_tensors, tensor_chunks
@@ -32,6 +33,7 @@ class Checkpoints:
         self._fingerprint = cache(fingerprint)
         self._interval = attempt.services.settings.checkpoint_seconds
         self._next_part = 0
+        self._keys: list[str] = []
         self._unsaved: list[torch.Tensor] = []
         self._saved_at = time.monotonic()
         resumes_here = attempt.job.attempts > 1 and segment == attempt.job.segments_done
@@ -55,9 +57,20 @@ class Checkpoints:
             self._unsaved, self._next_part, self._saved_at = [], part + 1, time.monotonic()
             self._writer.submit(partial(self._write, part, self._fingerprint(), outputs))
 
+    def drop_unsaved(self) -> None:
+        """Once the segment is rendered, so that they do not hold device memory while it waits for the writer."""
+        self._unsaved = []
+
+    def discard(self) -> None:
+        """Once the segment has committed. They are a gigabyte for a real model, too much to leave to collection."""
+        if self._keys:
+            with suppress(ServiceError):
+                self._attempt.services.store.delete(self._keys)
+
     def _write(self, part: int, fingerprint: str, outputs: dict[str, torch.Tensor]) -> None:
         attempt, segment = self._attempt, self._segment
         item = attempt.upload(Kind.CHECKPOINT, (segment, part), lambda: tensor_chunks(outputs))
+        self._keys.append(item.key)
         attempt.fenced(
             lambda: transitions.commit_checkpoint(attempt.services.db, attempt.token, segment, part, fingerprint, item)
         )
@@ -71,6 +84,7 @@ class Checkpoints:
                 attempt.services.db, attempt.job.id, Kind.CHECKPOINT, self._segment, self._fingerprint()
             )
         )
+        self._keys += [item.key for item in parts]
         for item in parts:
             try:
                 outputs = download_tensors(attempt, item)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from jobs.attempt.services import Services
 from jobs.faults import fault_point
 from jobs.ledger import queries
-from jobs.storage.keys import jobs_prefix, token_of
+from jobs.storage.keys import job_prefix, jobs_prefix, token_of
 
 KEYS_AT_ONCE = 500
 
@@ -16,6 +16,12 @@ def collect_orphans(services: Services) -> int:
     cutoff = time.time() - services.settings.collect_grace_seconds
     listing = services.store.list(jobs_prefix(services.installation))
     return delete_unreferenced(services, (entry.key for entry in listing if entry.modified_at <= cutoff))
+
+
+def delete_job_objects(services: Services, job_id: str, keys: Iterable[str]) -> None:
+    """Of a job whose rows are gone: those that they named, and whatever else its attempts wrote."""
+    listing = services.store.list(job_prefix(services.installation, job_id))
+    delete_unreferenced(services, {*keys, *(entry.key for entry in listing)})
 
 
 def delete_unreferenced(services: Services, keys: Iterable[str]) -> int:

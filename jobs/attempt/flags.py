@@ -14,6 +14,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
+from jobs.errors import ServiceError
+
 # "waiting" is for the database or the storage.
 Doing = Literal["loading", "working", "waiting"]
 
@@ -93,5 +95,8 @@ class Flags:
 
     def _write(self, name: str, text: str) -> None:
         draft = self.folder / uuid.uuid4().hex
-        draft.write_text(text)
-        draft.replace(self.folder / name)
+        try:
+            draft.write_text(text)
+            draft.replace(self.folder / name)
+        except OSError as error:
+            raise ServiceError("worker's disk", error) from error

@@ -4,6 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 from typing import TypeVar
 
@@ -62,9 +63,10 @@ def _work_and_settle(attempt: Attempt, work: Callable[[Attempt], None], first: D
         expected = isinstance(error, Stopped | Rewind | ServiceError)
         log.warning("Job %s: %s", attempt.job.id, describe(error), exc_info=not expected)
         fault_point("attempt.failed", job=attempt.job.id, error=type(error).__name__)
-        attempt.announce("waiting")
-        if isinstance(error, ModelUnavailable):
-            attempt.flags.mark_unavailable(attempt.job.plan.model, describe(error))
+        with suppress(ServiceError):  # A full disk must not keep the job from being given back.
+            attempt.announce("waiting")
+            if isinstance(error, ModelUnavailable):
+                attempt.flags.mark_unavailable(attempt.job.plan.model, describe(error))
         _insist(attempt.flags, _transition_for(attempt, error))
         if isinstance(error, Stopped):
             return Outcome.STOPPED

@@ -86,12 +86,13 @@ def _render_segment(
         if stop.reason == StopReason.YIELD:
             checkpoints.save()
         raise
+    checkpoints.drop_unsaved()
     attempt.progress = dataclasses.replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
-    writer.submit(partial(_write_segment, attempt, segment, rendered))
+    writer.submit(partial(_write_segment, attempt, segment, rendered, checkpoints))
     return rendered.carry
 
 
-def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered) -> None:
+def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, checkpoints: Checkpoints) -> None:
     """The objects first and their rows last, so that a row never names what is not there."""
     plan, index = attempt.job.plan, segment.index
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
@@ -111,6 +112,7 @@ def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered) -> No
     attempt.fenced(
         lambda: transitions.commit_segment(attempt.services.db, attempt.token, index, stored, attempt.progress)
     )
+    checkpoints.discard()
 
 
 class _SegmentObserver(Observer):

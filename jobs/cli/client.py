@@ -68,7 +68,10 @@ class Client:
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name}.part")
         try:
-            with self._open("GET", f"{_path(video_id)}/content", params={"variant": variant}) as reply, draft.open("wb") as file:
+            with (
+                self._open("GET", f"{_path(video_id)}/content", params={"variant": variant}) as reply,
+                draft.open("wb") as file,
+            ):
                 file.writelines(reply.iter_bytes())
             draft.replace(target)
         finally:

@@ -2,12 +2,14 @@
 
 import signal
 import sys
+from pathlib import Path
 
 import typer
 
 from jobs.cli import render, roles, videos
 from jobs.cli.display import say
 from jobs.errors import LongtakeError
+from jobs.settings import export_env_file
 
 app = typer.Typer(
     help="Longtake renders long AI videos, and loses no work to a crash, a restart or a cancel.",
@@ -29,6 +31,7 @@ def main() -> None:
     # Unwinds the stack, so that child processes are stopped and files are removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
+        export_env_file(Path(".env"))
         app(prog_name="longtake")
     except (LongtakeError, OSError) as error:
         say(f"Error: {error}", style="red")

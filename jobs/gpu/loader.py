@@ -1,8 +1,10 @@
 """Loads a model, tests it, and keeps it for the next job."""
 
 import logging
+import shutil
 
 import diffusers
+import torch
 import transformers
 
 from jobs.catalog import Model
@@ -29,6 +31,7 @@ class Loader:
 
     def __init__(self, device: str | None = None, placement: Placement | None = None) -> None:
         self._device = pick_device(device)
+        self._gpu_unusable = device is None and self._device.type == "cpu" and bool(shutil.which("nvidia-smi"))
         self._placement = placement
         self._loaded: tuple[tuple[str, bool], Engine] | None = None
         for library in (diffusers, transformers):
@@ -54,6 +57,11 @@ class Loader:
 
     def _load_best(self, model: Model, low_memory: bool) -> Engine:
         fault_point("load", model=model.id, low_memory=low_memory)
+        if self._gpu_unusable and model.memory_gb:
+            raise ModelUnavailable(
+                f"This machine has NVIDIA's driver, but torch {torch.__version__} cannot use a GPU. Install a build of "
+                f"torch that fits the driver, or set LONGTAKE_DEVICE=cpu to run {model.id} on the CPU, very slowly."
+            )
         folder = weights.locate(model)
         sizes = weights.component_bytes(model, folder)
         memory = usable_memory(self._device)

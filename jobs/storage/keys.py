@@ -19,9 +19,13 @@ def jobs_prefix(installation: str) -> str:
     return f"{installation}/v1/"
 
 
+def job_prefix(installation: str, job_id: str) -> str:
+    return f"{jobs_prefix(installation)}{job_id}/"
+
+
 def object_key(installation: str, job_id: str, token: str, kind: Kind, *numbers: int) -> str:
     name = "-".join([kind, *(f"{number:06d}" for number in numbers)])
-    return f"{jobs_prefix(installation)}{job_id}/{token}/{name}.{_SUFFIXES[kind]}"
+    return f"{job_prefix(installation, job_id)}{token}/{name}.{_SUFFIXES[kind]}"
 
 
 def token_of(key: str) -> str:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, suppress
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
+from urllib3.exceptions import HTTPError
 
 from jobs.errors import DamagedObject, ServiceError
 from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store
@@ -118,5 +119,5 @@ def _parts(chunks: Iterable[Chunk]) -> Iterator[bytes]:
 def _as_service_error() -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError) as error:
+    except (BotoCoreError, ClientError, HTTPError, OSError) as error:  # The last two come from a body's stream.
         raise ServiceError("storage", error) from error

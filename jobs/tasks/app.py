@@ -52,7 +52,9 @@ def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
         options["polling_interval"] = 0.05
         # This transport ignores worker_disable_prefetch. Late ack does the same here, and never redelivers.
         app.conf.update(
-            broker_url="filesystem://localhost", broker_transport="jobs.tasks.folder_broker:Transport", task_acks_late=True
+            broker_url="filesystem://localhost",
+            broker_transport="jobs.tasks.folder_broker:Transport",
+            task_acks_late=True,
         )
     app.conf.broker_transport_options = options
     return app

@@ -1,0 +1,109 @@
+"""The `longtake` command, as someone with no set-up uses it."""
+
+import json
+import shlex
+import signal
+
+import psutil
+import pytest
+
+from tests.support.local import Machine
+from tests.support.pictures import decode
+from tests.support.programs import find_program
+from tests.support.waiting import wait_for
+
+RENDER = ("render", "a red ball", "--num-frames=53", "--at=2=a blue ball", "--output=out/ball.mp4")
+
+
+@pytest.fixture
+def machine(tmp_path, tiny_catalog):
+    with Machine(tmp_path, LONGTAKE_MODELS=str(tiny_catalog), LONGTAKE_LEASE_SECONDS="3") as machine:
+        yield machine
+        wait_for(lambda: not machine.processes(), "every process to end", seconds=5)
+
+
+def hold_after_two_segments(machine):
+    """Returns once they are committed: the writer takes them in order."""
+    gate = machine.faults.gate("segment.write", segment=2)
+    command = machine.start(*RENDER)
+    gate.reached()
+    wait_for(lambda: "segments, on demo" in command.log.read_text())
+    return command, gate
+
+
+@pytest.mark.usefixtures("redis")
+def test_after_a_crash_nothing_is_left_running_and_the_same_command_goes_on(tmp_path):
+    with Machine(tmp_path, [find_program("redis-server")], LONGTAKE_LEASE_SECONDS="3") as machine:
+        command, _ = hold_after_two_segments(machine)
+        listening = [
+            connection.laddr.ip
+            for process in psutil.Process(command.pid).children(recursive=True)
+            for connection in process.net_connections()
+            if connection.status == psutil.CONN_LISTEN
+        ]
+        assert listening == ["127.0.0.1"] * 2  # Redis and the API.
+        command.popen.kill()
+        wait_for(lambda: not machine.processes(), "every process to end", seconds=5)
+
+        written = machine.faults.log("segment.write")
+        result = machine.run(*RENDER)
+        assert (result.returncode, result.stdout) == (0, f"{tmp_path / 'out/ball.mp4'}\n"), result.stderr
+        assert "Picking up this command's job, at 2 of 4 segments" in result.stderr
+        assert "red, green, blue or yellow" in result.stderr
+        assert [hit["segment"] for hit in written.hits] == [2, 3]
+        assert len(decode((tmp_path / "out/ball.mp4").read_bytes())) == 53
+        (job,) = machine.json("list")
+        assert job["timeline"] == [{"at": 29 / 16, "prompt": "a blue ball"}]
+        wait_for(lambda: not machine.processes(), "every process to end", seconds=5)
+
+
+def test_ctrl_c_cancels_and_prints_the_command_that_saves_the_rest(machine):
+    command, _ = hold_after_two_segments(machine)
+    command.signal_group(signal.SIGINT)
+    assert command.popen.wait(60) == 130
+    advice = shlex.split(command.log.read_text().partition("To save them: longtake ")[2])
+    assert machine.json("show", advice[1])["status"] == "cancelled"
+    assert machine.run(*advice).returncode == 0
+    assert len(decode((machine.folder / "out/ball.mp4").read_bytes())) == 29
+
+
+def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
+    result = machine.run("render", "a ball", "--model", "broken")
+    assert result.returncode == 1
+    assert "No worker can load broken" in result.stderr
+    assert "Cannot load broken: " in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--size", "63x64", "--model", "wan2.2-5b"], "even number"),
+        (["--model", "wan"], "must be one of: demo"),
+        (["--at", "3"], "SECONDS=PROMPT"),
+        (["--metadata", "{"], "must be JSON"),
+        (["-o", "/dev/null/a.mp4"], "Cannot write"),
+        (["--server", "localhost"], "must be a URL"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_starts(machine, arguments, cause):
+    result = machine.run("render", "a ball", *arguments)
+    assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (1, True, False), result.stderr
+    assert not (machine.folder / "my data/logs").exists()
+
+
+def test_detach_stores_the_job_for_the_next_stack(machine):
+    result = machine.run("render", "a ball", "--detach")
+    assert "longtake up --model demo" in result.stderr
+    assert machine.json("show", result.stdout.strip())["status"] == "queued"
+
+
+def test_the_client_commands_against_a_server(cluster):
+    job_id = cluster.run("render", "a [red]ball", "--seconds=1", "--name=shot/1", "--detach").stdout.strip()
+    assert json.loads(cluster.run("watch", job_id, "--json").stdout)["status"] == "completed"
+    assert cluster.run("list", "--limit=1").stdout.split()[:2] == [job_id, "completed"]
+    assert "a [red]ball" in cluster.run("show", job_id).stdout
+    assert cluster.run("download", job_id).stdout == f"{cluster.folder / 'shot_1.mp4'}\n"
+    assert (cluster.folder / "shot_1.mp4").read_bytes() == cluster.content(job_id)
+    waiting = cluster.submit(model="spare")
+    assert "is cancelled" in cluster.run("cancel", waiting).stdout
+    assert [cluster.run(command, waiting).returncode for command in ("watch", "download")] == [1, 1]

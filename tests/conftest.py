@@ -1,0 +1,83 @@
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from jobs.ledger.database import Database
+from jobs.ledger.schema import migrate
+from tests.support import servers
+from tests.support.cluster import Cluster
+from tests.support.programs import MissingProgram
+
+
+@contextmanager
+def running(server_class):
+    try:
+        server = server_class()
+    except MissingProgram as error:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+    with server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running(servers.Postgres) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def redis():
+    with running(servers.Redis) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with running(servers.S3) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def tiny_catalog(tmp_path_factory):
+    from tests.support.tiny_models import build_catalog
+
+    return build_catalog(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request, tmp_path):
+    if request.param == "sqlite":
+        return f"sqlite:///{tmp_path}/ledger.db"
+    server = request.getfixturevalue("postgres")
+    server.heal()
+    return server.new_database()
+
+
+@pytest.fixture
+def db(database_url):
+    database = Database(database_url)
+    migrate(database)
+    yield database
+    database.close()
+
+
+@pytest.fixture(scope="session")
+def shared_cluster(tmp_path_factory, postgres, redis, s3, tiny_catalog):
+    folder = tmp_path_factory.mktemp("cluster")
+    models = ("demo", "tiny-wan", "tiny-ltx")
+    with Cluster(folder, postgres, redis, s3, models, models=tiny_catalog, checkpoint_seconds=1) as cluster:
+        # The first job of a fresh worker, which later ones are compared with.
+        cluster.reference()
+        yield cluster
+
+
+@pytest.fixture
+def cluster(shared_cluster):
+    """Healed before each test, so that no test pays for more restarts than the last one caused."""
+    shared_cluster.heal()
+    yield shared_cluster
+    print(shared_cluster.logs())  # pytest shows it if the test failed.
+    shared_cluster.faults.lift_all()
+    for server in (shared_cluster.postgres, shared_cluster.redis, shared_cluster.s3):
+        server.heal()

@@ -1,0 +1,221 @@
+"""The ledger, on SQLite and on PostgreSQL."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic import command
+from sqlalchemy import exc, insert, text
+
+from jobs import faults
+from jobs.errors import ConfigurationError, ServiceError
+from jobs.ledger import messages, queries, transitions
+from jobs.ledger.database import Database
+from jobs.ledger.installation import installation_id, record_reconcile
+from jobs.ledger.records import Progress
+from jobs.ledger.schema import alembic_config, check_schema, migrate
+from jobs.ledger.tables import events
+from jobs.stored import Kind
+from tests.support.ledger import an_object, commit, dispatch, start, submit
+from tests.support.waiting import wait_for
+
+
+def event_types(db, job):
+    return [event.type for event in queries.list_events(db, job.id)]
+
+
+def age_everything(db, seconds=100):
+    with db.write() as connection:
+        columns = ("dispatched_at", "sent_at", "claimed_at")
+        connection.execute(text("UPDATE jobs SET " + ", ".join(f"{name} = {name} - {seconds}" for name in columns)))
+
+
+def lost(db, empty=()):
+    return [message.job_id for message in messages.lost_messages(db, empty, grace_seconds=5)]
+
+
+def test_the_migrations_give_the_declared_schema(db):
+    identity = installation_id(db)
+    migrate(db)
+    with db.write() as connection:
+        command.check(alembic_config(connection))
+    assert installation_id(db) == identity
+
+
+def test_a_missing_or_newer_schema_is_named(database_url):
+    db = Database(database_url)
+    with pytest.raises(ConfigurationError, match="longtake migrate"):
+        check_schema(db)
+    migrate(db)
+    with db.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(ConfigurationError, match="newer Longtake"):
+        migrate(db)
+    db.close()
+
+
+def test_racing_submits_with_one_key_make_one_job(db):
+    with ThreadPoolExecutor(4) as pool:
+        assert len({job.id for job in pool.map(lambda _: submit(db, "key"), range(8))}) == 1
+
+
+def test_racing_claims_have_one_winner(db):
+    token = dispatch(db, submit(db)).token
+    with ThreadPoolExecutor(4) as pool:
+        assert sum(map(bool, pool.map(lambda _: transitions.claim(db, token, "worker", 60), range(8)))) == 1
+
+
+def test_the_schema_itself_refuses_a_second_ending(db):
+    job = submit(db)
+    transitions.cancel(db, job.id)
+    with pytest.raises(exc.IntegrityError), db.write() as connection:
+        connection.execute(insert(events).values(job_id=job.id, seq=9, type="video.completed", created_at=0, data={}))
+
+
+@pytest.mark.parametrize(
+    ("point", "last_events"),
+    [
+        ("ledger.segment", ["segment.committed", "video.cancelled"]),
+        ("ledger.complete", ["assembly.started", "video.completed"]),
+    ],
+)
+def test_a_cancel_cannot_land_between_the_fence_and_the_write(db, monkeypatch, point, last_events):
+    job = submit(db)
+    token = start(db, job)
+    if point == "ledger.complete":
+        assert commit(db, token, 0) and commit(db, token, 1)
+        token = start(db, job)
+    canceller = threading.Thread(target=transitions.cancel, args=(db, job.id))
+
+    def cancel_is_blocked():
+        if db.engine.dialect.name == "sqlite":
+            return db.engine.pool.checkedout() == 2
+        with db.read() as connection:
+            return connection.scalar(text("SELECT count(*) FROM pg_locks WHERE NOT granted"))
+
+    def cancel_now(*_):
+        canceller.start()
+        wait_for(lambda: not canceller.is_alive() or cancel_is_blocked())
+
+    monkeypatch.setattr(faults, "handler", cancel_now)
+    assert commit(db, token, 0) if point == "ledger.segment" else transitions.complete(db, token, an_object())
+    canceller.join()
+    assert event_types(db, job)[-2:] == last_events
+
+
+def test_a_commit_whose_reply_was_lost_can_be_repeated(db):
+    job = submit(db)
+    token = start(db, job)
+    assert commit(db, token, 0) and commit(db, token, 0)
+    assert event_types(db, job).count("segment.committed") == 1
+
+
+def test_only_crashes_after_loading_and_without_progress_count(db):
+    job = submit(db)
+
+    def crash(loaded=True, progressed=False):
+        token = start(db, job)
+        if loaded:
+            transitions.start_rendering(db, token)
+        if progressed:
+            transitions.commit_checkpoint(db, token, 0, 0, "print", an_object())
+        transitions.record_crash(db, token, "boom", max_crashes=3)
+        return queries.find_job(db, job.id).status
+
+    survived = [crash(), crash(), crash(loaded=False), crash(progressed=True), crash(), crash()]
+    assert (set(survived), crash()) == ({"in_progress"}, "failed")
+
+
+def test_storage_that_keeps_losing_data_fails_the_job_in_the_end(db):
+    job = submit(db)
+    for _ in range(transitions.MAX_REWINDS + 1):
+        transitions.rewind(db, start(db, job), 0, "Gone.")
+    assert queries.find_job(db, job.id).error_code == "storage_damaged"
+
+
+def test_an_expired_lease_can_be_renewed_until_it_is_rescued(db):
+    token = start(db, submit(db), lease_seconds=-1)
+    assert transitions.renew_lease(db, token, 60, Progress(), None)
+    assert transitions.rescue_expired(db, 3) == []
+    transitions.renew_lease(db, token, -1, Progress(), None)
+    assert transitions.rescue_expired(db, 3) == [token]
+    assert not transitions.renew_lease(db, token, 60, Progress(), None)
+
+
+def test_a_gap_in_reconcile_starts_its_steady_time_again(db):
+    record_reconcile(db, longest_gap=60)
+    wait_for(lambda: record_reconcile(db, longest_gap=60) > 0)
+    assert record_reconcile(db, longest_gap=-1) == 0
+
+
+def test_a_job_that_backs_off_is_not_dispatched_yet(db):
+    job = submit(db)
+    with db.write() as connection:
+        connection.execute(text("UPDATE jobs SET waits = 10"))
+    transitions.give_back(db, start(db, job), "service_unavailable", "Down.", back_off=True)
+    assert messages.mint_tokens(db) == []
+    assert queries.find_job(db, job.id).wait_reason == "Down."
+
+
+def test_a_job_that_resumes_waits_ahead_of_its_own_priority_only(db):
+    normal, resumed, high = submit(db), submit(db), submit(db, priority="high")
+    transitions.give_back(db, start(db, resumed), "yield")
+    assert list(queries.queue_positions(db, "gpu.demo")) == [high.id, resumed.id, normal.id]
+
+
+def test_a_backlog_that_merely_waits_is_not_lost(db):
+    start(db, submit(db))
+    waiting = [submit(db), submit(db, priority="low")]
+    for job in waiting:
+        dispatch(db, job)
+    start(db, submit(db, priority="high"))
+    age_everything(db)
+    assert lost(db) == []
+    assert lost(db, empty=["gpu.demo"]) == [job.id for job in waiting]
+
+
+def test_a_message_is_lost_if_it_was_never_confirmed(db):
+    job = submit(db)
+    messages.mint_tokens(db)
+    assert lost(db) == []
+    age_everything(db)
+    assert lost(db) == [job.id]
+
+
+@pytest.mark.parametrize("later_priority", ["normal", "low"])
+def test_a_message_is_lost_if_the_broker_passed_it_over(db, later_priority):
+    job = submit(db)
+    message = dispatch(db, job)
+    age_everything(db)
+    start(db, submit(db, priority=later_priority))
+    assert lost(db) == [job.id]
+    messages.mark_sent(db, message)
+    assert lost(db) == []
+
+
+def test_checkpoints_are_found_by_fingerprint_and_go_with_their_segment(db):
+    job = submit(db)
+    token = start(db, job)
+    first, second, other = an_object(), an_object(), an_object()
+    transitions.commit_checkpoint(db, token, 0, 0, "a", first)
+    transitions.commit_checkpoint(db, token, 0, 1, "a", second)
+    assert queries.list_objects(db, job.id, Kind.CHECKPOINT, 0, "a") == [first, second]
+    assert queries.list_objects(db, job.id, Kind.CHECKPOINT, 0, "b") == []
+    transitions.commit_checkpoint(db, token, 0, 0, "b", other)
+    assert queries.keys_with_rows(db, [first.key, second.key, other.key]) == {other.key}
+    commit(db, token, 0)
+    assert queries.keys_with_rows(db, [other.key]) == set()
+
+
+def test_a_frozen_worker_cannot_keep_its_row_locked(postgres, monkeypatch):
+    url = postgres.new_database()
+    frozen, other = Database(url, idle_seconds=0.5), Database(url)
+    migrate(other)
+    job = submit(other)
+    token = start(other, job)
+    monkeypatch.setattr(faults, "handler", lambda *_: transitions.cancel(other, job.id))
+    with pytest.raises(ServiceError):
+        commit(frozen, token, 0)
+    assert event_types(other, job)[-1] == "video.cancelled"
+    frozen.close()
+    other.close()

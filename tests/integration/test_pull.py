@@ -1,0 +1,91 @@
+"""Downloads by hub id, with the real hub client, from a small stand-in for the hub on loopback."""
+
+import hashlib
+import json
+import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from jobs.catalog import load_catalog
+from tests.support.cluster import LONGTAKE, clean_environment
+
+DEMO = load_catalog()["demo"].source
+NEEDED = {path.relative_to(DEMO).as_posix(): path.read_bytes() for path in DEMO.rglob("*") if path.is_file()}
+UNNEEDED = dict.fromkeys(["all-in-one.safetensors", "transformer_ode/w.safetensors", "vae/w.bin"], b"x")
+COMMIT = "c0" * 20
+
+
+class Hub(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(self.do_HEAD())
+
+    def do_HEAD(self):
+        files, path = NEEDED | UNNEEDED, self.path.partition("?")[0]
+        if "/resolve/" in path:
+            body = files[path.split("/", 5)[5]]
+        elif "/tree/" in path:
+            body = json.dumps([self.entry(name, data) for name, data in files.items()]).encode()
+        else:
+            body = json.dumps({"id": "us/demo", "sha": COMMIT, "siblings": [{"rfilename": n} for n in files]}).encode()
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("ETag", hashlib.sha1(body).hexdigest())
+        self.send_header("Content-Length", str(len(body) + (self.server.padding if "/resolve/" in path else 0)))
+        self.end_headers()
+        return body
+
+    def entry(self, name, data):
+        return {
+            "type": "file",
+            "path": name,
+            "size": len(data) + self.server.padding,
+            "oid": hashlib.sha1(data).hexdigest(),
+        }
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hub():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.padding = 0
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def longtake(hub, folder, *arguments, offline=False):
+    (folder / "models.toml").write_text('[remote]\nbase = "demo"\nsource = "us/demo"')
+    environment = {name: value for name, value in clean_environment().items() if not name.startswith("HF_")} | {
+        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "HF_HOME": str(folder / "hf"),
+        "HF_HUB_OFFLINE": str(int(offline)),
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+        "LONGTAKE_MODELS": "models.toml",
+        "LONGTAKE_DATA_DIR": "data",
+    }
+    return subprocess.run([LONGTAKE, *arguments], env=environment, cwd=folder, capture_output=True, text=True)
+
+
+def test_pull_takes_only_the_needed_files_and_they_then_render_offline(hub, tmp_path):
+    assert "Cannot download remote" in longtake(hub, tmp_path, "pull", "remote", offline=True).stderr
+    pulled = longtake(hub, tmp_path, "pull", "remote")
+    assert pulled.returncode == 0, pulled.stderr
+    folder = Path(pulled.stdout.strip())
+    assert {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()} == set(NEEDED)
+    rendered = longtake(
+        hub, tmp_path, "render", "a ball", "--model=remote", "--seconds=1", "--output=out.mp4", offline=True
+    )
+    assert rendered.returncode == 0, rendered.stderr
+    assert (tmp_path / "out.mp4").exists()
+
+
+def test_pull_checks_the_disk_first(hub, tmp_path):
+    hub.padding = 10**15
+    refused = longtake(hub, tmp_path, "pull", "remote")
+    assert refused.returncode == 1
+    assert "set HF_HOME to a larger disk" in refused.stderr

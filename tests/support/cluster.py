@@ -1,0 +1,231 @@
+"""A production deployment in small: each role as its own process, on PostgreSQL, Redis and S3."""
+
+import json
+import os
+import subprocess
+import sys
+from contextlib import closing, suppress
+from pathlib import Path
+from unittest import mock
+
+import httpx
+
+from jobs.attempt.collect import collect_orphans
+from jobs.attempt.services import Services
+from jobs.ledger import queries
+from jobs.ledger.records import Message
+from jobs.settings import Settings
+from jobs.stored import Kind
+from jobs.tasks.dispatch import Dispatcher
+from tests.support.faults import Faults
+from tests.support.process import Process
+from tests.support.servers import free_port
+from tests.support.waiting import wait_for
+
+LONGTAKE = str(Path(sys.executable).with_name("longtake"))
+ENDINGS = ("video.completed", "video.failed", "video.cancelled")
+
+
+def clean_environment():
+    """Without the developer's own settings. One thread, since the frames depend on the count."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("LONGTAKE_", "AWS_"))}
+    return kept | {
+        "OMP_NUM_THREADS": "1",
+        "HF_HUB_OFFLINE": "1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "CUDA_VISIBLE_DEVICES": "",
+        "LONGTAKE_DEVICE": "cpu",
+    }
+
+
+def as_variables(settings):
+    return {f"LONGTAKE_{name.upper()}": str(value) for name, value in settings.items()}
+
+
+class Cluster:
+    def __init__(self, folder, postgres, redis, s3, worker_models=("demo",), workers=1, **settings):
+        self.folder, self.postgres, self.redis, self.s3 = folder, postgres, redis, s3
+        self.faults = Faults(folder / "faults")
+        settings = {
+            "data_dir": folder / "data",
+            "database_url": postgres.new_database(),
+            "redis_url": redis.url,
+            "storage_url": s3.new_url(),
+            "default_model": "demo",
+            "lease_seconds": 4,
+            "collect_grace_seconds": 0,
+            **settings,
+        }
+        self.environment = clean_environment() | s3.environment | self.faults.environment | as_variables(settings)
+        with mock.patch.dict(os.environ, self.environment, clear=True):
+            self.services = Services(Settings())
+        port = free_port()
+        self.url = f"http://127.0.0.1:{port}"
+        self.http = httpx.Client(base_url=self.url, timeout=90, trust_env=False)
+        self.processes = []
+        self.api = self.role("api", "--port", port)
+        self.control = self.role("worker", "--control")
+        self.beat = self.role("beat")
+        self.workers = [self.role("worker", *(f"--model={model}" for model in worker_models)) for _ in range(workers)]
+        self._standard = list(self.processes)
+        self._references = {}
+
+    def __enter__(self):
+        self.run("migrate").check_returncode()
+        try:
+            self.heal()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            process.kill()
+        self.http.close()
+        self.services.db.close()
+
+    @property
+    def worker(self):
+        return self.workers[0]
+
+    def role(self, *arguments, **settings):
+        log = self.folder / f"{len(list(self.folder.glob('*.log')))}-{arguments[0]}.log"
+        log.touch()
+        environment = self.environment | as_variables(settings)
+        self.processes.append(Process([LONGTAKE, *arguments], log, env=environment, cwd=self.folder))
+        return self.processes[-1]
+
+    def add_worker(self, model="demo", **settings):
+        worker = self.role("worker", f"--model={model}", **settings).start()
+        wait_for(lambda: self.view_of(worker), "the worker to start")
+        return worker
+
+    def run(self, *arguments):
+        command = [LONGTAKE, *map(str, arguments)]
+        environment = self.environment | {"LONGTAKE_SERVER": self.url}
+        return subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True, timeout=120)
+
+    def heal(self):
+        """Back to the standard processes, all healthy, with no rule and no unfinished job."""
+        for extra in set(self.processes) - set(self._standard):
+            extra.kill()
+        for process in (self.postgres, self.redis, self.s3, *self._standard):
+            process.heal()
+        wait_for(lambda: self.try_get("/v1/videos"), "the API")
+        for status in ("queued", "in_progress"):
+            for job in self.get("/v1/videos", status=status, limit=100)["data"]:
+                self.cancel(job["id"])
+        self.faults.lift_all()
+        wait_for(lambda: self.try_get("/readyz") and all(map(self.view_of, [self.control, *self.workers])), "readiness")
+        wait_for(lambda: not any(map(self.is_busy, [self.control, *self.workers])), "idle workers")
+
+    def logs(self):
+        return "\n".join(f"--- {process.log.name}\n{process.log.read_text()[-5000:]}" for process in self.processes)
+
+    # The API
+
+    def get(self, path, **params):
+        return self.http.get(path, params=params).raise_for_status().json()
+
+    def try_get(self, path):
+        with suppress(httpx.HTTPError):
+            return self.get(path)
+
+    def submit(self, **fields):
+        reply = self.http.post("/v1/videos", json={"prompt": "a red ball", "seed": 1, "num_frames": 53} | fields)
+        assert reply.status_code == 200, reply.text
+        return reply.json()["id"]
+
+    def hold(self, point, **where):
+        """Submits a job, and returns it with the gate at which it now stands."""
+        gate = self.faults.gate(point, **where)
+        job_id = self.submit()
+        gate.reached()
+        return job_id, gate
+
+    def job(self, job_id):
+        return self.get(f"/v1/videos/{job_id}")
+
+    def cancel(self, job_id):
+        return self.http.post(f"/v1/videos/{job_id}/cancel").raise_for_status().json()
+
+    def content(self, job_id, variant="video"):
+        return self.http.get(f"/v1/videos/{job_id}/content", params={"variant": variant}).raise_for_status().content
+
+    def events(self, job_id, type_=None):
+        return [event for event in self.get(f"/v1/videos/{job_id}/events")["data"] if type_ in (None, event["type"])]
+
+    def reasons(self, job_id):
+        """Why each attempt that was cut short ended."""
+        return [event["data"]["reason"] for event in self.events(job_id, "attempt.ended")]
+
+    def view_of(self, process):
+        views = (self.try_get("/v1/workers") or {"data": []})["data"]
+        return next((view for view in views if f"-{process.pid}@" in view["id"]), None)
+
+    def wait_job(self, job_id, condition, what="the job"):
+        return wait_for(lambda: (job := self.try_get(f"/v1/videos/{job_id}")) and condition(job) and job, what)
+
+    def ended(self, job_id, status="completed"):
+        """Also checks what holds for every job: one ending, last in a log without gaps."""
+        job = self.wait_job(job_id, lambda job: job["completed_at"], "the job to end")
+        events = self.events(job_id)
+        assert job["status"] == status, (job["error"], events)
+        assert (
+            [event["type"] for event in events if event["type"] in ENDINGS]
+            == [events[-1]["type"]]
+            == [f"video.{status}"]
+        )
+        assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
+        return job
+
+    # Beneath the API
+
+    def token(self, job_id):
+        return queries.find_job(self.services.db, job_id).token
+
+    def objects(self, job_id, kind):
+        return queries.list_objects(self.services.db, job_id, kind)
+
+    def damage(self, item, how):
+        if how == "missing":
+            self.services.store.delete([item.key])
+        else:
+            data = bytearray(b"".join(self.services.store.read_range(item.key)))
+            data[-1] ^= 1
+            self.services.store.write(item.key, [bytes(data)])
+
+    def send_again(self, job_id):
+        job = queries.find_job(self.services.db, job_id)
+        if job.token:
+            with closing(Dispatcher(self.services.settings, self.services.db)) as dispatcher:
+                dispatcher.send([Message(job.id, job.token, job.queue, job.broker_priority)])
+
+    def stored_keys(self, job_id=None):
+        prefix = f"{self.services.installation}/v1/" + (f"{job_id}/" if job_id else "")
+        return {entry.key for entry in self.services.store.list(prefix)}
+
+    def collect(self):
+        return collect_orphans(self.services)
+
+    def flag_files(self, pattern):
+        return list(self.services.settings.data_dir.glob(f"scratch/*/*/{pattern}"))
+
+    def is_busy(self, worker):
+        return any(self.flag_files(f"{process.pid}.activity") for process in worker.family())
+
+    def wait_until_told(self, token):
+        wait_for(lambda: self.flag_files(f"{token}.revoked"), "the stop flag")
+
+    def output(self, job_id):
+        """The MP4, and the digests of the carries, which hold frames that no encoder has rounded."""
+        self.ended(job_id)
+        return self.content(job_id), [item.sha256 for item in self.objects(job_id, Kind.CARRY)]
+
+    def reference(self, **fields):
+        """The output of an undisturbed run. Ask before setting up any fault."""
+        key = json.dumps(fields, sort_keys=True)
+        if key not in self._references:
+            self._references[key] = self.output(self.submit(**fields))
+        return self._references[key]

@@ -1,0 +1,39 @@
+"""Shortcuts for tests that drive the ledger directly."""
+
+import uuid
+
+from jobs.catalog import load_catalog
+from jobs.ledger import messages, transitions
+from jobs.ledger.records import Progress
+from jobs.plan import make_plan
+from jobs.spec import VideoRequest
+from jobs.stored import Kind, StoredObject
+
+DEMO = load_catalog()["demo"]
+
+
+def submit(db, key=None, **fields):
+    """A job of two segments."""
+    request = VideoRequest(prompt="a ball", num_frames=29, **fields)
+    return transitions.submit(db, request, make_plan(request, DEMO, max_seconds=60, drawn_seed=1), key)
+
+
+def dispatch(db, job):
+    (message,) = messages.mint_tokens(db, job.id)
+    messages.mark_sent(db, message)
+    return message
+
+
+def start(db, job, lease_seconds=60):
+    token = dispatch(db, job).token
+    assert transitions.claim(db, token, "worker", lease_seconds)
+    return token
+
+
+def an_object():
+    return StoredObject(uuid.uuid4().hex, 1, "digest")
+
+
+def commit(db, token, index, percent=0):
+    stored = {Kind.SEGMENT: an_object(), Kind.CARRY: an_object()}
+    return transitions.commit_segment(db, token, index, stored, Progress(percent))

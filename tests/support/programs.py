@@ -1,0 +1,51 @@
+"""Finds the servers that the tests need. Run as a module, it installs the missing ones from conda-forge."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PREFIX = ROOT / ".servers"
+PACKAGES = {"redis-server": "redis-server", "initdb": "postgresql", "weed": "seaweedfs"}
+
+
+class MissingProgram(Exception):
+    pass
+
+
+def find_program(name):
+    path = os.environ.get("PATH", "")
+    # Distributions often put only `postgres` on PATH, as a link into the folder that has the rest.
+    beside_postgres = [str(Path(found).resolve().parent)] if (found := shutil.which("postgres")) else []
+    if program := shutil.which(name, path=os.pathsep.join([path, *beside_postgres, str(PREFIX / "bin")])):
+        return Path(program).resolve()
+    raise MissingProgram(f"no {name}: put it on PATH, or install micromamba and run `make servers`")
+
+
+def missing_packages():
+    missing = []
+    for program, package in PACKAGES.items():
+        try:
+            find_program(program)
+        except MissingProgram:
+            missing.append(package)
+    return missing
+
+
+def install_missing():
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if conda and (missing := missing_packages()):
+        print(f"Installing {', '.join(missing)} from conda-forge into {PREFIX}", flush=True)
+        verb = "install" if (PREFIX / "conda-meta").exists() else "create"
+        subprocess.run([conda, verb, "-qy", "-p", PREFIX, "--override-channels", "-c", "conda-forge", *missing])
+    if missing := missing_packages():
+        message = f"Could not get {', '.join(missing)}. Put them on PATH, or install micromamba."
+        if os.environ.get("CI"):
+            sys.exit(message)
+        print(f"{message} The tests that need them will be skipped.")
+
+
+if __name__ == "__main__":
+    install_missing()

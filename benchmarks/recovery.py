@@ -6,9 +6,11 @@ import signal
 import statistics
 import sys
 import time
+from typing import Any
 
 from benchmarks.rig import report, running_cluster
 from tests.support.cluster import Cluster
+from tests.support.faults import Rule
 from tests.support.process import Process
 from tests.support.waiting import wait_for
 
@@ -61,6 +63,10 @@ def rescue_time(cluster: Cluster) -> bool:
     return report("Dead worker to the job running again, longest of 3", max(delays), LEASE_SECONDS + 10, "s")
 
 
+def first_hit_after(rule: Rule, moment: float) -> dict[str, Any]:
+    return wait_for(lambda: next((hit for hit in rule.hits if hit["at"] > moment), None))
+
+
 def work_lost(cluster: Cluster) -> bool:
     """From the start of the first step that is computed again, to the kill."""
     cluster.faults.add("computed", "slow", STEP_SECONDS, times=None)
@@ -72,10 +78,10 @@ def work_lost(cluster: Cluster) -> bool:
         time.sleep(chance.uniform(2, 4))
         pid = computed.hits[-1]["pid"]
         os.kill(pid, signal.SIGKILL)
-        killed, before = time.time(), computed.hits
-        resumed = wait_for(lambda pid=pid, seen=len(before): [hit for hit in computed.hits[seen:] if hit["pid"] != pid])
-        ends = {hit["step"]: hit["at"] for hit in before if hit["pid"] == pid}
-        losses.append(killed - ends[resumed[0]["step"] - 1])
+        killed = time.time()
+        resumed = first_hit_after(computed, killed)
+        ends = {hit["step"]: hit["at"] for hit in computed.hits if hit["pid"] == pid}
+        losses.append(killed - ends[resumed["step"] - 1])
         steps.append(ends[max(ends)] - ends[max(ends) - 1])
     cluster.heal()
     limit = CHECKPOINT_SECONDS + statistics.median(steps)

@@ -38,9 +38,9 @@ def _refuse_blank(text: str) -> str:
 
 
 def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
+    _check_nested(metadata, levels_left=8)
     if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()) > MAX_METADATA_BYTES:
         raise ValueError("too large")
-    _check_nested(metadata, levels_left=8)
     return metadata
 
 

@@ -36,7 +36,7 @@ async def ready(context: UseContext) -> JSONResponse:
     checks: dict[str, Callable[[], object]] = {
         "database": lambda: check_schema(services.db),
         "broker": lambda: context.dispatcher.queue_length(TICK_QUEUE),
-        "storage": lambda: services.store.write(probe_key(services.installation), [b"ok"]),
+        "storage": lambda: _check_storage(context),
         "reconcile": lambda: _check_reconcile(context),
         "workers": lambda: _check_workers(context),
     }
@@ -58,6 +58,11 @@ async def _run(name: str, check: Callable[[], object]) -> str:
     except LongtakeError as error:
         return str(error)
     return "ok"
+
+
+def _check_storage(context: Context) -> None:
+    context.services.check_marker()
+    context.services.store.write(probe_key(context.services.installation), [b"ok"])
 
 
 def _check_reconcile(context: Context) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import time
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -17,6 +18,7 @@ from jobs.api.errors import ApiError
 from jobs.api.views import Video, view_job, view_jobs
 from jobs.attempt.collect import delete_job_objects
 from jobs.catalog import find_model
+from jobs.errors import ServiceError
 from jobs.ledger import queries, transitions
 from jobs.ledger.records import Job, Status
 from jobs.plan import make_plan
@@ -70,9 +72,10 @@ async def create_video_and_wait(
     job = await run_in_threadpool(_submit, context, body, idempotency_key)
     while not job.ended:
         await asyncio.sleep(POLL_SECONDS)
-        if await request.is_disconnected():
-            await run_in_threadpool(context.cancel, job)
-        job = await run_in_threadpool(context.job, job.id)
+        with suppress(ServiceError):  # The job outlives an outage of the database, so its client waits too.
+            if await request.is_disconnected():
+                await run_in_threadpool(context.cancel, job)
+            job = await run_in_threadpool(context.job, job.id)
     if job.status != Status.COMPLETED:
         message = job.error_message or "The job was cancelled."
         raise ApiError(409, job.error_code or "cancelled", message, headers={"x-video-id": job.id})

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from jobs.attempt.flags import Activity, Doing, Flags, StopReason
 from jobs.attempt.services import Services
-from jobs.errors import EngineFault, LongtakeError, ServiceError, describe
+from jobs.errors import DamagedObject, EngineFault, LongtakeError, ServiceError, describe
 from jobs.faults import fault_point
 from jobs.ledger.records import Job, Progress
 from jobs.storage.keys import object_key
@@ -57,7 +57,8 @@ class Attempt:
     def announce(self, doing: Doing) -> None:
         """Tells the parent process which deadline applies, and whom to blame if this process dies."""
         self._doing = doing
-        self.flags.announce(Activity(os.getpid(), self.job.id, self.token, self.job.plan.model, doing))
+        job = self.job
+        self.flags.announce(Activity(os.getpid(), job.id, self.token, job.plan.model, job.low_memory, doing))
 
     @contextmanager
     def doing(self, doing: Doing) -> Iterator[None]:
@@ -125,7 +126,14 @@ class Attempt:
         return self.patiently(write)
 
     def download(self, item: StoredObject, consume: Callable[[Iterator[bytes]], T]) -> T:
-        return self.patiently(lambda: consume(self._watched(self.services.store.read(item))))
+        def read() -> T:
+            try:
+                return consume(self._watched(self.services.store.read(item)))
+            except DamagedObject:
+                self.services.check_marker()
+                raise
+
+        return self.patiently(read)
 
     def _watched(self, chunks: Iterable[T]) -> Iterator[T]:
         for chunk in chunks:

@@ -31,6 +31,7 @@ class Activity:
     job_id: str
     token: str
     model: str
+    low_memory: bool
     doing: Doing
 
 

@@ -5,12 +5,13 @@ import time
 from functools import cached_property
 
 from jobs.catalog import load_catalog
-from jobs.errors import ServiceError
+from jobs.errors import DamagedObject, ServiceError
 from jobs.ledger.database import Database
 from jobs.ledger.installation import installation_id
 from jobs.ledger.schema import check_schema
 from jobs.settings import Settings
 from jobs.storage import open_store
+from jobs.storage.keys import marker_key
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,20 @@ class Services:
     @cached_property
     def installation(self) -> str:
         return installation_id(self.db)
+
+    def write_marker(self) -> None:
+        self.store.write(marker_key(self.installation), [b"This store belongs to a Longtake installation.\n"])
+
+    def check_marker(self) -> None:
+        """A wrong URL or an empty mount point must not pass for the loss of committed work."""
+        try:
+            b"".join(self.store.read_range(marker_key(self.installation)))
+        except DamagedObject:
+            raise ServiceError(
+                "storage",
+                "it is not this installation's. Check LONGTAKE_STORAGE_URL and that the volume is mounted. "
+                "If its data is really lost, run `longtake migrate`, and unfinished jobs start over.",
+            ) from None
 
     def wait_for_schema(self) -> None:
         """A database that is down may come up; one with the wrong schema raises."""

@@ -1,5 +1,6 @@
 """The HTTP client."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,8 +29,10 @@ class Refused(LongtakeError):
 class Client:
     def __init__(self, url: str, settings: Settings, *, local: bool) -> None:
         key = settings.api_key or next(iter(settings.accepted_keys if local else []), None)
-        if not url.startswith(("http://", "https://")):
+        if not _is_http_url(url):
             raise LongtakeError(f"The server must be a URL, such as http://127.0.0.1:8000. Got {url!r}.")
+        if key and not (key.isascii() and key.isprintable()):
+            raise LongtakeError("The API key must be plain ASCII. Was it pasted with curly quotes?")
         self.url = url.rstrip("/").removesuffix("/v1")
         self._http = httpx.Client(
             base_url=f"{self.url}/v1",
@@ -65,6 +68,7 @@ class Client:
 
     def download(self, video_id: str, variant: str, target: Path) -> None:
         """The target appears whole or not at all."""
+        check_writable(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name}.part")
         try:
@@ -107,3 +111,18 @@ def _path(video_id: str) -> str:
     if not video_id.isidentifier():
         raise LongtakeError(f"{video_id!r} is not the id of a video. `longtake list` shows them.")
     return f"/videos/{video_id}"
+
+
+def _is_http_url(url: str) -> bool:
+    try:
+        return httpx.URL(url).scheme in ("http", "https") and bool(httpx.URL(url).host)
+    except httpx.InvalidURL:
+        return False
+
+
+def check_writable(target: Path) -> None:
+    if target.exists() and not target.is_file():
+        raise LongtakeError(f"Cannot write {target}: it is not a regular file.")
+    folder = next(parent for parent in target.absolute().parents if parent.exists())
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise LongtakeError(f"Cannot write {target}: {folder} is not a folder that you can write to.")

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from typing import Annotated, Self, TypeVar
 
 import typer
@@ -39,7 +39,11 @@ class Connection:
         self._cleanup.close()
 
     def need_worker_for(self, model_id: str) -> None:
-        """Before the first call. Without it, a stack started for this command has only the API."""
+        """Without this, a stack started for this command has only the API."""
+        if self.own_stack and model_id != self._model_to_serve:
+            # A job that was picked up may be for another model than today's default.
+            self._cleanup.close()
+            self.own_stack = self._client = None
         self._model_to_serve = model_id
 
     @property
@@ -75,8 +79,11 @@ class Connection:
             except StackBusy:
                 self.own_stack = None
         if model_id and running.models and model_id not in running.models:
-            raise LongtakeError(
-                f"The stack that is running serves {', '.join(running.models)}, not {model_id}. "
-                f"Stop it, or start it with `longtake up --model {model_id}`."
-            )
+            with closing(Client(running.url, self.settings, local=True)) as client:
+                model = client.model(model_id)
+            if model and not model["workers"]:
+                raise LongtakeError(
+                    f"The stack that is running serves {', '.join(running.models)}, not {model_id}. "
+                    f"Stop it, or start it with `longtake up --model {model_id}`."
+                )
         return running.url

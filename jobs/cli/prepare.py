@@ -8,15 +8,18 @@ from jobs.cli.display import say
 from jobs.settings import Settings
 
 
-def migrate_all(settings: Settings) -> None:
-    from jobs.ledger.database import Database
+def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
+    """Unless told to adopt it, marks the store as this installation's only while there is nothing to lose."""
+    from jobs.attempt.services import Services
+    from jobs.ledger.queries import any_objects
     from jobs.ledger.schema import migrate
-    from jobs.storage import open_store
 
-    db = Database(settings.database)
-    migrate(db)
-    db.close()
-    open_store(settings.storage, settings.storage_timeout_seconds).prepare()
+    services = Services(settings)
+    migrate(services.db)
+    services.store.prepare()
+    if adopt_store or not any_objects(services.db):
+        services.write_marker()
+    services.db.close()
 
 
 def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import secrets
 import shlex
 import uuid
@@ -13,13 +12,13 @@ import typer
 from typer import Option
 
 from jobs.catalog import find_model, load_catalog
-from jobs.cli.client import Json, Refused
+from jobs.cli.client import Json, Refused, check_writable
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import print_json, say
 from jobs.cli.follow import follow, raise_unless_completed
 from jobs.cli.stack import running_stack
 from jobs.cli.videos import AsJson, default_target
-from jobs.errors import InvalidRequest, LongtakeError
+from jobs.errors import InvalidRequest
 from jobs.plan import make_plan
 from jobs.spec import parse_request
 
@@ -89,7 +88,7 @@ def render(
         if detach:
             _submit_only(connection, fields, as_json)
             return
-        _check_writable(output or Path("video.mp4"))
+        check_writable(output or Path("video.mp4"))  # Now, not after hours of rendering.
         if model:
             connection.need_worker_for(model)
         job, target = _render_and_save(connection, fields, output)
@@ -172,13 +171,6 @@ def _say_cancelled(connection: Connection, job: Json, output: Path | None) -> No
         command += ["-o", str(output)] if output else []
         command += ["--server", connection.server] if connection.server else []
         say(f"To save them: {shlex.join(command)}")
-
-
-def _check_writable(target: Path) -> None:
-    """Now, not after hours of rendering."""
-    folder = next(parent for parent in target.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
-        raise LongtakeError(f"Cannot write {target}: {folder} is not a folder that you can write to.")
 
 
 def _timeline(changes: list[str] | None, as_json: str | None) -> Any:

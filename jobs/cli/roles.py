@@ -51,7 +51,7 @@ def pull(model: Annotated[str, Argument(help="A model of the catalog, such as wa
 
 def migrate() -> None:
     """Create or upgrade the database's schema, and create the storage's folder or bucket."""
-    migrate_all(load_settings())
+    migrate_all(load_settings(), adopt_store=True)
     say("The database and the storage are ready.")
 
 

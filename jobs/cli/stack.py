@@ -85,10 +85,13 @@ class Stack:
         _info_path(settings).unlink(missing_ok=True)
         port = machine.free_port(port)
         gpus = machine.cuda_devices()
+        has_gpu = bool(gpus) or machine.has_apple_gpu()
+        if settings.device not in (None, "cuda"):
+            gpus = []  # The device is chosen already, and hiding the other GPUs would renumber it.
         workers = max(1, len(gpus)) if workers is None else workers
         download_models(settings, model_ids if workers else [])
         if workers:
-            _advise(model_ids, has_gpu=bool(gpus) or machine.has_apple_gpu())
+            _advise(model_ids, has_gpu)
         migrate_all(settings)
         self._open_processes(lock.fileno())
         self._environment["LONGTAKE_DEFAULT_MODEL"] = settings.default_model or model_ids[0]

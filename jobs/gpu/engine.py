@@ -16,8 +16,12 @@ from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.hooks import Observer, interruptible, replayable
 from jobs.plan import Segment
 
-_OUT_OF_MEMORY = re.compile(r"out of memory|can't allocate memory|ALLOC_FAILED|Invalid buffer size", re.IGNORECASE)
-_DEVICE_FAULT = re.compile(r"CUDA (driver )?error|CUBLAS_STATUS|CUDNN_STATUS|cuDNN error|NCCL")
+_OUT_OF_MEMORY = re.compile(
+    # The last is how cuDNN says that no workspace fits.
+    r"out of memory|(can't|cannot) allocate memory|ALLOC_FAILED|bad_alloc|Invalid buffer size|unable to find an engine",
+    re.IGNORECASE,
+)
+_DEVICE_FAULT = re.compile(r"CUDA (driver )?error|CU(BLAS|DNN|SOLVER)_STATUS|cuDNN (error|Frontend)|NCCL")
 
 
 @dataclass(frozen=True)
@@ -55,8 +59,11 @@ class Engine:
         return Rendered(frames, self.family.carry_from(segment, frames))
 
     def fingerprint(self, segment: Segment, carry: Carry | None) -> str:
-        """Of all that shapes the transformer's outputs. A replay from other inputs would be accepted silently."""
-        setting = (self._identity, self._device.type, torch.__version__, diffusers.__version__, self._tiles(segment))
+        """Of all that shapes the transformer's outputs. A replay from other inputs would be accepted silently.
+
+        Placement and tiling are left out, so that running out of memory in the decode does not cost every step.
+        """
+        setting = (self._identity, self._device.type, torch.__version__, diffusers.__version__)
         digest = hashlib.sha256(f"{setting}{segment.model_dump_json()}".encode())
         for _, tensor in sorted((carry or {}).items()):
             digest.update(tensor.contiguous().view(torch.uint8).numpy().data)

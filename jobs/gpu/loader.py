@@ -70,7 +70,8 @@ class Loader:
         else:
             ladder = list(ladder_for(self._device, memory, sizes, int(model.working_memory_gb * GB)))
         if low_memory:
-            ladder = ladder[1:] or ladder
+            # Last of all the usual placement, with tiling: the host may be too small to offload to.
+            ladder = [*ladder[1:], ladder[0]]
         identity = f"{weights.weights_digest(folder)}/{model.dtype}/{model.vae_dtype}"
 
         def load(placement: Placement) -> Engine:
@@ -88,15 +89,15 @@ class Loader:
         for placement in ladder[:-1]:
             try:
                 return load(placement)
-            except OutOfMemory:
-                log.warning("%s does not fit as %s; trying the next placement.", model.id, placement)
+            except OutOfMemory as error:
+                log.warning("%s does not fit as %s; trying the next placement. %s", model.id, placement, str(error))
             free_memory(self._device)
         return load(ladder[-1])
 
 
 def _check_host_memory(model: Model, needed: int) -> None:
     if needed > (available := weights.host_memory()):
-        raise ModelUnavailable(
+        raise OutOfMemory(
             f"{model.id} needs {needed / GB:.0f} GB of RAM for its weights, and there are {available / GB:.0f} GB. "
             "Add RAM or swap, or choose a smaller model."
         )
@@ -107,7 +108,7 @@ def _self_test(engine: Engine, model: Model) -> None:
     frames = model.overlap + model.frame_grid
     tiny = model.model_copy(update={"segment_frames": frames})
     side = 2 * model.grid
-    request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1, num_inference_steps=2)
+    request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1, num_inference_steps=4)
     plan = make_plan(request, tiny, max_seconds=60, drawn_seed=0)
     first = engine.render(plan.segment(0), None, Observer())
     engine.render(plan.segment(1), first.carry, Observer())

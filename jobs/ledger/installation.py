@@ -11,13 +11,20 @@ def installation_id(db: Database) -> str:
         return str(connection.scalar(select(installation.c.id)))
 
 
-def record_reconcile(db: Database, longest_gap: float) -> float:
+def begin_reconcile(db: Database, longest_gap: float) -> float:
     """Returns for how many seconds reconcile has run without a longer gap, such as an outage of the database."""
-    steady_since = case((installation.c.reconciled_at >= Now() - longest_gap, installation.c.steady_since), else_=Now())
-    statement = update(installation).values(reconciled_at=Now(), steady_since=steady_since)
+    steady_since = case(
+        (installation.c.reconcile_began_at >= Now() - longest_gap, installation.c.steady_since), else_=Now()
+    )
+    statement = update(installation).values(reconcile_began_at=Now(), steady_since=steady_since)
     with db.write() as connection:
         row = connection.execute(statement.returning(installation)).one()
-        return float(row.reconciled_at - row.steady_since)
+        return float(row.reconcile_began_at - row.steady_since)
+
+
+def finish_reconcile(db: Database) -> None:
+    with db.write() as connection:
+        connection.execute(update(installation).values(reconciled_at=Now()))
 
 
 def seconds_since_reconcile(db: Database) -> float | None:

@@ -78,6 +78,11 @@ def list_objects(
         return [StoredObject(*row) for row in connection.execute(query.order_by(objects.c.segment, objects.c.part))]
 
 
+def any_objects(db: Database) -> bool:
+    with db.read() as connection:
+        return connection.scalar(select(objects.c.key).limit(1)) is not None
+
+
 def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:
     with db.read() as connection:
         return set(connection.scalars(select(jobs.c.token).where(jobs.c.token.in_(tokens))))

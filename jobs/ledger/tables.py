@@ -36,6 +36,7 @@ installation = Table(
     "installation",
     metadata,
     Column("id", Text, primary_key=True),
+    Column("reconcile_began_at", Double),
     Column("reconciled_at", Double),
     # Since when reconcile has run without a gap.
     Column("steady_since", Double),

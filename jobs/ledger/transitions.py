@@ -273,7 +273,7 @@ def _end(connection: Connection, job: Job, status: Status, code: str | None = No
 
 
 def _crash(connection: Connection, job: Job, reason: str, cause: str, max_crashes: int) -> None:
-    counts = not job.progressed and job.phase != Phase.LOADING
+    counts = not job.progressed and (job.phase != Phase.LOADING or job.low_memory)
     crashes = job.crashes + counts
     if counts and crashes >= max_crashes:
         advice = "Try a smaller size or another seed, and read the worker's log."

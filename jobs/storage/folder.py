@@ -62,7 +62,6 @@ class FolderStore(Store):
                     (self.root / empty).rmdir()
 
     def _require_root(self) -> None:
-        """A volume that is not mounted is an outage, not the loss of every object."""
         if not self.root.is_dir():
             raise ServiceError("storage", f"there is no folder {self.root}. Mount it, or run `longtake migrate`.")
 

@@ -32,5 +32,9 @@ def token_of(key: str) -> str:
     return key.split("/")[-2]
 
 
+def marker_key(installation: str) -> str:
+    return f"{installation}/marker"
+
+
 def probe_key(installation: str) -> str:
     return f"{installation}/probe"

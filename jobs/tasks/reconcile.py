@@ -9,7 +9,7 @@ from celery import Celery
 from jobs.attempt.services import Services
 from jobs.errors import ServiceError
 from jobs.ledger import messages, transitions
-from jobs.ledger.installation import record_reconcile
+from jobs.ledger.installation import begin_reconcile, finish_reconcile
 from jobs.tasks.app import TICK_QUEUE
 from jobs.tasks.background import try_call
 from jobs.tasks.dispatch import Dispatcher
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def reconcile(services: Services, dispatcher: Dispatcher) -> None:
     db, settings = services.db, services.settings
-    steady_seconds = record_reconcile(db, longest_gap=settings.lease_seconds * 2 / 3)
+    steady_seconds = begin_reconcile(db, longest_gap=settings.lease_seconds * 2 / 3)
     # After a gap the database may have been down, so healthy workers get one lease in which to renew theirs.
     if steady_seconds >= settings.lease_seconds:
         for token in transitions.rescue_expired(db, settings.max_crashes):
@@ -30,6 +30,7 @@ def reconcile(services: Services, dispatcher: Dispatcher) -> None:
         log.warning("Sending %d messages again.", len(lost))
         dispatcher.send(lost)
     dispatcher.dispatch()
+    finish_reconcile(db)
 
 
 def reconcile_on_ticks(app: Celery, services: Services, dispatcher: Dispatcher) -> None:

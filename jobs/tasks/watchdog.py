@@ -70,14 +70,16 @@ class Watchdog:
         with suppress(psutil.NoSuchProcess):
             psutil.Process(activity.pid).kill()
         db, token = self._services.db, activity.token
-        if activity.doing == "loading" and not self._flags.draining:
+        # A load in low-memory mode is one job's wish. If that kills the process, the other jobs keep their model.
+        models_fault = activity.doing == "loading" and not activity.low_memory
+        if models_fault and not self._flags.draining:
             cause = f"Cannot load {activity.model}. {cause}"
             self._flags.mark_unavailable(activity.model, cause)
         if stop == StopReason.REVOKED:
             transition = partial(transitions.cancel_by_token, db, token)
         elif stop == StopReason.YIELD:
             transition = partial(transitions.give_back, db, token, "yield")
-        elif activity.doing == "loading":
+        elif models_fault:
             transition = partial(transitions.give_back, db, token, "model_unavailable", cause, back_off=True)
         elif services_fault:
             transition = partial(transitions.give_back, db, token, "service_unavailable", cause, back_off=True)

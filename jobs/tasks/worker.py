@@ -20,7 +20,7 @@ from jobs.attempt.scratch import scratch_folder
 from jobs.attempt.services import Services
 from jobs.ledger import workers
 from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
-from jobs.tasks.app import make_app
+from jobs.tasks.app import TICK_QUEUE, make_app
 from jobs.tasks.background import Errands, repeat
 from jobs.tasks.child import FLAGS_VARIABLE
 from jobs.tasks.dispatch import Dispatcher
@@ -87,6 +87,8 @@ class _Parent:
 
     def _report(self) -> None:
         if not self._flags.draining:
+            # Raises if this worker cannot reach the broker; then it can take no job, and must not look live.
+            self._dispatcher.queue_length(TICK_QUEUE)
             workers.report_worker(self._services.db, self._name, self._role, dict(self._unavailable))
 
     def _do_round(self) -> None:

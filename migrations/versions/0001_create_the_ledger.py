@@ -13,6 +13,7 @@ def upgrade() -> None:
     installation = op.create_table(
         "installation",
         sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("reconcile_began_at", sa.Double(), nullable=True),
         sa.Column("reconciled_at", sa.Double(), nullable=True),
         sa.Column("steady_since", sa.Double(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_installation")),

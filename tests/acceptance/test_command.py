@@ -1,6 +1,7 @@
 """The `longtake` command, as someone with no set-up uses it."""
 
 import json
+import os
 import shlex
 import signal
 
@@ -82,10 +83,13 @@ def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
         (["--at", "3"], "SECONDS=PROMPT"),
         (["--metadata", "{"], "must be JSON"),
         (["-o", "/dev/null/a.mp4"], "Cannot write"),
+        (["-o", "pipe"], "not a regular file"),
+        (["--server", "http://localhost:80a"], "must be a URL"),
         (["--server", "localhost"], "must be a URL"),
     ],
 )
 def test_a_mistake_is_named_before_anything_starts(machine, arguments, cause):
+    os.mkfifo(machine.folder / "pipe")
     result = machine.run("render", "a ball", *arguments)
     assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (1, True, False), result.stderr
     assert not (machine.folder / "my data/logs").exists()

@@ -45,7 +45,7 @@ def test_on_the_stack_that_needs_no_set_up(tmp_path, tiny_catalog):
         wait_for(lambda: "is up" in up.log.read_text() or not up.alive)
         assert "No redis-server on PATH" in up.log.read_text()
         use_the_sdk(f"http://127.0.0.1:{port}")
-        assert list((tmp_path / "my data/objects").rglob("*.*")) == []
+        assert list((tmp_path / "my data/objects").glob("*/v1/*")) == []
         assert "already running" in machine.run("up").stderr
         assert "longtake up --model tiny-ltx" in machine.run("render", "x", "--model", "tiny-ltx").stderr
         up.popen.send_signal(signal.SIGINT)

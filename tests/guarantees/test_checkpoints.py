@@ -6,6 +6,7 @@ import signal
 import pytest
 
 from jobs.ledger import transitions
+from jobs.storage.keys import marker_key
 from jobs.storage.s3 import PART_BYTES
 from jobs.stored import Kind, StoredObject
 from tests.support.waiting import wait_for
@@ -111,6 +112,23 @@ def test_a_damaged_segment_is_rendered_again(cluster, how):
     gate.lift()
     assert cluster.output(job_id) == cluster.reference()
     assert {hit["segment"] for hit in computed.hits} == {2, 3}
+
+
+def test_a_store_without_our_marker_is_an_outage_not_a_loss(cluster):
+    job_id, gate = cluster.hold("assemble.segment")
+    store, segment = cluster.services.store, cluster.objects(job_id, Kind.SEGMENT)[0]
+    data = b"".join(store.read(segment))
+    store.delete([segment.key, marker_key(cluster.services.installation)])
+    try:
+        gate.lift()
+        job = cluster.wait_job(job_id, lambda job: job["wait_reason"] or job["completed_at"])
+        assert "not this installation's" in job["wait_reason"]
+        assert cluster.try_get("/readyz") is None
+        store.write(segment.key, [data])
+        assert cluster.output(job_id) == cluster.reference()
+    finally:
+        cluster.services.write_marker()
+    assert cluster.job(job_id)["attempts"] == 1
 
 
 def end_the_attempt(cluster, job_id, gate):

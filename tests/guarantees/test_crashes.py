@@ -2,6 +2,7 @@
 
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -118,12 +119,16 @@ def test_a_job_is_accepted_without_redis(cluster, fault):
     job_id = cluster.submit()
     assert "broker" in not_ready(cluster, "broker")
     assert cluster.job(job_id)["status"] == "queued"
+    wait_for(lambda: not cluster.view_of(cluster.worker), "the cut-off worker to stop looking live")
     cluster.redis.heal()
     assert cluster.output(job_id) == cluster.reference()
 
 
 def test_an_outage_of_sql_longer_than_the_lease_costs_no_attempt(cluster):
-    job_id, gate = hold_after_two_segments(cluster)
+    gate = cluster.faults.gate("block", segment=2)
+    request = {"prompt": "a red ball", "seed": 1, "num_frames": 53}
+    waiting_client = ThreadPoolExecutor().submit(cluster.http.post, "/v1/videos/sync", json=request)
+    job_id = gate.reached()["job"]
     cluster.postgres.kill()
     gate.lift()
     beats = cluster.faults.log("heartbeat")
@@ -139,6 +144,7 @@ def test_an_outage_of_sql_longer_than_the_lease_costs_no_attempt(cluster):
     writer.lift()
     assert cluster.output(job_id) == cluster.reference()
     assert cluster.reasons(job_id) == []
+    assert waiting_client.result().content == cluster.reference()[0]
 
 
 def test_a_restart_of_s3_is_waited_out_with_its_cause_visible(cluster):

@@ -60,6 +60,14 @@ def test_out_of_memory_is_tried_once_more_in_low_memory_mode(cluster, times):
     assert [load["low_memory"] for load in loads.hits] == [True, False]
 
 
+def test_a_low_memory_load_that_kills_the_process_fails_its_job_and_no_other(cluster):
+    worker = cluster.add_worker("spare", max_crashes=1)
+    cluster.faults.add("block", "fail", "out of memory")
+    cluster.faults.add("load", "crash", low_memory=True, times=None)
+    assert cluster.ended(cluster.submit(model="spare"), "failed")["error"]["code"] == "worker_crashed"
+    assert cluster.view_of(worker)["models"] == ["spare"]
+
+
 def test_two_late_errors_of_old_jobs_do_not_touch_the_next(cluster):
     gates, errors = [], []
     for _ in range(2):

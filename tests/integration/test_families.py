@@ -81,7 +81,7 @@ def test_wan_gets_the_publishers_settings_and_the_last_frame(catalog, calls):
     for pipeline, arguments in calls:
         assert pipeline.config.expand_timesteps
         assert pipeline._all_hooks
-        assert (type(pipeline.scheduler).__name__, pipeline.scheduler.config.flow_shift) == (
+        assert (type(pipeline.scheduler).__base__.__name__, pipeline.scheduler.config.flow_shift) == (
             "UniPCMultistepScheduler",
             5,
         )
@@ -191,3 +191,22 @@ def test_a_gpu_that_torch_cannot_use_is_no_silent_reason_to_take_the_cpu(catalog
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(ModelUnavailable, match="cannot use a GPU"):
         Loader().engine_for(catalog["tiny-wan"])
+
+
+def test_wan_continues_when_its_first_two_timesteps_round_to_one(catalog):
+    engine = Loader("cpu").engine_for(catalog["tiny-wan"])
+    _, second = two_segments(catalog["tiny-wan"], num_inference_steps=30, flow_shift=50)
+    rendered = engine.render(second, {"frames": torch.zeros((1, 64, 64, 3), dtype=torch.uint8)}, Observer())
+    assert engine.family.pipelines[1].scheduler.timesteps[:2].tolist() == [999, 999]
+    assert len(rendered.frames) == 9
+
+
+def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, monkeypatch):
+    def place(pipelines, placement, device, real=loader.place):
+        if placement != "resident":
+            raise MemoryError
+        real(pipelines, placement, device)
+
+    monkeypatch.setattr(loader, "place", place)
+    pipeline = Loader("cpu", "resident").engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0]
+    assert (pipeline.vae.use_tiling, hasattr(pipeline.transformer, "_hf_hook")) == (True, False)

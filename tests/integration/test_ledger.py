@@ -11,7 +11,7 @@ from jobs import faults
 from jobs.errors import ConfigurationError, ServiceError
 from jobs.ledger import messages, queries, transitions
 from jobs.ledger.database import Database
-from jobs.ledger.installation import installation_id, record_reconcile
+from jobs.ledger.installation import begin_reconcile, installation_id
 from jobs.ledger.records import Progress
 from jobs.ledger.schema import alembic_config, check_schema, migrate
 from jobs.ledger.tables import events
@@ -143,9 +143,9 @@ def test_an_expired_lease_can_be_renewed_until_it_is_rescued(db):
 
 
 def test_a_gap_in_reconcile_starts_its_steady_time_again(db):
-    record_reconcile(db, longest_gap=60)
-    wait_for(lambda: record_reconcile(db, longest_gap=60) > 0)
-    assert record_reconcile(db, longest_gap=-1) == 0
+    begin_reconcile(db, longest_gap=60)
+    wait_for(lambda: begin_reconcile(db, longest_gap=60) > 0)
+    assert begin_reconcile(db, longest_gap=-1) == 0
 
 
 def test_a_job_that_backs_off_is_not_dispatched_yet(db):

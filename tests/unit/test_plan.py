@@ -73,6 +73,14 @@ def test_only_a_model_conditioned_on_fps_takes_another():
         plan_for("wan2.2-5b", fps=30)
 
 
+def test_metadata_of_any_depth_gets_a_refusal():
+    metadata = {}
+    for _ in range(5000):
+        metadata = {"a": metadata}
+    with pytest.raises(InvalidRequest, match="8 levels"):
+        plan_for(metadata=metadata)
+
+
 def test_a_stored_plan_of_format_1_gives_the_same_segments():
     sampling = {"width": 64, "height": 64, "fps": 16, "num_inference_steps": 8, "guidance_scale": 1.0}
     sampling |= {"flow_shift": None, "negative_prompt": "", "max_prompt_tokens": 32, "options": {}}

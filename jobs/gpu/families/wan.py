@@ -10,6 +10,14 @@ from jobs.gpu.frames import to_pipeline_input
 from jobs.plan import Segment
 
 
+class _Scheduler(UniPCMultistepScheduler):  # type: ignore[misc]
+    def set_timesteps(self, *arguments: Any, **options: Any) -> None:
+        super().set_timesteps(*arguments, **options)
+        # With many steps or a high shift the first two timesteps round to one number. The image pipeline would
+        # then start at the second, and run off the end.
+        self.set_begin_index(0)
+
+
 class Wan(Family):
     embedding_names = ("prompt_embeds", "negative_prompt_embeds")
 
@@ -22,9 +30,7 @@ class Wan(Family):
 
     def prepare(self, segment: Segment, carry: Carry | None) -> tuple[Any, dict[str, Any]]:
         pipeline = self.pipelines[carry is not None]
-        pipeline.scheduler = UniPCMultistepScheduler.from_config(
-            self._scheduler_config, flow_shift=segment.sampling.flow_shift
-        )
+        pipeline.scheduler = _Scheduler.from_config(self._scheduler_config, flow_shift=segment.sampling.flow_shift)
         arguments: dict[str, Any] = {**segment.sampling.options}
         if carry is not None:
             arguments["image"] = to_pipeline_input(carry["frames"])

@@ -16,7 +16,6 @@ base = "tiny-ltx"
 size = "832x480"
 segment_frames = 9
 overlap = 1
-num_inference_steps = 1
 guidance_scale = 1
 dtype = "float32"
 vae_dtype = "float32"
@@ -27,7 +26,7 @@ def measure(catalog: Path, segments: int, keep_frames: bool = False) -> dict[str
     with running_cluster(worker_models=["cheap"], models=catalog, lease_seconds=30) as cluster:
         if keep_frames:
             cluster.faults.add("segment.write", "keep", times=None)
-        job_id = cluster.submit(model="cheap", num_frames=1 + 8 * segments)
+        job_id = cluster.submit(model="cheap", num_frames=1 + 8 * segments, num_inference_steps=1)
         wait_for(lambda: cluster.get(f"/v1/videos/{job_id}", wait=30)["completed_at"], seconds=1800)
         assert cluster.ended(job_id)["segments_total"] == segments
         video = cluster.content(job_id)

@@ -24,7 +24,7 @@ chance = random.Random(0)
 
 
 def start_rendering(cluster: Cluster, **fields: object) -> str:
-    job_id = cluster.submit(**fields)
+    job_id = cluster.submit(num_inference_steps=None, **fields)
     cluster.wait_job(job_id, lambda job: job["phase"] == "rendering")
     return job_id
 

@@ -74,8 +74,6 @@ class Clip:
             ball.remove(self.after.ball)
         if self.before.background == self.after.background and rng.random() < 0.3:
             background = []
-        if self.before == self.after and rng.random() < 0.1:  # A prompt about something else altogether.
-            ball, background = [], []
         words = ball + background if rng.random() < 0.8 else background + ball
         words = [word for word in words if word in BALLS or word in BACKGROUNDS or rng.random() < 0.7]
         for _ in range(rng.randint(1, 5)):

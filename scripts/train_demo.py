@@ -6,13 +6,15 @@ The run is seeded. The weights also depend on the kind of CPU.
 """
 
 import argparse
+import json
 import random
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import torch
-from ball_clips import BACKGROUNDS, BALLS, UNKNOWN, WORDS, Clip
+from ball_clips import UNKNOWN, WORDS, Clip
 from diffusers import (
     AutoencoderKLLTXVideo,
     FlowMatchEulerDiscreteScheduler,
@@ -115,16 +117,13 @@ def train_vae(steps: int, rng: random.Random) -> AutoencoderKLLTXVideo:
 
 @torch.no_grad()
 def encode_clips(vae: AutoencoderKLLTXVideo, clips: list[Clip]) -> torch.Tensor:
-    """Returns normalised tokens, (clip, token, channel), and stores the statistics in the VAE."""
+    """Returns (clip, token, channel)."""
     chunks = []
     for start in range(0, len(clips), 16):
         frames = torch.stack([clip.paint(SEGMENT_FRAMES) for clip in clips[start : start + 16]])
         with torch.autocast("cpu", torch.bfloat16):
             chunks.append(vae.encode(frames).latent_dist.mode().float())
-    tokens = torch.cat(chunks).flatten(2).transpose(1, 2)
-    vae.latents_mean.copy_(tokens.mean((0, 1)))
-    vae.latents_std.copy_(tokens.std((0, 1)))
-    return (tokens - vae.latents_mean) / vae.latents_std
+    return torch.cat(chunks).flatten(2).transpose(1, 2)
 
 
 def build_tokenizer() -> PreTrainedTokenizerFast:
@@ -136,10 +135,8 @@ def build_tokenizer() -> PreTrainedTokenizerFast:
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", eos_token="</s>", unk_token=UNKNOWN)
 
 
-def train_denoiser(
-    steps: int, clips: list[Clip], latents: torch.Tensor, tokenizer: PreTrainedTokenizerFast, rng: random.Random
-) -> tuple[T5EncoderModel, LTXVideoTransformer3DModel]:
-    """Flow matching, with the text encoder trained alongside."""
+def build_pipeline(vae: AutoencoderKLLTXVideo) -> LTXConditionPipeline:
+    tokenizer = build_tokenizer()
     text_encoder = T5EncoderModel(
         T5Config(
             vocab_size=len(tokenizer), d_model=TEXT_WIDTH, d_kv=8, d_ff=64, num_layers=1, num_heads=4, dropout_rate=0
@@ -154,6 +151,20 @@ def train_denoiser(
         num_layers=4,
         caption_channels=TEXT_WIDTH,
     )
+    return LTXConditionPipeline(FlowMatchEulerDiscreteScheduler(), vae, text_encoder, tokenizer, transformer)
+
+
+def train_denoiser(
+    pipeline: LTXConditionPipeline,
+    clips: list[Clip],
+    latents: torch.Tensor,
+    steps: int,
+    rate: float,
+    rng: random.Random,
+) -> None:
+    """Flow matching, with the text encoder trained alongside."""
+    tokenizer, text_encoder, transformer = pipeline.tokenizer, pipeline.text_encoder, pipeline.transformer
+    latents = (latents - pipeline.vae.latents_mean) / pipeline.vae.latents_std
     batch = 16
     grid = LTXConditionPipeline._prepare_video_ids(batch, *LATENT_SHAPE)
     coordinates = LTXConditionPipeline._scale_video_ids(grid, scale_factor=16, scale_factor_t=4).float()
@@ -162,32 +173,23 @@ def train_denoiser(
     def loss_of_batch() -> torch.Tensor:
         picks = rng.sample(range(len(clips)), batch)
         clean = latents[picks]
-        prompts = [clips[pick].describe(rng) for pick in picks]
-        text = tokenizer(prompts, padding=True, return_tensors="pt")
+        text = tokenizer([clips[pick].describe(rng) for pick in picks], padding=True, return_tensors="pt")
         given = grid[:, 0] < torch.tensor([(clips[pick].given + 3) // 4 for pick in picks])[:, None]
-        # The ball's place and colour are decided at high noise, so most samples go there.
-        sigma = torch.rand(batch, 1).pow(0.4) * ~given
+        # Where the ball is gets decided at high noise, so most samples go there.
+        sigma = torch.rand(batch, 1).pow(0.6).clamp(min=0.03) * ~given
         noise = torch.randn_like(clean)
         # A real carry is the model's own imperfect output.
         blur = 0.25 * torch.rand(batch, 1) * given
-        words = text_encoder(**text)[0]
         predicted = transformer(
             hidden_states=clean.lerp(noise, sigma[..., None]) + blur[..., None] * noise,
-            encoder_hidden_states=words,
+            encoder_hidden_states=text_encoder(**text)[0],
             encoder_attention_mask=text["attention_mask"],
             timestep=sigma * 1000,
             video_coords=coordinates,
         ).sample
-        # The error in the clean latents. That in the velocity is mostly faint noise, which the VAE ignores.
-        flow_loss = (sigma[..., None] * (predicted - (noise - clean)))[~given].square().mean()
-        # Every word's state must spell out the colours; left to the flow loss, the ball's colour flickers.
-        colours = torch.tensor(
-            [[2.0 * (name in prompt.split()) for name in (*BALLS, *BACKGROUNDS)] for prompt in prompts]
-        )
-        return flow_loss + 0.05 * (words[..., : colours.shape[1]] - colours[:, None]).square().mean()
+        return (predicted.float() - (noise - clean))[~given].square().mean()
 
-    optimise("denoiser", torch.nn.ModuleList([text_encoder, transformer]), loss_of_batch, steps, rate=0.012)
-    return text_encoder.eval(), transformer.eval()
+    optimise("denoiser", torch.nn.ModuleList([text_encoder, transformer]), loss_of_batch, steps, rate)
 
 
 def reseed(seed: int) -> random.Random:
@@ -195,24 +197,45 @@ def reseed(seed: int) -> random.Random:
     return random.Random(seed)
 
 
+def train_new(seed: int) -> LTXConditionPipeline:
+    vae = train_vae(2400, reseed(seed))
+    rng = reseed(seed + 1)
+    clips = [Clip.draw(rng) for _ in range(16_000)]
+    latents = encode_clips(vae, clips)
+    vae.latents_mean.copy_(latents.mean((0, 1)))
+    vae.latents_std.copy_(latents.std((0, 1)))
+    pipeline = build_pipeline(vae)
+    train_denoiser(pipeline, clips, latents, steps=10_000, rate=0.012, rng=rng)
+    return pipeline
+
+
+def refine(folder: Path, seed: int) -> LTXConditionPipeline:
+    """A second round, on new clips and at a lower rate, which steadies the ball's colour."""
+    pipeline = LTXConditionPipeline.from_pretrained(folder, dtype=torch.float32)
+    rng = reseed(seed + 2)
+    clips = [Clip.draw(rng) for _ in range(12_000)]
+    train_denoiser(pipeline, clips, encode_clips(pipeline.vae, clips), steps=6000, rate=0.004, rng=rng)
+    return pipeline
+
+
+def save(pipeline: LTXConditionPipeline, folder: Path) -> None:
+    # Half precision on disk halves the package; the catalog loads it as float32.
+    pipeline.to(torch.float16, silence_dtype_warnings=True).save_pretrained(folder)
+    for path in folder.rglob("*.json"):
+        config = json.loads(path.read_text())
+        local = {"_name_or_path", "is_local", "local_files_only"}  # Where it was loaded from.
+        path.write_text(json.dumps({key: config[key] for key in config if key not in local}, indent=2) + "\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--vae-steps", type=int, default=2400)
-    parser.add_argument("--clips", type=int, default=16000)
-    parser.add_argument("--denoiser-steps", type=int, default=8000)
     options = parser.parse_args()
     torch.set_num_threads(1)
-
-    vae = train_vae(options.vae_steps, reseed(options.seed))
-    rng = reseed(options.seed + 1)
-    clips = [Clip.draw(rng) for _ in range(options.clips)]
-    tokenizer = build_tokenizer()
-    text_encoder, transformer = train_denoiser(options.denoiser_steps, clips, encode_clips(vae, clips), tokenizer, rng)
-    pipeline = LTXConditionPipeline(FlowMatchEulerDiscreteScheduler(), vae, text_encoder, tokenizer, transformer)
-    # Half precision on disk halves the package; the catalog loads it as float32.
-    pipeline.to(torch.float16, silence_dtype_warnings=True).save_pretrained(options.folder)
+    with tempfile.TemporaryDirectory() as draft:
+        save(train_new(options.seed), Path(draft))
+        save(refine(Path(draft), options.seed), options.folder)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,9 @@ def test_the_ball_follows_the_timeline_and_crosses_seams_smoothly(cluster):
     for seed in range(8):
         looks = [LOOKS[(seed + 3 * turn) % len(LOOKS)] for turn in range(3)]
         timeline = [{"at": 4, "prompt": prompt(looks[1])}, {"at": 8, "prompt": prompt(looks[2])}]
-        job_id = cluster.submit(prompt=prompt(looks[0]), timeline=timeline, seed=seed, num_frames=12 * 16)
+        job_id = cluster.submit(
+            prompt=prompt(looks[0]), timeline=timeline, seed=seed, num_frames=12 * 16, num_inference_steps=None
+        )
         changes = [round(entry["at"] * 16) for entry in cluster.ended(job_id)["timeline"]]
         seen = [read_ball(frame) for frame in decode(cluster.content(job_id))]
         for number, (colour, background, centre) in enumerate(seen):

@@ -6,6 +6,7 @@ import av
 import numpy as np
 import pytest
 
+from tests.support.cluster import REQUEST
 from tests.support.pictures import decode
 
 
@@ -100,5 +101,5 @@ def test_ranges_and_the_file_name(cluster, variant):
 
 
 def test_sync_replies_with_the_video(cluster):
-    reply = cluster.http.post("/v1/videos/sync", json={"prompt": "a red ball", "seed": 1, "num_frames": 53})
+    reply = cluster.http.post("/v1/videos/sync", json=REQUEST)
     assert (reply.headers["content-type"], reply.content) == ("video/mp4", cluster.reference()[0])

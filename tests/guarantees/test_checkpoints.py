@@ -69,7 +69,7 @@ def test_a_later_segment_resumes_with_offload_from_a_multipart_checkpoint(cluste
 
 def test_a_kill_in_a_later_segment_with_offload_costs_only_the_unsaved_step(cluster):
     cluster.add_worker("spare-wan", placement="model_offload", checkpoint_seconds=EVERY_STEP)
-    fields = {"model": "spare-wan", "num_frames": 17}
+    fields = {"model": "spare-wan", "num_frames": 17, "num_inference_steps": 3}
     expected = cluster.output(cluster.submit(**fields))
     saved = cluster.faults.log("checkpoint.committed", segment=1)
     gate = cluster.faults.gate("computed", segment=1, step=2)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jobs.stored import Kind
+from tests.support.cluster import REQUEST
 from tests.support.ledger import submit as submit_directly
 from tests.support.waiting import wait_for
 
@@ -126,8 +127,7 @@ def test_a_job_is_accepted_without_redis(cluster, fault):
 
 def test_an_outage_of_sql_longer_than_the_lease_costs_no_attempt(cluster):
     gate = cluster.faults.gate("block", segment=2)
-    request = {"prompt": "a red ball", "seed": 1, "num_frames": 53}
-    waiting_client = ThreadPoolExecutor().submit(cluster.http.post, "/v1/videos/sync", json=request)
+    waiting_client = ThreadPoolExecutor().submit(cluster.http.post, "/v1/videos/sync", json=REQUEST)
     job_id = gate.reached()["job"]
     cluster.postgres.kill()
     gate.lift()

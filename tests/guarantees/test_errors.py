@@ -75,7 +75,9 @@ def test_two_late_errors_of_old_jobs_do_not_touch_the_next(cluster):
         # The writer's thread stays at the gate when its attempt ends, and fails once it is let through.
         errors.append(cluster.faults.add("upload", "fail", "a late error", job=job_id))
         gates.append(gate)
+        ended = cluster.faults.log("attempt.ended", job=job_id)
         cluster.cancel(job_id)
+        ended.reached()
     job_id, running = cluster.hold("block", segment=1)
     for gate, error in zip(gates, errors, strict=True):
         gate.lift()

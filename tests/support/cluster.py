@@ -23,6 +23,8 @@ from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
 LONGTAKE = str(Path(sys.executable).with_name("longtake"))
+# Four segments on `demo`.
+REQUEST = {"prompt": "a red ball", "seed": 1, "num_frames": 53, "num_inference_steps": 8}
 ENDINGS = ("video.completed", "video.failed", "video.cancelled")
 
 
@@ -133,7 +135,7 @@ class Cluster:
             return self.get(path)
 
     def submit(self, **fields):
-        reply = self.http.post("/v1/videos", json={"prompt": "a red ball", "seed": 1, "num_frames": 53} | fields)
+        reply = self.http.post("/v1/videos", json=REQUEST | fields)
         assert reply.status_code == 200, reply.text
         return reply.json()["id"]
 
@@ -141,7 +143,7 @@ class Cluster:
         """Submits a job, and returns it with the gate at which it now stands."""
         gate = self.faults.gate(point, **where)
         job_id = self.submit()
-        gate.reached()
+        assert gate.reached()["job"] == job_id
         return job_id, gate
 
     def job(self, job_id):

@@ -10,9 +10,9 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from jobs.errors import ConfigurationError, ServiceError
+from jobs.ledger.postgresql import open_postgresql
 
 TIMEOUT_SECONDS = 30
-CONNECT_TIMEOUT_SECONDS = 5
 
 
 class Now(FunctionElement[float]):
@@ -42,7 +42,7 @@ class Database:
         if parsed and parsed.get_backend_name() == "sqlite" and parsed.database:
             self.engine = _open_sqlite(parsed)
         elif parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
-            self.engine = _open_postgresql(parsed, idle_seconds)
+            self.engine = open_postgresql(parsed, idle_seconds)
         else:
             raise ConfigurationError(
                 "LONGTAKE_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
@@ -79,28 +79,5 @@ def _open_sqlite(url: URL) -> Engine:
     def configure(connection: Any, _: Any) -> None:
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
             connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _open_postgresql(url: URL, idle_seconds: float) -> Engine:
-    limits = {
-        "connect_timeout": CONNECT_TIMEOUT_SECONDS,
-        "keepalives_idle": 10,
-        "keepalives_interval": 5,
-        "keepalives_count": 4,
-        "tcp_user_timeout": TIMEOUT_SECONDS * 1000,
-    }
-    engine = create_engine(
-        url.set(drivername="postgresql+psycopg"),
-        connect_args={name: value for name, value in limits.items() if name not in url.query},
-        pool_pre_ping=True,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        connection.execute(f"SET statement_timeout = {TIMEOUT_SECONDS * 1000}")
-        connection.execute(f"SET idle_in_transaction_session_timeout = {round(idle_seconds * 1000)}")
-        connection.commit()
 
     return engine

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from jobs.errors import ConfigurationError
 from jobs.ledger.database import Database
+from jobs.ledger.postgresql import allow_slow_statements
 
 MIGRATION_LOCK = 0x4C6F6E67
 
@@ -27,8 +28,7 @@ def alembic_config(connection: Connection | None = None) -> Config:
 def migrate(db: Database) -> None:
     with db.write() as connection:
         if connection.dialect.name == "postgresql":
-            connection.exec_driver_sql("SET LOCAL statement_timeout = '1h'")
-            connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1min'")
+            allow_slow_statements(connection, seconds=3600)
             connection.execute(select(func.pg_advisory_xact_lock(MIGRATION_LOCK)))
         if not _is_current(connection):
             command.upgrade(alembic_config(connection), "head")

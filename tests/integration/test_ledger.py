@@ -1,5 +1,7 @@
 """The ledger, on SQLite and on PostgreSQL."""
 
+import os
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +11,7 @@ from sqlalchemy import exc, insert, text
 
 from jobs import faults
 from jobs.errors import ConfigurationError, ServiceError
-from jobs.ledger import messages, queries, transitions
+from jobs.ledger import messages, postgresql, queries, transitions
 from jobs.ledger.database import Database
 from jobs.ledger.installation import begin_reconcile, installation_id
 from jobs.ledger.records import Progress
@@ -219,3 +221,19 @@ def test_a_frozen_worker_cannot_keep_its_row_locked(postgres, monkeypatch):
     assert event_types(other, job)[-1] == "video.cancelled"
     frozen.close()
     other.close()
+
+
+@pytest.mark.timeout(30)
+def test_a_frozen_server_cannot_hold_a_call_for_ever(postgres, monkeypatch):
+    monkeypatch.setattr(postgresql._BoundedConnection, "answer_seconds", 2)
+    db = Database(postgres.new_database())
+    with pytest.raises(ServiceError, match="no answer"), db.read() as connection:
+        backend = connection.scalar(text("SELECT pg_backend_pid()"))
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            connection.scalar(text("SELECT 1"))
+        finally:
+            os.kill(backend, signal.SIGCONT)
+    with db.read() as connection:
+        assert connection.scalar(text("SELECT 1")) == 1
+    db.close()

@@ -14,7 +14,7 @@ demo: .venv/installed
 install: .venv/installed
 
 test: servers
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -31,7 +31,9 @@ chaos: servers
 bench: servers
 	$(BIN)/python -m benchmarks.memory
 	$(BIN)/python -m benchmarks.large_tensor
+	$(BIN)/python -m benchmarks.large_source
 	$(BIN)/python -m benchmarks.recovery
+	$(BIN)/python -m benchmarks.color_drift
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longtake needs Python 3.11 or later: make PYTHON=python3.11")'

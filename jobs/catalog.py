@@ -5,15 +5,34 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from jobs.errors import ConfigurationError, InvalidRequest
+from jobs.plan import Options
 from jobs.textfiles import read_text_file
+from jobs.traits import TRAITS, Traits
 
 BUILT_IN = Path(__file__).with_name("catalog.toml")
+# Keys of an entry that add to what it inherits.
+_TABLES = {"options", "loras"}
 
 Dtype = Literal["float32", "bfloat16", "float16"]
 Size = Annotated[str, Field(pattern=r"^[1-9]\d*x[1-9]\d*$")]
+
+WeightsFile = Annotated[str, Field(pattern=r"\.safetensors$")]
+
+
+class Lora(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    # A folder, or a hub id.
+    source: Path | str
+    revision: str | None = None
+    file: WeightsFile
+    # For the second of two experts.
+    file_2: WeightsFile | None = None
+    scale: float = Field(1, ge=-4, le=4)
+    description: str = ""
 
 
 class Model(BaseModel):
@@ -21,7 +40,7 @@ class Model(BaseModel):
 
     # The id also names a queue and a file.
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")
-    family: Literal["ltx", "wan"]
+    family: str
     source: Path | str
     revision: str | None = None
     description: str = ""
@@ -37,14 +56,17 @@ class Model(BaseModel):
     frame_grid: PositiveInt
     segment_frames: PositiveInt
     min_segment_frames: PositiveInt = 1
-    overlap: PositiveInt
+    overlap: NonNegativeInt
 
     num_inference_steps: PositiveInt
     guidance_scale: float
     flow_shift: float | None = None
+    strength: float = Field(0.8, ge=0, le=1)
     negative_prompt: str = ""
     max_prompt_tokens: PositiveInt
-    options: dict[str, bool | float] = {}
+    distilled: bool = False
+    options: Options = {}
+    loras: dict[str, Lora] = {}
 
     dtype: Dtype
     vae_dtype: Dtype
@@ -52,16 +74,54 @@ class Model(BaseModel):
     memory_gb: float = 0
     working_memory_gb: float = 1
 
+    @property
+    def traits(self) -> Traits:
+        return TRAITS[self.family]
+
+    @property
+    def capabilities(self) -> list[str]:
+        traits = self.traits
+        able = {
+            "text_to_video": traits.text_to_video,
+            "image_to_video": True,
+            "continuation": True,
+            "video_to_video": traits.video_to_video,
+            "strength": traits.strength,
+            "reference_images": traits.reference_images,
+            "timeline": True,
+            "fps": self.fps_range is not None,
+            "flow_shift": traits.flow_shift,
+            "guidance_scale_2": traits.two_experts,
+            "lora": bool(self.loras),
+            "color_anchor": traits.carries_frames,
+        }
+        return [name for name in able if able[name]]
+
+    @model_validator(mode="after")
+    def _check_family(self) -> Self:
+        if self.family not in TRAITS:
+            raise ValueError(f"family must be one of: {', '.join(TRAITS)}")
+        traits = self.traits
+        only = {"overlap": traits.overlap} | dict.fromkeys(
+            ("segment_frames", "min_segment_frames"), traits.segment_frames
+        )
+        for key, value in only.items():
+            if value not in (None, getattr(self, key)):
+                raise ValueError(f"the {self.family} family needs {key} = {value}")
+        if traits.flow_shift != (self.flow_shift is not None):
+            raise ValueError(f"the {self.family} family {'needs a' if traits.flow_shift else 'has no'} flow_shift")
+        if not traits.two_experts and any(lora.file_2 for lora in self.loras.values()):
+            raise ValueError(f"the {self.family} family has one transformer, so a LoRA takes no file_2")
+        return self
+
     @model_validator(mode="after")
     def _check_frames(self) -> Self:
         # The pipelines change an off-grid frame count silently, which would drop or repeat frames at the seams.
         for key in ("segment_frames", "min_segment_frames", "overlap"):
-            if (getattr(self, key) - 1) % self.frame_grid:
+            if (getattr(self, key) - 1) % self.frame_grid and (key != "overlap" or self.traits.carries_frames):
                 raise ValueError(f"{key} must be a multiple of {self.frame_grid}, plus 1")
         if self.overlap >= self.segment_frames:
             raise ValueError("overlap must be less than segment_frames")
-        if self.family == "wan" and (self.overlap != 1 or self.flow_shift is None):
-            raise ValueError("the wan family goes on from one frame, so it needs overlap = 1, and a flow_shift")
         return self
 
 
@@ -94,7 +154,7 @@ def _read_entries(path: Path) -> dict[str, Any]:
 
 def _build_model(path: Path, model_id: str, entry: Any, known: Catalog) -> Model:
     where = f"The catalog {path}, entry {model_id!r}"
-    if not isinstance(entry, dict) or any(isinstance(value, dict) for key, value in entry.items() if key != "options"):
+    if not isinstance(entry, dict) or any(isinstance(entry[key], dict) for key in entry.keys() - _TABLES):
         raise ConfigurationError(f'{where}: write each model as a table, and quote an id with a dot: ["wan2.2-5b"].')
     base = str(entry.pop("base", model_id))
     if base != model_id and base not in known:
@@ -102,13 +162,21 @@ def _build_model(path: Path, model_id: str, entry: Any, known: Catalog) -> Model
     inherited = known[base].model_dump() if base in known else {}
     if isinstance(entry.get("source"), str):
         entry["source"] = _folder_or_hub_id(entry["source"], path.parent)
-    if isinstance(entry.get("options"), dict):
-        entry["options"] = inherited.get("options", {}) | entry["options"]
+    for lora in entry["loras"].values() if isinstance(entry.get("loras"), dict) else ():
+        if isinstance(lora, dict) and isinstance(lora.setdefault("source", "."), str):
+            lora["source"] = _folder_or_hub_id(lora["source"], path.parent)
+    for key in _TABLES:
+        if isinstance(entry.get(key), dict):
+            entry[key] = inherited.get(key, {}) | entry[key]
     try:
         return Model.model_validate(inherited | entry | {"id": model_id})
     except ValidationError as error:
-        problems = (": ".join([*map(str, problem["loc"][:1]), problem["msg"]]) for problem in error.errors())
-        raise ConfigurationError(f"{where}: {'; '.join(problems)}") from None
+        raise ConfigurationError(f"{where}: {'; '.join(map(_describe_problem, error.errors()))}") from None
+
+
+def _describe_problem(problem: Any) -> str:
+    location = problem["loc"][: 3 if problem["loc"][:1] == ("loras",) else 1]
+    return ": ".join([*map(str, location), problem["msg"]])
 
 
 def _folder_or_hub_id(source: str, catalog_folder: Path) -> Path | str:

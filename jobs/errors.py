@@ -18,6 +18,14 @@ class InvalidRequest(LongtakeError):
         self.code = code
 
 
+class UnreadableMedia(LongtakeError):
+    """A user's file is no image or video that we read. The message goes on from "The file"."""
+
+    def __init__(self, cause: str, code: str = "unreadable_input") -> None:
+        super().__init__(cause)
+        self.code = code
+
+
 class JobFailed(LongtakeError):
     """The request's fault, found while rendering. Another try would end the same way."""
 

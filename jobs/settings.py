@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     default_model: str | None = None
     api_keys: str = Field("", repr=False)
     max_seconds: Seconds = 3600
+    max_upload_bytes: int = Field(8 << 30, ge=1)
 
     server: str | None = None
     api_key: str | None = Field(None, repr=False)

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 
 class Kind(StrEnum):
+    INPUT = "input"
     SEGMENT = "segment"
     CARRY = "carry"
     CHECKPOINT = "checkpoint"

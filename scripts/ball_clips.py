@@ -41,8 +41,8 @@ class Clip:
     angle: float
 
     @classmethod
-    def draw(cls, rng: random.Random) -> "Clip":
-        given = rng.choices((0, 1, 5), weights=(3, 1, 6))[0]
+    def draw(cls, rng: random.Random, given_weights: tuple[int, int, int] = (3, 1, 6)) -> "Clip":
+        given = rng.choices((0, 1, 5), weights=given_weights)[0]
         after = Look.draw(rng)
         before = Look.draw(rng) if given and rng.random() < 0.35 else after
         # A video opens near the middle: from pure noise, a model this small loses a ball that may be anywhere.

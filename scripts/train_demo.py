@@ -29,6 +29,8 @@ SEGMENT_FRAMES = 17
 LATENT_CHANNELS = 16
 LATENT_SHAPE = (5, 4, 4)
 TEXT_WIDTH = 32
+# Faster where the CPU has it, and many times slower where it has not.
+BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Muon:
@@ -43,7 +45,7 @@ class Muon:
             if weight.grad is None:
                 continue
             momentum.lerp_(weight.grad, 0.1)
-            update = weight.grad.lerp(momentum, 0.9).flatten(1).bfloat16()
+            update = weight.grad.lerp(momentum, 0.9).flatten(1).to(torch.bfloat16 if BFLOAT16 else torch.float32)
             rows, columns = update.shape
             update = _orthogonalise(update.T).T if rows > columns else _orthogonalise(update)
             weight.mul_(1 - 0.02 * rate)
@@ -99,7 +101,7 @@ def train_vae(steps: int, rng: random.Random) -> AutoencoderKLLTXVideo:
         upsample_factor=(1,) * 3,
     )
 
-    @torch.autocast("cpu", torch.bfloat16)
+    @torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16)
     def loss_of_batch() -> torch.Tensor:
         clips = torch.stack([Clip.draw(rng).paint(9) for _ in range(6)])
         latents = vae.encode(clips).latent_dist.mode().float()
@@ -121,7 +123,7 @@ def encode_clips(vae: AutoencoderKLLTXVideo, clips: list[Clip]) -> torch.Tensor:
     chunks = []
     for start in range(0, len(clips), 16):
         frames = torch.stack([clip.paint(SEGMENT_FRAMES) for clip in clips[start : start + 16]])
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
             chunks.append(vae.encode(frames).latent_dist.mode().float())
     return torch.cat(chunks).flatten(2).transpose(1, 2)
 
@@ -210,10 +212,10 @@ def train_new(seed: int) -> LTXConditionPipeline:
 
 
 def refine(folder: Path, seed: int) -> LTXConditionPipeline:
-    """A second round, on new clips and at a lower rate, which steadies the ball's colour."""
+    """A second round, on new clips and at a lower rate, which steadies the colour and a start from one image."""
     pipeline = LTXConditionPipeline.from_pretrained(folder, dtype=torch.float32)
     rng = reseed(seed + 2)
-    clips = [Clip.draw(rng) for _ in range(12_000)]
+    clips = [Clip.draw(rng, given_weights=(3, 2, 5)) for _ in range(12_000)]
     train_denoiser(pipeline, clips, encode_clips(pipeline.vae, clips), steps=6000, rate=0.004, rng=rng)
     return pipeline
 

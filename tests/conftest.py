@@ -1,13 +1,20 @@
 import os
+import signal
 from contextlib import contextmanager
 
 import pytest
 
+from jobs.catalog import load_catalog
 from jobs.ledger.database import Database
 from jobs.ledger.schema import migrate
 from tests.support import servers
 from tests.support.cluster import Cluster
 from tests.support.programs import MissingProgram
+
+# Test processes run side by side. Read when torch is first imported.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+# A shell starts background commands with SIGINT ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager
@@ -43,6 +50,11 @@ def tiny_catalog(tmp_path_factory):
     from tests.support.tiny_models import build_catalog
 
     return build_catalog(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(scope="session")
+def catalog(tiny_catalog):
+    return load_catalog(tiny_catalog)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

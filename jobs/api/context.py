@@ -16,6 +16,7 @@ from jobs.tasks.background import Errands
 from jobs.tasks.dispatch import Dispatcher
 
 JOB_ID = r"^video_[0-9a-f]{32}$"
+FILE_ID = r"^file_[0-9a-f]{32}$"
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from jobs.api.context import UseContext
 from jobs.catalog import Model
 from jobs.ledger.workers import Worker, live_workers
-from jobs.plan import MIN_SIDE
+from jobs.planning import MIN_SIDE
 from jobs.settings import Settings
 from jobs.spec import MAX_PROMPT_CHARACTERS, MAX_STEPS
 
@@ -17,6 +17,7 @@ router = APIRouter(tags=["models"])
 
 class Limits(BaseModel):
     max_seconds: float
+    max_upload_bytes: int
     min_side: int
     max_side: int
     min_fps: int
@@ -24,6 +25,12 @@ class Limits(BaseModel):
     max_steps: int
     max_prompt_characters: int
     max_prompt_tokens: int
+
+
+class LoraView(BaseModel):
+    name: str
+    scale: float
+    description: str
 
 
 class ModelView(BaseModel):
@@ -41,7 +48,9 @@ class ModelView(BaseModel):
     num_inference_steps: int
     guidance_scale: float
     limits: Limits
+    distilled: bool
     capabilities: list[str]
+    loras: list[LoraView]
     workers: int = Field(description="Live workers that serve it")
     worker_errors: list[str] = Field(description="Why other live workers cannot")
 
@@ -60,12 +69,12 @@ def list_models(context: UseContext) -> ModelList:
 
 def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
     min_fps, max_fps = model.fps_range or (model.fps, model.fps)
-    optional = {"fps": min_fps < max_fps, "flow_shift": model.flow_shift is not None}
     return ModelView(
-        **model.model_dump(include=set(ModelView.model_fields)),
+        **model.model_dump(include=set(ModelView.model_fields) - {"loras"}),
         default=model.id == settings.default_model,
         limits=Limits(
             max_seconds=settings.max_seconds,
+            max_upload_bytes=settings.max_upload_bytes,
             min_side=MIN_SIDE,
             max_side=model.max_side,
             min_fps=min_fps,
@@ -74,7 +83,10 @@ def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
             max_prompt_characters=MAX_PROMPT_CHARACTERS,
             max_prompt_tokens=model.max_prompt_tokens,
         ),
-        capabilities=["text_to_video", "timeline", *(name for name, able in optional.items() if able)],
+        capabilities=model.capabilities,
+        loras=[
+            LoraView(name=name, scale=lora.scale, description=lora.description) for name, lora in model.loras.items()
+        ],
         workers=sum(worker.serves(model.id) for worker in workers),
         worker_errors=sorted({cause for worker in workers if (cause := worker.models.get(model.id))}),
     )

@@ -1,27 +1,26 @@
 """Submitting, following, cancelling and deleting jobs."""
 
 import asyncio
-import secrets
 import time
 from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from jobs.api.bodies import REQUEST_BODY_SCHEMA, RequestBody
+from jobs.api.bodies import UseBody, body_schema
 from jobs.api.content import stored_reply
-from jobs.api.context import JOB_ID, Context, UseContext
+from jobs.api.context import JOB_ID, UseContext
 from jobs.api.errors import ApiError
-from jobs.api.views import Video, view_job, view_jobs
+from jobs.api.references import References
+from jobs.api.submit import IdempotencyKey, submit_video
+from jobs.api.views import Page, Video, view_job, view_jobs
 from jobs.attempt.collect import delete_job_objects
-from jobs.catalog import find_model
 from jobs.errors import ServiceError
 from jobs.ledger import queries, transitions
-from jobs.ledger.records import Job, Status
-from jobs.plan import make_plan
+from jobs.ledger.records import Status
 from jobs.spec import VideoRequest
 from jobs.stored import Kind
 from jobs.tasks.background import try_call
@@ -29,16 +28,6 @@ from jobs.tasks.background import try_call
 POLL_SECONDS = 0.2
 
 router = APIRouter(prefix="/videos", tags=["videos"])
-
-IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
-
-
-class VideoPage(BaseModel):
-    object: Literal["list"] = "list"
-    data: list[Video]
-    has_more: bool
-    first_id: str | None
-    last_id: str | None
 
 
 class Event(BaseModel):
@@ -59,17 +48,20 @@ class Deleted(BaseModel):
     deleted: bool = True
 
 
-@router.post("", openapi_extra=REQUEST_BODY_SCHEMA)
-def create_video(context: UseContext, body: RequestBody, idempotency_key: IdempotencyKey = None) -> Video:
-    return view_job(context.services.db, _submit(context, body, idempotency_key))
+@router.post("", openapi_extra=body_schema(VideoRequest))
+def create_video(context: UseContext, body: UseBody, idempotency_key: IdempotencyKey = None) -> Video:
+    job = submit_video(context, References(context.services, body), body.fields, idempotency_key)
+    return view_job(context.services.db, job)
 
 
-@router.post("/sync", openapi_extra=REQUEST_BODY_SCHEMA, response_class=Response)
+@router.post("/sync", openapi_extra=body_schema(VideoRequest), response_class=Response)
 async def create_video_and_wait(
-    request: Request, context: UseContext, body: RequestBody, idempotency_key: IdempotencyKey = None
+    request: Request, context: UseContext, body: UseBody, idempotency_key: IdempotencyKey = None
 ) -> Response:
     """Replies with the MP4. A client that disconnects cancels the job."""
-    job = await run_in_threadpool(_submit, context, body, idempotency_key)
+    job = await run_in_threadpool(
+        submit_video, context, References(context.services, body), body.fields, idempotency_key
+    )
     while not job.ended:
         await asyncio.sleep(POLL_SECONDS)
         with suppress(ServiceError):  # The job outlives an outage of the database, so its client waits too.
@@ -89,12 +81,10 @@ def list_videos(
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
     order: Literal["asc", "desc"] = "desc",
     status: Status | None = None,
-) -> VideoPage:
+) -> Page[Video]:
     db = context.services.db
     jobs = queries.list_jobs(db, limit=limit + 1, after=after, newest_first=order == "desc", status=status)
-    data = view_jobs(db, jobs[:limit])
-    first_id, last_id = (data[0].id, data[-1].id) if data else (None, None)
-    return VideoPage(data=data, has_more=len(jobs) > limit, first_id=first_id, last_id=last_id)
+    return Page[Video].of(view_jobs(db, jobs[:limit]), has_more=len(jobs) > limit)
 
 
 @router.get("/{video_id}")
@@ -130,18 +120,3 @@ def delete_video(context: UseContext, video_id: str) -> Deleted:
     # If the store is down, collection removes them later.
     try_call(partial(delete_job_objects, context.services, video_id, keys or []))
     return Deleted(id=video_id)
-
-
-def _submit(context: Context, request: VideoRequest, idempotency_key: str | None) -> Job:
-    services, settings = context.services, context.services.settings
-    # Before planning: a repeat gets its job even if the catalog has changed since.
-    job = queries.find_job_by_key(services.db, idempotency_key) if idempotency_key else None
-    if job is None:
-        model = find_model(services.catalog, request.model or settings.default_model)
-        # 32 bits, which JavaScript and spreadsheets keep exactly.
-        plan = make_plan(request, model, max_seconds=settings.max_seconds, drawn_seed=secrets.randbits(32))
-        job = transitions.submit(services.db, request, plan, idempotency_key)
-        context.errands.add(partial(context.dispatcher.dispatch, job.id))
-    if job.request_digest != request.digest():
-        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {job.id}.")
-    return job

@@ -1,15 +1,38 @@
 """A job, as clients see it."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from jobs.inputs import Input
 from jobs.ledger import queries
 from jobs.ledger.database import Database
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
 from jobs.plan import format_seconds
-from jobs.spec import Priority
+from jobs.spec import LoraChoice, Priority
+
+T = TypeVar("T")
+
+
+class Page(BaseModel, Generic[T]):
+    object: Literal["list"] = "list"
+    data: list[T]
+    has_more: bool
+    first_id: str | None
+    last_id: str | None
+
+    @classmethod
+    def of(cls, data: list[Any], *, has_more: bool) -> Self:
+        first_id, last_id = (data[0].id, data[-1].id) if data else (None, None)
+        return cls(data=data, has_more=has_more, first_id=first_id, last_id=last_id)
+
+
+class InputView(BaseModel):
+    type: Literal["image", "video"]
+    size: str
+    seconds: float | None
+    sha256: str
 
 
 class JobError(BaseModel):
@@ -37,12 +60,22 @@ class Video(BaseModel):
     error: JobError | None
     phase: Phase | None
     wait_reason: str | None = Field(description="Why the job is held up, if a fault is the cause")
-    seed: int
+    seed: int = Field(description="In a branch with a new seed, that one")
     fps: int
     num_frames: int
     num_inference_steps: int
     guidance_scale: float
+    guidance_scale_2: float | None
     flow_shift: float | None
+    input_reference: InputView | None
+    video_reference: InputView | None
+    reference_images: list[InputView]
+    strength: float | None
+    lora: LoraChoice | None
+    color_anchor: bool
+    branched_from: str | None
+    from_seconds: float | None = Field(description="Where a branch leaves the old job, as it took effect")
+    remixed_from_video_id: str | None = Field(description="`branched_from`, if nothing was kept")
     negative_prompt: str
     timeline: list[TimelineView] = Field(description="The changes of prompt, at the times in effect")
     priority: Priority
@@ -72,7 +105,7 @@ def view_job(db: Database, job: Job) -> Video:
 
 
 def _view(job: Job, queue_position: int | None) -> Video:
-    plan = job.plan
+    plan, origin = job.plan, job.plan.origin
     return Video(
         id=job.id,
         model=plan.model,
@@ -86,13 +119,15 @@ def _view(job: Job, queue_position: int | None) -> Video:
         error=JobError(code=job.error_code, message=job.error_message or "") if job.error_code else None,
         phase=Phase(job.phase) if job.phase else None,
         wait_reason=job.wait_reason,
-        seed=plan.seed,
-        fps=plan.fps,
+        seed=plan.seeds[-1][1],
         num_frames=plan.num_frames,
-        num_inference_steps=plan.sampling.num_inference_steps,
-        guidance_scale=plan.sampling.guidance_scale,
-        flow_shift=plan.sampling.flow_shift,
-        negative_prompt=plan.sampling.negative_prompt,
+        **plan.sampling.model_dump(include=set(Video.model_fields)),
+        input_reference=_input_view(plan.inputs.start) if plan.inputs.start else None,
+        video_reference=_input_view(plan.inputs.source) if plan.inputs.source else None,
+        reference_images=[_input_view(image) for image in plan.inputs.references],
+        branched_from=origin.job_id if origin else None,
+        from_seconds=plan.start_of(origin.segment) / plan.fps if origin else None,
+        remixed_from_video_id=origin.job_id if origin and not origin.segment else None,
         timeline=[TimelineView(at=plan.start_of(index) / plan.fps, prompt=text) for index, text in plan.prompts[1:]],
         priority=job.priority,
         segments_done=job.segments_done,
@@ -107,3 +142,9 @@ def _view(job: Job, queue_position: int | None) -> Video:
         name=job.name,
         metadata=job.metadata,
     )
+
+
+def _input_view(given: Input) -> InputView:
+    media = given.media
+    seconds = round(media.seconds, 3) if media.type == "video" else None
+    return InputView(type=media.type, size=f"{media.width}x{media.height}", seconds=seconds, sha256=given.item.sha256)

@@ -16,8 +16,7 @@ class ProgressMeter:
         self._started = self._timed_from = time.monotonic()
         self._timed_work = 0.0
 
-    def after_step(self, segment: Segment, steps_done: int, *, computed: bool) -> Progress:
-        steps = segment.sampling.num_inference_steps
+    def after_step(self, segment: Segment, steps_done: int, steps: int, *, computed: bool) -> Progress:
         now = time.monotonic()
         if computed:
             self._timed_work += segment.render_frames / steps
@@ -30,7 +29,8 @@ class ProgressMeter:
             # 100 is for a video that can be downloaded.
             percent=min(99, int(100 * (segment.start + segment.frames * steps_done / steps) / self._plan.num_frames)),
             segment=segment.index,
-            step=steps_done,
+            # Clients count against the job's steps, though a segment may take more or fewer.
+            step=steps_done * segment.sampling.num_inference_steps // steps,
             eta_seconds=left * (now - self._timed_from) / self._timed_work if self._timed_work else None,
             gpu_seconds=self.gpu_seconds(),
         )

@@ -1,6 +1,7 @@
 """The render stage: the loop over segments."""
 
 import dataclasses
+from contextlib import closing
 from functools import cache, partial
 
 import torch
@@ -8,16 +9,18 @@ import torch
 from jobs.attempt.attempt import Attempt, Rewind, Stopped
 from jobs.attempt.checkpoints import Checkpoints, download_tensors
 from jobs.attempt.flags import StopReason
+from jobs.attempt.inputs import SourceFeed, reference_images, start_carry
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, ModelUnavailable
 from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
-from jobs.gpu.families.family import Carry
+from jobs.gpu.families.family import Carry, Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.loader import Loader
 from jobs.ledger import queries, transitions
 from jobs.media.encode import encode_segment, encode_thumbnail
+from jobs.media.fit import Canvas
 from jobs.plan import Segment
 from jobs.storage.tensors import tensor_chunks
 from jobs.stored import Kind
@@ -30,15 +33,21 @@ _loader = cache(Loader)
 
 
 def render_job(attempt: Attempt) -> None:
-    engine = _engine(attempt)
+    plan, loader = attempt.job.plan, _loader_for(attempt)
+    engine = loader.engine_for(attempt.services.catalog[plan.model], attempt.job.low_memory)
     attempt.announce("working")
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token))
-    carry = _last_carry(attempt)
+    # Not part of loading: whatever a LoRA does to this process is its job's fault, not the model's.
+    loader.use_lora(plan.sampling.lora)
+    carry = _last_carry(attempt) if attempt.job.segments_done else start_carry(attempt)
+    references = reference_images(attempt)
     meter, writer = ProgressMeter(attempt.job), Writer(attempt)
     try:
-        for index in range(attempt.job.segments_done, attempt.job.plan.segments_total):
-            carry = _render_segment(attempt, engine, writer, meter, attempt.job.plan.segment(index), carry)
+        with closing(SourceFeed(attempt)) as feed:
+            for index in range(attempt.job.segments_done, plan.segments_total):
+                given = Given(carry, feed.take(index), references)
+                carry = _render_segment(attempt, engine, writer, meter, plan.segment(index), given)
         writer.finish()
     finally:
         engine.forget_job()
@@ -47,21 +56,18 @@ def render_job(attempt: Attempt) -> None:
         writer.close(0 if revoked else FLUSH_SECONDS)
 
 
-def _engine(attempt: Attempt) -> Engine:
+def _loader_for(attempt: Attempt) -> Loader:
     settings, model_id = attempt.services.settings, attempt.job.plan.model
     if model_id not in attempt.services.catalog:
         raise ModelUnavailable(f"This worker's catalog has no model {model_id}.")
     try:
-        loader = _loader(settings.device, settings.placement)
+        return _loader(settings.device, settings.placement)
     except RuntimeError as error:
         raise ModelUnavailable(f"LONGTAKE_DEVICE is not a device: {error}") from error
-    return loader.engine_for(attempt.services.catalog[model_id], attempt.job.low_memory)
 
 
-def _last_carry(attempt: Attempt) -> Carry | None:
+def _last_carry(attempt: Attempt) -> Carry:
     done = attempt.job.segments_done
-    if not done:
-        return None
     carries = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.CARRY))
     try:
         return download_tensors(attempt, carries[done - 1])
@@ -77,11 +83,11 @@ def _last_carry(attempt: Attempt) -> Carry | None:
 
 
 def _render_segment(
-    attempt: Attempt, engine: Engine, writer: Writer, meter: ProgressMeter, segment: Segment, carry: Carry | None
+    attempt: Attempt, engine: Engine, writer: Writer, meter: ProgressMeter, segment: Segment, given: Given
 ) -> Carry:
-    checkpoints = Checkpoints(attempt, writer, segment.index, partial(engine.fingerprint, segment, carry))
+    checkpoints = Checkpoints(attempt, writer, segment.index, partial(engine.fingerprint, segment, given))
     try:
-        rendered = engine.render(segment, carry, _SegmentObserver(attempt, segment, checkpoints, meter))
+        rendered = engine.render(segment, given, _SegmentObserver(attempt, segment, checkpoints, meter))
     except Stopped as stop:
         if stop.reason == StopReason.YIELD:
             checkpoints.save()
@@ -96,9 +102,7 @@ def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, check
     """The objects first and their rows last, so that a row never names what is not there."""
     plan, index = attempt.job.plan, segment.index
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
-    top, left = (segment.sampling.height - plan.height) // 2, (segment.sampling.width - plan.width) // 2
-    kept = rendered.frames[segment.overlap : segment.overlap + segment.frames]
-    pixels = kept[:, top : top + plan.height, left : left + plan.width].numpy()
+    pixels = Canvas.of(plan).crop(rendered.frames[segment.overlap : segment.overlap + segment.frames].numpy())
     video = encode_segment(pixels, plan.fps)
     stored = {
         Kind.SEGMENT: attempt.upload(Kind.SEGMENT, (index,), lambda: [video]),
@@ -129,9 +133,9 @@ class _SegmentObserver(Observer):
         self._attempt.show_life()
         self._checkpoints.save_if_due()
 
-    def after_step(self, steps_done: int) -> None:
+    def after_step(self, steps_done: int, steps: int) -> None:
         self._steps_done = steps_done
-        self._attempt.progress = self._meter.after_step(self._segment, steps_done, computed=self._computing)
+        self._attempt.progress = self._meter.after_step(self._segment, steps_done, steps, computed=self._computing)
 
     def recall(self) -> torch.Tensor | None:
         return self._checkpoints.recall()

@@ -1,8 +1,10 @@
 """The HTTP client."""
 
+import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,16 @@ from jobs.settings import Settings
 Json = dict[str, Any]
 
 PAGE_SIZE = 100
+
+
+@dataclass(frozen=True)
+class Order:
+    """A request that makes a job."""
+
+    route: str
+    fields: Json
+    # (field, file to upload)
+    files: Sequence[tuple[str, Path]] = ()
 
 
 class ServerAway(LongtakeError):
@@ -45,14 +57,20 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def create(self, fields: Json, idempotency_key: str) -> Json:
-        return self._call("POST", "/videos", json=fields, headers={"Idempotency-Key": idempotency_key})
+    def submit(self, order: Order, idempotency_key: str) -> Json:
+        headers = {"Idempotency-Key": idempotency_key}
+        if not order.files:
+            return self._call("POST", order.route, json=order.fields, headers=headers)
+        form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in order.fields.items()}
+        with ExitStack() as opened:
+            files = [(field, ("upload", opened.enter_context(path.open("rb")))) for field, path in order.files]
+            return self._call("POST", order.route, data=form, files=files, headers=headers)
 
     def get(self, video_id: str, wait: float = 0) -> Json:
-        return self._call("GET", _path(video_id), params={"wait": wait})
+        return self._call("GET", video_path(video_id), params={"wait": wait})
 
     def cancel(self, video_id: str) -> Json:
-        return self._call("POST", f"{_path(video_id)}/cancel")
+        return self._call("POST", f"{video_path(video_id)}/cancel")
 
     def videos(self, status: str | None) -> Iterator[Json]:
         params: Json = {"limit": PAGE_SIZE} | ({"status": status} if status else {})
@@ -73,7 +91,7 @@ class Client:
         draft = target.with_name(f".{target.name}.part")
         try:
             with (
-                self._open("GET", f"{_path(video_id)}/content", params={"variant": variant}) as reply,
+                self._open("GET", f"{video_path(video_id)}/content", params={"variant": variant}) as reply,
                 draft.open("wb") as file,
             ):
                 file.writelines(reply.iter_bytes())
@@ -107,7 +125,7 @@ class Client:
             ) from None
 
 
-def _path(video_id: str) -> str:
+def video_path(video_id: str) -> str:
     if not video_id.isidentifier():
         raise LongtakeError(f"{video_id!r} is not the id of a video. `longtake list` shows them.")
     return f"/videos/{video_id}"

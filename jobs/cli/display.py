@@ -46,7 +46,9 @@ def print_job(job: dict[str, Any]) -> None:
             value = "\n".join(f"{entry['at']:g} s: {entry['prompt']}" for entry in value)
         elif field == "warnings":
             value = "\n".join(value)
-        elif field == "metadata":
+        elif field in ("input_reference", "video_reference", "reference_images"):
+            value = "\n".join(map(_describe_input, value if isinstance(value, list) else [value]))
+        elif field in ("metadata", "lora"):
             value = json.dumps(value, ensure_ascii=False)
         table.add_row(field, plain(value))
     Console().print(table)
@@ -106,6 +108,10 @@ def _doing(job: dict[str, Any], rendering: bool) -> str:
     if job["queue_position"]:
         return f"waiting, number {job['queue_position']} in the queue"
     return str(job["phase"] or job["status"])
+
+
+def _describe_input(given: dict[str, Any]) -> str:
+    return f"{given['type']}, {given['size']}" + (f", {given['seconds']:g} s" if given["seconds"] else "")
 
 
 def _local_time(unix_seconds: int) -> str:

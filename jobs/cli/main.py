@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from jobs.cli import render, roles, videos
+from jobs.cli import branches, render, roles, videos
 from jobs.cli.display import say
 from jobs.errors import LongtakeError
 from jobs.settings import export_env_file
@@ -21,6 +21,8 @@ app = typer.Typer(
 for command in (render.render, videos.show, videos.watch, videos.cancel, videos.download):
     app.command(rich_help_panel="Videos")(command)
 app.command("list", rich_help_panel="Videos")(videos.list_videos)
+for branching in (branches.retry, branches.redo, branches.extend):
+    app.command(rich_help_panel="New videos from old ones")(branching)
 for local in (roles.up, roles.pull):
     app.command(rich_help_panel="This machine")(local)
 for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):

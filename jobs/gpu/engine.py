@@ -4,14 +4,15 @@ import hashlib
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import diffusers
 import torch
 
 from jobs.errors import EngineFault, JobFailed, LongtakeError, OutOfMemory, describe
-from jobs.gpu.families.family import Carry, Family
+from jobs.gpu.color import pass_anchor_on, pull_to_anchor
+from jobs.gpu.families.family import Call, Carry, Family, Given, Result
 from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.hooks import Observer, interruptible, replayable
 from jobs.plan import Segment
@@ -35,6 +36,7 @@ class Engine:
     def __init__(self, family: Family, device: torch.device, identity: str, room_to_decode: int) -> None:
         """`identity` names the weights and their dtypes. The VAE tiles when it needs more than `room_to_decode`."""
         self.family = family
+        self.lora_digest = ""
         self._device = device
         self._identity = identity
         self._room_to_decode = room_to_decode
@@ -43,62 +45,72 @@ class Engine:
             pipeline.set_progress_bar_config(disable=True)
             pipeline.video_processor.postprocess_video = to_eight_bit
 
-    def render(self, segment: Segment, carry: Carry | None, observer: Observer) -> Rendered:
+    def render(self, segment: Segment, given: Given, observer: Observer) -> Rendered:
         with sorted_errors():
             try:
-                frames = self._call_pipeline(segment, carry, observer)
+                anchored = replace(given, carry=pull_to_anchor(segment, given.carry))
+                call, result = self._call_pipeline(segment, anchored, observer)
             except BaseException:
                 self.family.clean_up()
                 raise
-        expected = (segment.render_frames, segment.sampling.height, segment.sampling.width, 3)
-        if frames.shape != expected:
-            raise JobFailed(
-                "wrong_output_shape",
-                f"The model returned {tuple(frames.shape)} for {expected}. Check the grids in its catalog entry.",
-            )
-        return Rendered(frames, self.family.carry_from(segment, frames))
+            expected = (segment.render_frames, segment.sampling.height, segment.sampling.width, 3)
+            if (shape := tuple(result.frames.shape)) != expected:
+                message = f"The model returned {shape} for {expected}. Check the grids in its catalog entry."
+                raise JobFailed("wrong_output_shape", message)
+            carry = self.family.carry_from(segment, call, result)
+            return Rendered(result.frames, pass_anchor_on(segment, given.carry, carry))
 
-    def fingerprint(self, segment: Segment, carry: Carry | None) -> str:
+    def fingerprint(self, segment: Segment, given: Given) -> str:
         """Of all that shapes the transformer's outputs. A replay from other inputs would be accepted silently.
 
         Placement and tiling are left out, so that running out of memory in the decode does not cost every step.
         """
-        setting = (self._identity, self._device.type, torch.__version__, diffusers.__version__)
+        setting = (self._identity, self.lora_digest, self._device.type, torch.__version__, diffusers.__version__)
         digest = hashlib.sha256(f"{setting}{segment.model_dump_json()}".encode())
-        for _, tensor in sorted((carry or {}).items()):
-            digest.update(tensor.contiguous().view(torch.uint8).numpy().data)
+        carry = given.carry or {}
+        for tensor in (*(carry[name] for name in sorted(carry)), given.source, given.references):
+            if tensor is not None:
+                digest.update(tensor.contiguous().view(torch.uint8).numpy().data)
         return digest.hexdigest()
 
     def forget_job(self) -> None:
         self._prompt = None
 
     @torch.no_grad()
-    def _call_pipeline(self, segment: Segment, carry: Carry | None, observer: Observer) -> torch.Tensor:
-        def after_step(_pipeline: Any, step: int, *_: Any) -> dict[str, Any]:
-            observer.after_step(step + 1)
+    def _call_pipeline(self, segment: Segment, given: Given, observer: Observer) -> tuple[Call, Result]:
+        sampling, shared = segment.sampling, self.family.pipelines[0]
+        steps_done, latents = 0, torch.empty(0)
+
+        def after_step(_pipeline: Any, _step: int, _timestep: Any, tensors: dict[str, Any]) -> dict[str, Any]:
+            # Counted here, since a pyramid starts again from 0 at each stage.
+            nonlocal steps_done, latents
+            steps_done, latents = steps_done + 1, tensors["latents"]
+            observer.after_step(steps_done, call.steps or sampling.num_inference_steps)
             return {}
 
-        pipeline, arguments = self.family.prepare(segment, carry)
-        pipeline.vae.use_tiling = self._tiles(segment)
-        with interruptible(pipeline, observer, self._device):
-            embeddings = self._encode_prompt(pipeline, segment)
+        shared.vae.use_tiling = self._tiles(segment)
+        with interruptible(shared, observer, self._device):
+            embeddings = self._encode_prompt(shared, segment)
             # The LTX VAE draws from the global generator.
             torch.manual_seed(segment.seed)
-            with replayable(pipeline.transformer, observer):
-                frames: torch.Tensor = pipeline(
-                    width=segment.sampling.width,
-                    height=segment.sampling.height,
-                    num_frames=segment.render_frames,
-                    num_inference_steps=segment.sampling.num_inference_steps,
-                    guidance_scale=segment.sampling.guidance_scale,
-                    # On the CPU, so that a seed gives the same noise on every device.
-                    generator=torch.Generator().manual_seed(segment.seed),
-                    callback_on_step_end=after_step,
-                    output_type="pt",
-                    **embeddings,
-                    **arguments,
-                ).frames
-        return frames
+            # On the CPU, so that a seed gives the same noise on every device.
+            generator = torch.Generator().manual_seed(segment.seed)
+            call = self.family.prepare(segment, given, generator)
+            arguments = {
+                "width": sampling.width,
+                "height": sampling.height,
+                "num_frames": segment.render_frames,
+                "num_inference_steps": sampling.num_inference_steps,
+                "guidance_scale": sampling.guidance_scale,
+                "generator": generator,
+                "callback_on_step_end": after_step,
+                "output_type": "pt",
+                **embeddings,
+                **call.arguments,
+            }
+            with replayable(shared, observer):
+                output = call.pipeline(**{name: value for name, value in arguments.items() if value is not None})
+        return call, Result(output.frames, latents, generator)
 
     def _encode_prompt(self, pipeline: Any, segment: Segment) -> dict[str, Any]:
         """Once for a run of segments, which spares them moving the text encoder onto the device."""

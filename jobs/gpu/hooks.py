@@ -9,6 +9,8 @@ from typing import Any
 
 import torch
 
+from jobs.gpu.families.family import transformers_of
+
 
 class Observer:
     """Follows one segment. Any method may raise, which stops the pipeline there."""
@@ -16,7 +18,7 @@ class Observer:
     def before_block(self, part: str) -> None:
         """`part` is text_encoder, encode, transformer or decode."""
 
-    def after_step(self, steps_done: int) -> None:
+    def after_step(self, steps_done: int, steps: int) -> None:
         pass
 
     def recall(self) -> torch.Tensor | None:
@@ -29,12 +31,12 @@ class Observer:
 
 @contextmanager
 def interruptible(pipeline: Any, observer: Observer, device: torch.device) -> Iterator[None]:
-    parts = {
-        "text_encoder": pipeline.text_encoder,
-        "encode": pipeline.vae.encoder,
-        "transformer": pipeline.transformer,
-        "decode": pipeline.vae.decoder,
-    }
+    parts = [
+        ("text_encoder", pipeline.text_encoder),
+        ("encode", pipeline.vae.encoder),
+        *(("transformer", transformer) for transformer in transformers_of(pipeline)),
+        ("decode", pipeline.vae.decoder),
+    ]
     keep_pace = _pacer(device)
 
     def hook_for(part: str) -> Callable[..., None]:
@@ -45,7 +47,7 @@ def interruptible(pipeline: Any, observer: Observer, device: torch.device) -> It
         return hook
 
     with ExitStack() as handles:
-        for part, component in parts.items():
+        for part, component in parts:
             for module in component.modules():
                 if "Block" in type(module).__name__:
                     handles.enter_context(module.register_forward_pre_hook(hook_for(part)))
@@ -66,8 +68,16 @@ def _pacer(device: torch.device) -> Callable[[], None]:
 
 
 @contextmanager
-def replayable(transformer: Any, observer: Observer) -> Iterator[None]:
+def replayable(pipeline: Any, observer: Observer) -> Iterator[None]:
     """For one pipeline call only: with offload, each call ends by resetting `forward`, which drops any wrapper."""
+    with ExitStack() as wrappers:
+        for transformer in transformers_of(pipeline):
+            wrappers.enter_context(_wrapped(transformer, observer))
+        yield
+
+
+@contextmanager
+def _wrapped(transformer: Any, observer: Observer) -> Iterator[None]:
     forward = transformer.forward
 
     def recall_or_compute(**inputs: Any) -> tuple[torch.Tensor]:

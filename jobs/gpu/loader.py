@@ -13,12 +13,16 @@ from jobs.faults import fault_point
 from jobs.gpu import weights
 from jobs.gpu.engine import Engine, sorted_errors
 from jobs.gpu.families import FAMILIES
+from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
+from jobs.gpu.lora import LoraSlot
 from jobs.gpu.placement import LADDER, free_memory, ladder_for, pick_device, place, room_to_decode, usable_memory
 from jobs.gpu.weights import GB
-from jobs.plan import make_plan
+from jobs.inputs import Input, Inputs, Media
+from jobs.planning import make_plan
 from jobs.settings import Placement
-from jobs.spec import VideoRequest
+from jobs.spec import LoraChoice, VideoRequest
+from jobs.stored import StoredObject
 
 # cuBLAS keeps a workspace for good.
 LEAK_BYTES = GB // 2
@@ -33,7 +37,7 @@ class Loader:
         self._device = pick_device(device)
         self._gpu_unusable = device is None and self._device.type == "cpu" and bool(shutil.which("nvidia-smi"))
         self._placement = placement
-        self._loaded: tuple[tuple[str, bool], Engine] | None = None
+        self._loaded: tuple[tuple[str, bool], Engine, LoraSlot] | None = None
         for library in (diffusers, transformers):
             library.utils.logging.disable_progress_bar()
         # It warns at every segment about timesteps without sigmas, which is how the LTX pipeline always calls it.
@@ -47,7 +51,7 @@ class Loader:
             if (leaked := free_memory(self._device)) > LEAK_BYTES:
                 raise EngineFault(f"{leaked / GB:.1f} GB stayed on the device after the last model was unloaded.")
             try:
-                self._loaded = key, self._load_best(model, low_memory)
+                self._loaded = key, *self._load_best(model, low_memory)
             except ModelUnavailable:
                 raise
             except Exception as error:
@@ -55,7 +59,13 @@ class Loader:
                 raise ModelUnavailable(f"Cannot load {model.id}: {describe(cause)}") from error
         return self._loaded[1]
 
-    def _load_best(self, model: Model, low_memory: bool) -> Engine:
+    def use_lora(self, choice: LoraChoice | None) -> None:
+        """For every job, on the engine that was last returned."""
+        assert self._loaded is not None
+        _, engine, slot = self._loaded
+        engine.lora_digest = slot.use(choice)
+
+    def _load_best(self, model: Model, low_memory: bool) -> tuple[Engine, LoraSlot]:
         fault_point("load", model=model.id, low_memory=low_memory)
         if self._gpu_unusable and model.memory_gb:
             raise ModelUnavailable(
@@ -74,7 +84,7 @@ class Loader:
             ladder = [*ladder[1:], ladder[0]]
         identity = f"{weights.weights_digest(folder)}/{model.dtype}/{model.vae_dtype}"
 
-        def load(placement: Placement) -> Engine:
+        def load(placement: Placement) -> tuple[Engine, LoraSlot]:
             if placement != "resident" or self._device.type != "cuda":
                 _check_host_memory(model, sum(sizes.values()))
             with sorted_errors():
@@ -84,7 +94,12 @@ class Loader:
             engine = Engine(family, self._device, identity, room)
             _self_test(engine, model)
             log.info("Loaded %s on %s (%s%s).", model.id, self._device, placement, ", low-memory mode" * low_memory)
-            return engine
+
+            def place_again() -> None:
+                if placement == "model_offload":
+                    place(family.pipelines, placement, self._device)
+
+            return engine, LoraSlot(model, family.pipelines[0], place_again)
 
         for placement in ladder[:-1]:
             try:
@@ -105,11 +120,16 @@ def _check_host_memory(model: Model, needed: int) -> None:
 
 def _self_test(engine: Engine, model: Model) -> None:
     """Two tiny segments, since the second takes another path: a fault there must not show after ten minutes."""
-    frames = model.overlap + model.frame_grid
-    tiny = model.model_copy(update={"segment_frames": frames})
+    frames = model.traits.segment_frames or model.overlap + model.frame_grid
+    steps = model.num_inference_steps if model.distilled else 4
+    tiny = model.model_copy(update={"segment_frames": frames, "num_inference_steps": steps})
     side = 2 * model.grid
-    request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1, num_inference_steps=4)
-    plan = make_plan(request, tiny, max_seconds=60, drawn_seed=0)
-    first = engine.render(plan.segment(0), None, Observer())
-    engine.render(plan.segment(1), first.carry, Observer())
+    request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1)
+    inputs, given = Inputs(), Given()
+    if not model.traits.text_to_video:
+        inputs = Inputs(start=Input(item=StoredObject("", 0, ""), media=Media(type="image", width=side, height=side)))
+        given = Given({"frames": torch.zeros((1, side, side, 3), dtype=torch.uint8)})
+    plan = make_plan(request, tiny, inputs, max_seconds=60, drawn_seed=0)
+    first = engine.render(plan.segment(0), given, Observer())
+    engine.render(plan.segment(1), Given(first.carry), Observer())
     engine.forget_job()

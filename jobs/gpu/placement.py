@@ -7,6 +7,7 @@ from typing import Any, get_args
 import torch
 from diffusers.hooks import apply_group_offloading
 
+from jobs.gpu.families.family import transformers_of
 from jobs.gpu.weights import host_memory
 from jobs.settings import Placement
 
@@ -52,7 +53,8 @@ def place(pipelines: Sequence[Any], placement: Placement, device: torch.device) 
         for pipeline in pipelines:
             pipeline.enable_model_cpu_offload(device=device)
     else:
-        apply_group_offloading(first.transformer, device, offload_type="block_level", num_blocks_per_group=1)
+        for transformer in transformers_of(first):
+            apply_group_offloading(transformer, device, offload_type="block_level", num_blocks_per_group=1)
         # T5's blocks are nested, so at block level it would move as one piece.
         apply_group_offloading(first.text_encoder, device, offload_type="leaf_level")
         first.vae.to(device)

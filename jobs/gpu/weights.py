@@ -5,6 +5,7 @@ import logging
 import math
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 import huggingface_hub
@@ -15,7 +16,8 @@ from jobs.catalog import Model
 from jobs.errors import ModelUnavailable, describe
 
 GB = 10**9
-COMPONENTS = ("scheduler", "tokenizer", "text_encoder", "transformer", "vae")
+# Only a family with two experts has the last.
+COMPONENTS = ("scheduler", "tokenizer", "text_encoder", "transformer", "vae", "transformer_2")
 # Repositories also hold single-file checkpoints, sample videos and pickled copies.
 NEEDED_FILES = [
     "model_index.json",
@@ -27,6 +29,7 @@ log = logging.getLogger(__name__)
 
 def download(model: Model) -> Path:
     """Fetches what is not cached yet, after a check of disk and memory."""
+    _download_loras(model)
     if isinstance(model.source, Path):
         return locate(model)
     if model.memory_gb * GB > host_memory():
@@ -60,10 +63,33 @@ def locate(model: Model) -> Path:
             )
         except Exception as error:
             raise ModelUnavailable(f"{model.id} is not downloaded. Run `longtake pull {model.id}`.") from error
-    for name in ("model_index.json", *COMPONENTS):
+    for name in ("model_index.json", *(COMPONENTS if model.traits.two_experts else COMPONENTS[:-1])):
         if not (folder / name).exists():
             raise ModelUnavailable(f"The source of {model.id}, {folder}, is no diffusers folder: it has no {name}.")
     return folder
+
+
+def locate_lora(model: Model, name: str, *, fetch: bool = False) -> list[Path]:
+    """A file for each transformer that it applies to."""
+    if (lora := model.loras.get(name)) is None:
+        raise ModelUnavailable(f"This worker's catalog has no LoRA {name!r} for {model.id}.")
+    paths = []
+    for file in filter(None, (lora.file, lora.file_2)):
+        if isinstance(lora.source, Path):
+            path = lora.source / Path(file).expanduser()
+        else:
+            try:
+                found = huggingface_hub.hf_hub_download(
+                    lora.source, file, revision=lora.revision, local_files_only=not fetch
+                )
+            except Exception as error:
+                advice = describe(error) if fetch else f"Run `longtake pull {model.id}`."
+                raise ModelUnavailable(f"{file} is not downloaded from {lora.source}. {advice}") from error
+            path = Path(found)
+        if not path.is_file():
+            raise ModelUnavailable(f"There is no file {path}.")
+        paths.append(path)
+    return paths
 
 
 def component_bytes(model: Model, folder: Path) -> dict[str, int]:
@@ -80,9 +106,13 @@ def component_bytes(model: Model, folder: Path) -> dict[str, int]:
 
 
 def weights_digest(folder: Path) -> str:
+    return files_digest(sorted(path for pattern in NEEDED_FILES for path in folder.glob(pattern)))
+
+
+def files_digest(paths: Iterable[Path]) -> str:
     """Tells checkpoints apart wherever they are stored. Reads only the ends of each file: all of it takes minutes."""
     digest, sample = hashlib.sha256(), 1 << 20
-    for path in sorted(path for pattern in NEEDED_FILES for path in folder.glob(pattern)):
+    for path in paths:
         with path.open("rb") as file:
             digest.update(file.read(sample))
             file.seek(max(0, file.seek(0, os.SEEK_END) - sample))
@@ -97,6 +127,14 @@ def host_memory() -> int:
         return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     except (OSError, ValueError):
         return total
+
+
+def _download_loras(model: Model) -> None:
+    for name in model.loras:
+        try:
+            locate_lora(model, name, fetch=True)
+        except ModelUnavailable as error:
+            log.warning("Jobs with the LoRA %s will fail. %s", name, error)
 
 
 def _check_disk(model: Model, needed: int) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, select
+from sqlalchemy import ColumnElement, select, union
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database
 from jobs.ledger.records import Job, Status
-from jobs.ledger.tables import events, jobs, objects
+from jobs.ledger.tables import events, files, jobs, objects
 from jobs.stored import Kind, StoredObject
 
 # Counting further back would make every poll of a long queue slow.
@@ -80,7 +80,7 @@ def list_objects(
 
 def any_objects(db: Database) -> bool:
     with db.read() as connection:
-        return connection.scalar(select(objects.c.key).limit(1)) is not None
+        return any(connection.scalar(select(table.c.key).limit(1)) for table in (objects, files))
 
 
 def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:
@@ -89,8 +89,10 @@ def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:
 
 
 def keys_with_rows(db: Database, keys: Collection[str]) -> set[str]:
+    # One statement, so one snapshot: a job may take a key over from a file between two.
+    named = union(*(select(table.c.key).where(table.c.key.in_(keys)) for table in (objects, files)))
     with db.read() as connection:
-        return set(connection.scalars(select(objects.c.key).where(objects.c.key.in_(keys))))
+        return set(connection.scalars(named))
 
 
 def _find(db: Database, condition: ColumnElement[bool]) -> Job | None:

@@ -10,6 +10,8 @@ from jobs.plan import Plan
 from jobs.spec import Priority
 
 ASSEMBLE_QUEUE = "assemble"
+# 0 is the highest. A job that resumes goes one higher, ahead of the unstarted jobs of its priority.
+BROKER_PRIORITIES = {"high": 2, "normal": 5, "low": 8}
 
 
 def gpu_queue(model_id: str) -> str:

@@ -109,19 +109,33 @@ events = Table(
     ),
 )
 
-# Every committed object of every kind, so that delete, rewind and collection each need one query.
+# Every object of every job, so that delete, rewind and collection each need one query. Jobs may share a key.
 objects = Table(
     "objects",
     metadata,
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("segment", Integer, primary_key=True),
-    # Checkpoints only: their order within the segment, and a digest of all that shaped them.
+    # The order of inputs, and of checkpoints within their segment.
     Column("part", Integer, primary_key=True, default=0),
+    # Checkpoints only: a digest of all that shaped them.
     Column("fingerprint", Text),
     Column("key", Text, nullable=False, index=True),
     Column("size", BigInteger, nullable=False),
     Column("sha256", Text, nullable=False),
+)
+
+files = Table(
+    "files",
+    metadata,
+    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("filename", Text, nullable=False),
+    Column("media", JSON, nullable=False),
+    Column("key", Text, nullable=False, unique=True),
+    Column("size", BigInteger, nullable=False),
+    Column("sha256", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
 )
 
 workers = Table(

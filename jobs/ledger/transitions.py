@@ -5,22 +5,17 @@ the same transaction. Whatever an attempt writes is guarded by its token, and ev
 token: this is the fence. Callers may repeat any of them after a lost reply.
 """
 
-import uuid
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, exc, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from jobs.faults import fault_point
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Progress, Status, gpu_queue
+from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Progress, Status, gpu_queue
 from jobs.ledger.tables import events, jobs, objects
-from jobs.plan import Plan
-from jobs.spec import VideoRequest
 from jobs.stored import Kind, StoredObject
 
-# 0 is the highest. A job that resumes goes one higher, ahead of the unstarted jobs of its priority.
-BROKER_PRIORITIES = {"high": 2, "normal": 5, "low": 8}
 MAX_BACK_OFF_SECONDS = 60
 # Storage that keeps losing what it was given must not have one job rendered for ever.
 MAX_REWINDS = 5
@@ -29,38 +24,6 @@ _VOID: dict[str, Any] = dict.fromkeys(
     ("token", "dispatched_at", "sent_at", "claimed_at", "lease_expires_at", "worker", "segment", "step", "eta_seconds")
 )
 _PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0}
-
-
-def submit(db: Database, request: VideoRequest, plan: Plan, idempotency_key: str | None = None) -> Job:
-    """Stores a new job, or returns the one that already holds the key."""
-    try:
-        with db.write() as connection:
-            statement = insert(jobs).values(
-                id=f"video_{uuid.uuid4().hex}",
-                plan=plan.model_dump(mode="json"),
-                name=request.name,
-                metadata=request.metadata,
-                priority=request.priority,
-                idempotency_key=idempotency_key,
-                request_digest=request.digest(),
-                status=Status.QUEUED,
-                phase=Phase.WAITING,
-                created_at=Now(),
-                last_event=1,
-                queue=gpu_queue(plan.model),
-                broker_priority=BROKER_PRIORITIES[request.priority],
-                not_before=0,
-            )
-            job = Job.from_row(connection.execute(statement.returning(jobs)).one())
-            connection.execute(
-                insert(events).values(job_id=job.id, seq=1, type="video.queued", created_at=Now(), data={})
-            )
-            return job
-    except exc.IntegrityError:
-        if idempotency_key is None:
-            raise
-        with db.read() as connection:
-            return Job.from_row(connection.execute(select(jobs).where(jobs.c.idempotency_key == idempotency_key)).one())
 
 
 def claim(db: Database, token: str, worker: str, lease_seconds: float) -> Job | None:
@@ -139,7 +102,8 @@ def rewind(db: Database, token: str, segment: int, cause: str) -> bool:
             advice = "Check the storage, and that every process has the same LONGTAKE_STORAGE_URL."
             _end(connection, job, Status.FAILED, "storage_damaged", f"Stored data keeps getting lost. {cause} {advice}")
             return True
-        connection.execute(delete(objects).where(objects.c.job_id == job.id, objects.c.segment >= segment))
+        rendered = (objects.c.job_id == job.id) & (objects.c.kind != Kind.INPUT)
+        connection.execute(delete(objects).where(rendered, objects.c.segment >= segment))
         values = {"segments_done": segment, "rewinds": job.rewinds + 1, "queue": gpu_queue(job.plan.model)}
         _change(connection, job, _resume(job, cause) | values, "segments.rewound", index=segment, message=cause)
         return True

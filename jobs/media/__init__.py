@@ -1,1 +1,1 @@
-"""Encodes segments and joins them."""
+"""Reads users' images and videos, encodes segments, and joins them."""

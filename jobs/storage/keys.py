@@ -1,8 +1,10 @@
-"""Key names: `<installation>/v1/<job>/<token>/<file>`.
+"""Key names: `<installation>/v1/<job>/<token>/<file>`, and for uploads `<installation>/v1/inputs/<random>/input`.
 
 The installation id hides these objects from a process with another database. The token keeps each attempt from
 overwriting another's objects, and tells collection who may still commit one. `v1` is the objects' format version.
 """
+
+import uuid
 
 from jobs.stored import Kind
 
@@ -26,6 +28,10 @@ def job_prefix(installation: str, job_id: str) -> str:
 def object_key(installation: str, job_id: str, token: str, kind: Kind, *numbers: int) -> str:
     name = "-".join([kind, *(f"{number:06d}" for number in numbers)])
     return f"{job_prefix(installation, job_id)}{token}/{name}.{_SUFFIXES[kind]}"
+
+
+def new_input_key(installation: str) -> str:
+    return f"{jobs_prefix(installation)}inputs/{uuid.uuid4().hex}/input"
 
 
 def token_of(key: str) -> str:

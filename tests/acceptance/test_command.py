@@ -2,13 +2,16 @@
 
 import json
 import os
+import re
 import shlex
 import signal
+from pathlib import Path
 
 import psutil
 import pytest
 
 from tests.support.local import Machine
+from tests.support.media import ball, image_file
 from tests.support.pictures import decode
 from tests.support.programs import find_program
 from tests.support.waiting import wait_for
@@ -58,14 +61,18 @@ def test_after_a_crash_nothing_is_left_running_and_the_same_command_goes_on(tmp_
         wait_for(lambda: not machine.processes(), "every process to end", seconds=5)
 
 
-def test_ctrl_c_cancels_and_prints_the_command_that_saves_the_rest(machine):
+def test_ctrl_c_cancels_and_prints_the_commands_that_save_and_go_on(machine):
     command, _ = hold_after_two_segments(machine)
     command.signal_group(signal.SIGINT)
     assert command.popen.wait(60) == 130
-    advice = shlex.split(command.log.read_text().partition("To save them: longtake ")[2])
-    assert machine.json("show", advice[1])["status"] == "cancelled"
-    assert machine.run(*advice).returncode == 0
-    assert len(decode((machine.folder / "out/ball.mp4").read_bytes())) == 29
+    machine.faults.lift_all()
+    written = machine.faults.log("segment.write")
+    for advice, frames in zip(
+        re.findall(r"^To .*?: longtake (.*)", command.log.read_text(), re.M), (29, 53), strict=True
+    ):
+        assert machine.run(*shlex.split(advice)).returncode == 0
+        assert len(decode((machine.folder / "out/ball.mp4").read_bytes())) == frames
+    assert [hit["segment"] for hit in written.hits] == [2, 3]
 
 
 def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
@@ -80,6 +87,9 @@ def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
     [
         (["--size", "63x64", "--model", "wan2.2-5b"], "even number"),
         (["--model", "wan"], "must be one of: demo"),
+        (["--image", "pipe"], "no file pipe"),
+        (["--image", __file__], "is no image or video"),
+        (["--image", "a.png", "--image", "b.png"], "takes one file"),
         (["--at", "3"], "SECONDS=PROMPT"),
         (["--metadata", "{"], "must be JSON"),
         (["-o", "/dev/null/a.mp4"], "Cannot write"),
@@ -111,3 +121,20 @@ def test_the_client_commands_against_a_server(cluster):
     waiting = cluster.submit(model="spare")
     assert "is cancelled" in cluster.run("cancel", waiting).stdout
     assert [cluster.run(command, waiting).returncode for command in ("watch", "download")] == [1, 1]
+
+
+def test_render_from_an_image_then_extend_and_redo(cluster):
+    (cluster.folder / "my photo").write_bytes(image_file(ball(14, 48), "HEIF"))
+
+    def run(*arguments):
+        result = cluster.run(*arguments, "--json")
+        assert result.returncode == 0, result.stderr
+        job = json.loads(result.stdout)
+        return job, decode(Path(job["file"]).read_bytes())
+
+    first, frames = run("render", "a red ball", "--image=my photo", "--seconds=1.5", "--at=1=a ball", "--color-anchor")
+    assert (first["input_reference"]["type"], len(first["timeline"]), first["color_anchor"]) == ("image", 1, True)
+    longer, more = run("extend", first["id"], "--by=1", "--prompt=a blue ball")
+    assert (len(more), (more[:24] == frames).all(), longer["timeline"][-1]["at"]) == (40, True, 1.5)
+    redone, other = run("redo", longer["id"], "--from=1.5")
+    assert (redone["seed"] != first["seed"], (other[:24] == frames).all(), (other == more).all()) == (True, True, False)

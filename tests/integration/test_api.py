@@ -110,17 +110,17 @@ def test_bad_input_is_refused_by_name_and_stores_nothing(api, post, fields, para
 
 
 @pytest.mark.parametrize(
-    "body", [b"", b"[]", b"{", b"\xff\xfe\xfd", b"[" * 100_000, b'{"seed": ' + b"9" * 5000 + b"}"], ids=len
+    "body", [b"[]", b"{", b"\xff\xfe\xfd", b"[" * 100_000, b'{"seed": ' + b"9" * 5000 + b"}"], ids=len
 )
 def test_a_body_that_is_no_object_is_refused(api, body):
     assert api.post("/v1/videos", content=body).json()["error"]["code"] == "invalid_body"
 
 
-def test_a_huge_body_and_a_file_are_refused(api):
-    assert api.post("/v1/videos", content=bytes((4 << 20) + 1)).status_code == 413
-    for field in ("input_reference", "prompt"):
-        reply = api.post("/v1/videos", data={"model": "demo"}, files={field: ("a.png", b"x")})
-        assert reply.json()["error"]["param"] == field
+def test_a_huge_body_and_a_file_in_place_of_text_are_refused(api):
+    assert api.post("/v1/videos", content=bytes((32 << 20) + 1)).status_code == 413
+    assert api.post("/v1/videos", files={"prompt": (None, bytes((32 << 20) + 1))}).status_code == 413
+    reply = api.post("/v1/videos", data={"model": "demo"}, files={"prompt": ("a.png", b"x")})
+    assert reply.json()["error"]["param"] == "prompt"
 
 
 def test_a_server_without_a_default_model_wants_one_named(api):

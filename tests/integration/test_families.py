@@ -1,42 +1,31 @@
-"""Both families on the real pipelines, in their production dtypes, from folders with a SentencePiece tokenizer."""
+"""What each family hands to its real pipeline, with model offload on."""
 
 import functools
 
+import numpy as np
 import pytest
 import torch
-from diffusers import LTXConditionPipeline, WanImageToVideoPipeline, WanPipeline
+from diffusers import (
+    HeliosPipeline,
+    HeliosPyramidPipeline,
+    LTXConditionPipeline,
+    WanImageToVideoPipeline,
+    WanPipeline,
+    WanVACEPipeline,
+)
 
-from jobs.attempt.attempt import Stopped
-from jobs.attempt.flags import StopReason
-from jobs.catalog import load_catalog
-from jobs.errors import ModelUnavailable
-from jobs.gpu import loader, weights
-from jobs.gpu.hooks import Observer
+from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
-from jobs.plan import make_plan
-from jobs.spec import VideoRequest
+from tests.support.engines import noise, plan_for, render, same, start_of
 
-MODELS = ["tiny-wan", "tiny-ltx"]
-
-
-class Recorder(Observer):
-    def __init__(self, saved=(), stop_in=None):
-        self.saved, self.stop_in, self.outputs = list(saved), stop_in, []
-
-    def before_block(self, part):
-        if part == self.stop_in:
-            raise Stopped(StopReason.REVOKED)
-
-    def recall(self):
-        return self.saved.pop(0) if self.saved else None
-
-    def record(self, output):
-        self.outputs.append(output.clone())
-
-
-@pytest.fixture(scope="module")
-def catalog(tiny_catalog):
-    return load_catalog(tiny_catalog)
+PIPELINES = (
+    WanPipeline,
+    WanImageToVideoPipeline,
+    WanVACEPipeline,
+    LTXConditionPipeline,
+    HeliosPipeline,
+    HeliosPyramidPipeline,
+)
 
 
 @pytest.fixture
@@ -52,24 +41,22 @@ def calls(monkeypatch):
 
         return call
 
-    for pipeline_class in (WanPipeline, WanImageToVideoPipeline, LTXConditionPipeline):
+    for pipeline_class in PIPELINES:
         monkeypatch.setattr(pipeline_class, "__call__", watch(pipeline_class.__call__))
     return seen
 
 
-def two_segments(model, **fields):
-    request = VideoRequest(prompt="a quick fox", num_frames=2 * model.segment_frames - model.overlap, **fields)
-    plan = make_plan(request, model, max_seconds=60, drawn_seed=3)
-    return plan.segment(0), plan.segment(1)
-
-
-def render_both(model, calls, **fields):
+def load(model, calls):
     engine = Loader("cpu", "model_offload").engine_for(model)
     assert len(calls) == 2  # The self-test.
     calls.clear()
-    first, second = two_segments(model, **fields)
-    rendered = engine.render(first, None, Observer())
-    engine.render(second, rendered.carry, Observer())
+    return engine
+
+
+def render_both(model, calls, **fields):
+    engine, plan = load(model, calls), plan_for(model, **fields)
+    rendered, _ = render(engine, plan.segment(0), start_of(plan))
+    render(engine, plan.segment(1), Given(rendered.carry))
     return rendered.frames.permute(0, 3, 1, 2) / 255
 
 
@@ -122,91 +109,108 @@ def test_ltx_gets_the_publishers_settings_and_the_tail(catalog, calls):
     assert torch.equal(torch.stack(condition.video), frames[-9:])
 
 
-@pytest.mark.parametrize("placement", ["resident", "model_offload", "group_offload"])
-@pytest.mark.parametrize("model_id", MODELS)
-def test_interrupts_leave_no_trace_and_replay_is_exact(catalog, model_id, placement):
-    engine = Loader("cpu", placement).engine_for(catalog[model_id])
-    first, second = two_segments(catalog[model_id])
-    carry = engine.render(first, None, Observer()).carry
-    whole = Recorder()
-    expected = engine.render(second, carry, whole).frames
-    for part in ("text_encoder", "encode", "transformer", "decode"):
-        engine.forget_job()
-        with pytest.raises(Stopped):
-            engine.render(second, carry, Recorder(stop_in=part))
-    assert not any(cached is not None for cached in getattr(engine.family.pipelines[0].vae, "_feat_map", []))
-    resumed = Recorder(saved=whole.outputs[:2])
-    assert torch.equal(engine.render(second, carry, resumed).frames, expected)
-    torch.testing.assert_close(resumed.outputs, whole.outputs[2:], rtol=0, atol=0)
-
-
-@pytest.mark.parametrize("model_id", MODELS)
-def test_the_carry_shapes_the_next_segment_and_its_fingerprint(catalog, model_id):
-    engine = Loader("cpu").engine_for(catalog[model_id])
-    first, second = two_segments(catalog[model_id])
-    carry = engine.render(first, None, Observer()).carry
-    inverted = {"frames": 255 - carry["frames"]}
-    recorders = Recorder(), Recorder()
-    engine.render(second, carry, recorders[0])
-    engine.render(second, inverted, recorders[1])
-    assert not torch.equal(recorders[0].outputs[0], recorders[1].outputs[0])
-    reseeded = second.model_copy(update={"seed": 1})
-    cases = [(second, carry), (second, inverted), (reseeded, carry)]
-    assert len({engine.fingerprint(*case) for case in cases}) == 3
-
-
-@pytest.mark.parametrize("model_id", MODELS)
-def test_low_memory_mode_takes_the_next_placement_and_tiles(catalog, model_id):
-    engine = Loader("cpu", "resident").engine_for(catalog[model_id], low_memory=True)
-    first, _ = two_segments(catalog[model_id], size="576x64")
-    assert engine.render(first, None, Observer()).frames.shape[1:3] == (64, 576)
-    assert engine.family.pipelines[0].vae.use_tiling
-    assert engine.family.pipelines[0]._all_hooks
-
-
-def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatch):
-    def place(pipelines, placement, device, real=loader.place):
-        if placement == "resident":
-            raise torch.OutOfMemoryError
-        real(pipelines, placement, device)
-
-    monkeypatch.setattr(loader, "place", place)
-    assert Loader("cpu", "resident").engine_for(catalog["tiny-wan"]).family.pipelines[0]._all_hooks
-
-
-def test_the_self_test_catches_what_would_fail_every_job(catalog):
-    with pytest.raises(ModelUnavailable, match="Cannot load tiny-ltx"):
-        Loader("cpu").engine_for(catalog["tiny-ltx"].model_copy(update={"vae_dtype": "float32"}))
-
-
-def test_a_model_too_large_for_the_host_is_refused_before_loading(catalog, monkeypatch):
-    monkeypatch.setattr(weights, "host_memory", lambda: 1000)
-    with pytest.raises(ModelUnavailable, match="GB of RAM"):
-        Loader("cpu").engine_for(catalog["tiny-wan"])
-
-
-def test_a_gpu_that_torch_cannot_use_is_no_silent_reason_to_take_the_cpu(catalog, monkeypatch):
-    monkeypatch.setattr(loader.shutil, "which", lambda program: program)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
-    with pytest.raises(ModelUnavailable, match="cannot use a GPU"):
-        Loader().engine_for(catalog["tiny-wan"])
-
-
 def test_wan_continues_when_its_first_two_timesteps_round_to_one(catalog):
     engine = Loader("cpu").engine_for(catalog["tiny-wan"])
-    _, second = two_segments(catalog["tiny-wan"], num_inference_steps=30, flow_shift=50)
-    rendered = engine.render(second, {"frames": torch.zeros((1, 64, 64, 3), dtype=torch.uint8)}, Observer())
+    plan = plan_for(catalog["tiny-wan"], num_inference_steps=30, flow_shift=50)
+    rendered, _ = render(engine, plan.segment(1), Given({"frames": noise(plan, 1)}))
     assert engine.family.pipelines[1].scheduler.timesteps[:2].tolist() == [999, 999]
     assert len(rendered.frames) == 9
 
 
-def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, monkeypatch):
-    def place(pipelines, placement, device, real=loader.place):
-        if placement != "resident":
-            raise MemoryError
-        real(pipelines, placement, device)
+def test_a14b_gets_both_guidance_scales_and_the_last_frame(catalog, calls):
+    frames = render_both(catalog["tiny-a14b"], calls, guidance_scale_2=2)
+    pipeline, second = calls[1]
+    assert (second["guidance_scale"], second["guidance_scale_2"], pipeline.scheduler.config.flow_shift) == (3.5, 2, 5)
+    assert (pipeline.transformer_2.dtype, pipeline.vae.dtype) == (torch.bfloat16, torch.float32)
+    assert pipeline.scheduler.timesteps[-1] < 900 < pipeline.scheduler.timesteps[0]  # Both experts ran.
+    assert torch.equal(second["image"], frames[-1:])
 
-    monkeypatch.setattr(loader, "place", place)
-    pipeline = Loader("cpu", "resident").engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0]
-    assert (pipeline.vae.use_tiling, hasattr(pipeline.transformer, "_hf_hook")) == (True, False)
+
+@pytest.mark.parametrize("with_source", [False, True])
+def test_vace_gets_the_tail_then_the_control_under_a_mask(catalog, calls, with_source):
+    engine, plan = load(catalog["tiny-vace"], calls), plan_for(catalog["tiny-vace"])
+    tail, source, references = noise(plan, 5), noise(plan, 13, seed=1), noise(plan, 2, seed=2)
+    given = Given({"frames": tail}, source if with_source else None, references)
+    _, outputs = render(engine, plan.segment(1), given)
+    ((pipeline, arguments),) = calls
+    control = source[5:] if with_source else torch.full_like(source[5:], 128)
+    assert np.array_equal(np.stack(arguments["video"]), torch.cat([tail, control]).numpy())
+    assert [mask.getextrema() for mask in arguments["mask"]] == [(0, 0)] * 5 + [(255, 255)] * 8
+    assert np.array_equal(np.stack(arguments["reference_images"]), references.numpy())
+    assert (pipeline.scheduler.config.flow_shift, arguments["guidance_scale"]) == (3, 5)
+    other = Given(given.carry, given.source, 255 - references)
+    assert not same(render(engine, plan.segment(1), other)[1], outputs)
+    assert engine.fingerprint(plan.segment(1), other) != engine.fingerprint(plan.segment(1), given)
+
+
+@pytest.mark.parametrize("model_id", ["tiny-ltx", "tiny-ltx-distilled"])
+@pytest.mark.parametrize("strength", [0, 0.6, 1])
+def test_ltx_starts_from_the_source_under_as_much_noise_as_the_strength(catalog, calls, model_id, strength):
+    engine, plan = load(catalog[model_id], calls), plan_for(catalog[model_id], video_reference="x", strength=strength)
+    timesteps = []
+    engine.family.pipelines[0].transformer.register_forward_pre_hook(
+        lambda _module, _arguments, named: timesteps.append(named["timestep"].max().item()), with_kwargs=True
+    )
+    first, second = (render(engine, plan.segment(0), Given(source=noise(plan, 25, seed)))[1] for seed in (0, 1))
+    assert timesteps[0] == pytest.approx(1000 * strength, abs=0.1)
+    assert same(first, second) == (strength == 1)
+
+
+def test_distilled_ltx_gets_its_fixed_timesteps(catalog, calls):
+    render_both(catalog["tiny-ltx-distilled"], calls)
+    assert (calls[1][1]["timesteps"], calls[1][1]["guidance_scale"]) == ((1000, 993, 987, 981, 975, 909, 725, 0.03), 1)
+
+
+@pytest.mark.parametrize("model_id", ["tiny-helios", "tiny-helios-distilled"])
+def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
+    model = catalog[model_id]
+    engine, plan = Loader("cpu").engine_for(model), plan_for(model, segments=4)
+    pipeline, decoded = engine.family.pipelines[0], []
+    to_eight_bit = pipeline.video_processor.postprocess_video
+    pipeline.video_processor.postprocess_video = lambda video, **_: decoded.append(video) or to_eight_bit(video)
+    given = Given()
+    for index in range(4):
+        given = Given(render(engine, plan.segment(index), given)[0].carry)
+    distilled = {"pyramid_num_inference_steps_list": [2, 2, 2], "is_amplify_first_chunk": True, "guidance_scale": 1}
+    pipeline(
+        prompt="a quick fox",
+        negative_prompt=model.negative_prompt,
+        width=64,
+        height=64,
+        num_frames=132,
+        generator=torch.Generator().manual_seed(plan.segment(0).seed),
+        **(distilled if model.distilled else {"num_inference_steps": 3, "guidance_scale": 5}),
+    )
+    *segments, whole = decoded
+    assert whole.shape[2] == 129
+    assert torch.equal(torch.cat(segments, dim=2)[:, :, :129], whole)
+    assert (pipeline.transformer.dtype, pipeline.vae.dtype) == (torch.bfloat16, torch.float32)
+
+
+def test_a_new_seed_takes_over_from_the_generator_that_helios_carries(catalog):
+    engine, plan = Loader("cpu").engine_for(catalog["tiny-helios"]), plan_for(catalog["tiny-helios"])
+    given = Given(render(engine, plan.segment(0), Given())[0].carry)
+    reseeded = plan.model_copy(update={"seeds": ((0, 3), (1, 4))})
+    assert not same(render(engine, plan.segment(1), given)[1], render(engine, reseeded.segment(1), given)[1])
+
+
+def test_the_colour_anchor_undoes_drift_but_not_a_change_of_prompt(catalog, calls):
+    model = catalog["tiny-wan"]
+    engine, plain = load(model, calls), plan_for(model, segments=4, start="image")
+    plan = plan_for(model, 4, "image", color_anchor=True, timeline=[{"at": 17 / 24, "prompt": "a lazy dog"}])
+    first, _ = render(engine, plan.segment(0), start_of(plan))
+    assert torch.equal(first.frames, render(engine, plain.segment(0), start_of(plain))[0].frames)
+
+    def image_for(index, carry):
+        rendered, _ = render(engine, plan.segment(index), Given(carry))
+        return (calls[-1][1]["image"].permute(0, 2, 3, 1) * 255).round(), rendered.carry
+
+    frames = first.carry["frames"]
+    drifted = first.carry | {"frames": (frames * 0.9 + torch.tensor([20, 0, 8])).round().to(torch.uint8)}
+    image, after = image_for(1, drifted)
+    assert (image - frames).abs().mean() < 1 < (drifted["frames"].float() - frames).abs().mean()
+    assert torch.equal(after["anchor"], first.carry["anchor"])
+    image, after = image_for(2, drifted)
+    assert torch.equal(image, drifted["frames"].float())
+    assert not torch.equal(after["anchor"], first.carry["anchor"])
+    assert torch.equal(image_for(3, after)[0], after["frames"].float())

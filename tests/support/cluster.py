@@ -98,8 +98,8 @@ class Cluster:
         self.processes.append(Process([LONGTAKE, *arguments], log, env=environment, cwd=self.folder))
         return self.processes[-1]
 
-    def add_worker(self, model="demo", **settings):
-        worker = self.role("worker", f"--model={model}", **settings).start()
+    def add_worker(self, *models, **settings):
+        worker = self.role("worker", *(f"--model={model}" for model in models or ["demo"]), **settings).start()
         wait_for(lambda: self.view_of(worker), "the worker to start")
         return worker
 

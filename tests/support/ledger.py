@@ -3,9 +3,9 @@
 import uuid
 
 from jobs.catalog import load_catalog
-from jobs.ledger import messages, transitions
+from jobs.ledger import messages, submissions, transitions
 from jobs.ledger.records import Progress
-from jobs.plan import make_plan
+from jobs.planning import make_plan
 from jobs.spec import VideoRequest
 from jobs.stored import Kind, StoredObject
 
@@ -15,7 +15,8 @@ DEMO = load_catalog()["demo"]
 def submit(db, key=None, **fields):
     """A job of two segments."""
     request = VideoRequest(prompt="a ball", num_frames=29, **fields)
-    return transitions.submit(db, request, make_plan(request, DEMO, max_seconds=60, drawn_seed=1), key)
+    plan = make_plan(request, DEMO, max_seconds=60, drawn_seed=1)
+    return submissions.submit(db, submissions.NewJob(plan, None, {}, request.priority, request.digest(), key))
 
 
 def dispatch(db, job):

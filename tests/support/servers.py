@@ -25,8 +25,11 @@ _handed_out = set()
 
 def free_port():
     """Below the kernel's own range, so that it stays free while its server is down. SeaweedFS also takes +10000."""
+    # Each of pytest's processes has its own share.
+    share = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    shares = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
     while True:
-        port = random.SystemRandom().randrange(12_000, 22_000)
+        port = random.SystemRandom().randrange(12_000 + share, 22_000, shares)
         with (
             suppress(OSError),
             socket.create_server(("127.0.0.1", port)),

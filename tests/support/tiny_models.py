@@ -9,15 +9,25 @@ from diffusers import (
     AutoencoderKLLTXVideo,
     AutoencoderKLWan,
     FlowMatchEulerDiscreteScheduler,
+    HeliosDMDScheduler,
+    HeliosPipeline,
+    HeliosPyramidPipeline,
+    HeliosScheduler,
+    HeliosTransformer3DModel,
     LTXPipeline,
     LTXVideoTransformer3DModel,
     UniPCMultistepScheduler,
+    WanImageToVideoPipeline,
     WanPipeline,
     WanTransformer3DModel,
+    WanVACEPipeline,
+    WanVACETransformer3DModel,
 )
+from safetensors.torch import save_file
 from transformers import T5Config, T5EncoderModel, T5Tokenizer, UMT5Config, UMT5EncoderModel
 
 TEXT = {"vocab_size": 256, "d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
+WAN = {"num_attention_heads": 2, "attention_head_dim": 12, "text_dim": 32, "ffn_dim": 32, "num_layers": 3}
 
 # Everything else, the dtypes too, is the built-in entries'.
 CATALOG = """
@@ -37,6 +47,41 @@ segment_frames = 25
 min_segment_frames = 1
 num_inference_steps = 3
 
+[tiny-ltx-distilled]
+base = "ltx-distilled"
+source = "ltx"
+size = "64x64"
+segment_frames = 25
+min_segment_frames = 1
+
+[tiny-a14b]
+base = "wan2.2-a14b"
+source = "a14b"
+size = "48x32"
+segment_frames = 9
+min_segment_frames = 1
+num_inference_steps = 4
+
+[tiny-vace]
+base = "vace-1.3b"
+source = "vace"
+size = "48x32"
+segment_frames = 13
+min_segment_frames = 1
+overlap = 5
+num_inference_steps = 3
+
+[tiny-helios]
+base = "helios-base"
+source = "helios"
+size = "64x64"
+num_inference_steps = 3
+
+[tiny-helios-distilled]
+base = "helios-distilled"
+source = "helios-distilled"
+size = "64x64"
+
 # For tests that start a worker of their own.
 [spare]
 base = "demo"
@@ -51,14 +96,23 @@ source = "broken"
 
 
 def build_catalog(folder):
-    """Returns the path of a catalog with tiny-wan, tiny-ltx, and a model whose weights are cut off."""
+    """Returns the path of a catalog with a tiny model of each family, and one whose weights are cut off."""
     torch.manual_seed(0)
-    for name, build in (("wan", _wan), ("ltx", _ltx), ("broken", _ltx)):
-        build(T5Tokenizer()).save_pretrained(folder / name)
+    builders = {"wan": _wan, "ltx": _ltx, "broken": _ltx, "a14b": _a14b, "vace": _vace}
+    builders |= {"helios": _helios, "helios-distilled": _helios_distilled}
+    loras = ""
+    for name, build in builders.items():
+        pipeline = build(T5Tokenizer())
+        pipeline.save_pretrained(folder / name)
         _write_sentencepiece(folder / name / "tokenizer")
+        for lora in ("a", "b") if name != "broken" else ():
+            _write_lora(pipeline.transformer, folder / f"{name}-{lora}.safetensors")
+            loras += f'[tiny-{name}.loras.{lora}]\nfile = "{name}-{lora}.safetensors"\n'
+            loras += f'file_2 = "{name}-{lora}.safetensors"\n' * (name == "a14b")
+    loras += '[tiny-ltx.loras.alien]\nfile = "wan-a.safetensors"\n[tiny-ltx.loras.gone]\nfile = "gone.safetensors"\n'
     weights = folder / "broken/transformer/diffusion_pytorch_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-100])
-    (folder / "catalog.toml").write_text(CATALOG)
+    (folder / "catalog.toml").write_text(CATALOG + loras)
     return folder / "catalog.toml"
 
 
@@ -76,20 +130,49 @@ def _wan(tokenizer):
         latents_mean=[0.0] * 48,
         latents_std=[1.0] * 48,
     )
-    transformer = WanTransformer3DModel(
-        num_attention_heads=2,
-        attention_head_dim=12,
-        in_channels=48,
-        out_channels=48,
-        text_dim=32,
-        ffn_dim=32,
-        num_layers=3,
-        rope_max_seq_len=48,
-    )
-    scheduler = UniPCMultistepScheduler(prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=3.0)
-    return WanPipeline(
-        tokenizer, UMT5EncoderModel(UMT5Config(**TEXT)), vae, scheduler, transformer, expand_timesteps=True
-    )
+    transformer = WanTransformer3DModel(**WAN, in_channels=48, out_channels=48, rope_max_seq_len=48)
+    return WanPipeline(**_wan_parts(tokenizer) | {"vae": vae}, transformer=transformer, expand_timesteps=True)
+
+
+def _wan_parts(tokenizer):
+    return {
+        "tokenizer": tokenizer,
+        "text_encoder": UMT5EncoderModel(UMT5Config(**TEXT)),
+        "vae": AutoencoderKLWan(base_dim=3, z_dim=16, dim_mult=[1, 1, 1, 1], num_res_blocks=1),
+        "scheduler": UniPCMultistepScheduler(prediction_type="flow_prediction", use_flow_sigmas=True, flow_shift=2.0),
+    }
+
+
+def _a14b(tokenizer):
+    first, second = (WanTransformer3DModel(**WAN, in_channels=36, rope_max_seq_len=48) for _ in range(2))
+    return WanImageToVideoPipeline(**_wan_parts(tokenizer), transformer=first, transformer_2=second, boundary_ratio=0.9)
+
+
+def _vace(tokenizer):
+    transformer = WanVACETransformer3DModel(**WAN, vace_layers=[0, 2], vace_in_channels=96, rope_max_seq_len=48)
+    return WanVACEPipeline(**_wan_parts(tokenizer), transformer=transformer)
+
+
+def _helios(tokenizer):
+    parts = _wan_parts(tokenizer) | {
+        "scheduler": HeliosScheduler(stages=1, stage_range=[0, 1], use_dynamic_shifting=True)
+    }
+    return HeliosPipeline(**parts, transformer=HeliosTransformer3DModel(**WAN, rope_dim=(4, 4, 4)))
+
+
+def _helios_distilled(tokenizer):
+    parts = _wan_parts(tokenizer) | {"scheduler": HeliosDMDScheduler(use_dynamic_shifting=True)}
+    transformer = HeliosTransformer3DModel(**WAN, rope_dim=(4, 4, 4))
+    return HeliosPyramidPipeline(**parts, transformer=transformer, is_distilled=True)
+
+
+def _write_lora(transformer, path):
+    tensors = {}
+    for name, layer in transformer.named_modules():
+        if name.endswith(("attn1.to_v", "proj_out")):
+            tensors[f"transformer.{name}.lora_A.weight"] = torch.randn(2, layer.in_features)
+            tensors[f"transformer.{name}.lora_B.weight"] = torch.randn(layer.out_features, 2)
+    save_file(tensors, path)
 
 
 def _ltx(tokenizer):

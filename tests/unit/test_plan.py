@@ -4,14 +4,20 @@ from hypothesis import strategies as st
 
 from jobs.catalog import load_catalog
 from jobs.errors import InvalidRequest
-from jobs.plan import Plan, make_plan
+from jobs.inputs import Inputs
+from jobs.plan import Plan
+from jobs.planning import make_plan
 from jobs.spec import parse_request
+from tests.support.engines import an_input
 
 CATALOG = load_catalog()
 
 
 def plan_for(model="demo", **fields):
-    return make_plan(parse_request({"prompt": "first", **fields}), CATALOG[model], max_seconds=3600, drawn_seed=77)
+    inputs = Inputs() if CATALOG[model].traits.text_to_video else Inputs(start=an_input("image"))
+    return make_plan(
+        parse_request({"prompt": "first", **fields}), CATALOG[model], inputs, max_seconds=3600, drawn_seed=77
+    )
 
 
 def segments_of(plan):
@@ -48,7 +54,7 @@ def test_a_prompt_that_will_be_cut_gets_a_warning():
 
 @pytest.mark.parametrize(("given_seed", "seed"), [(None, 77), (-1, 77), (0, 0), (2**64 - 1, 2**64 - 1), ("42", 42)])
 def test_a_seed_is_drawn_only_when_asked(given_seed, seed):
-    assert plan_for(seed=given_seed).seed == seed
+    assert plan_for(seed=given_seed).seeds == ((0, seed),)
 
 
 def test_no_two_segments_of_neighbouring_seeds_share_their_noise():
@@ -84,9 +90,9 @@ def test_metadata_of_any_depth_gets_a_refusal():
 def test_a_stored_plan_of_format_1_gives_the_same_segments():
     sampling = {"width": 64, "height": 64, "fps": 16, "num_inference_steps": 8, "guidance_scale": 1.0}
     sampling |= {"flow_shift": None, "negative_prompt": "", "max_prompt_tokens": 32, "options": {}}
-    stored = {"format_version": 1, "model": "demo", "width": 64, "height": 64, "num_frames": 30, "seed": 5}
+    stored = {"format_version": 1, "model": "demo", "width": 64, "height": 64, "num_frames": 30, "family": "ltx"}
     stored |= {"segment_frames": 17, "min_segment_frames": 1, "frame_grid": 4, "overlap": 5}
-    stored |= {"prompts": [[0, "a"], [2, "b"]], "sampling": sampling, "warnings": []}
+    stored |= {"prompts": [[0, "a"], [2, "b"]], "sampling": sampling, "seeds": [[0, 5]]}
     last = segments_of(Plan.model_validate(stored))[-1]
     assert (last.index, last.start, last.frames, last.render_frames, last.prompt) == (2, 29, 1, 9, "b")
     assert last.seed == 1874237924371168

@@ -3,12 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+import torch
 from diffusers import LTXConditionPipeline
-from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition
+from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition, linear_quadratic_schedule
 
-from jobs.gpu.families.family import Carry, Family
-from jobs.gpu.frames import to_pipeline_input
+from jobs.gpu.families.family import Call, Family, Given, leading_frames
+from jobs.gpu.frames import to_pipeline_input, to_vae_input
 from jobs.plan import Segment
+
+# The pipeline needs one step. From here it changes nothing that shows.
+LOWEST_TIMESTEP = 0.03
 
 
 class Ltx(Family):
@@ -23,17 +27,33 @@ class Ltx(Family):
         # Whatever class the folder's index names: only this one takes a video as its condition.
         return [LTXConditionPipeline.from_pretrained(folder, **options)]
 
-    def prepare(self, segment: Segment, carry: Carry | None) -> tuple[Any, dict[str, Any]]:
-        sampling = segment.sampling
+    def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
+        sampling, steps = segment.sampling, segment.sampling.num_inference_steps
         arguments: dict[str, Any] = {**sampling.options, "frame_rate": sampling.fps}
         if arguments.pop("even_timesteps", False):
-            steps = sampling.num_inference_steps
             arguments["timesteps"] = [1000 * (steps - step) / steps for step in range(steps)]
-        if carry is not None:
-            tail = list(to_pipeline_input(carry["frames"]))
+        if given.carry is not None:
+            tail = list(to_pipeline_input(leading_frames(segment, given.carry)))
             arguments["conditions"] = [LTXVideoCondition(video=tail, frame_index=0)]
-        return self.pipelines[0], arguments
+        if given.source is not None and sampling.strength is not None:
+            schedule = arguments.get("timesteps") or (1000 * linear_quadratic_schedule(steps)).tolist()
+            # Strength is the share of noise. The pipeline's own, a share of the steps, is 97% noise at a half.
+            first = max(1000 * sampling.strength, LOWEST_TIMESTEP)
+            timesteps = [first, *(timestep for timestep in schedule if timestep < first - 1)]
+            steps = len(timesteps)
+            # It takes `latents` only with a `denoise_strength` below 1, and then skips the first timestep.
+            arguments |= {"timesteps": [1000, *timesteps], "denoise_strength": 0.999}
+            arguments["latents"] = self._encode(given.source)
+        return Call(self.pipelines[0], arguments, steps)
 
     def decode_bytes(self, segment: Segment) -> int:
         # The whole clip at once: about a dozen copies of 128 channels at a quarter of each side.
         return 200 * segment.render_frames * segment.sampling.width * segment.sampling.height
+
+    def _encode(self, frames: torch.Tensor) -> torch.Tensor:
+        pipeline, vae = self.pipelines[0], self.pipelines[0].vae
+        latents = vae.encode(to_vae_input(frames, pipeline._execution_device, vae.dtype)).latent_dist.mode()
+        normalised: torch.Tensor = pipeline._normalize_latents(
+            latents.float(), vae.latents_mean, vae.latents_std, vae.config.scaling_factor
+        )
+        return normalised

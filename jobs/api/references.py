@@ -1,0 +1,116 @@
+"""The inputs that a request names. The server fetches no URL and reads no path on a request's word."""
+
+import base64
+import re
+from typing import Any
+
+from jobs.api.bodies import Body
+from jobs.api.context import FILE_ID, JOB_ID
+from jobs.api.uploads import Upload
+from jobs.attempt.services import Services
+from jobs.errors import InvalidRequest
+from jobs.inputs import Input, Inputs, Media
+from jobs.ledger import queries
+from jobs.ledger.files import find_file
+from jobs.ledger.records import Job
+from jobs.spec import REFERENCE_FORMS, VideoRequest
+from jobs.stored import Kind
+
+# The keys under which clients of this dialect wrap a reference.
+WRAPPERS = {"file_id", "id", "image_url", "video_url", "url"}
+
+
+class References:
+    def __init__(self, services: Services, body: Body) -> None:
+        self._services = services
+        self._body = body
+        self._uploads: dict[str, Upload] = {}
+        self._inspected: dict[str, Input] = {}
+
+    def named_by_id(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields, with an id in place of each input, so that equal requests compare equal."""
+        ids = {name: self.one_id(name, fields.get(name)) for name in ("input_reference", "video_reference")}
+        images = [self._id("reference_images", value) for value in _as_list(fields.get("reference_images"))]
+        return fields | ids | {"reference_images": images}
+
+    def one_id(self, field: str, value: Any) -> str | None:
+        values = _as_list(value)
+        if len(values) > 1:
+            raise InvalidRequest(field, f"`{field}` takes one file, and got {len(values)}.")
+        return self._id(field, values[0]) if values else None
+
+    def resolve(self, request: VideoRequest) -> Inputs:
+        start, source = request.input_reference, request.video_reference
+        return Inputs(
+            start=self.find("input_reference", start) if start else None,
+            source=self.find("video_reference", source) if source else None,
+            references=tuple(self.find("reference_images", image) for image in request.reference_images),
+        )
+
+    def find(self, field: str, reference: str) -> Input:
+        if reference in self._uploads:
+            if reference not in self._inspected:
+                self._inspected[reference] = self._uploads[reference].inspect(self._services, field)
+            return self._inspected[reference]
+        if re.fullmatch(FILE_ID, reference):
+            if file := find_file(self._services.db, reference):
+                return file.content
+            raise InvalidRequest(field, f"`{field}`: there is no file {reference}.", "file_not_found")
+        job = queries.find_job(self._services.db, reference)
+        videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
+        if job is None or not videos:
+            raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
+        return Input(item=videos[0], media=_media_of(job))
+
+    def store_uploads(self) -> list[str]:
+        """Returns their keys."""
+        for reference, content in self._inspected.items():
+            self._uploads[reference].store(self._services, content)
+        self._body.files.close()
+        return [content.item.key for content in self._inspected.values()]
+
+    def _id(self, field: str, value: Any) -> str:
+        while isinstance(value, dict) and len(value) == 1 and value.keys() <= WRAPPERS:
+            (value,) = value.values()
+        if isinstance(value, str) and value[:5].lower() == "data:":
+            value = self._from_data_url(field, value)
+        if isinstance(value, Upload):
+            self._uploads.setdefault(reference := f"sha256:{value.sha256}", value)
+            return reference
+        if isinstance(value, str) and re.fullmatch(f"{FILE_ID}|{JOB_ID}", value):
+            return value
+        raise InvalidRequest(
+            field, f"`{field}` must be {REFERENCE_FORMS}. The server fetches no URL and reads no path."
+        )
+
+    def _from_data_url(self, field: str, url: str) -> Upload:
+        header, _, text = url.partition(",")
+        try:
+            if not header.lower().endswith(";base64"):
+                raise ValueError("it does not say so")
+            text = "".join(text.split()).rstrip("=")
+            data = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+        except ValueError as error:
+            raise InvalidRequest(field, f"The `data:` URL in `{field}` must be base64: {error}.") from error
+        upload = self._body.new_upload("")
+        upload.write(data)
+        return upload
+
+
+def _as_list(value: Any) -> list[Any]:
+    values = value if isinstance(value, list) else [value]
+    # Cut short, since each may cost a temporary file; this is still more than any field takes.
+    return [item for item in values[:100] if item is not None]
+
+
+def _media_of(job: Job) -> Media:
+    plan = job.plan
+    return Media(
+        type="video",
+        width=plan.width,
+        height=plan.height,
+        seconds=plan.num_frames / plan.fps,
+        fps=plan.fps,
+        last=(plan.num_frames - 1) / plan.fps,
+        sound=bool(plan.inputs.source and plan.inputs.source.media.sound),
+    )

@@ -1,0 +1,34 @@
+"""Brings one of a job's inputs from the store to the worker's disk."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+from jobs.attempt.attempt import Attempt
+from jobs.errors import DamagedObject, JobFailed, ServiceError, UnreadableMedia
+from jobs.inputs import Input
+
+
+@contextmanager
+def fetched(attempt: Attempt, given: Input, field: str) -> Iterator[BinaryIO]:
+    """Whole, so that its checksum is known to hold. If the block cannot read it, the job fails."""
+    with tempfile.TemporaryFile(dir=attempt.flags.folder) as file:
+
+        def save(chunks: Iterator[bytes]) -> None:
+            try:
+                file.seek(0)
+                file.truncate()
+                file.writelines(chunks)
+                file.flush()
+            except OSError as error:
+                raise ServiceError("worker's disk", error) from error
+
+        try:
+            attempt.download(given.item, save)
+        except DamagedObject as error:
+            raise JobFailed("input_lost", f"The stored copy of `{field}` is lost. Submit it again. {error}") from error
+        try:
+            yield file
+        except UnreadableMedia as error:
+            raise JobFailed(error.code, f"The file in `{field}` {error} Export it again.") from error

@@ -1,0 +1,102 @@
+"""A job's images and videos, as frames at the size that is rendered."""
+
+from collections.abc import Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+
+import numpy as np
+import torch
+from PIL import Image
+
+from jobs.attempt.attempt import POLL_SECONDS, Attempt
+from jobs.attempt.fetch import fetched
+from jobs.faults import fault_point
+from jobs.gpu.families.family import Carry
+from jobs.inputs import Input
+from jobs.media.fit import Canvas, Pixels
+from jobs.media.images import read_image
+from jobs.media.videos import frames_at, open_video
+from jobs.traits import TRAITS
+
+
+def start_carry(attempt: Attempt) -> Carry | None:
+    """The start image, or the end of the video to continue."""
+    plan = attempt.job.plan
+    if (start := plan.inputs.start) is None:
+        return None
+    with fetched(attempt, start, "input_reference") as file:
+        if start.media.type == "image":
+            return {"frames": _as_tensor(_fitted(attempt, [read_image(file)]))}
+        wanted = max(plan.overlap, TRAITS[plan.family].context_frames)
+        count = max(1, min(wanted, round(start.media.seconds * plan.fps)))
+        times = [start.media.last - back / plan.fps for back in reversed(range(count))]
+        with open_video(file) as container:
+            return {"frames": _as_tensor(_fitted(attempt, frames_at(container, start.media, times, plan.fps)))}
+
+
+def reference_images(attempt: Attempt) -> torch.Tensor | None:
+    images = []
+    for reference in attempt.job.plan.inputs.references:
+        with fetched(attempt, reference, "reference_images") as file:
+            images.append(Canvas.of(attempt.job.plan).contain(read_image(file)))
+    return _as_tensor(images) if images else None
+
+
+class SourceFeed:
+    """For video to video. Decodes the next segment's frames, on a thread of its own, while the device renders."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+        self._thread = ThreadPoolExecutor(1, "source")
+        source = attempt.job.plan.inputs.source
+        self._segments = _source_segments(attempt, source) if source else None
+        self._next: Future[torch.Tensor] | None = None
+
+    def take(self, index: int) -> torch.Tensor | None:
+        """For each segment in turn."""
+        if self._segments is None:
+            return None
+        current = self._next or self._thread.submit(next, self._segments)
+        if not current.done():
+            with self._attempt.doing("waiting"):
+                while wait([current], POLL_SECONDS).not_done:
+                    self._attempt.check()
+        frames = current.result()
+        if index + 1 < self._attempt.job.plan.segments_total:
+            self._next = self._thread.submit(next, self._segments)
+        return frames
+
+    def close(self) -> None:
+        """Does not wait: a decode under way stops by itself once the attempt is over."""
+        if self._segments is not None:
+            self._thread.submit(self._segments.close)
+        self._next = None
+        self._thread.shutdown(wait=False)
+
+
+def _source_segments(attempt: Attempt, source: Input) -> Generator[torch.Tensor]:
+    plan = attempt.job.plan
+    first = plan.segment(attempt.job.segments_done)
+    position = first.start - plan.overlap
+    times = (source.media.start + frame / plan.fps for frame in range(position, plan.num_frames + plan.segment_frames))
+    with fetched(attempt, source, "video_reference") as file, open_video(file) as container:
+        frames = _fitted(attempt, frames_at(container, source.media, times, plan.fps))
+        # The frames from `position` on, since each segment needs the end of the one before.
+        window: list[Pixels] = []
+        for segment in map(plan.segment, range(first.index, plan.segments_total)):
+            fault_point("source.segment", job=attempt.job.id, segment=segment.index)
+            begin = segment.start - segment.overlap - position
+            window += [next(frames) for _ in range(begin + segment.render_frames - len(window))]
+            yield _as_tensor(window[begin : begin + segment.render_frames])
+            passed = plan.start_of(segment.index + 1) - plan.overlap - position
+            window, position = window[passed:], position + passed
+
+
+def _fitted(attempt: Attempt, pictures: Iterable[Image.Image]) -> Generator[Pixels]:
+    canvas = Canvas.of(attempt.job.plan)
+    for picture in pictures:
+        attempt.check()
+        yield canvas.cover(picture)
+
+
+def _as_tensor(frames: Iterable[Pixels]) -> torch.Tensor:
+    return torch.from_numpy(np.stack(list(frames)))

@@ -1,0 +1,81 @@
+"""Commands that make a new job from an old one, and render only what is new."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from jobs.cli.client import Json, Order, video_path
+from jobs.cli.connection import Connection, Server
+from jobs.cli.flags import At, Timeline, parse_timeline
+from jobs.cli.order import Detach, Output, carry_out
+from jobs.cli.videos import AsJson, VideoId
+from jobs.spec import BranchRequest, parse_as
+
+Prompt = Annotated[str | None, Option(help="The prompt for the new part. Default: the old one.")]
+Seed = Annotated[int | None, Option(help="The seed for the new part; -1 draws one.")]
+
+
+def retry(
+    video_id: VideoId,
+    seed: Seed = None,
+    output: Output = None,
+    detach: Detach = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go on with a failed or cancelled job, from its last finished segment."""
+    _branch(video_id, {"seed": seed}, output, server, detach=detach, as_json=as_json)
+
+
+def redo(
+    video_id: VideoId,
+    from_seconds: Annotated[float, Option("--from", help="The second from which to render again.")],
+    prompt: Prompt = None,
+    seed: Seed = None,
+    at: At = None,
+    timeline: Timeline = None,
+    seconds: Annotated[float | None, Option(help="The length of the whole new video. Default: the old one's.")] = None,
+    output: Output = None,
+    detach: Detach = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a video's beginning and render the rest anew. With no other change, it draws a new seed."""
+    fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline)}
+    if all(value is None for value in fields.values()):
+        fields["seed"] = -1
+    fields |= {"from_seconds": from_seconds, "seconds": seconds}
+    _branch(video_id, fields, output, server, detach=detach, as_json=as_json)
+
+
+def extend(
+    video_id: VideoId,
+    by: Annotated[float, Option(min=0, help="The seconds to add.")],
+    prompt: Prompt = None,
+    seed: Seed = None,
+    at: At = None,
+    timeline: Timeline = None,
+    output: Output = None,
+    detach: Detach = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Make a video longer. The times of --at count from the start of the whole video."""
+    fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline), "seconds": by}
+    request = parse_as(BranchRequest, fields).model_dump(exclude_defaults=True)
+    _order(Order("/videos/extensions", request | {"video": video_id}), video_id, output, server, detach, as_json)
+
+
+def _branch(
+    video_id: str, fields: Json, output: Path | None, server: str | None, *, detach: bool, as_json: bool
+) -> None:
+    request = parse_as(BranchRequest, fields).model_dump(exclude_defaults=True)
+    _order(Order(f"{video_path(video_id)}/branch", request), video_id, output, server, detach, as_json)
+
+
+def _order(order: Order, video_id: str, output: Path | None, server: str | None, detach: bool, as_json: bool) -> None:
+    with Connection(server) as connection:
+        connection.client.get(video_id)  # So that a wrong id is named as that.
+        # No model yet: the job is checked, and names its model, before a worker is started for it.
+        carry_out(connection, order, None, output, detach=detach, as_json=as_json)

@@ -1,0 +1,30 @@
+"""Flags that several commands share, and that need more than Typer's own parsing."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Option
+
+from jobs.errors import InvalidRequest
+
+At = Annotated[
+    list[str] | None, Option(metavar="SECONDS=PROMPT", help="Changes the prompt from then on. May be repeated.")
+]
+Timeline = Annotated[str | None, Option(metavar="JSON", help="The same, as the API takes it.")]
+
+
+def parse_timeline(changes: list[str] | None, as_json: str | None) -> Any:
+    if changes and as_json:
+        raise InvalidRequest("timeline", "Give either --at or --timeline, not both.")
+    if any("=" not in change for change in changes or []):
+        raise InvalidRequest("timeline", "--at must be SECONDS=PROMPT, such as --at '12.5=a blue ball'.")
+    if changes:
+        return [dict(zip(("at", "prompt"), change.split("=", 1), strict=True)) for change in changes]
+    return parse_json("timeline", as_json)
+
+
+def parse_json(field: str, text: str | None) -> Any:
+    try:
+        return None if text is None else json.loads(text)
+    except ValueError as error:
+        raise InvalidRequest(field, f"--{field} must be JSON: {error}.") from error

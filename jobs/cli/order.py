@@ -1,0 +1,121 @@
+"""Sees one job through: submit, follow, save. What `render`, `retry`, `redo` and `extend` share."""
+
+import hashlib
+import json
+import shlex
+import uuid
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from jobs.cli.client import Json, Order, Refused, check_writable
+from jobs.cli.connection import Connection
+from jobs.cli.display import print_json, say
+from jobs.cli.follow import follow, raise_unless_completed
+from jobs.cli.videos import default_target
+from jobs.errors import LongtakeError
+
+INTERRUPTED = 130
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", dir_okay=False, help="The MP4 to write. Default: the job's name or id.")
+]
+Detach = Annotated[bool, typer.Option("--detach", help="Only submit, and print the job's id.")]
+
+
+def carry_out(
+    connection: Connection, order: Order, model: str | None, output: Path | None, *, detach: bool, as_json: bool
+) -> None:
+    if detach:
+        job = connection.client.submit(order, str(uuid.uuid4()))
+        _introduce(connection, job)
+        if connection.own_stack:
+            say(f"The job is stored. It starts when you run: longtake up --model {job['model']}", style="yellow")
+        result = job["id"]
+    else:
+        check_writable(output or Path("video.mp4"))  # Now, not after hours of rendering.
+        if model:
+            connection.need_worker_for(model)
+        job, target = _render_and_save(connection, order, output)
+        say(f"Saved {job['seconds']} s of video, seed {job['seed']}, to:", style="green")
+        job["file"] = result = str(target)
+    if as_json:
+        print_json(job)
+    else:
+        print(result)
+
+
+def _render_and_save(connection: Connection, order: Order, output: Path | None) -> tuple[Json, Path]:
+    ticket = _ticket(connection, order, output)
+    job = _submit_or_pick_up(connection, order, ticket)
+    try:
+        _introduce(connection, job)
+        connection.need_worker_for(job["model"])
+        job = follow(connection, job)
+    except KeyboardInterrupt:
+        job = connection.client.cancel(job["id"])
+        if job["status"] == "cancelled":
+            ticket.unlink(missing_ok=True)
+            say(f"Cancelled after {job['segments_done']} of {job['segments_total']} segments.")
+            _say_how_to_go_on(connection, job, output)
+            raise typer.Exit(INTERRUPTED) from None
+    try:
+        raise_unless_completed(job)
+    except LongtakeError:
+        ticket.unlink(missing_ok=True)
+        _say_how_to_go_on(connection, job, output)
+        raise
+    target = (output or default_target(job, "video")).absolute()
+    connection.keep_trying(lambda client: client.download(job["id"], "video", target), tries=5)
+    ticket.unlink(missing_ok=True)
+    return job, target
+
+
+def _ticket(connection: Connection, order: Order, output: Path | None) -> Path:
+    """A file named after the command, which holds its idempotency key until the video is saved."""
+    inputs = [
+        (field, str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for field, path in order.files
+    ]
+    target = str((output or Path()).absolute())
+    command = json.dumps([connection.server, order.route, order.fields, inputs, target], sort_keys=True)
+    folder = connection.settings.data_dir / "renders"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / hashlib.sha256(command.encode()).hexdigest()
+
+
+def _submit_or_pick_up(connection: Connection, order: Order, ticket: Path) -> Json:
+    client = connection.client
+    if ticket.exists() and (key := ticket.read_text()):
+        job = client.submit(order, key)
+        if job["status"] not in ("failed", "cancelled"):
+            say(f"Picking up this command's job, at {job['segments_done']} of {job['segments_total']} segments.")
+            return job
+    ticket.write_text(key := str(uuid.uuid4()))
+    try:
+        return client.submit(order, key)
+    except Refused:
+        ticket.unlink()
+        raise
+
+
+def _introduce(connection: Connection, job: Json) -> None:
+    segments = f"{job['segments_total']} segment{'s' * (job['segments_total'] > 1)}"
+    say(f"Job {job['id']}: {job['seconds']} s at {job['size']}, {job['fps']} fps, in {segments}, on {job['model']}.")
+    if job["from_seconds"]:
+        say(f"It keeps the first {job['from_seconds']:.2f} s of {job['branched_from']}.")
+    if job["model"] == "demo" and (demo := connection.client.model("demo")):
+        say(f"demo: {demo['description']} For real video, use --model wan2.2-5b on a GPU.", style="dim")
+    for warning in job["warnings"]:
+        say(warning, style="yellow")
+
+
+def _say_how_to_go_on(connection: Connection, job: Json, output: Path | None) -> None:
+    flags = ["-o", str(output)] if output else []
+    flags += ["--server", connection.server] if connection.server else []
+    if job["segments_done"]:
+        say(
+            f"To save what was rendered: {shlex.join(['longtake', 'download', job['id'], '--variant=partial', *flags])}"
+        )
+    if job["segments_done"] or job["status"] == "cancelled":
+        say(f"To go on from there: {shlex.join(['longtake', 'retry', job['id'], *flags])}")

@@ -1,0 +1,32 @@
+"""Colour anchoring: each segment starts from frames whose mean and contrast are put back to where they were.
+
+The anchor is the end of the first segment, and after a change of prompt the end of the first segment with the new one.
+"""
+
+import torch
+
+from jobs.gpu.families.family import Carry
+from jobs.plan import Segment
+
+# More than this is a change of scene, not drift, and would blow up the noise of a flat picture.
+MOST_GAIN = 1.25
+
+
+def pull_to_anchor(segment: Segment, carry: Carry | None) -> Carry | None:
+    if not segment.sampling.color_anchor or segment.new_prompt or carry is None:
+        return carry
+    (mean, spread), (anchor_mean, anchor_spread) = _colours(carry["frames"]), carry["anchor"]
+    gain = ((anchor_spread + 1) / (spread + 1)).clamp(1 / MOST_GAIN, MOST_GAIN)
+    return carry | {"frames": ((carry["frames"] - mean) * gain + anchor_mean).round().clamp(0, 255).to(torch.uint8)}
+
+
+def pass_anchor_on(segment: Segment, before: Carry | None, after: Carry) -> Carry:
+    if not segment.sampling.color_anchor:
+        return after
+    return after | {"anchor": _colours(after["frames"]) if segment.new_prompt or before is None else before["anchor"]}
+
+
+def _colours(frames: torch.Tensor) -> torch.Tensor:
+    """The mean and the standard deviation of each channel."""
+    pixels = frames.flatten(0, 2).double()
+    return torch.stack([pixels.mean(0), pixels.std(0)])

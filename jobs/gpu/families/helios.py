@@ -1,0 +1,79 @@
+"""Helios. It remembers 19 latent frames and the video's first, so chained segments equal one long call."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from diffusers import HeliosPipeline, HeliosPyramidPipeline
+
+from jobs.gpu.families.family import Call, Carry, Given, Result, last_frames
+from jobs.gpu.families.wan_parts import WithWanVae
+from jobs.gpu.frames import to_vae_input
+from jobs.plan import Segment
+
+CHUNK_FRAMES = 33
+HISTORY = 19
+# The publisher's range of noise for frames that the model did not make.
+NOISE = (0.111, 0.135)
+STAGES = "pyramid_num_inference_steps_list"
+
+
+class Helios(WithWanVae):
+    def load(self, folder: Path, **options: Any) -> list[Any]:
+        if STAGES not in self.model.options:
+            return [HeliosPipeline.from_pretrained(folder, **options)]
+        pipeline = HeliosPyramidPipeline.from_pretrained(folder, is_distilled=self.model.distilled, **options)
+        # At exactly 1/3 the noise's covariance is singular, and its Cholesky can fail.
+        gamma = min(pipeline.scheduler.config.gamma, 0.3333)
+        pipeline.scheduler = type(pipeline.scheduler).from_config(pipeline.scheduler.config, gamma=gamma)
+        return [pipeline]
+
+    def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
+        pipeline, carry, steps = self.pipelines[0], given.carry, None
+        arguments: dict[str, Any] = {**segment.sampling.options}
+        if STAGES in arguments:
+            amplified = arguments.pop("is_amplify_first_chunk", False) and segment.index == 0
+            arguments |= {"num_inference_steps": None, "is_amplify_first_chunk": amplified}
+            steps = sum(arguments[STAGES]) * (2 if amplified else 1)
+        if carry is not None:
+            if "frames" in carry:
+                carry = self._remember(carry["frames"], generator)
+            elif not segment.new_seed:
+                generator.set_state(carry["generator"])
+            arguments |= {
+                "video_latents": carry["history"].to(pipeline._execution_device),
+                "image_latents": carry["first"].to(pipeline._execution_device),
+                "add_noise_to_video_latents": False,
+                "add_noise_to_image_latents": False,
+            }
+        return Call(pipeline, arguments, steps)
+
+    def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
+        history = torch.cat([call.arguments.get("video_latents", result.latents[:, :, :0]), result.latents], dim=2)
+        return {
+            "history": history[:, :, -HISTORY:].cpu().contiguous(),
+            "first": call.arguments.get("image_latents", result.latents[:, :, :1]).cpu().contiguous(),
+            "generator": result.generator.get_state(),
+        }
+
+    def _remember(self, frames: torch.Tensor, generator: torch.Generator) -> Carry:
+        """An image or a video as the model's memory. The pipeline can do this too, but does not return it."""
+        if len(frames) == 1:
+            history = self._encode(last_frames(frames, CHUNK_FRAMES))[:, :, -1:]
+        else:
+            frames = last_frames(frames, max(1, len(frames) // CHUNK_FRAMES) * CHUNK_FRAMES)
+            history = torch.cat([self._encode(chunk) for chunk in frames.split(CHUNK_FRAMES)], dim=2)[:, :, -HISTORY:]
+        return {"first": _noised(self._encode(frames[:1]), generator), "history": _noised(history, generator)}
+
+    def _encode(self, frames: torch.Tensor) -> torch.Tensor:
+        pipeline, vae = self.pipelines[0], self.pipelines[0].vae
+        latents: torch.Tensor = vae.encode(
+            to_vae_input(frames, pipeline._execution_device, vae.dtype)
+        ).latent_dist.mode()
+        mean, std = (torch.tensor(vae.config[name]).view(1, -1, 1, 1, 1) for name in ("latents_mean", "latents_std"))
+        return (latents.float().cpu() - mean) / std
+
+
+def _noised(latents: torch.Tensor, generator: torch.Generator) -> torch.Tensor:
+    share = torch.empty((1, 1, latents.shape[2], 1, 1)).uniform_(*NOISE, generator=generator)
+    return latents.lerp(torch.randn(latents.shape, generator=generator), share)

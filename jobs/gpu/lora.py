@@ -1,0 +1,75 @@
+"""Puts a job's LoRA on a loaded model, and leaves it there for the next job that asks for it.
+
+Never fused: unloading gives back the exact weights, and unfusing does not.
+"""
+
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jobs.catalog import Model
+from jobs.errors import JobFailed, ModelUnavailable, describe
+from jobs.faults import fault_point
+from jobs.gpu import weights
+from jobs.gpu.engine import sorted_errors
+from jobs.gpu.families.family import transformers_of
+from jobs.spec import LoraChoice
+
+ADAPTER = "job"
+
+log = logging.getLogger(__name__)
+
+
+class LoraSlot:
+    def __init__(self, model: Model, pipeline: Any, place_again: Callable[[], None]) -> None:
+        self._model = model
+        self._pipeline = pipeline
+        self._place_again = place_again
+        self._digest = ""
+
+    def use(self, choice: LoraChoice | None) -> str:
+        """Returns a digest of the weights that are now on the model."""
+        try:
+            with sorted_errors():
+                self._use(choice)
+        except (JobFailed, ModelUnavailable) as error:
+            # The model is sound, so this is no reason to stop serving it.
+            cause = describe(error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error)
+            message = f"The LoRA cannot be loaded. Check its entry in the catalog, or leave `lora` out. {cause}"
+            raise JobFailed("lora_unavailable", message) from error
+        return self._digest
+
+    def _use(self, choice: LoraChoice | None) -> None:
+        files = weights.locate_lora(self._model, choice.name) if choice else []
+        # By content, so that a file that the operator has replaced is read again.
+        digest = weights.files_digest(files) if files else ""
+        if digest != self._digest:
+            self._digest = "half loaded"
+            # With the hooks on, diffusers would put model offload back by itself, on the default device.
+            self._pipeline.remove_all_hooks()
+            try:
+                self._pipeline.unload_lora_weights()
+                for expert, path in enumerate(files):
+                    self._load(path, expert)
+            finally:
+                self._place_again()
+            self._digest = digest
+        if choice:
+            for transformer in transformers_of(self._pipeline)[: len(files)]:
+                transformer.set_adapters([ADAPTER], [choice.scale])
+
+    def _load(self, path: Path, expert: int) -> None:
+        fault_point("lora.load", file=path.name)
+        self._pipeline.load_lora_weights(
+            str(path.parent),
+            weight_name=path.name,
+            adapter_name=ADAPTER,
+            use_safetensors=True,
+            local_files_only=True,
+            **({"load_into_transformer_2": True} if expert else {}),
+        )
+        # For a file that fits no layer, diffusers only warns.
+        if ADAPTER not in getattr(transformers_of(self._pipeline)[expert], "peft_config", {}):
+            raise ModelUnavailable(f"{path.name} has no weights for the transformer of {self._model.id}.")
+        log.info("Loaded the LoRA %s.", path.name)

@@ -1,0 +1,55 @@
+"""Uploads that are kept for use in many jobs. Each such job has its own row for the object, so it outlives the file."""
+
+import uuid
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, delete, insert, select
+
+from jobs.errors import InvalidRequest
+from jobs.inputs import Input, Media
+from jobs.ledger.database import Database, Now
+from jobs.ledger.tables import files
+from jobs.stored import StoredObject
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    filename: str
+    created_at: float
+    content: Input
+
+
+def add_file(db: Database, filename: str, content: Input) -> File:
+    row = {"id": f"file_{uuid.uuid4().hex}", "filename": filename, "media": content.media.model_dump()}
+    statement = insert(files).values(**row, **vars(content.item), created_at=Now())
+    with db.write() as connection:
+        return _file(connection.execute(statement.returning(files)).one())
+
+
+def find_file(db: Database, file_id: str) -> File | None:
+    with db.read() as connection:
+        row = connection.execute(select(files).where(files.c.id == file_id)).first()
+        return _file(row) if row else None
+
+
+def list_files(db: Database, *, limit: int, after: str | None) -> list[File]:
+    """The newest first."""
+    page = select(files).order_by(files.c.number.desc()).limit(limit)
+    with db.read() as connection:
+        if after is not None:
+            if (number := connection.scalar(select(files.c.number).where(files.c.id == after))) is None:
+                raise InvalidRequest("after", "`after` must be the id of a file.")
+            page = page.where(files.c.number < number)
+        return [_file(row) for row in connection.execute(page)]
+
+
+def remove_file(db: Database, file_id: str) -> None:
+    with db.write() as connection:
+        connection.execute(delete(files).where(files.c.id == file_id))
+
+
+def _file(row: Row[Any]) -> File:
+    content = Input(item=StoredObject(row.key, row.size, row.sha256), media=Media.model_validate(row.media))
+    return File(row.id, row.filename, row.created_at, content)

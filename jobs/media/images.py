@@ -1,0 +1,77 @@
+"""Reads an image as a viewer shows it: upright, in 8-bit sRGB, with nothing hidden under transparency."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import BinaryIO
+
+import numpy as np
+import pillow_heif
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from jobs.errors import UnreadableMedia
+
+# Not all that Pillow reads: for EPS it would start another program.
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
+MAX_PIXELS = 64_000_000
+MAX_IMAGE_BYTES = 256 << 20
+
+pillow_heif.register_heif_opener()
+# Ours is lower, and a refusal where Pillow's is a warning.
+Image.MAX_IMAGE_PIXELS = None
+
+
+def is_still_image(file: BinaryIO) -> bool:
+    """By its content. An animated GIF counts as a video."""
+    file.seek(0)
+    with _as_unreadable(), suppress(UnidentifiedImageError), Image.open(file, formats=FORMATS) as image:
+        check_pixels(*image.size)
+        return not (image.format == "GIF" and getattr(image, "is_animated", False))
+    return False
+
+
+def read_image(file: BinaryIO) -> Image.Image:
+    if file.seek(0, os.SEEK_END) > MAX_IMAGE_BYTES:
+        raise UnreadableMedia(f"is an image of more than {MAX_IMAGE_BYTES} bytes.", "input_too_large")
+    file.seek(0)
+    with _as_unreadable(), Image.open(file, formats=FORMATS) as image:
+        check_pixels(*image.size)
+        upright = ImageOps.exif_transpose(image)
+        opacity = upright.convert("RGBA").getchannel("A") if upright.has_transparency_data else None
+        colours = _to_srgb(_to_eight_bit(upright), image.info.get("icc_profile"))
+        return Image.composite(colours, Image.new("RGB", colours.size, "white"), opacity) if opacity else colours
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise UnreadableMedia(f"has {width}x{height} pixels, and the limit is {MAX_PIXELS:,}.", "input_too_large")
+
+
+def _to_eight_bit(image: Image.Image) -> Image.Image:
+    """Returns L, RGB or CMYK. Pillow's own conversion would clip deep greys to white."""
+    if image.mode == "F" or image.mode.startswith("I"):
+        grey = np.nan_to_num(np.asarray(image, np.float32))
+        white = 65535 if image.mode != "F" else 255 if grey.max() > 1 else 1
+        return Image.fromarray((grey * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    if image.mode in ("L", "RGB", "CMYK"):
+        return image
+    return image.convert("L") if image.mode in ("1", "LA") else image.convert("RGBA").convert("RGB")
+
+
+def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+    if profile:
+        with suppress(ImageCms.PyCMSError):  # Viewers ignore a broken profile too.
+            srgb = ImageCms.createProfile("sRGB")
+            return ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB") or image
+    return image.convert("RGB")
+
+
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except (UnreadableMedia, MemoryError):
+        raise
+    except Exception as error:  # Each of Pillow's decoders fails in its own way.
+        raise UnreadableMedia(f"is an image that is cut off or damaged: {str(error).strip()[:200]}") from error

@@ -1,0 +1,76 @@
+"""Loading a model or a LoRA, when something does not fit."""
+
+import pytest
+import torch
+
+from jobs import faults
+from jobs.errors import JobFailed, ModelUnavailable
+from jobs.gpu import loader, weights
+from jobs.gpu.families.family import Given
+from jobs.gpu.loader import Loader
+from jobs.spec import LoraChoice
+from tests.support.engines import plan_for, render, same
+
+
+def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatch):
+    def place(pipelines, placement, device, real=loader.place):
+        if placement == "resident":
+            raise torch.OutOfMemoryError
+        real(pipelines, placement, device)
+
+    monkeypatch.setattr(loader, "place", place)
+    assert Loader("cpu", "resident").engine_for(catalog["tiny-wan"]).family.pipelines[0]._all_hooks
+
+
+def test_the_self_test_catches_what_would_fail_every_job(catalog):
+    with pytest.raises(ModelUnavailable, match="Cannot load tiny-ltx"):
+        Loader("cpu").engine_for(catalog["tiny-ltx"].model_copy(update={"vae_dtype": "float32"}))
+
+
+def test_a_model_too_large_for_the_host_is_refused_before_loading(catalog, monkeypatch):
+    monkeypatch.setattr(weights, "host_memory", lambda: 1000)
+    with pytest.raises(ModelUnavailable, match="GB of RAM"):
+        Loader("cpu").engine_for(catalog["tiny-wan"])
+
+
+def test_a_gpu_that_torch_cannot_use_is_no_silent_reason_to_take_the_cpu(catalog, monkeypatch):
+    monkeypatch.setattr(loader.shutil, "which", lambda program: program)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+    with pytest.raises(ModelUnavailable, match="cannot use a GPU"):
+        Loader().engine_for(catalog["tiny-wan"])
+
+
+def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, monkeypatch):
+    def place(pipelines, placement, device, real=loader.place):
+        if placement != "resident":
+            raise MemoryError
+        real(pipelines, placement, device)
+
+    monkeypatch.setattr(loader, "place", place)
+    pipeline = Loader("cpu", "resident").engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0]
+    assert (pipeline.vae.use_tiling, hasattr(pipeline.transformer, "_hf_hook")) == (True, False)
+
+
+def test_a_lora_is_not_loaded_again_for_the_next_job(catalog, monkeypatch):
+    loads = []
+    monkeypatch.setattr(
+        faults, "handler", lambda point, context: point == "lora.load" and loads.append(context["file"])
+    )
+    worker = Loader("cpu")
+    worker.engine_for(catalog["tiny-ltx"])
+    for name, scale in (("a", 1), ("a", 1), ("a", 0.5), ("b", 1)):
+        worker.use_lora(LoraChoice(name=name, scale=scale))
+    assert loads == ["ltx-a.safetensors", "ltx-b.safetensors"]
+
+
+@pytest.mark.parametrize("name", ["alien", "gone", "only-in-the-apis-catalog"])
+def test_a_lora_that_cannot_be_loaded_fails_its_job_and_leaves_the_model_sound(catalog, name):
+    worker, segment = Loader("cpu", "model_offload"), plan_for(catalog["tiny-ltx"]).segment(0)
+    engine = worker.engine_for(catalog["tiny-ltx"])
+    _, expected = render(engine, segment, Given())
+    worker.use_lora(LoraChoice(name="a", scale=1))
+    with pytest.raises(JobFailed, match="LoRA cannot be loaded"):
+        worker.use_lora(LoraChoice(name=name, scale=1))
+    worker.use_lora(None)
+    assert same(render(engine, segment, Given())[1], expected)

@@ -1,0 +1,288 @@
+"""Images and videos as people really have them."""
+
+import io
+import struct
+import zlib
+from fractions import Fraction
+from functools import partial
+
+import av
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+from jobs.errors import UnreadableMedia
+from jobs.media.encode import encode_segment
+from jobs.media.fit import Canvas
+from jobs.media.images import read_image
+from jobs.media.join import join_segments
+from jobs.media.probe import probe
+from jobs.media.sound import SoundTrack
+from jobs.media.videos import frames_at, open_video
+from tests.support.media import (
+    QUARTERS,
+    ball,
+    beep,
+    beep_and_length,
+    image_file,
+    quartered,
+    quarters_of,
+    video_file,
+    with_frame_erased,
+)
+from tests.support.pictures import read_ball
+
+GREYS = np.asarray(quartered().convert("L"))
+
+
+def turned(orientation, transpose, format_):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return image_file(quartered().transpose(transpose), format_, exif=exif.tobytes(), quality=95)
+
+
+def png_chunk(kind, data):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+
+def png(width, height, depth, rows):
+    header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, depth, 2, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", zlib.compress(rows)) + png_chunk(b"IEND", b"")
+
+
+def with_swapped_primaries():
+    """Stands for a wide-gamut photo: the numbers mean other colours than in sRGB."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"----").replace(b"bXYZ", b"rXYZ").replace(b"----", b"bXYZ")
+    return image_file(Image.merge("RGB", quartered().split()[::-1]), icc_profile=swapped)
+
+
+COLOURED = {
+    "JPEG turned by EXIF": lambda: turned(6, Image.Transpose.ROTATE_90, "JPEG"),
+    "JPEG mirrored by EXIF": lambda: turned(2, Image.Transpose.FLIP_LEFT_RIGHT, "JPEG"),
+    "HEIC turned": lambda: turned(6, Image.Transpose.ROTATE_90, "HEIF"),
+    "JPEG with a second picture": lambda: image_file(quartered(), "MPO", save_all=True, append_images=[ball(9, 9)]),
+    "CMYK": lambda: image_file(quartered().convert("CMYK"), "JPEG", quality=95),
+    "palette": lambda: image_file(quartered().quantize(4)),
+    "16-bit RGB": lambda: png(
+        96, 64, 16, b"".join(b"\0" + (row.astype(int) * 257).astype(">u2").tobytes() for row in np.asarray(quartered()))
+    ),
+    "colour profile": with_swapped_primaries,
+    "broken colour profile": lambda: image_file(quartered(), icc_profile=b"nonsense"),
+    **{name: partial(image_file, quartered(), name) for name in ("WEBP", "HEIF", "AVIF", "GIF", "TIFF", "BMP")},
+}
+
+
+@pytest.mark.parametrize("name", COLOURED)
+def test_an_image_is_read_as_a_viewer_shows_it(name):
+    file = io.BytesIO(COLOURED[name]())
+    assert probe(file).model_dump(exclude_defaults=True) == {"type": "image", "width": 96, "height": 64}
+    assert np.abs(quarters_of(read_image(file)) - QUARTERS).max() <= 6
+
+
+@pytest.mark.parametrize(
+    ("pixels", "format_"),
+    [(GREYS, "JPEG"), (GREYS.astype(np.uint16) * 257, "PNG"), ((GREYS / 255).astype(np.float32), "TIFF")],
+    ids=["8-bit", "16-bit", "float"],
+)
+def test_greys_keep_their_level(pixels, format_):
+    image = read_image(io.BytesIO(image_file(Image.fromarray(pixels), format_)))
+    assert np.abs(quarters_of(image) - quarters_of(GREYS)[:, None]).max() <= 2
+
+
+@pytest.mark.parametrize(("mode", "format_"), [("RGBA", "PNG"), ("LA", "PNG"), ("P", "PNG"), ("RGBA", "TIFF")])
+def test_what_transparency_hides_stays_hidden(mode, format_):
+    image = quartered().convert("RGBA")
+    image.paste((0, 255, 0, 0), (0, 0, 48, 32))
+    image = image.quantize(4) if mode == "P" else image.convert(mode)
+    hidden, shown, *_ = quarters_of(read_image(io.BytesIO(image_file(image, format_))))
+    assert (hidden.tolist(), shown.max() < 200) == ([255] * 3, True)
+
+
+@pytest.mark.parametrize("size", [(256, 128), (128, 256)])
+def test_another_shape_is_cropped_and_never_stretched(size):
+    pixels = Canvas(64, 64, 64, 64).cover(ball(size[0] / 2, size[1] / 2, size=size, radius=14))
+    spans = np.ptp(np.argwhere(np.ptp(pixels, axis=2) > 110), axis=0)
+    assert (spans[0], read_ball(pixels)[2]) == (spans[1], pytest.approx([31.5, 31.5], abs=0.5))
+
+
+def test_a_size_off_the_grid_is_not_zoomed_and_a_reference_stays_whole():
+    canvas, image = Canvas(96, 64, 70, 34), ball(20, 12, size=(70, 34))
+    assert np.array_equal(canvas.crop(canvas.cover(image)[None])[0], image)
+    page = canvas.contain(quartered(32, 64))
+    assert (np.array_equal(page[:, 32:64], quartered(32, 64)), page[:, :32].min()) == (True, 255)
+
+
+def clock(times, start=0):
+    """Each frame's grey says when it is shown."""
+    return [Image.new("RGB", (64, 48), (round(20 + 100 * (time - start)),) * 3) for time in times]
+
+
+def even(rate, start=0):
+    return [start + number / rate for number in range(round(2 * rate))]
+
+
+NTSC = Fraction(60_000, 1001)
+UNEVEN = [*even(30)[:15], 0.9, 1.3, *even(60)[80:]]
+CLOCKS = {
+    "MP4": (even(16), 16, {}),
+    "59.94 fps": (even(NTSC), NTSC, {}),
+    "8 fps": (even(8), 8, {}),
+    "variable rate": (UNEVEN, 60, {}),
+    "late start": (even(30, 7.5), 30, {}),
+    "MOV with HEVC": (even(30), 30, {"format_": "mov", "codec": "libx265"}),
+    "fragmented MP4": (even(30), 30, {"movflags": "frag_keyframe+empty_moov"}),
+    "WebM": (even(30), 30, {"format_": "webm", "codec": "libvpx-vp9"}),
+    "WebM from a browser": (UNEVEN, 60, {"format_": "webm", "codec": "libvpx", "live": "1"}),
+    "MKV, late start": (even(24, 3), 24, {"format_": "matroska"}),
+    "transport stream": (even(25, 1.4), 25, {"format_": "mpegts"}),
+    "AVI": (even(25), 25, {"format_": "avi", "codec": "mjpeg"}),
+    "longer sound": (even(30), 30, {"sound": ("aac", 0, beep(5, 1))}),
+}
+
+
+@pytest.mark.parametrize("first_frame", [0, 21])
+@pytest.mark.parametrize("name", CLOCKS)
+def test_a_video_is_resampled_by_its_timestamps(name, first_frame):
+    times, rate, options = CLOCKS[name]
+    file = io.BytesIO(video_file(clock(times, times[0]), rate, times=times, **options))
+    media = probe(file)
+    assert (media.type, round(media.seconds * 16), media.sound) == ("video", 32, "sound" in options)
+    wanted = np.arange(first_frame, 34) / 16
+    with open_video(file) as container:
+        greys = [np.mean(picture) for picture in frames_at(container, media, media.start + wanted, 16)]
+    shown_from = np.array(times, float) - float(times[0])
+    expected = shown_from[np.searchsorted(shown_from, wanted + 0.4 / max(16, media.fps), "right") - 1]
+    assert np.abs((np.array(greys) - 20) / 100 - expected).max() < 0.04
+
+
+def first_picture(data):
+    file = io.BytesIO(data)
+    media = probe(file)
+    with open_video(file) as container:
+        picture = next(frames_at(container, media, [media.start], 16))
+    assert picture.size == (media.width, media.height)
+    return picture
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_a_phones_video_is_turned_upright(degrees):
+    stored = quartered().rotate(-degrees, expand=True)
+    picture = first_picture(
+        video_file([stored] * 2, format_="mov", set_up=lambda stream: stream.set_display_rotation(degrees))
+    )
+    assert (picture.size, np.abs(quarters_of(picture) - QUARTERS).max() <= 5) == ((96, 64), True)
+
+
+def test_pixels_that_are_not_square_are_made_so():
+    def squeeze(stream):
+        stream.codec_context.sample_aspect_ratio = Fraction(2)
+
+    assert first_picture(video_file([quartered(48, 64)] * 2, set_up=squeeze)).size == (96, 64)
+
+
+def test_a_video_tagged_bt709_keeps_its_colours():
+    picture = first_picture(encode_segment(np.stack([quartered()] * 2), 16))
+    assert np.abs(quarters_of(picture) - QUARTERS).max() <= 5
+
+
+def test_hdr_is_mapped_to_ordinary_colours():
+    def hlg(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = 18, 9
+
+    # BT.2020 is wider, so the same numbers mean a purer green.
+    plain, mapped = (quarters_of(first_picture(video_file([quartered()] * 2, set_up=tag)))[1] for tag in (None, hlg))
+    assert mapped[0] / mapped[1] < plain[0] / plain[1] / 2
+
+
+def test_an_animated_gif_is_a_video():
+    first, *others = clock(even(10))
+    media = probe(io.BytesIO(image_file(first, "GIF", save_all=True, append_images=others, duration=100)))
+    assert (media.type, media.seconds) == ("video", pytest.approx(2))
+
+
+@pytest.mark.parametrize(
+    ("format_", "codec", "picture_start", "sound_start"),
+    [("mp4", "aac", 0, 0), ("mov", "pcm_s16le", 0, 0.5), ("matroska", "libopus", 3, 2.5)],
+)
+def test_sound_stays_in_step_and_ends_with_the_picture(tmp_path, format_, codec, picture_start, sound_start):
+    times, sound = even(30, picture_start), (codec, sound_start, beep(4, 1 + picture_start - sound_start))
+    file = io.BytesIO(video_file(clock(times, picture_start), 30, times=times, format_=format_, sound=sound))
+    start, segments = probe(file).start, [encode_segment(np.stack([quartered()] * 12), 16)] * 2
+    with open_video(file) as container:
+        join_segments(segments, 16, tmp_path / "joined.mp4", partial(SoundTrack, container, start))
+    assert beep_and_length((tmp_path / "joined.mp4").read_bytes()) == pytest.approx((1, 1.5), abs=0.03)
+
+
+def noisy(count=30):
+    random = np.random.default_rng(0)
+    return [Image.fromarray(random.integers(256, size=(48, 64, 3), dtype=np.uint8)) for _ in range(count)]
+
+
+def faststart(tmp_path):
+    join_segments([encode_segment(np.stack(noisy()), 16)], 16, tmp_path / "whole.mp4")
+    return (tmp_path / "whole.mp4").read_bytes()
+
+
+WHOLE = {
+    **{name: lambda _, name=name: image_file(noisy(1)[0], name) for name in ("JPEG", "PNG", "WEBP", "HEIF")},
+    "MP4": lambda _: video_file(noisy()),
+    "faststart MP4": faststart,
+    "WebM": lambda _: video_file(noisy(), format_="webm", codec="libvpx"),
+    "AVI": lambda _: video_file(noisy(), format_="avi", codec="mjpeg"),
+}
+
+
+@pytest.mark.parametrize("share", [0.01, 0.5, 0.9])
+@pytest.mark.parametrize("name", WHOLE)
+def test_a_file_that_is_cut_off_is_refused(tmp_path, name, share):
+    data = WHOLE[name](tmp_path)
+    with pytest.raises(UnreadableMedia, match="cut off"):
+        probe(io.BytesIO(data[: int(len(data) * share)]))
+
+
+def test_damage_does_not_pass_for_the_end_of_a_webm():
+    with pytest.raises(UnreadableMedia, match="damaged after"):
+        probe(io.BytesIO(with_frame_erased(video_file(clock(even(30)), format_="webm", codec="libvpx-vp9"), 20)))
+
+
+def sound_only():
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format="mp4") as container:
+        track = container.add_stream("aac", rate=48_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(beep(1, 0).astype(np.float32)[None], format="flt", layout="mono")
+        frame.sample_rate = 48_000
+        container.mux([*track.encode(frame), *track.encode()])
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "is empty"),
+        (b"%PDF-1.7\n" + bytes(999), "no image or video"),
+        (b"<html>Not found</html>", "no image or video"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "no image or video"),
+        (png(30_000, 30_000, 8, b""), "30000x30000 pixels"),
+        (sound_only(), "no video track"),
+    ],
+    ids=["empty", "PDF", "HTML", "EPS", "pixels", "sound"],
+)
+def test_what_is_no_picture_is_refused_with_the_cause(data, cause):
+    with pytest.raises(UnreadableMedia, match=cause):
+        probe(io.BytesIO(data))
+
+
+@pytest.mark.parametrize(
+    "playlist",
+    ["#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\nclip.ts\n#EXT-X-ENDLIST\n", "ffconcat version 1.0\nfile clip.ts\n"],
+    ids=["HLS", "concat"],
+)
+def test_a_playlist_is_not_followed(tmp_path, monkeypatch, playlist):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "clip.ts").write_bytes(video_file(noisy(), format_="mpegts"))
+    with pytest.raises(UnreadableMedia, match="playlist"):
+        probe(io.BytesIO(playlist.encode()))
+    # The message comes from the first bytes. The guard is the list of containers, and holds without it.
+    with pytest.raises(UnreadableMedia), open_video(io.BytesIO(playlist.encode())):
+        pass

@@ -1,0 +1,67 @@
+"""Shortcuts for tests that drive a model in their own process."""
+
+import torch
+
+from jobs.attempt.attempt import Stopped
+from jobs.attempt.flags import StopReason
+from jobs.gpu.families.family import Given
+from jobs.gpu.hooks import Observer
+from jobs.inputs import Input, Inputs, Media
+from jobs.planning import make_plan
+from jobs.spec import parse_request
+from jobs.stored import StoredObject
+
+
+class Recorder(Observer):
+    def __init__(self, saved=(), stop_in=None, stop_after=0):
+        self.saved, self.stop_in, self.stop_after, self.outputs, self.steps = list(saved), stop_in, stop_after, [], []
+
+    def before_block(self, part):
+        if part == self.stop_in and len(self.outputs) >= self.stop_after:
+            raise Stopped(StopReason.REVOKED)
+
+    def after_step(self, steps_done, steps):
+        self.steps.append((steps_done, steps))
+
+    def recall(self):
+        return self.saved.pop(0) if self.saved else None
+
+    def record(self, output):
+        self.outputs.append(output.clone())
+
+
+def an_input(type_, width=64, height=64, seconds=60, fps=24):
+    timing = {"seconds": seconds, "fps": fps} if type_ == "video" else {}
+    return Input(item=StoredObject("key", 1, "digest"), media=Media(type=type_, width=width, height=height, **timing))
+
+
+def plan_for(model, segments=2, start=None, **fields):
+    """With a start image where the model needs one."""
+    start = start or (None if model.traits.text_to_video else "image")
+    inputs = Inputs(
+        start=an_input(start) if start else None, source=an_input("video") if "video_reference" in fields else None
+    )
+    frames = segments * (model.segment_frames - model.overlap) + model.overlap * (start != "video")
+    request = parse_request({"prompt": "a quick fox", "num_frames": frames, "size": model.size} | fields)
+    return make_plan(request, model, inputs, max_seconds=60, drawn_seed=3)
+
+
+def noise(plan, count, seed=0):
+    shape = (count, plan.sampling.height, plan.sampling.width, 3)
+    return torch.randint(256, shape, dtype=torch.uint8, generator=torch.Generator().manual_seed(seed))
+
+
+def start_of(plan):
+    if plan.inputs.start is None:
+        return Given()
+    return Given({"frames": noise(plan, 40 if plan.continues_a_video else 1)})
+
+
+def render(engine, segment, given):
+    """Also returns the transformer's outputs: on random weights, a change may not show in 8-bit frames."""
+    recorder = Recorder()
+    return engine.render(segment, given, recorder), recorder.outputs
+
+
+def same(first, second):
+    return all(torch.equal(one, other) for one, other in zip(first, second, strict=True))

@@ -33,6 +33,7 @@ bench: servers
 	$(BIN)/python -m benchmarks.large_tensor
 	$(BIN)/python -m benchmarks.large_source
 	$(BIN)/python -m benchmarks.recovery
+	$(BIN)/python -m benchmarks.batches
 	$(BIN)/python -m benchmarks.color_drift
 
 .venv/installed: pyproject.toml constraints.txt

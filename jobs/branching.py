@@ -42,18 +42,34 @@ def plan_branch(
     check_source_lasts(plan, "seconds" if request.num_frames is None else "num_frames")
     fork = min(fork, plan.segments_total)
     kept = fork if not fork or plan.start_of(fork) == old.start_of(fork) else fork - 1
-    if fork == plan.segments_total and (request.prompt or request.timeline or request.seed is not None):
-        if kept == fork:
-            message = "Nothing is left to render anew. Give `from_seconds` to redo a part, or more `seconds` to extend."
-            raise InvalidRequest("from_seconds", message, "missing_field")
-        fork = kept
     seed = drawn_seed if request.seed == -1 else request.seed
+    if num_frames < old.num_frames and kept < fork:
+        fork = kept  # Cut shorter, the last segment comes out differently.
+    elif fork == plan.segments_total:
+        _check_nothing_changes(request, plan, seed, grown=num_frames > old.num_frames)
     changes = {
-        "prompts": _prompts(request, plan, fork),
-        "seeds": old.seeds if seed is None else (*_before(old.seeds, fork), (fork, seed)),
+        "prompts": _prompts(request, plan, fork, old.start_of(fork)),
+        "seeds": old.seeds if seed is None else _before((*_before(old.seeds, fork), (fork, seed)), plan.segments_total),
         "origin": Origin(job_id=old_id, segment=fork),
     }
-    return Branch(with_warnings(plan.model_copy(update=changes), model), kept)
+    plan = with_warnings(plan.model_copy(update=changes), model)
+    if request.from_seconds is not None and old.start_of(fork) > request.from_seconds * old.fps + 1:
+        earlier, later = (format_seconds(old.start_of(index) / old.fps) for index in (fork - 1, fork))
+        moved = f"`from_seconds` moved on to {later}, where a segment starts. To redo more, give {earlier}."
+        plan = plan.model_copy(update={"warnings": (*plan.warnings, moved)})
+    return Branch(plan, kept)
+
+
+def _check_nothing_changes(request: BranchRequest, plan: Plan, seed: int | None, *, grown: bool) -> None:
+    """For a branch in which no segment starts after the fork."""
+    if request.prompt in (None, plan.prompts[-1][1]) and seed in (None, plan.seeds[-1][1]) and not request.timeline:
+        return
+    if grown:
+        least = format_seconds(plan.segments_total * plan.segment_frames / plan.fps)
+        message = f"Model {plan.model} takes a new prompt or seed only at {least} s. Make the video longer than that."
+        raise InvalidRequest("seconds", message)
+    message = "Nothing is left to render anew. Give `from_seconds` to redo a part, or more `seconds` to extend."
+    raise InvalidRequest("from_seconds", message, "missing_field")
 
 
 def _fork(request: BranchRequest, old: Plan, segments_done: int, num_frames: int) -> int:
@@ -73,9 +89,14 @@ def _fork(request: BranchRequest, old: Plan, segments_done: int, num_frames: int
     raise InvalidRequest("from_seconds", f"`from_seconds` must be at most {done}, which is what has been rendered.")
 
 
-def _prompts(request: BranchRequest, plan: Plan, fork: int) -> Changes[str]:
+def _prompts(request: BranchRequest, plan: Plan, fork: int, frames_kept: int) -> Changes[str]:
     """`prompt` holds from the fork to the next change. The later changes stay, unless `timeline` replaces them."""
-    given = dict(place_prompts(plan, request.timeline or [], {fork: request.prompt} if request.prompt else {}))
+    # A change at the old end belongs to the new part, even if the segment that holds that end is rendered again.
+    end, start = frames_kept / plan.fps, plan.start_of(fork) / plan.fps
+    timeline = [
+        entry.model_copy(update={"at": start}) if end <= entry.at < start else entry for entry in request.timeline or []
+    ]
+    given = dict(place_prompts(plan, timeline, {fork: request.prompt} if request.prompt else {}))
     for index, prompt in given.items():
         if index < fork and prompt != value_at(plan.prompts, index):
             at = format_seconds(plan.start_of(fork) / plan.fps)

@@ -1,5 +1,8 @@
 """Errors, sorted by whose fault they are. `attempt/outcome.py` says what each one does to a job."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 
 class LongtakeError(Exception):
     """An error whose message is written for the user."""
@@ -16,6 +19,38 @@ class InvalidRequest(LongtakeError):
         super().__init__(message)
         self.param = param
         self.code = code
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What is wrong with one row of a batch. `job` counts from 1; `line` is for rows that came from a file."""
+
+    job: int | None
+    line: int | None
+    column: str | None
+    message: str
+
+    def __str__(self) -> str:
+        place = f"Line {self.line}" if self.line else f"Job {self.job}"
+        return f"{place}{f', column {self.column}' if self.column else ''}: {self.message}"
+
+
+class InvalidBatch(InvalidRequest):
+    QUOTED = 20
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        """Of a row's problems in one column, keeps the first: the others follow from it."""
+        first: dict[object, Problem] = {}
+        for problem in problems:
+            first.setdefault((problem.line or -(problem.job or 0), problem.column), problem)
+        self.problems = sorted(first.values(), key=lambda problem: problem.line or problem.job or 0)
+        count = len(self.problems)
+        lines = [
+            f"Nothing was stored. The batch has {count} problem{'s' * (count > 1)}:",
+            *self.problems[: self.QUOTED],
+        ]
+        lines += ["The error's `problems` has the rest."] if count > self.QUOTED else []
+        super().__init__("jobs", "\n".join(map(str, lines)), "invalid_batch")
 
 
 class UnreadableMedia(LongtakeError):

@@ -1,10 +1,11 @@
 """The images and videos that a job reads."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from jobs.spec import VideoRequest
 from jobs.stored import StoredObject
 
 
@@ -42,3 +43,13 @@ class Inputs(BaseModel):
 
     def items(self) -> Iterator[StoredObject]:
         return (given.item for given in (self.start, self.source, *self.references) if given)
+
+
+def inputs_of(request: VideoRequest, find: Callable[[str, str], Input]) -> Inputs:
+    """`find` takes a field's name and an input's id."""
+    start, source = request.input_reference, request.video_reference
+    return Inputs(
+        start=find("input_reference", start) if start else None,
+        source=find("video_reference", source) if source else None,
+        references=tuple(find("reference_images", image) for image in request.reference_images),
+    )

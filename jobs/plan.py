@@ -97,6 +97,19 @@ class Plan(Frozen):
     def segments_total(self) -> int:
         return self.segment_at(self.num_frames - 1) + 1
 
+    @property
+    def work_per_frame(self) -> float:
+        """In pixels times passes of the transformer. A model's time is roughly in proportion."""
+        sampling = self.sampling
+        return (
+            sampling.width * sampling.height * sampling.num_inference_steps * (2 if sampling.guidance_scale > 1 else 1)
+        )
+
+    @property
+    def work(self) -> float:
+        last = self.segment(self.segments_total - 1)
+        return self.work_per_frame * (last.start + last.index * self.overlap - last.overlap + last.render_frames)
+
     def segment_at(self, frame: int) -> int:
         index, start = max(known for known in self._known_starts() if known[1] <= frame)
         return index + (frame - start) // (self.segment_frames - self.overlap) if index else 0

@@ -11,6 +11,8 @@ from jobs.plan import Changes, Plan, Sampling, format_seconds, round_up
 from jobs.spec import LoraChoice, TimelineEntry, VideoRequest
 
 MIN_SIDE = 16
+# Of a seed that is drawn: what JavaScript and spreadsheets keep exactly.
+SEED_BITS = 32
 NO_INPUTS = Inputs()
 
 

@@ -27,6 +27,8 @@ class Settings(BaseSettings):
     default_model: str | None = None
     api_keys: str = Field("", repr=False)
     max_seconds: Seconds = 3600
+    max_batch_jobs: int = Field(20_000, ge=1)
+    schedule_grace_seconds: Seconds = 300
     max_upload_bytes: int = Field(8 << 30, ge=1)
 
     server: str | None = None

@@ -89,19 +89,13 @@ _TIMELINE = (
 )
 _PRIORITY = "low, normal or high"
 _METADATA = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
+INPUT_FIELDS = ("input_reference", "video_reference", "reference_images")
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
 
 
 class Request(BaseModel):
-    """What a new job and a branch both take."""
-
     model_config = ConfigDict(extra="forbid")
 
-    seconds: Number | None = Field(None, gt=0, description="a finite number above 0")
-    num_frames: Integer | None = Field(None, ge=1, description="a whole number, 1 or more")
-    seed: Integer | None = Field(
-        None, ge=-1, lt=2**64, description=f"a whole number from 0 to {2**64 - 1}, or -1 to draw one"
-    )
     name: Name | None = Field(None, description="text of 1 to 200 characters, without NUL")
 
     def digest(self, context: str = "") -> str:
@@ -110,7 +104,17 @@ class Request(BaseModel):
         return hashlib.sha256(f"{context}{fields}".encode()).hexdigest()
 
 
-class VideoRequest(Request):
+class JobRequest(Request):
+    """What a new job and a branch both take."""
+
+    seconds: Number | None = Field(None, gt=0, description="a finite number above 0")
+    num_frames: Integer | None = Field(None, ge=1, description="a whole number, 1 or more")
+    seed: Integer | None = Field(
+        None, ge=-1, lt=2**64, description=f"a whole number from 0 to {2**64 - 1}, or -1 to draw one"
+    )
+
+
+class VideoRequest(JobRequest):
     prompt: Prompt = Field(description=_PROMPT)
     model: Name | None = Field(None, description="the id of a model that GET /v1/models lists")
     size: str | None = Field(
@@ -144,12 +148,13 @@ class VideoRequest(Request):
     metadata: Metadata = Field({}, description=_METADATA)
 
 
-class BranchRequest(Request):
+class BranchRequest(JobRequest):
     """What is left out stays as it is in the old job."""
 
     from_seconds: Number | None = Field(None, ge=0, description="a number of seconds, 0 or more")
     prompt: Prompt | None = Field(None, description=_PROMPT)
     timeline: list[TimelineEntry] | None = Field(None, max_length=MAX_TIMELINE_ENTRIES, description=_TIMELINE)
+    replace: bool = Field(False, description="true to take the old job's place in its batch, or false")
     priority: Priority | None = Field(None, description=_PRIORITY)
     metadata: Metadata | None = Field(None, description=_METADATA)
 

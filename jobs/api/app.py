@@ -7,7 +7,7 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import Depends, FastAPI
 
-from jobs.api import branches, content, files, health, models, videos, workers
+from jobs.api import batches, branches, content, files, health, models, schedules, videos, workers
 from jobs.api.access import check_bind_address, require_key
 from jobs.api.context import Context
 from jobs.api.errors import ErrorReply, install_error_handlers
@@ -33,7 +33,7 @@ def create_app(services: Services) -> FastAPI:
     app = FastAPI(title="Longtake", version=version("longtake"), lifespan=lifespan, redoc_url=None)
     install_error_handlers(app)
     app.include_router(health.router)
-    for resource in (videos, branches, content, files, models, workers):
+    for resource in (videos, branches, content, files, batches, schedules, models, workers):
         app.include_router(
             resource.router, prefix="/v1", dependencies=[Depends(require_key)], responses={"4XX": {"model": ErrorReply}}
         )

@@ -19,13 +19,14 @@ from jobs.api.errors import ApiError
 from jobs.api.multipart import MultipartReader
 from jobs.api.uploads import Upload
 from jobs.errors import InvalidRequest
-from jobs.spec import LoraChoice, TimelineEntry
+from jobs.spec import INPUT_FIELDS, LoraChoice, TimelineEntry
 
 # Room for a photo as a `data:` URL.
 MAX_BODY_BYTES = 32 << 20
-JSON_IN_FORMS = ("timeline", "metadata")
+JSON_IN_FORMS = ("timeline", "metadata", "jobs", "defaults", "sweep", "batch", "origin")
+FILE_FIELDS = (*INPUT_FIELDS, "video", "file")
 # These may also be plain text.
-MAYBE_JSON_IN_FORMS = ("lora", "input_reference", "video_reference", "reference_images", "video")
+MAYBE_JSON_IN_FORMS = ("lora", *INPUT_FIELDS, "video")
 # In a form, any other field that is empty counts as left out.
 MAY_BE_EMPTY = ("prompt", "negative_prompt")
 
@@ -51,11 +52,11 @@ async def _read_body(request: Request, context: UseContext) -> AsyncIterator[Bod
             limit = context.services.settings.max_upload_bytes
             async for chunk in _bounded(request, limit, "The operator can raise LONGTAKE_MAX_UPLOAD_BYTES."):
                 await run_in_threadpool(reader.write, chunk)
-            body.fields = _form_fields(reader.pairs())
+            body.fields = await run_in_threadpool(lambda: _form_fields(reader.pairs()))
         else:
             advice = "Send a large input as an upload."
             text = b"".join([chunk async for chunk in _bounded(request, MAX_BODY_BYTES, advice)])
-            body.fields = _text_fields(text, media_type)
+            body.fields = await run_in_threadpool(_text_fields, text, media_type)
         yield body
 
 
@@ -90,8 +91,12 @@ def _form_fields(pairs: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
     """A name that is repeated, or ends in `[]`, gives a list. `name[key]` gives an object, as SDKs write one."""
     grouped: dict[str, list[Any]] = {}
     for full_name, value in pairs:
+        if len(full_name) > 200:
+            raise InvalidRequest(None, "A field's name must be at most 200 characters.", "invalid_body")
         name, key = re.fullmatch(r"(.*?)(?:\[\d*\])?(?:\[(\w+)\])?", full_name, re.DOTALL).groups()  # type: ignore[union-attr]
         values = grouped.setdefault(name, [])
+        if isinstance(value, Upload) and name not in FILE_FIELDS:
+            raise InvalidRequest(name, f"`{name}` takes no file. The fields for one are: {', '.join(FILE_FIELDS)}.")
         if key is None:
             values.append(_form_value(name, value))
         elif values and isinstance(values[-1], dict) and key not in values[-1]:
@@ -101,6 +106,8 @@ def _form_fields(pairs: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
     for name, values in grouped.items():
         if len(values) > 1 and name not in (*MAYBE_JSON_IN_FORMS, "file", "timeline"):
             raise InvalidRequest(name[:100], f"`{name[:100]}` is given twice.")
+    if isinstance(grouped.get("timeline", [None])[0], dict):
+        grouped["timeline"] = [grouped["timeline"]]
     return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
 
 
@@ -131,6 +138,7 @@ def body_schema(kind: type[BaseModel], **renamed: str) -> dict[str, Any]:
         "timeline": {"type": "array", "items": TimelineEntry.model_json_schema()},
         "lora": LoraChoice.model_json_schema(),
     }
+    inline["origin"] = {"type": "object"}
     for name in inline.keys() & properties.keys():
         properties[name] = inline[name] | {"description": properties[name]["description"]}
     content = {media_type: {"schema": schema} for media_type in ("application/json", "multipart/form-data")}

@@ -21,7 +21,7 @@ router = APIRouter(prefix="/videos", tags=["videos"])
 def branch_video(context: UseContext, video_id: str, body: UseBody, idempotency_key: IdempotencyKey = None) -> Video:
     """A new job that keeps this one's segments up to `from_seconds`, or all of them. `seconds` is the new length."""
     request = parse_as(BranchRequest, body.fields)
-    return view_job(context.services.db, submit_branch(context, video_id, request, idempotency_key))
+    return view_job(context.services, submit_branch(context, video_id, request, idempotency_key))
 
 
 @router.post("/{video_id}/remix", openapi_extra=body_schema(BranchRequest))
@@ -30,7 +30,7 @@ def remix_video(context: UseContext, video_id: str, body: UseBody, idempotency_k
     request = parse_as(BranchRequest, {"from_seconds": 0, "timeline": []} | body.fields)
     if request.prompt is None:
         raise InvalidRequest("prompt", "`prompt` is required.", "missing_field")
-    return view_job(context.services.db, submit_branch(context, video_id, request, idempotency_key))
+    return view_job(context.services, submit_branch(context, video_id, request, idempotency_key))
 
 
 @router.post("/extensions", openapi_extra=body_schema(VideoRequest, input_reference="video"))
@@ -40,13 +40,13 @@ def extend_video(context: UseContext, body: UseBody, idempotency_key: Idempotenc
     video, fields = _take_video(references, body, "input_reference")
     if not re.fullmatch(JOB_ID, video):
         job = submit_video(context, references, fields | {"input_reference": body.fields["video"]}, idempotency_key)
-        return view_job(context.services.db, job)
-    request, plan = parse_as(BranchRequest, fields), context.job(video).plan
+        return view_job(context.services, job)
+    request, old = parse_as(BranchRequest, fields), context.job(video)
+    if old.segments_done < (plan := old.plan).segments_total:
+        raise InvalidRequest("video", f"{old.id} is not finished. Wait for it, or use /branch with more `seconds`.")
     more = count_frames(request.seconds, request.num_frames, plan.fps, context.services.settings.max_seconds)
-    total = {"seconds": (plan.num_frames + more) / plan.fps, "num_frames": None}
-    # Not the default: on an unfinished job, that would put the new prompt before the old end.
-    request = request.model_copy(update=total | {"from_seconds": plan.num_frames / plan.fps})
-    return view_job(context.services.db, submit_branch(context, video, request, idempotency_key))
+    request = request.model_copy(update={"seconds": (plan.num_frames + more) / plan.fps, "num_frames": None})
+    return view_job(context.services, submit_branch(context, video, request, idempotency_key))
 
 
 @router.post("/edits", openapi_extra=body_schema(VideoRequest, video_reference="video"))
@@ -57,7 +57,7 @@ def edit_video(context: UseContext, body: UseBody, idempotency_key: IdempotencyK
     if re.fullmatch(JOB_ID, video) and not fields.get("model"):
         fields["model"] = context.job(video).plan.model
     job = submit_video(context, references, fields | {"video_reference": body.fields["video"]}, idempotency_key)
-    return view_job(context.services.db, job)
+    return view_job(context.services, job)
 
 
 def _take_video(references: References, body: Body, stands_for: str) -> tuple[str, dict[str, Any]]:

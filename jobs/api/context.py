@@ -11,11 +11,13 @@ from fastapi import Depends, Request
 from jobs.api.errors import ApiError
 from jobs.attempt.services import Services
 from jobs.ledger import queries, transitions
+from jobs.ledger.batch_queries import Batch, find_batch
 from jobs.ledger.records import Job
 from jobs.tasks.background import Errands
 from jobs.tasks.dispatch import Dispatcher
 
 JOB_ID = r"^video_[0-9a-f]{32}$"
+BATCH_ID = r"^batch_[0-9a-f]{32}$"
 FILE_ID = r"^file_[0-9a-f]{32}$"
 
 
@@ -32,6 +34,21 @@ class Context:
         if job is None:
             raise ApiError(404, "video_not_found", f"There is no video {video_id[:100]!r}.")
         return job
+
+    def batch(self, batch_id: str) -> Batch:
+        batch = find_batch(self.services.db, batch_id) if re.fullmatch(BATCH_ID, batch_id) else None
+        if batch is None:
+            raise ApiError(404, "batch_not_found", f"There is no batch {batch_id[:100]!r}.")
+        return batch
+
+    def dispatch_soon(self) -> None:
+        self.errands.add(self._dispatch_some)
+
+    def _dispatch_some(self) -> None:
+        # A part at a time, so that a revoke does not wait for the sending of a whole batch.
+        if self.dispatcher.dispatch():
+            self.dispatch_soon()
+        self.dispatcher.make_room()
 
     def cancel(self, job: Job) -> None:
         if token := transitions.cancel(self.services.db, job.id):

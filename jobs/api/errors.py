@@ -1,5 +1,6 @@
 """Every error leaves in one envelope."""
 
+import json
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
@@ -10,7 +11,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from jobs.errors import DamagedObject, InvalidRequest, ServiceError
+from jobs.errors import DamagedObject, InvalidBatch, InvalidRequest, Problem, ServiceError
+
+_STATUSES = {"input_too_large": 413, "name_taken": 409}
 
 log = logging.getLogger(__name__)
 
@@ -20,10 +23,19 @@ class ErrorDetail(BaseModel):
     type: str
     code: str
     param: str | None
+    # Only for a batch with bad rows.
+    problems: list[Problem] | None = None
 
 
 class ErrorReply(BaseModel):
     error: ErrorDetail
+
+
+class _AsciiResponse(JSONResponse):
+    """An error may quote text that is not valid Unicode."""
+
+    def render(self, content: object) -> bytes:
+        return json.dumps(content).encode()
 
 
 class ApiError(Exception):
@@ -35,13 +47,14 @@ class ApiError(Exception):
         self.code = code
         self.param = param
         self.headers = headers or {}
+        self.problems: list[Problem] | None = None
 
     def reply(self, **extra: object) -> JSONResponse:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
-        detail = ErrorDetail(message=str(self), type=kind, code=self.code, param=self.param)
+        detail = ErrorDetail(message=str(self), type=kind, code=self.code, param=self.param, problems=self.problems)
         # The openai SDK repeats a 409 or a 5xx unless told not to.
         headers = {"x-should-retry": "true" if self.status == 503 else "false", **self.headers}
-        return JSONResponse({"error": detail.model_dump(), **extra}, self.status, headers)
+        return _AsciiResponse({"error": detail.model_dump(exclude_defaults=True), **extra}, self.status, headers)
 
 
 def install_error_handlers(app: FastAPI) -> None:
@@ -65,7 +78,9 @@ def _as_api_error(error: Exception) -> ApiError:
         case ApiError():
             return error
         case InvalidRequest():
-            return ApiError(400, error.code, str(error), error.param)
+            refusal = ApiError(_STATUSES.get(error.code, 400), error.code, str(error), error.param)
+            refusal.problems = error.problems if isinstance(error, InvalidBatch) else None
+            return refusal
         case RequestValidationError():
             problem = error.errors()[0]
             param = str(problem["loc"][-1])

@@ -9,15 +9,17 @@ from jobs.api.context import FILE_ID, JOB_ID
 from jobs.api.uploads import Upload
 from jobs.attempt.services import Services
 from jobs.errors import InvalidRequest
-from jobs.inputs import Input, Inputs, Media
+from jobs.inputs import Input, Inputs, Media, inputs_of
 from jobs.ledger import queries
 from jobs.ledger.files import find_file
 from jobs.ledger.records import Job
-from jobs.spec import REFERENCE_FORMS, VideoRequest
+from jobs.spec import INPUT_FIELDS, REFERENCE_FORMS, VideoRequest
 from jobs.stored import Kind
 
 # The keys under which clients of this dialect wrap a reference.
 WRAPPERS = {"file_id", "id", "image_url", "video_url", "url"}
+# Each is an open file.
+MAX_UPLOADS = 200
 
 
 class References:
@@ -25,13 +27,17 @@ class References:
         self._services = services
         self._body = body
         self._uploads: dict[str, Upload] = {}
-        self._inspected: dict[str, Input] = {}
+        self.found: dict[str, Input] = {}
 
     def named_by_id(self, fields: dict[str, Any]) -> dict[str, Any]:
         """The fields, with an id in place of each input, so that equal requests compare equal."""
-        ids = {name: self.one_id(name, fields.get(name)) for name in ("input_reference", "video_reference")}
-        images = [self._id("reference_images", value) for value in _as_list(fields.get("reference_images"))]
-        return fields | ids | {"reference_images": images}
+        named = dict(fields)
+        for name in fields.keys() & INPUT_FIELDS:
+            if name != "reference_images":
+                named[name] = self.one_id(name, fields[name])
+            elif fields[name] is not None:
+                named[name] = [self._id(name, value) for value in _as_list(fields[name])]
+        return named
 
     def one_id(self, field: str, value: Any) -> str | None:
         values = _as_list(value)
@@ -40,18 +46,16 @@ class References:
         return self._id(field, values[0]) if values else None
 
     def resolve(self, request: VideoRequest) -> Inputs:
-        start, source = request.input_reference, request.video_reference
-        return Inputs(
-            start=self.find("input_reference", start) if start else None,
-            source=self.find("video_reference", source) if source else None,
-            references=tuple(self.find("reference_images", image) for image in request.reference_images),
-        )
+        return inputs_of(request, self.find)
 
     def find(self, field: str, reference: str) -> Input:
+        if reference not in self.found:
+            self.found[reference] = self._look_up(field, reference)
+        return self.found[reference]
+
+    def _look_up(self, field: str, reference: str) -> Input:
         if reference in self._uploads:
-            if reference not in self._inspected:
-                self._inspected[reference] = self._uploads[reference].inspect(self._services, field)
-            return self._inspected[reference]
+            return self._uploads[reference].inspect(self._services, field)
         if re.fullmatch(FILE_ID, reference):
             if file := find_file(self._services.db, reference):
                 return file.content
@@ -64,10 +68,11 @@ class References:
 
     def store_uploads(self) -> list[str]:
         """Returns their keys."""
-        for reference, content in self._inspected.items():
+        used = {reference: content for reference, content in self.found.items() if reference in self._uploads}
+        for reference, content in used.items():
             self._uploads[reference].store(self._services, content)
         self._body.files.close()
-        return [content.item.key for content in self._inspected.values()]
+        return [content.item.key for content in used.values()]
 
     def _id(self, field: str, value: Any) -> str:
         while isinstance(value, dict) and len(value) == 1 and value.keys() <= WRAPPERS:
@@ -75,7 +80,8 @@ class References:
         if isinstance(value, str) and value[:5].lower() == "data:":
             value = self._from_data_url(field, value)
         if isinstance(value, Upload):
-            self._uploads.setdefault(reference := f"sha256:{value.sha256}", value)
+            if self._uploads.setdefault(reference := f"sha256:{value.sha256}", value) is not value:
+                value.file.close()
             return reference
         if isinstance(value, str) and re.fullmatch(f"{FILE_ID}|{JOB_ID}", value):
             return value
@@ -92,6 +98,8 @@ class References:
             data = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
         except ValueError as error:
             raise InvalidRequest(field, f"The `data:` URL in `{field}` must be base64: {error}.") from error
+        if len(self._uploads) >= MAX_UPLOADS:
+            raise InvalidRequest(field, f"A request may hold {MAX_UPLOADS} inputs. Upload the others to /v1/files.")
         upload = self._body.new_upload("")
         upload.write(data)
         return upload

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import Header
@@ -12,16 +12,14 @@ from jobs.api.errors import ApiError
 from jobs.api.references import References
 from jobs.branching import plan_branch
 from jobs.catalog import find_model
+from jobs.errors import InvalidRequest
 from jobs.ledger import queries, submissions
 from jobs.ledger.records import Job
 from jobs.ledger.submissions import NewJob
-from jobs.planning import make_plan
+from jobs.planning import SEED_BITS, make_plan
 from jobs.spec import BranchRequest, parse_request
 
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
-
-# What JavaScript and spreadsheets keep exactly.
-SEED_BITS = 32
 
 
 def submit_video(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
@@ -55,8 +53,13 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         metadata = old.metadata if request.metadata is None else request.metadata
         priority = request.priority or old.priority
         new = NewJob(branch.plan, request.name or old.name, metadata, priority, request.digest(old_id), key)
+        new = replace(new, segments_done=branch.kept)
+        if request.replace:
+            if old.batch_id is None:
+                raise InvalidRequest("replace", f"`replace` is for a job in a batch, and {old.id} is in none.")
+            new = replace(new, batch_id=old.batch_id, position=old.position)
         # With no branch, the old job is gone, and looking it up gives the 404.
-        return submissions.branch(services.db, new, old.id, branch.kept) or context.job(old_id)
+        return submissions.branch(services.db, new, old.id) or context.job(old_id)
 
     return _once(context, key, request.digest(old_id), store)
 
@@ -66,7 +69,7 @@ def _once(context: Context, key: str | None, digest: str, store: Callable[[], Jo
     job = queries.find_job_by_key(context.services.db, key) if key else None
     if job is None:
         job = store()
-        context.errands.add(partial(context.dispatcher.dispatch, job.id))
+        context.dispatch_soon()
     if job.request_digest != digest:
         raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {job.id}.")
     return job

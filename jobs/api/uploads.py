@@ -5,9 +5,8 @@ import tempfile
 from functools import cached_property
 from pathlib import Path
 
-from jobs.api.errors import ApiError
 from jobs.attempt.services import Services
-from jobs.errors import ServiceError, UnreadableMedia
+from jobs.errors import InvalidRequest, ServiceError, UnreadableMedia
 from jobs.inputs import Input
 from jobs.media.probe import probe
 from jobs.storage.keys import new_input_key
@@ -39,8 +38,7 @@ class Upload:
         try:
             media = probe(self.file)
         except UnreadableMedia as error:
-            status = 413 if error.code == "input_too_large" else 400
-            raise ApiError(status, error.code, f"The file in `{field}` {error}", field) from error
+            raise InvalidRequest(field, f"The file in `{field}` {error}", error.code) from error
         return Input(item=StoredObject(new_input_key(services.installation), self.size, self.sha256), media=media)
 
     def store(self, services: Services, content: Input) -> None:

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from jobs.api.bodies import UseBody, body_schema
 from jobs.api.content import stored_reply
-from jobs.api.context import JOB_ID, UseContext
+from jobs.api.context import BATCH_ID, JOB_ID, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.references import References
 from jobs.api.submit import IdempotencyKey, submit_video
@@ -51,7 +51,7 @@ class Deleted(BaseModel):
 @router.post("", openapi_extra=body_schema(VideoRequest))
 def create_video(context: UseContext, body: UseBody, idempotency_key: IdempotencyKey = None) -> Video:
     job = submit_video(context, References(context.services, body), body.fields, idempotency_key)
-    return view_job(context.services.db, job)
+    return view_job(context.services, job)
 
 
 @router.post("/sync", openapi_extra=body_schema(VideoRequest), response_class=Response)
@@ -81,10 +81,13 @@ def list_videos(
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
     order: Literal["asc", "desc"] = "desc",
     status: Status | None = None,
+    batch_id: Annotated[str | None, Query(pattern=BATCH_ID, description="Its shots, by their position")] = None,
 ) -> Page[Video]:
     db = context.services.db
-    jobs = queries.list_jobs(db, limit=limit + 1, after=after, newest_first=order == "desc", status=status)
-    return Page[Video].of(view_jobs(db, jobs[:limit]), has_more=len(jobs) > limit)
+    jobs = queries.list_jobs(
+        db, limit=limit + 1, after=after, newest_first=order == "desc", status=status, batch_id=batch_id
+    )
+    return Page[Video].of(view_jobs(context.services, jobs[:limit]), has_more=len(jobs) > limit)
 
 
 @router.get("/{video_id}")
@@ -96,7 +99,7 @@ async def get_video(
     while not (job := await run_in_threadpool(context.job, video_id)).ended and time.monotonic() < deadline:
         await asyncio.sleep(POLL_SECONDS)
     response.headers["openai-poll-after-ms"] = "500"
-    return await run_in_threadpool(view_job, context.services.db, job)
+    return await run_in_threadpool(view_job, context.services, job)
 
 
 @router.get("/{video_id}/events")
@@ -110,7 +113,7 @@ def list_events(context: UseContext, video_id: str, after: Annotated[int, Query(
 def cancel_video(context: UseContext, video_id: str) -> Video:
     """Idempotent. Replies with the job as it now stands, which is completed if that came first."""
     context.cancel(context.job(video_id))
-    return view_job(context.services.db, context.job(video_id))
+    return view_job(context.services, context.job(video_id))
 
 
 @router.delete("/{video_id}")

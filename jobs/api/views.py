@@ -5,9 +5,9 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
+from jobs.attempt.services import Services
 from jobs.inputs import Input
-from jobs.ledger import queries
-from jobs.ledger.database import Database
+from jobs.ledger.forecast import Place, queue_places
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
 from jobs.plan import format_seconds
 from jobs.spec import LoraChoice, Priority
@@ -85,26 +85,28 @@ class Video(BaseModel):
     step: int | None = Field(description="Its finished steps")
     attempts: int
     queue_position: int | None = Field(description="From 1; null unless the job waits for a GPU, or far back")
-    eta_seconds: float | None
+    eta_seconds: float | None = Field(description="Until it ends, its wait included")
     gpu_seconds: float
     warnings: list[str]
-    batch_id: str | None = None
+    batch_id: str | None
+    batch_position: int | None = Field(description="The shot that it is or was, from 1")
     name: str | None
     metadata: dict[str, Any]
 
 
-def view_jobs(db: Database, jobs: Sequence[Job]) -> list[Video]:
-    positions: dict[str, int] = {}
+def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
+    places: dict[str, Place] = {}
     for queue in {job.queue for job in jobs if job.phase == Phase.WAITING} - {ASSEMBLE_QUEUE}:
-        positions |= queries.queue_positions(db, queue)
-    return [_view(job, positions.get(job.id) if job.phase == Phase.WAITING else None) for job in jobs]
+        places |= queue_places(services.db, queue, services.settings.lease_seconds)
+    return [_view(job, places.get(job.id) if job.phase == Phase.WAITING else None) for job in jobs]
 
 
-def view_job(db: Database, job: Job) -> Video:
-    return view_jobs(db, [job])[0]
+def view_job(services: Services, job: Job) -> Video:
+    return view_jobs(services, [job])[0]
 
 
-def _view(job: Job, queue_position: int | None) -> Video:
+def _view(job: Job, place: Place | None) -> Video:
+    eta_seconds = place.eta_seconds if place else job.eta_seconds
     plan, origin = job.plan, job.plan.origin
     return Video(
         id=job.id,
@@ -135,10 +137,12 @@ def _view(job: Job, queue_position: int | None) -> Video:
         segment=job.segment,
         step=job.step,
         attempts=job.attempts,
-        queue_position=queue_position,
-        eta_seconds=None if job.eta_seconds is None else round(job.eta_seconds, 1),
+        queue_position=place.position if place else None,
+        eta_seconds=None if eta_seconds is None else round(eta_seconds, 1),
         gpu_seconds=round(job.gpu_seconds, 2),
         warnings=list(plan.warnings),
+        batch_id=job.batch_id,
+        batch_position=job.position,
         name=job.name,
         metadata=job.metadata,
     )

@@ -1,10 +1,7 @@
 """The assemble stage: joins the committed segments into the video."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
-
-from av.container import OutputContainer
 
 from jobs.attempt.attempt import Attempt, Rewind
 from jobs.attempt.fetch import fetched
@@ -12,7 +9,7 @@ from jobs.errors import DamagedObject, ServiceError
 from jobs.faults import fault_point
 from jobs.ledger import queries, transitions
 from jobs.media.join import join_segments
-from jobs.media.sound import SoundTrack
+from jobs.media.sound import Sound
 from jobs.media.videos import open_video
 from jobs.storage.store import read_span
 from jobs.stored import Kind
@@ -21,8 +18,8 @@ from jobs.stored import Kind
 def assemble_job(attempt: Attempt) -> None:
     path = attempt.flags.scratch_file()
     try:
-        with _sound(attempt) as add_sound:
-            join_segments(_segments(attempt), attempt.job.plan.fps, path, add_sound)
+        with _sound(attempt) as sound:
+            join_segments(_segments(attempt), attempt.job.plan.fps, path, sound)
     except OSError as error:
         raise ServiceError("control worker's disk", error) from error
     with path.open("rb") as file:
@@ -32,13 +29,13 @@ def assemble_job(attempt: Attempt) -> None:
 
 
 @contextmanager
-def _sound(attempt: Attempt) -> Iterator[Callable[[OutputContainer], SoundTrack] | None]:
+def _sound(attempt: Attempt) -> Iterator[Sound | None]:
     source = attempt.job.plan.inputs.source
     if source is None or not source.media.sound:
         yield None
         return
     with fetched(attempt, source, "video_reference") as file, open_video(file) as container:
-        yield partial(SoundTrack, container, source.media.start)
+        yield Sound(container, source.media.start)
 
 
 def _segments(attempt: Attempt) -> Iterator[bytes]:

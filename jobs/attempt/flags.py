@@ -42,6 +42,9 @@ class Flags:
     def revoke(self, token: str) -> None:
         (self.folder / f"{token}.revoked").touch()
 
+    def ask_to_yield(self, token: str) -> None:
+        (self.folder / f"{token}.yield").touch()
+
     def drain(self) -> None:
         (self.folder / "drain").touch()
 
@@ -53,10 +56,10 @@ class Flags:
         # Asked before every block, hence the cheapest call there is.
         if os.access(f"{self.folder}/{token}.revoked", os.F_OK):
             return StopReason.REVOKED
-        return StopReason.YIELD if self.draining else None
+        return StopReason.YIELD if self.draining or os.access(f"{self.folder}/{token}.yield", os.F_OK) else None
 
-    def forget_revokes(self, keep: Container[str]) -> None:
-        for path in self.folder.glob("*.revoked"):
+    def forget_stops(self, keep: Container[str]) -> None:
+        for path in (*self.folder.glob("*.revoked"), *self.folder.glob("*.yield")):
             if path.stem not in keep:
                 path.unlink(missing_ok=True)
 

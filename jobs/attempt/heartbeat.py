@@ -1,4 +1,4 @@
-"""Renews the lease, reports progress, and notices a token that was voided."""
+"""Renews the lease, reports progress, and notices a token that was voided or asked to yield."""
 
 import logging
 import threading
@@ -29,16 +29,18 @@ def _beat(attempt: Attempt, done: threading.Event) -> None:
         while not done.wait(settings.heartbeat_seconds):
             fault_point("heartbeat", job=attempt.job.id)
             try:
-                held = transitions.renew_lease(
+                lease = transitions.renew_lease(
                     db, attempt.token, settings.lease_seconds, attempt.progress, attempt.wait_reason
                 )
             except ServiceError as error:
                 # Go on: an expired lease can be renewed until the job is rescued.
                 log.warning("Job %s: no heartbeat. %s", attempt.job.id, error)
                 continue
-            if not held:
+            if lease is None:
                 # This stands in for a revoke that was lost, and starts the parent's deadline as that would.
                 attempt.flags.revoke(attempt.token)
                 return
+            if lease.must_yield:
+                attempt.flags.ask_to_yield(attempt.token)
     except BaseException as error:
         attempt.fail_from_background(error)

@@ -1,9 +1,12 @@
 """Turns finished steps into a percentage and an estimate of the time left."""
 
+import math
 import time
 
 from jobs.ledger.records import Job, Progress
 from jobs.plan import Segment
+
+REPORT_SECONDS = 10
 
 
 class ProgressMeter:
@@ -15,6 +18,7 @@ class ProgressMeter:
         self._last_segment = job.plan.segment(job.plan.segments_total - 1)
         self._started = self._timed_from = time.monotonic()
         self._timed_work = 0.0
+        self._reported_at = -math.inf
 
     def after_step(self, segment: Segment, steps_done: int, steps: int, *, computed: bool) -> Progress:
         now = time.monotonic()
@@ -34,6 +38,14 @@ class ProgressMeter:
             eta_seconds=left * (now - self._timed_from) / self._timed_work if self._timed_work else None,
             gpu_seconds=self.gpu_seconds(),
         )
+
+    def speed_to_report(self, segment: Segment) -> float | None:
+        """After a segment: the seconds for a unit of the plan's work, if other jobs' estimates should learn of it."""
+        now = time.monotonic()
+        if not self._timed_work or (now < self._reported_at + REPORT_SECONDS and segment != self._last_segment):
+            return None
+        self._reported_at = now
+        return (now - self._timed_from) / (self._timed_work * self._plan.work_per_frame)
 
     def gpu_seconds(self) -> float:
         return self._earlier_seconds + time.monotonic() - self._started

@@ -1,7 +1,7 @@
 """The render stage: the loop over segments."""
 
 import dataclasses
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache, partial
 
 import torch
@@ -12,13 +12,13 @@ from jobs.attempt.flags import StopReason
 from jobs.attempt.inputs import SourceFeed, reference_images, start_carry
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.writer import Writer
-from jobs.errors import DamagedObject, ModelUnavailable
+from jobs.errors import DamagedObject, ModelUnavailable, ServiceError
 from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
 from jobs.gpu.families.family import Carry, Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.loader import Loader
-from jobs.ledger import queries, transitions
+from jobs.ledger import forecast, queries, transitions
 from jobs.media.encode import encode_segment, encode_thumbnail
 from jobs.media.fit import Canvas
 from jobs.plan import Segment
@@ -94,11 +94,13 @@ def _render_segment(
         raise
     checkpoints.drop_unsaved()
     attempt.progress = dataclasses.replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
-    writer.submit(partial(_write_segment, attempt, segment, rendered, checkpoints))
+    writer.submit(partial(_write_segment, attempt, segment, rendered, checkpoints, meter.speed_to_report(segment)))
     return rendered.carry
 
 
-def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, checkpoints: Checkpoints) -> None:
+def _write_segment(
+    attempt: Attempt, segment: Segment, rendered: Rendered, checkpoints: Checkpoints, speed: float | None
+) -> None:
     """The objects first and their rows last, so that a row never names what is not there."""
     plan, index = attempt.job.plan, segment.index
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
@@ -117,6 +119,9 @@ def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, check
         lambda: transitions.commit_segment(attempt.services.db, attempt.token, index, stored, attempt.progress)
     )
     checkpoints.discard()
+    if speed:
+        with suppress(ServiceError):
+            forecast.record_speed(attempt.services.db, plan.model, speed)
 
 
 class _SegmentObserver(Observer):

@@ -5,27 +5,38 @@ from typing import Annotated
 
 from typer import Option
 
-from jobs.cli.client import Json, Order, video_path
+from jobs.cli.batches import steer
+from jobs.cli.client import Json, Order, is_batch, path_of
 from jobs.cli.connection import Connection, Server
-from jobs.cli.flags import At, Timeline, parse_timeline
+from jobs.cli.display import say
+from jobs.cli.flags import AsJson, At, Timeline, parse_timeline
 from jobs.cli.order import Detach, Output, carry_out
-from jobs.cli.videos import AsJson, VideoId
+from jobs.cli.videos import VideoId
+from jobs.errors import LongtakeError
 from jobs.spec import BranchRequest, parse_as
 
 Prompt = Annotated[str | None, Option(help="The prompt for the new part. Default: the old one.")]
 Seed = Annotated[int | None, Option(help="The seed for the new part; -1 draws one.")]
+Replace = Annotated[bool, Option("--replace", help="Take the old job's place in its batch.")]
 
 
 def retry(
     video_id: VideoId,
     seed: Seed = None,
+    cancelled: Annotated[bool, Option("--cancelled", help="For a batch: its cancelled jobs too.")] = False,
+    replace: Replace = False,
     output: Output = None,
     detach: Detach = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Go on with a failed or cancelled job, from its last finished segment."""
-    _branch(video_id, {"seed": seed}, output, server, detach=detach, as_json=as_json)
+    """Go on with a failed or cancelled job from its last finished segment, or with all failed jobs of a batch."""
+    if not is_batch(video_id):
+        _branch(video_id, {"seed": seed, "replace": replace}, output, server, detach=detach, as_json=as_json)
+    elif seed is not None or output:
+        raise LongtakeError("--seed and --output are for one job, not for a batch.")
+    else:
+        steer(video_id, "retry", server, as_json, cancelled=cancelled)
 
 
 def redo(
@@ -36,6 +47,7 @@ def redo(
     at: At = None,
     timeline: Timeline = None,
     seconds: Annotated[float | None, Option(help="The length of the whole new video. Default: the old one's.")] = None,
+    replace: Replace = False,
     output: Output = None,
     detach: Detach = False,
     server: Server = None,
@@ -45,7 +57,7 @@ def redo(
     fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline)}
     if all(value is None for value in fields.values()):
         fields["seed"] = -1
-    fields |= {"from_seconds": from_seconds, "seconds": seconds}
+    fields |= {"from_seconds": from_seconds, "seconds": seconds, "replace": replace}
     _branch(video_id, fields, output, server, detach=detach, as_json=as_json)
 
 
@@ -56,13 +68,20 @@ def extend(
     seed: Seed = None,
     at: At = None,
     timeline: Timeline = None,
+    replace: Replace = False,
     output: Output = None,
     detach: Detach = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Make a video longer. The times of --at count from the start of the whole video."""
-    fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline), "seconds": by}
+    fields = {
+        "prompt": prompt,
+        "seed": seed,
+        "timeline": parse_timeline(at, timeline),
+        "seconds": by,
+        "replace": replace,
+    }
     request = parse_as(BranchRequest, fields).model_dump(exclude_defaults=True)
     _order(Order("/videos/extensions", request | {"video": video_id}), video_id, output, server, detach, as_json)
 
@@ -71,11 +90,14 @@ def _branch(
     video_id: str, fields: Json, output: Path | None, server: str | None, *, detach: bool, as_json: bool
 ) -> None:
     request = parse_as(BranchRequest, fields).model_dump(exclude_defaults=True)
-    _order(Order(f"{video_path(video_id)}/branch", request), video_id, output, server, detach, as_json)
+    _order(Order(f"{path_of(video_id)}/branch", request), video_id, output, server, detach, as_json)
 
 
 def _order(order: Order, video_id: str, output: Path | None, server: str | None, detach: bool, as_json: bool) -> None:
     with Connection(server) as connection:
-        connection.client.get(video_id)  # So that a wrong id is named as that.
+        if is_batch(video_id):
+            raise LongtakeError(f"This takes one job. `longtake list --batch {video_id}` shows the batch's.")
+        if connection.client.get(video_id)["batch_id"] and not order.fields.get("replace"):
+            say("The new job will stand alone. With --replace, it takes the old one's place in its batch.", style="dim")
         # No model yet: the job is checked, and names its model, before a worker is started for it.
         carry_out(connection, order, None, output, detach=detach, as_json=as_json)

@@ -10,7 +10,7 @@ from typing import Any
 
 import httpx
 
-from jobs.errors import LongtakeError
+from jobs.errors import InvalidBatch, LongtakeError, Problem
 from jobs.settings import Settings
 
 Json = dict[str, Any]
@@ -60,29 +60,35 @@ class Client:
     def submit(self, order: Order, idempotency_key: str) -> Json:
         headers = {"Idempotency-Key": idempotency_key}
         if not order.files:
-            return self._call("POST", order.route, json=order.fields, headers=headers)
+            return self.call("POST", order.route, json=order.fields, headers=headers)
         form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in order.fields.items()}
         with ExitStack() as opened:
             files = [(field, ("upload", opened.enter_context(path.open("rb")))) for field, path in order.files]
-            return self._call("POST", order.route, data=form, files=files, headers=headers)
+            return self.call("POST", order.route, data=form, files=files, headers=headers)
 
     def get(self, video_id: str, wait: float = 0) -> Json:
-        return self._call("GET", video_path(video_id), params={"wait": wait})
+        return self.call("GET", path_of(video_id), params={"wait": wait})
 
     def cancel(self, video_id: str) -> Json:
-        return self._call("POST", f"{video_path(video_id)}/cancel")
+        return self.call("POST", f"{path_of(video_id)}/cancel")
 
-    def videos(self, status: str | None) -> Iterator[Json]:
-        params: Json = {"limit": PAGE_SIZE} | ({"status": status} if status else {})
+    def pages(self, path: str, **filters: str | None) -> Iterator[Json]:
+        params: Json = {"limit": PAGE_SIZE} | {name: value for name, value in filters.items() if value}
         while True:
-            page = self._call("GET", "/videos", params=params)
+            page = self.call("GET", path, params=params)
             yield from page["data"]
             if not page["has_more"]:
                 return
             params["after"] = page["last_id"]
 
+    def upload(self, path: Path) -> str:
+        with path.open("rb") as file:
+            return str(
+                self.call("POST", "/files", files={"file": (path.name.encode(errors="replace").decode(), file)})["id"]
+            )
+
     def model(self, model_id: str) -> Json | None:
-        return next((model for model in self._call("GET", "/models")["data"] if model["id"] == model_id), None)
+        return next((model for model in self.call("GET", "/models")["data"] if model["id"] == model_id), None)
 
     def download(self, video_id: str, variant: str, target: Path) -> None:
         """The target appears whole or not at all."""
@@ -91,7 +97,7 @@ class Client:
         draft = target.with_name(f".{target.name}.part")
         try:
             with (
-                self._open("GET", f"{video_path(video_id)}/content", params={"variant": variant}) as reply,
+                self._open("GET", f"{path_of(video_id)}/content", params={"variant": variant}) as reply,
                 draft.open("wb") as file,
             ):
                 file.writelines(reply.iter_bytes())
@@ -99,7 +105,7 @@ class Client:
         finally:
             draft.unlink(missing_ok=True)
 
-    def _call(self, method: str, path: str, **options: Any) -> Json:
+    def call(self, method: str, path: str, **options: Any) -> Json:
         with self._open(method, path, **options) as reply:
             return self._json(reply)
 
@@ -110,7 +116,10 @@ class Client:
                 if reply.status_code in (502, 503, 504):
                     raise ServerAway(f"{self.url} is unavailable: {reply.read().decode(errors='replace')[:300]}")
                 if not reply.is_success:
-                    raise Refused(reply.status_code, self._json(reply).get("error", {}).get("message", reply.text))
+                    refusal = self._json(reply).get("error", {})
+                    if "problems" in refusal:
+                        raise InvalidBatch(Problem(**problem) for problem in refusal["problems"])
+                    raise Refused(reply.status_code, refusal.get("message", reply.text))
                 yield reply
         except httpx.TransportError as error:
             raise ServerAway(f"No answer from {self.url}: {error}") from error
@@ -125,10 +134,14 @@ class Client:
             ) from None
 
 
-def video_path(video_id: str) -> str:
-    if not video_id.isidentifier():
-        raise LongtakeError(f"{video_id!r} is not the id of a video. `longtake list` shows them.")
-    return f"/videos/{video_id}"
+def is_batch(identifier: str) -> bool:
+    return identifier.startswith("batch_")
+
+
+def path_of(identifier: str) -> str:
+    if not identifier.isidentifier():
+        raise LongtakeError(f"{identifier!r} is not the id of a video or a batch. `longtake list` shows them.")
+    return f"/{'batches' if is_batch(identifier) else 'videos'}/{identifier}"
 
 
 def _is_http_url(url: str) -> bool:

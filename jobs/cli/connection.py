@@ -24,11 +24,13 @@ Server = Annotated[
 
 
 class Connection:
-    def __init__(self, server: str | None) -> None:
+    def __init__(self, server: str | None, workers: int | None = 1) -> None:
+        """`workers` is for a stack that it starts; None means one per GPU."""
+        self._workers = workers
         self.settings = load_settings()
         self.server = server or self.settings.server
         self.own_stack: Stack | None = None
-        self._model_to_serve: str | None = None
+        self._models_to_serve: tuple[str, ...] = ()
         self._client: Client | None = None
         self._cleanup = ExitStack()
 
@@ -38,13 +40,13 @@ class Connection:
     def __exit__(self, *_: object) -> None:
         self._cleanup.close()
 
-    def need_worker_for(self, model_id: str) -> None:
+    def need_worker_for(self, *model_ids: str) -> None:
         """Without this, a stack started for this command has only the API."""
-        if self.own_stack and model_id != self._model_to_serve:
+        if self.own_stack and model_ids != self._models_to_serve:
             # A job that was picked up may be for another model than today's default.
             self._cleanup.close()
             self.own_stack = self._client = None
-        self._model_to_serve = model_id
+        self._models_to_serve = model_ids
 
     @property
     def client(self) -> Client:
@@ -71,14 +73,14 @@ class Connection:
                 self._client = None  # Its owner may have ended; then this command starts its own.
 
     def _local_url(self) -> str:
-        model_id = self._model_to_serve
+        model_ids = self._models_to_serve
         while (running := running_stack(self.settings)) is None:
             try:
                 stack = self.own_stack = self._cleanup.enter_context(Stack(self.settings))
-                return stack.start_all([model_id], workers=1).url if model_id else stack.start_api_only()
+                return stack.start_all(model_ids, self._workers).url if model_ids else stack.start_api_only()
             except StackBusy:
                 self.own_stack = None
-        if model_id and running.models and model_id not in running.models:
+        for model_id in set(model_ids) - set(running.models) if running.models else ():
             with closing(Client(running.url, self.settings, local=True)) as client:
                 model = client.model(model_id)
             if model and not model["workers"]:

@@ -15,7 +15,7 @@ from rich.text import Text
 # Between lines of progress, where there is no terminal to redraw.
 LOG_SECONDS = 10
 
-_errors = Console(stderr=True, highlight=False)
+errors = Console(stderr=True, highlight=False)
 
 
 def plain(text: object) -> Text:
@@ -24,7 +24,7 @@ def plain(text: object) -> Text:
 
 
 def say(message: str, style: str | None = None) -> None:
-    _errors.print(plain(message), style=style, soft_wrap=True)
+    errors.print(plain(message), style=style, soft_wrap=True)
 
 
 def print_json(value: object) -> None:
@@ -44,11 +44,11 @@ def print_job(job: dict[str, Any]) -> None:
             value = f"{value['code']}: {value['message']}"
         elif field == "timeline":
             value = "\n".join(f"{entry['at']:g} s: {entry['prompt']}" for entry in value)
-        elif field == "warnings":
+        elif field in ("warnings", "models"):
             value = "\n".join(value)
         elif field in ("input_reference", "video_reference", "reference_images"):
             value = "\n".join(map(_describe_input, value if isinstance(value, list) else [value]))
-        elif field in ("metadata", "lora"):
+        elif field in ("metadata", "lora", "counts"):
             value = json.dumps(value, ensure_ascii=False)
         table.add_row(field, plain(value))
     Console().print(table)
@@ -60,6 +60,7 @@ def print_jobs(jobs: Iterable[dict[str, Any]]) -> None:
     for job in jobs:
         state = f"{job['progress']}%" if job["status"] == "in_progress" else job["status"]
         what = " ".join((job["name"] or job["prompt"]).split())
+        what = f"[{job['error']['code']}] {what}" if job["error"] else what
         line = plain(f"{job['id']}  {state:<9} {job['model']:<9} {job['seconds']:>6} s  {what}")
         line.truncate(max(console.width, 100), overflow="ellipsis")
         console.print(line, soft_wrap=True)
@@ -68,7 +69,7 @@ def print_jobs(jobs: Iterable[dict[str, Any]]) -> None:
 class ProgressDisplay:
     def __init__(self) -> None:
         columns = (BarColumn(bar_width=20), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
-        self._bars = Progress(*columns, console=_errors, transient=True, disable=not _errors.is_terminal)
+        self._bars = Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
         self._video = self._bars.add_task("", total=100)
         self._segment = self._bars.add_task("", visible=False)
         self._logged: tuple[object, float] = (None, 0)
@@ -78,7 +79,7 @@ class ProgressDisplay:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if _errors.is_terminal:
+        if errors.is_terminal:
             self._bars.stop()
 
     def update(self, job: dict[str, Any]) -> None:
@@ -94,19 +95,19 @@ class ProgressDisplay:
             visible=rendering,
         )
         state = (job["phase"], rendering)
-        if not _errors.is_terminal and (state != self._logged[0] or time.monotonic() > self._logged[1] + LOG_SECONDS):
+        if not errors.is_terminal and (state != self._logged[0] or time.monotonic() > self._logged[1] + LOG_SECONDS):
             say(f"{job['progress']:>3}% {doing}{step and ', '}{step}")
             self._logged = state, time.monotonic()
 
 
 def _doing(job: dict[str, Any], rendering: bool) -> str:
+    eta = "" if job["eta_seconds"] is None else f", ETA {timedelta(seconds=round(job['eta_seconds']))}"
     if rendering:
-        eta = "" if job["eta_seconds"] is None else f", ETA {timedelta(seconds=round(job['eta_seconds']))}"
         return f"segment {job['segment'] + 1}/{job['segments_total']}{eta}"
     if job["phase"] == "loading":
         return "loading the model"
     if job["queue_position"]:
-        return f"waiting, number {job['queue_position']} in the queue"
+        return f"waiting, number {job['queue_position']} in the queue{eta}"
     return str(job["phase"] or job["status"])
 
 

@@ -1,4 +1,4 @@
-"""Flags that several commands share, and that need more than Typer's own parsing."""
+"""Flags that several commands share."""
 
 import json
 from typing import Annotated, Any
@@ -7,6 +7,9 @@ from typer import Option
 
 from jobs.errors import InvalidRequest
 
+INTERRUPTED = 130
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 At = Annotated[
     list[str] | None, Option(metavar="SECONDS=PROMPT", help="Changes the prompt from then on. May be repeated.")
 ]

@@ -19,7 +19,7 @@ def follow(connection: Connection, job: Json) -> Json:
         while job["completed_at"] is None:
             display.update(job)
             notice = job["wait_reason"]
-            unserved = job["queue_position"] and not _is_served(connection, job["model"])
+            unserved = job["queue_position"] and not is_served(connection, job["model"])
             if unserved and not notice and time.monotonic() > started + NOTICE_AFTER_SECONDS:
                 notice = f"No worker serves {job['model']}. Start one: longtake worker --model {job['model']}"
             if notice and notice not in said:
@@ -35,10 +35,10 @@ def raise_unless_completed(job: Json) -> None:
         raise LongtakeError(f"Job {job['id']} {'failed' if job['error'] else 'was cancelled'}{cause}")
 
 
-def _is_served(connection: Connection, model_id: str) -> bool:
-    """Raises if the only workers that would serve it cannot load it."""
+def is_served(connection: Connection, model_id: str, give_up: bool = True) -> bool:
+    """With `give_up`, raises if the only workers that would serve it cannot load it."""
     model = connection.keep_trying(lambda client: client.model(model_id))
-    if model and not model["workers"] and model["worker_errors"]:
+    if give_up and model and not model["workers"] and model["worker_errors"]:
         causes = "\n".join(model["worker_errors"])
         raise ModelUnavailable(f"No worker can load {model_id}. The job is kept until one can.\n{causes}")
     return bool(model and model["workers"])

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import typer
 
-from jobs.cli import branches, render, roles, videos
+from jobs.cli import batches, branches, render, roles, schedules, videos
 from jobs.cli.display import say
-from jobs.errors import LongtakeError
+from jobs.errors import InvalidBatch, LongtakeError
 from jobs.settings import export_env_file
 
 app = typer.Typer(
@@ -23,6 +23,9 @@ for command in (render.render, videos.show, videos.watch, videos.cancel, videos.
 app.command("list", rich_help_panel="Videos")(videos.list_videos)
 for branching in (branches.retry, branches.redo, branches.extend):
     app.command(rich_help_panel="New videos from old ones")(branching)
+for bulk in (batches.submit, batches.pause, batches.resume):
+    app.command(rich_help_panel="Batches")(bulk)
+app.add_typer(schedules.app, name="schedule", rich_help_panel="Batches")
 for local in (roles.up, roles.pull):
     app.command(rich_help_panel="This machine")(local)
 for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
@@ -35,6 +38,10 @@ def main() -> None:
     try:
         export_env_file(Path(".env"))
         app(prog_name="longtake")
+    except InvalidBatch as error:
+        say("\n".join(map(str, error.problems)))
+        say(f"Error: {str(error).partition(':')[0]}.", style="red")
+        sys.exit(1)
     except (LongtakeError, OSError) as error:
         say(f"Error: {error}", style="red")
         sys.exit(1)

@@ -12,11 +12,10 @@ import typer
 from jobs.cli.client import Json, Order, Refused, check_writable
 from jobs.cli.connection import Connection
 from jobs.cli.display import print_json, say
+from jobs.cli.flags import INTERRUPTED
 from jobs.cli.follow import follow, raise_unless_completed
 from jobs.cli.videos import default_target
 from jobs.errors import LongtakeError
-
-INTERRUPTED = 130
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="The MP4 to write. Default: the job's name or id.")

@@ -1,6 +1,7 @@
 """What must be done before the first job: the schema, the store and the weights."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from jobs.catalog import find_model, load_catalog
@@ -20,6 +21,14 @@ def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
     if adopt_store or not any_objects(services.db):
         services.write_marker()
     services.db.close()
+
+
+def forget_messages(settings: Settings) -> None:
+    from jobs.ledger import messages
+    from jobs.ledger.database import Database
+
+    with closing(Database(settings.database)) as db:
+        messages.forget_messages(db)
 
 
 def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:

@@ -9,10 +9,9 @@ from typer import Option
 from jobs.catalog import find_model, load_catalog
 from jobs.cli.client import Order
 from jobs.cli.connection import Connection, Server
-from jobs.cli.flags import At, Timeline, parse_json, parse_timeline
+from jobs.cli.flags import AsJson, At, Timeline, parse_json, parse_timeline
 from jobs.cli.order import Detach, Output, carry_out
 from jobs.cli.stack import running_stack
-from jobs.cli.videos import AsJson
 from jobs.errors import InvalidRequest, UnreadableMedia
 from jobs.inputs import Input, Inputs
 from jobs.planning import make_plan

@@ -78,7 +78,7 @@ def worker(
 
 
 def beat() -> None:
-    """Send the ticks on which the control worker reconciles and collects."""
+    """Send the ticks on which the control worker reconciles, fires schedules and collects."""
     from jobs.tasks.beat import run_beat
 
     run_beat(_services())

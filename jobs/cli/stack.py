@@ -17,7 +17,7 @@ from typing import IO, Self
 from jobs.cli import machine
 from jobs.cli.display import say
 from jobs.cli.machine import LOOPBACK
-from jobs.cli.prepare import download_models, migrate_all
+from jobs.cli.prepare import download_models, forget_messages, migrate_all
 from jobs.cli.processes import Processes
 from jobs.errors import LongtakeError
 from jobs.settings import Settings
@@ -130,6 +130,7 @@ class Stack:
         folder = self._settings.broker_folder
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
+        forget_messages(self._settings)
         server = shutil.which("redis-server") or shutil.which("valkey-server")
         if server is None:
             say(NO_REDIS, style="dim")

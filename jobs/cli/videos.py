@@ -1,4 +1,4 @@
-"""Commands about jobs that exist."""
+"""Commands about jobs and batches that exist."""
 
 import itertools
 from enum import StrEnum
@@ -7,15 +7,18 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from jobs.cli.client import Json
+from jobs.cli.batch_display import follow_batch, print_batches
+from jobs.cli.batch_download import download_batch
+from jobs.cli.batches import raise_unless_all_completed, steer
+from jobs.cli.client import Json, is_batch
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import print_job, print_jobs, print_json, say
+from jobs.cli.flags import AsJson
 from jobs.cli.follow import follow, raise_unless_completed
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
 
-VideoId = Annotated[str, Argument(metavar="ID", help="The job's id.")]
-AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+VideoId = Annotated[str, Argument(metavar="ID", help="The id of a job, or of a batch.")]
 
 
 class Variant(StrEnum):
@@ -26,40 +29,50 @@ class Variant(StrEnum):
 
 def list_videos(
     status: Annotated[str | None, Option(help="queued, in_progress, completed, failed or cancelled.")] = None,
-    limit: Annotated[int, Option(min=1)] = 20,
+    batch: Annotated[str | None, Option(metavar="ID", help="All of this batch's shots, in their order.")] = None,
+    batches: Annotated[bool, Option("--batches", help="List batches, not jobs.")] = False,
+    limit: Annotated[int | None, Option(min=1, help="Default: 20.")] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """List jobs, the newest first."""
     with Connection(server) as connection:
-        jobs = list(itertools.islice(connection.client.videos(status), limit))
+        filters = {"status": status, "batch_id": batch, "order": "asc" if batch else None}
+        listing = connection.client.pages("/batches") if batches else connection.client.pages("/videos", **filters)
+        found = list(itertools.islice(listing, limit or (None if batch else 20)))
     if as_json:
-        print_json(jobs)
-    elif jobs:
-        print_jobs(jobs)
+        print_json(found)
+    elif found:
+        (print_batches if batches else print_jobs)(found)
     else:
-        say("No jobs.")
+        say("No batches." if batches else "No jobs.")
 
 
 def show(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
-    """Show a job."""
+    """Show a job or a batch."""
     with Connection(server) as connection:
         (print_json if as_json else print_job)(connection.client.get(video_id))
 
 
 def watch(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
-    """Follow a job until it ends; fail unless it completes. Ctrl-C leaves it running."""
+    """Follow a job or a batch until it ends; fail unless all of it completes. Ctrl-C leaves it running."""
     with Connection(server) as connection:
-        job = connection.client.get(video_id)
-        if connection.own_stack and job["completed_at"] is None:
-            raise LongtakeError(f"No stack is running. Start one: longtake up --model {job['model']}")
-        job = follow(connection, job)
-    (print_json if as_json else print_job)(job)
-    raise_unless_completed(job)
+        found = connection.client.get(video_id)
+        if connection.own_stack and found["completed_at"] is None:
+            flags = "".join(
+                f" --model {model}" for model in (found["models"] if is_batch(video_id) else [found["model"]])
+            )
+            raise LongtakeError(f"No stack is running. Start one: longtake up{flags}")
+        found = (follow_batch if is_batch(video_id) else follow)(connection, found)
+    (print_json if as_json else print_job)(found)
+    (raise_unless_all_completed if is_batch(video_id) else raise_unless_completed)(found)
 
 
 def cancel(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
-    """Cancel a job. Its finished segments are kept."""
+    """Cancel a job, or all unfinished jobs of a batch. Finished segments are kept."""
+    if is_batch(video_id):
+        steer(video_id, "cancel", server, as_json)
+        return
     with Connection(server) as connection:
         job = connection.client.cancel(video_id)
     if as_json:
@@ -70,18 +83,27 @@ def cancel(video_id: VideoId, server: Server = None, as_json: AsJson = False) ->
 
 def download(
     video_id: VideoId,
-    output: Annotated[Path | None, Option("--output", "-o", help="A file or a folder. Default: this folder.")] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="A file or a folder. Default: here; for a batch, a folder of its name."),
+    ] = None,
     variant: Annotated[Variant, Option(help="partial is what has been rendered so far.")] = Variant.VIDEO,
+    join: Annotated[Path | None, Option(metavar="FILM.mp4", help="Join a batch's shots into one film.")] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Save a job's video."""
+    """Save a job's video, or a batch's videos and its manifest. Those that are there already are skipped."""
+    if variant != Variant.VIDEO if is_batch(video_id) else join:
+        raise LongtakeError("--variant is for a job, and --join for a batch.")
     with Connection(server) as connection:
-        job = connection.client.get(video_id)
-        target = output if output and not output.is_dir() else default_target(job, variant, output or Path())
-        connection.client.download(video_id, variant, target)
+        found = connection.client.get(video_id)
+        if is_batch(video_id):
+            target = download_batch(connection, found, output, join)
+        else:
+            target = output if output and not output.is_dir() else default_target(found, variant, output or Path())
+            connection.client.download(video_id, variant, target)
     if as_json:
-        print_json(job | {"file": str(target.absolute())})
+        print_json(found | {"file": str(target.absolute())})
     else:
         print(target.absolute())
 

@@ -1,16 +1,19 @@
 """Connections, transactions and the clock, alike on PostgreSQL and SQLite."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from jobs.errors import ConfigurationError, ServiceError
 from jobs.ledger.postgresql import open_postgresql
+
+T = TypeVar("T")
 
 TIMEOUT_SECONDS = 30
 
@@ -55,6 +58,10 @@ class Database:
         # A deferred SQLite transaction that later writes fails at once if another writer came between.
         return self._transaction("BEGIN IMMEDIATE")
 
+    def now(self) -> float:
+        with self.read() as connection:
+            return connection.execute(select(Now())).scalar_one()
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -69,6 +76,13 @@ class Database:
             raise ServiceError("database", error.orig) from error
         except exc.TimeoutError as error:
             raise ServiceError("database", "all connections are busy") from error
+
+
+def in_chunks(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
+    """So that no statement is too long, and no transaction looks idle while the next one is built."""
+    remaining = iter(items)
+    while chunk := list(itertools.islice(remaining, size)):
+        yield chunk
 
 
 def _open_sqlite(url: URL) -> Engine:

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Row, delete, insert, select
 
-from jobs.errors import InvalidRequest
 from jobs.inputs import Input, Media
 from jobs.ledger.database import Database, Now
+from jobs.ledger.queries import page_of
 from jobs.ledger.tables import files
 from jobs.stored import StoredObject
 
@@ -36,13 +36,8 @@ def find_file(db: Database, file_id: str) -> File | None:
 
 def list_files(db: Database, *, limit: int, after: str | None) -> list[File]:
     """The newest first."""
-    page = select(files).order_by(files.c.number.desc()).limit(limit)
     with db.read() as connection:
-        if after is not None:
-            if (number := connection.scalar(select(files.c.number).where(files.c.id == after))) is None:
-                raise InvalidRequest("after", "`after` must be the id of a file.")
-            page = page.where(files.c.number < number)
-        return [_file(row) for row in connection.execute(page)]
+        return [_file(row) for row in page_of(connection, files, limit, after)]
 
 
 def remove_file(db: Database, file_id: str) -> None:

@@ -1,6 +1,6 @@
 """The installation's identity, and the pulse of reconcile."""
 
-from sqlalchemy import case, select, update
+from sqlalchemy import Connection, case, select, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.tables import installation
@@ -9,6 +9,11 @@ from jobs.ledger.tables import installation
 def installation_id(db: Database) -> str:
     with db.read() as connection:
         return str(connection.scalar(select(installation.c.id)))
+
+
+def take_turn(connection: Connection) -> None:
+    """Until the transaction ends, keeps out the others that call this."""
+    connection.execute(select(installation.c.id).with_for_update())
 
 
 def begin_reconcile(db: Database, longest_gap: float) -> float:

@@ -1,39 +1,69 @@
 """The ledger's side of dispatch: which jobs need a message, and which messages were lost."""
 
 import uuid
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, update
+from sqlalchemy import ColumnElement, Select, bindparam, false, func, or_, select, update
 
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import Message
+from jobs.ledger.installation import take_turn
+from jobs.ledger.records import BROKER_PRIORITIES, Message, Status
 from jobs.ledger.tables import jobs
 
-# Per call, so that one reconcile stays short.
-MOST_AT_ONCE = 500
+# Per call, so that an urgent job never waits long behind the sending of a batch.
+MOST_AT_ONCE = 250
+# Between the stamps of messages that are confirmed together, so that the stamps keep their order.
+_TICK = 1e-6
 
 _IN_BROKER = jobs.c.completed_at.is_(None) & jobs.c.token.is_not(None) & jobs.c.claimed_at.is_(None)
+_UNCONFIRMED = jobs.c.token.is_not(None) & jobs.c.sent_at.is_(None) & jobs.c.claimed_at.is_(None)
 
 
 def mint_tokens(db: Database, job_id: str | None = None) -> list[Message]:
-    """Gives a token to each unfinished, due job that has none, or only to the job named."""
-    due = _oldest_first(jobs.c.completed_at.is_(None), jobs.c.token.is_(None), jobs.c.not_before <= Now())
-    if job_id is not None:
-        due = due.where(jobs.c.id == job_id)
+    """Gives a token to the first unfinished, unpaused, due jobs that have none, or only to the job named.
+
+    New jobs get none while others are still being sent. So they reach the broker in order, whoever sends them.
+    """
+    due = _in_order(jobs.c.completed_at.is_(None), jobs.c.token.is_(None), ~jobs.c.paused, jobs.c.not_before <= Now())
     with db.write() as connection:
-        rows = connection.execute(due.with_for_update(skip_locked=True))
+        if job_id is not None:
+            due = due.where(jobs.c.id == job_id)
+        else:
+            take_turn(connection)
+            if connection.scalar(select(jobs.c.id).where(_UNCONFIRMED, jobs.c.status == Status.QUEUED).limit(1)):
+                due = due.where(jobs.c.status != Status.QUEUED)
+        rows = connection.execute(due.limit(MOST_AT_ONCE).with_for_update(skip_locked=True))
         messages = [Message(row.id, str(uuid.uuid4()), row.queue, row.broker_priority) for row in rows]
         if messages:
+            now = connection.scalar(select(Now()))
             connection.execute(
-                update(jobs).where(jobs.c.id == bindparam("job")).values(token=bindparam("new"), dispatched_at=Now()),
+                update(jobs).where(jobs.c.id == bindparam("job")).values(token=bindparam("new"), dispatched_at=now),
                 [{"job": message.job_id, "new": message.token} for message in messages],
             )
         return messages
 
 
-def mark_sent(db: Database, message: Message) -> None:
+def mark_sent(db: Database, sent: Sequence[Message]) -> None:
+    """In the order in which they were sent."""
     with db.write() as connection:
-        connection.execute(update(jobs).where(jobs.c.token == message.token).values(sent_at=Now()))
+        held = select(jobs.c.number).where(jobs.c.token.in_([message.token for message in sent]))
+        connection.execute(held.order_by(jobs.c.number).with_for_update())
+        first = connection.execute(select(Now())).scalar_one() - len(sent) * _TICK
+        connection.execute(
+            update(jobs)
+            .where(jobs.c.token == bindparam("sent"))
+            .values(sent_at=bindparam("at"), broker_priority=bindparam("rank")),
+            [
+                {"sent": message.token, "at": first + number * _TICK, "rank": message.broker_priority}
+                for number, message in enumerate(sent)
+            ],
+        )
+
+
+def forget_messages(db: Database) -> None:
+    """For a broker that is known to be empty: the waiting jobs are dispatched anew, at once and in order."""
+    with db.write() as connection:
+        connection.execute(update(jobs).where(_IN_BROKER).values(token=None, dispatched_at=None, sent_at=None))
 
 
 def queues_with_messages(db: Database) -> list[str]:
@@ -47,23 +77,43 @@ def lost_messages(db: Database, empty_queues: Collection[str], grace_seconds: fl
     A backlog that merely waits matches none of these. A wrong guess costs one duplicate, which cannot claim.
     """
     settled = jobs.c.sent_at < Now() - grace_seconds
-    signs = [
-        jobs.c.sent_at.is_(None) & (jobs.c.dispatched_at < Now() - grace_seconds),
-        settled & jobs.c.queue.in_(empty_queues),
-    ]
+    unconfirmed = jobs.c.sent_at.is_(None) & (jobs.c.dispatched_at < Now() - grace_seconds)
     running = (
-        select(jobs.c.queue, jobs.c.broker_priority, func.max(jobs.c.dispatched_at), func.max(jobs.c.claimed_at))
+        select(
+            jobs.c.queue,
+            jobs.c.broker_priority,
+            jobs.c.dispatched_at,
+            func.max(jobs.c.sent_at),
+            func.max(jobs.c.claimed_at),
+        )
         .where(jobs.c.claimed_at.is_not(None))
-        .group_by(jobs.c.queue, jobs.c.broker_priority)
+        .group_by(jobs.c.queue, jobs.c.broker_priority, jobs.c.dispatched_at)
     )
     with db.read() as connection:
-        for queue, priority, dispatched_at, claimed_at in connection.execute(running).all():
-            sent_earlier = (jobs.c.broker_priority == priority) & (jobs.c.sent_at < dispatched_at)
+        # Of each queue and priority, only the attempt that was dispatched last.
+        latest = {(row[0], row[1]): row for row in connection.execute(running.order_by(jobs.c.dispatched_at))}
+        signs = []
+        for queue, priority, dispatched_at, sent_at, claimed_at in latest.values():
+            # Stamps of different senders may be out of order; those of one dispatch are not.
+            just_before = (jobs.c.dispatched_at == dispatched_at) & (jobs.c.sent_at < (sent_at or 0))
+            sent_earlier = (jobs.c.broker_priority == priority) & ((jobs.c.sent_at < dispatched_at) | just_before)
             more_urgent = (jobs.c.broker_priority < priority) & (jobs.c.sent_at < claimed_at - grace_seconds)
-            signs.append(settled & (jobs.c.queue == queue) & (sent_earlier | more_urgent))
-        return [Message(*row) for row in connection.execute(_oldest_first(_IN_BROKER, or_(*signs)))]
+            signs.append((jobs.c.queue == queue) & (sent_earlier | more_urgent))
+        passed_over = settled & or_(false(), *signs)
+        lost = _in_order(_IN_BROKER, unconfirmed | passed_over | (settled & jobs.c.queue.in_(empty_queues)))
+        rows = connection.execute(lost.add_columns(jobs.c.priority, passed_over.label("passed_over")))
+        # One that was passed over goes in ahead, as a job that resumes does, and so keeps its turn.
+        return [
+            Message(
+                row.id,
+                row.token,
+                row.queue,
+                BROKER_PRIORITIES[row.priority] - 1 if row.passed_over else row.broker_priority,
+            )
+            for row in rows
+        ]
 
 
-def _oldest_first(*conditions: ColumnElement[bool]) -> Select[str, str, str, int]:
+def _in_order(*conditions: ColumnElement[bool]) -> Select[str, str, str, int]:
     columns = select(jobs.c.id, jobs.c.token, jobs.c.queue, jobs.c.broker_priority)
-    return columns.where(*conditions).order_by(jobs.c.number).limit(MOST_AT_ONCE)
+    return columns.where(*conditions).order_by(jobs.c.broker_priority, jobs.c.number)

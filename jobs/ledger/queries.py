@@ -1,19 +1,16 @@
 """Reads of jobs, their events and their objects."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, select, union
+from sqlalchemy import ColumnElement, Connection, Row, Table, select, union
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database
 from jobs.ledger.records import Job, Status
-from jobs.ledger.tables import events, files, jobs, objects
+from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects, shots
 from jobs.stored import Kind, StoredObject
-
-# Counting further back would make every poll of a long queue slow.
-MAX_QUEUE_POSITION = 1000
 
 
 @dataclass(frozen=True)
@@ -32,30 +29,53 @@ def find_job_by_key(db: Database, idempotency_key: str) -> Job | None:
     return _find(db, jobs.c.idempotency_key == idempotency_key)
 
 
-def list_jobs(db: Database, *, limit: int, after: str | None, newest_first: bool, status: Status | None) -> list[Job]:
-    page = select(jobs).order_by(jobs.c.number.desc() if newest_first else jobs.c.number).limit(limit)
-    if status is not None:
-        page = page.where(jobs.c.status == status)
+def list_jobs(
+    db: Database,
+    *,
+    limit: int,
+    after: str | None,
+    newest_first: bool,
+    status: Status | None,
+    batch_id: str | None = None,
+) -> list[Job]:
+    """A batch's jobs are its shots, in their order."""
+    conditions = [jobs.c.status == status] if status else []
+    if batch_id:
+        conditions += [
+            jobs.c.batch_id == batch_id,
+            jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id)),
+        ]
     with db.read() as connection:
-        if after is not None:
-            number = connection.scalar(select(jobs.c.number).where(jobs.c.id == after))
-            if number is None:
-                raise InvalidRequest("after", "`after` must be the id of a job.")
-            page = page.where(jobs.c.number < number if newest_first else jobs.c.number > number)
-        return [Job.from_row(row) for row in connection.execute(page)]
+        rows = page_of(
+            connection, jobs, limit, after, conditions, by="position" if batch_id else "number", descending=newest_first
+        )
+        return [Job.from_row(row) for row in rows]
 
 
-def queue_positions(db: Database, queue: str) -> dict[str, int]:
-    """Job id to its place among the jobs that wait in a queue, from 1."""
-    waiting = select(jobs.c.id).where(jobs.c.completed_at.is_(None), jobs.c.queue == queue, jobs.c.claimed_at.is_(None))
-    with db.read() as connection:
-        ids = connection.scalars(waiting.order_by(jobs.c.broker_priority, jobs.c.number).limit(MAX_QUEUE_POSITION))
-        return {job_id: position for position, job_id in enumerate(ids, start=1)}
+def page_of(
+    connection: Connection,
+    table: Table,
+    limit: int,
+    after: str | None,
+    conditions: Sequence[ColumnElement[bool]] = (),
+    *,
+    by: str = "number",
+    descending: bool = True,
+) -> Sequence[Row[Any]]:
+    order = table.c[by]
+    page = select(table).where(*conditions).order_by(order.desc() if descending else order).limit(limit)
+    if after is not None:
+        if (last := connection.scalar(select(order).where(table.c.id == after))) is None:
+            raise InvalidRequest("after", "`after` must be an id from this list.")
+        page = page.where(order < last if descending else order > last)
+    return connection.execute(page).all()
 
 
 def queues_with_work(db: Database) -> list[str]:
     with db.read() as connection:
-        return list(connection.scalars(select(jobs.c.queue).where(jobs.c.completed_at.is_(None)).distinct()))
+        return list(
+            connection.scalars(select(jobs.c.queue).where(jobs.c.completed_at.is_(None), ~jobs.c.paused).distinct())
+        )
 
 
 def list_events(db: Database, job_id: str, after: int = 0) -> list[Event]:
@@ -80,7 +100,7 @@ def list_objects(
 
 def any_objects(db: Database) -> bool:
     with db.read() as connection:
-        return any(connection.scalar(select(table.c.key).limit(1)) for table in (objects, files))
+        return any(connection.scalar(select(table.c.key).limit(1)) for table in KEY_HOLDERS)
 
 
 def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:
@@ -90,7 +110,7 @@ def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:
 
 def keys_with_rows(db: Database, keys: Collection[str]) -> set[str]:
     # One statement, so one snapshot: a job may take a key over from a file between two.
-    named = union(*(select(table.c.key).where(table.c.key.in_(keys)) for table in (objects, files)))
+    named = union(*(select(table.c.key).where(table.c.key.in_(keys)) for table in KEY_HOLDERS))
     with db.read() as connection:
         return set(connection.scalars(named))
 

@@ -28,6 +28,7 @@ class Status(StrEnum):
 
 class Phase(StrEnum):
     WAITING = "waiting"
+    PAUSED = "paused"
     LOADING = "loading"
     RENDERING = "rendering"
     ASSEMBLING = "assembling"
@@ -41,6 +42,9 @@ class Job:
     metadata: dict[str, Any]
     priority: Priority
     request_digest: str
+    # The shot that it is, or was, from 1.
+    batch_id: str | None
+    position: int | None
 
     status: str
     phase: str | None
@@ -56,6 +60,10 @@ class Job:
     # Names the one dispatch that may write to this job. Unset, the job waits to be dispatched, or has ended.
     token: str | None
     worker: str | None
+    # A paused job is not dispatched.
+    paused: bool
+    # Why the current attempt is asked to give the job back: "paused" or "preempted".
+    yield_reason: str | None
 
     attempts: int
     # Whether the current attempt has committed a segment or a checkpoint.
@@ -92,6 +100,11 @@ class Message:
     token: str
     queue: str
     broker_priority: int
+
+
+@dataclass(frozen=True)
+class Lease:
+    must_yield: bool
 
 
 @dataclass(frozen=True)

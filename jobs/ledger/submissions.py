@@ -1,18 +1,18 @@
 """How a job comes to be: new, or as a branch of another."""
 
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import Connection, exc, insert, literal, select
+from sqlalchemy import Connection, exc, insert, literal, select, update
 
 from jobs.errors import InvalidRequest
 from jobs.faults import fault_point
-from jobs.ledger.database import Database, Now
+from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Status, gpu_queue
-from jobs.ledger.tables import events, files, jobs, objects
+from jobs.ledger.tables import KEY_HOLDERS, batches, events, jobs, objects, shots
 from jobs.plan import Plan
 from jobs.spec import Priority
 from jobs.stored import Kind
@@ -24,82 +24,121 @@ class NewJob:
     name: str | None
     metadata: dict[str, Any]
     priority: Priority
-    request_digest: str
+    request_digest: str = ""
     idempotency_key: str | None = None
+    # For a branch: the segments that it shares with the job in its plan's `origin`.
+    segments_done: int = 0
+    batch_id: str | None = None
+    position: int | None = None
+    paused: bool = False
 
 
 def submit(db: Database, new: NewJob, uploaded: Collection[str] = ()) -> Job:
     """Stores a new job, or returns the one that already holds the key. `uploaded` are the keys of the inputs that
     came with the request; the others belong to a file or to another job."""
-    with _unless_key_is_taken(new), db.write() as connection:
-        for item in new.plan.inputs.items():
-            if item.key not in uploaded and not _hold(connection, item.key):
-                raise InvalidRequest(None, "An input was deleted while the job was being submitted.", "file_not_found")
-        return _insert(connection, new, segments_done=0)
+    with unless_key_is_taken(new.idempotency_key), db.write() as connection:
+        hold_inputs(connection, (item.key for item in new.plan.inputs.items()), uploaded)
+        return _insert_one(connection, new)
     return _holder_of_key(db, new)
 
 
-def branch(db: Database, new: NewJob, old_id: str, segments: int) -> Job | None:
-    """Shares the old job's first segments by copying their rows. Returns None if it has been deleted."""
-    with _unless_key_is_taken(new), db.write() as connection:
+def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
+    """Returns None if the old job has been deleted. With a `batch_id`, the branch becomes the shot at its position."""
+    with unless_key_is_taken(new.idempotency_key), db.write() as connection:
+        # The batch before the job, as everywhere.
+        paused = connection.scalar(select(batches.c.paused).where(batches.c.id == new.batch_id).with_for_update())
         # Locked, so that a delete or a rewind comes wholly before the copy or wholly after it.
         done = connection.scalar(select(jobs.c.segments_done).where(jobs.c.id == old_id).with_for_update())
         if done is None:
             return None
         fault_point("ledger.branch", job=old_id)
-        job = _insert(connection, new, min(segments, done))
-        columns = [column for column in objects.c if column.name != "job_id"]
-        kept = select(literal(job.id), *columns).where(
-            objects.c.job_id == old_id,
-            objects.c.kind.in_([Kind.SEGMENT, Kind.CARRY, Kind.THUMBNAIL]),
-            objects.c.segment < job.segments_done,
-        )
-        connection.execute(insert(objects).from_select([objects.c.job_id, *columns], kept))
+        job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, done), paused=bool(paused)))
+        if new.batch_id:
+            shot = (shots.c.batch_id == new.batch_id) & (shots.c.position == new.position)
+            connection.execute(update(shots).where(shot).values(job_id=job.id))
+            connection.execute(update(batches).where(batches.c.id == new.batch_id).values(cancelled=False))
         return job
     return _holder_of_key(db, new)
 
 
-def _insert(connection: Connection, new: NewJob, segments_done: int) -> Job:
-    plan = new.plan
-    statement = insert(jobs).values(
-        vars(new)
-        | {
-            "id": f"video_{uuid.uuid4().hex}",
-            "plan": plan.model_dump(mode="json"),
-            "status": Status.QUEUED,
-            "phase": Phase.WAITING,
-            "created_at": Now(),
-            "last_event": 1,
-            "queue": ASSEMBLE_QUEUE if segments_done == plan.segments_total else gpu_queue(plan.model),
-            "broker_priority": BROKER_PRIORITIES[new.priority],
-            "not_before": 0,
-            "segments_done": segments_done,
-            "progress": min(99, 100 * plan.start_of(segments_done) // plan.num_frames),
-        }
-    )
-    job = Job.from_row(connection.execute(statement.returning(jobs)).one())
-    data = {"branched_from": plan.origin.job_id, "segments_kept": segments_done} if plan.origin else {}
-    connection.execute(insert(events).values(job_id=job.id, seq=1, type="video.queued", created_at=Now(), data=data))
-    for part, item in enumerate(plan.inputs.items()):
-        connection.execute(insert(objects).values(job_id=job.id, kind=Kind.INPUT, segment=0, part=part, **vars(item)))
-    return job
+def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]:
+    """In their order, which is the order in which they start. Returns their ids."""
+    ids = [f"video_{uuid.uuid4().hex}" for _ in new_jobs]
+    now = connection.scalar(select(Now()))
+    for chunk in in_chunks(zip(ids, new_jobs, strict=True)):
+        connection.execute(insert(jobs), [_row(job_id, new) | {"created_at": now} for job_id, new in chunk])
+        queued = {"seq": 1, "type": "video.queued", "created_at": now}
+        connection.execute(insert(events), [queued | {"job_id": job_id, "data": _kept(new)} for job_id, new in chunk])
+        inputs = [
+            {"job_id": job_id, "kind": Kind.INPUT, "segment": 0, "part": part, **vars(item)}
+            for job_id, new in chunk
+            for part, item in enumerate(new.plan.inputs.items())
+        ]
+        if inputs:
+            connection.execute(insert(objects), inputs)
+        for job_id, new in chunk:
+            if new.plan.origin and new.segments_done:
+                _share_segments(connection, new.plan.origin.job_id, job_id, new.segments_done)
+        fault_point("ledger.jobs", count=len(chunk))
+    return ids
 
 
-def _hold(connection: Connection, key: str) -> bool:
-    """Keeps a row that names the object until we commit ours, so that whoever deletes it then sees that one."""
-    return any(
-        connection.scalar(select(table.c.key).where(table.c.key == key).limit(1).with_for_update(read=True))
-        for table in (files, objects)
-    )
+def hold_inputs(connection: Connection, keys: Iterable[str], uploaded: Collection[str]) -> None:
+    """Keeps a row that names each object until we commit ours, so that whoever deletes it then sees that one."""
+    missing = set(keys) - set(uploaded)
+    for table in KEY_HOLDERS:
+        for chunk in in_chunks(sorted(missing)):
+            missing -= set(
+                connection.scalars(select(table.c.key).where(table.c.key.in_(chunk)).with_for_update(read=True))
+            )
+    if missing:
+        raise InvalidRequest(None, "An input was deleted while the request was being stored.", "file_not_found")
 
 
 @contextmanager
-def _unless_key_is_taken(new: NewJob) -> Iterator[None]:
+def unless_key_is_taken(idempotency_key: str | None) -> Iterator[None]:
     try:
         yield
     except exc.IntegrityError:
-        if new.idempotency_key is None:
+        if idempotency_key is None:
             raise
+
+
+def _insert_one(connection: Connection, new: NewJob) -> Job:
+    (job_id,) = insert_jobs(connection, [new])
+    return Job.from_row(connection.execute(select(jobs).where(jobs.c.id == job_id)).one())
+
+
+def _row(job_id: str, new: NewJob) -> dict[str, Any]:
+    plan = new.plan
+    rendered = new.segments_done == plan.segments_total
+    return vars(new) | {
+        "id": job_id,
+        "plan": plan.model_dump(mode="json"),
+        "status": Status.QUEUED,
+        "paused": new.paused and not rendered,
+        "phase": Phase.PAUSED if new.paused and not rendered else Phase.WAITING,
+        "last_event": 1,
+        "queue": ASSEMBLE_QUEUE if rendered else gpu_queue(plan.model),
+        "broker_priority": BROKER_PRIORITIES[new.priority],
+        "not_before": 0,
+        "work": plan.work,
+        "progress": min(99, 100 * plan.start_of(new.segments_done) // plan.num_frames),
+    }
+
+
+def _kept(new: NewJob) -> dict[str, Any]:
+    return {"branched_from": new.plan.origin.job_id, "segments_kept": new.segments_done} if new.plan.origin else {}
+
+
+def _share_segments(connection: Connection, old_id: str, new_id: str, count: int) -> None:
+    columns = [column for column in objects.c if column.name != "job_id"]
+    kept = select(literal(new_id), *columns).where(
+        objects.c.job_id == old_id,
+        objects.c.kind.in_([Kind.SEGMENT, Kind.CARRY, Kind.THUMBNAIL]),
+        objects.c.segment < count,
+    )
+    connection.execute(insert(objects).from_select([objects.c.job_id, *columns], kept))
 
 
 def _holder_of_key(db: Database, new: NewJob) -> Job:

@@ -31,6 +31,11 @@ def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -
     return Index(name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where))
 
 
+def _number() -> Column[int]:
+    """The order in which rows were made."""
+    return Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
 # One row.
 installation = Table(
     "installation",
@@ -46,7 +51,7 @@ installation = Table(
 jobs = Table(
     "jobs",
     metadata,
-    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _number(),
     Column("id", Text, nullable=False, unique=True),
     Column("plan", JSON, nullable=False),
     Column("name", Text),
@@ -54,6 +59,9 @@ jobs = Table(
     Column("priority", Text, nullable=False),
     Column("idempotency_key", Text, unique=True),
     Column("request_digest", Text, nullable=False),
+    Column("batch_id", ForeignKey("batches.id"), index=True),
+    Column("position", Integer),
+    Column("work", Double, nullable=False),
     Column("status", Text, nullable=False),
     Column("phase", Text),
     Column("wait_reason", Text),
@@ -71,6 +79,8 @@ jobs = Table(
     Column("claimed_at", Double),
     Column("lease_expires_at", Double),
     Column("worker", Text),
+    Column("paused", Boolean, nullable=False),
+    Column("yield_reason", Text),
     Column("attempts", Integer, nullable=False, default=0),
     Column("progressed", Boolean, nullable=False, default=False),
     Column("crashes", Integer, nullable=False, default=0),
@@ -89,7 +99,8 @@ jobs = Table(
     CheckConstraint("lease_expires_at IS NULL OR token IS NOT NULL", name="lease_needs_token"),
     Index("ix_jobs_status", "status", "number"),
     _partial_index("ix_jobs_unfinished", "queue", "broker_priority", "number", where="completed_at IS NULL"),
-    _partial_index("ix_jobs_undispatched", "not_before", where="completed_at IS NULL AND token IS NULL"),
+    _partial_index("ix_jobs_undispatched", "broker_priority", "number", where="completed_at IS NULL AND token IS NULL"),
+    _partial_index("ix_jobs_unconfirmed", "number", where="token IS NOT NULL AND sent_at IS NULL"),
     _partial_index("ix_jobs_claimed", "claimed_at", where="claimed_at IS NOT NULL"),
 )
 
@@ -128,7 +139,7 @@ objects = Table(
 files = Table(
     "files",
     metadata,
-    Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    _number(),
     Column("id", Text, nullable=False, unique=True),
     Column("filename", Text, nullable=False),
     Column("media", JSON, nullable=False),
@@ -136,6 +147,76 @@ files = Table(
     Column("size", BigInteger, nullable=False),
     Column("sha256", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+)
+
+batches = Table(
+    "batches",
+    metadata,
+    _number(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text),
+    Column("total", Integer, nullable=False),
+    Column("paused", Boolean, nullable=False, default=False),
+    Column("cancelled", Boolean, nullable=False, default=False),
+    Column("warnings", JSON, nullable=False),
+    # No foreign key: a batch outlives its schedule.
+    Column("schedule_id", Text, index=True),
+    Column("idempotency_key", Text, unique=True),
+    Column("request_digest", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# A batch's places, and the job that now fills each.
+shots = Table(
+    "shots",
+    metadata,
+    Column("batch_id", ForeignKey("batches.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("job_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    _number(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("cron", Text, nullable=False),
+    Column("timezone", Text, nullable=False),
+    Column("catch_up", Text, nullable=False),
+    Column("overlap", Text, nullable=False),
+    Column("next_run_at", Double, index=True),
+    Column("snapshot", JSON, nullable=False),
+    Column("version", BigInteger, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+# The key makes a second run for one due time impossible.
+schedule_runs = Table(
+    "schedule_runs",
+    metadata,
+    Column("schedule_id", ForeignKey("schedules.id", ondelete="CASCADE"), primary_key=True),
+    Column("due_at", Double, primary_key=True),
+    Column("status", Text, nullable=False),
+    Column("message", Text),
+    Column("batch_id", Text),
+)
+
+schedule_inputs = Table(
+    "schedule_inputs",
+    metadata,
+    Column("schedule_id", ForeignKey("schedules.id", ondelete="CASCADE"), primary_key=True),
+    Column("key", Text, primary_key=True, index=True),
+)
+
+# An object is kept while one of these names its key.
+KEY_HOLDERS = (files, schedule_inputs, objects)
+
+speeds = Table(
+    "speeds",
+    metadata,
+    Column("queue", Text, primary_key=True),
+    Column("seconds_per_work", Double, nullable=False),
 )
 
 workers = Table(

@@ -1,4 +1,4 @@
-"""Every change of a job's state.
+"""Every change of one job's state. `batch_transitions.py` has those of many at once.
 
 Each begins by locking or updating the job's row under a guard, reports whether it landed, and writes its event in
 the same transaction. Whatever an attempt writes is guarded by its token, and every ending or give-back voids that
@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, 
 
 from jobs.faults import fault_point
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Progress, Status, gpu_queue
+from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Lease, Phase, Progress, Status, gpu_queue
 from jobs.ledger.tables import events, jobs, objects
 from jobs.stored import Kind, StoredObject
 
@@ -20,8 +20,19 @@ MAX_BACK_OFF_SECONDS = 60
 # Storage that keeps losing what it was given must not have one job rendered for ever.
 MAX_REWINDS = 5
 
-_VOID: dict[str, Any] = dict.fromkeys(
-    ("token", "dispatched_at", "sent_at", "claimed_at", "lease_expires_at", "worker", "segment", "step", "eta_seconds")
+VOID: dict[str, Any] = dict.fromkeys(
+    (
+        "token",
+        "dispatched_at",
+        "sent_at",
+        "claimed_at",
+        "lease_expires_at",
+        "worker",
+        "yield_reason",
+        "segment",
+        "step",
+        "eta_seconds",
+    )
 )
 _PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0}
 
@@ -47,11 +58,16 @@ def claim(db: Database, token: str, worker: str, lease_seconds: float) -> Job | 
         return _change(connection, job, values, "attempt.started", **details)
 
 
-def renew_lease(db: Database, token: str, lease_seconds: float, progress: Progress, wait_reason: str | None) -> bool:
-    """An expired lease can be renewed until the job is rescued."""
+def renew_lease(
+    db: Database, token: str, lease_seconds: float, progress: Progress, wait_reason: str | None
+) -> Lease | None:
+    """None if the token is void. An expired lease can be renewed until the job is rescued."""
     values = {"lease_expires_at": Now() + lease_seconds, "wait_reason": wait_reason, **_report(progress)}
     with db.write() as connection:
-        return bool(connection.execute(update(jobs).where(_held_by(token)).values(values)).rowcount)
+        row = connection.execute(
+            update(jobs).where(_held_by(token)).values(values).returning(jobs.c.yield_reason)
+        ).first()
+        return Lease(must_yield=row.yield_reason is not None) if row else None
 
 
 def start_rendering(db: Database, token: str) -> bool:
@@ -74,7 +90,7 @@ def commit_segment(
             connection.execute(insert(objects).values(job_id=job.id, kind=kind, segment=index, **vars(item)))
         values = {"segments_done": index + 1, **_PROGRESSED, **_report(progress)}
         if index + 1 == job.plan.segments_total:
-            values |= {**_VOID, "queue": ASSEMBLE_QUEUE, "phase": Phase.WAITING, "wait_reason": None}
+            values |= {**VOID, "queue": ASSEMBLE_QUEUE, "phase": Phase.WAITING, "wait_reason": None, "paused": False}
         _change(connection, job, values, "segment.committed", index=index)
         return True
 
@@ -118,6 +134,7 @@ def give_back(db: Database, token: str, reason: str, cause: str | None = None, *
         values = _resume(job, cause)
         if back_off:
             values |= {"waits": job.waits + 1, "not_before": Now() + min(2**job.waits, MAX_BACK_OFF_SECONDS)}
+        reason = job.yield_reason or reason if reason == "yield" else reason
         _change(connection, job, values, "attempt.ended", reason=reason, message=cause)
         return True
 
@@ -199,6 +216,10 @@ def remove(db: Database, job_id: str) -> list[str] | None:
         return keys
 
 
+def ending(status: Status) -> dict[str, Any]:
+    return VOID | {"status": status, "phase": None, "wait_reason": None, "paused": False, "completed_at": Now()}
+
+
 def _cancel(db: Database, guard: ColumnElement[bool]) -> str | None:
     with db.write() as connection:
         job = _lock(connection, guard)
@@ -229,8 +250,7 @@ def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: 
 
 def _end(connection: Connection, job: Job, status: Status, code: str | None = None, message: str | None = None) -> None:
     _drop_checkpoints(connection, job)
-    values = _VOID | {"status": status, "phase": None, "wait_reason": None, "completed_at": Now()}
-    values |= {"error_code": code, "error_message": message}
+    values = ending(status) | {"error_code": code, "error_message": message}
     if status == Status.COMPLETED:
         values["progress"] = 100
     _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
@@ -250,8 +270,8 @@ def _crash(connection: Connection, job: Job, reason: str, cause: str, max_crashe
 
 
 def _resume(job: Job, cause: str | None) -> dict[str, Any]:
-    return _VOID | {
-        "phase": Phase.WAITING,
+    return VOID | {
+        "phase": Phase.PAUSED if job.paused else Phase.WAITING,
         "wait_reason": cause,
         "broker_priority": BROKER_PRIORITIES[job.priority] - 1,
     }

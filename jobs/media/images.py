@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 import pillow_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from jobs.errors import UnreadableMedia
 
@@ -16,6 +16,15 @@ from jobs.errors import UnreadableMedia
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 MAX_PIXELS = 64_000_000
 MAX_IMAGE_BYTES = 256 << 20
+_ORIENTATIONS: dict[object, Image.Transpose] = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 # Ours is lower, and a refusal where Pillow's is a warning.
@@ -37,15 +46,26 @@ def read_image(file: BinaryIO) -> Image.Image:
     file.seek(0)
     with _as_unreadable(), Image.open(file, formats=FORMATS) as image:
         check_pixels(*image.size)
-        upright = ImageOps.exif_transpose(image)
+        upright = _upright(image)
         opacity = upright.convert("RGBA").getchannel("A") if upright.has_transparency_data else None
         colours = _to_srgb(_to_eight_bit(upright), image.info.get("icc_profile"))
-        return Image.composite(colours, Image.new("RGB", colours.size, "white"), opacity) if opacity else colours
+        return on_white(colours, opacity) if opacity else colours
+
+
+def on_white(colours: Image.Image, opacity: Image.Image) -> Image.Image:
+    return Image.composite(colours, Image.new("RGB", colours.size, "white"), opacity)
 
 
 def check_pixels(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise UnreadableMedia(f"has {width}x{height} pixels, and the limit is {MAX_PIXELS:,}.", "input_too_large")
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Not `exif_transpose`, which writes all tags anew, and fails on one that a camera got wrong."""
+    image.load()
+    turn = _ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation))
+    return image if turn is None else image.transpose(turn)
 
 
 def _to_eight_bit(image: Image.Image) -> Image.Image:

@@ -1,40 +1,75 @@
-"""Joins encoded segments into one MP4, one segment in memory at a time."""
+"""Joins encoded segments, or whole videos, into one MP4 without re-encoding the picture."""
 
 import io
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
 import av
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
+from av.video.stream import VideoStream
 
-from jobs.media.sound import SoundTrack
+from jobs.errors import LongtakeError
+from jobs.media.sound import Sound, SoundTrack
 
 
-def join_segments(
-    segments: Iterable[bytes], fps: int, target: Path, add_sound: Callable[[OutputContainer], SoundTrack] | None = None
-) -> None:
-    """Needs a real file: faststart moves the index to the front once all frames are written."""
-    with av.open(str(target), "w", format="mp4", options={"movflags": "+faststart"}) as output:
-        stream = sound = None
-        frame = 0
+def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None) -> None:
+    """One segment in memory at a time."""
+    with _joining(target, fps, with_sound=sound is not None) as joiner:
         for segment in segments:
             with av.open(io.BytesIO(segment), "r", format="mp4") as source:
-                video = source.streams.video[0]
-                if stream is None:
-                    stream = output.add_stream_from_template(video)
-                    stream.time_base = Fraction(1, fps)
-                    sound = add_sound(output) if add_sound else None
-                for packet in source.demux(video):
-                    if not packet.size:  # The demuxer's end marker.
-                        continue
-                    # Without B-frames, packets are frames in order.
-                    packet.stream, packet.time_base = stream, Fraction(1, fps)
-                    packet.pts = packet.dts = frame
-                    packet.duration = 1
-                    output.mux(packet)
-                    frame += 1
-            if sound:
-                sound.write_until(frame / fps)
-        if sound:
-            sound.finish()
+                joiner.add(source, sound)
+
+
+def join_shots(paths: Sequence[Path], fps: int, target: Path) -> None:
+    """If any shot has sound, the others get silence."""
+    headers: dict[bytes | None, str] = {}
+    with_sound = False
+    for path in paths:
+        with av.open(str(path), "r", format="mp4") as source:
+            headers.setdefault(source.streams.video[0].codec_context.extradata, path.name)
+            with_sound |= bool(source.streams.audio)
+    if len(headers) > 1:
+        raise LongtakeError(f"These shots were encoded in different ways: {', '.join(headers.values())}.")
+    with _joining(target, fps, with_sound=with_sound) as joiner:
+        for path in paths:
+            with av.open(str(path), "r", format="mp4") as source, av.open(str(path), "r", format="mp4") as again:
+                joiner.add(source, Sound(again, start=0))
+
+
+class _Joiner:
+    def __init__(self, output: OutputContainer, fps: int, with_sound: bool) -> None:
+        self._output = output
+        self._fps = fps
+        self._with_sound = with_sound
+        self._stream: VideoStream | None = None
+        self._frames = 0
+        self.track: SoundTrack | None = None
+
+    def add(self, source: InputContainer, sound: Sound | None) -> None:
+        video, unit = source.streams.video[0], Fraction(1, self._fps)
+        if self._stream is None:
+            self._stream = self._output.add_stream_from_template(video)
+            self._stream.time_base = unit
+            self.track = SoundTrack(self._output) if self._with_sound else None
+        for packet in source.demux(video):
+            if not packet.size:  # The demuxer's end marker.
+                continue
+            # Without B-frames, packets are frames in order.
+            packet.stream, packet.time_base = self._stream, unit
+            packet.pts = packet.dts = self._frames
+            packet.duration = 1
+            self._output.mux(packet)
+            self._frames += 1
+            if self.track and sound:
+                self.track.write_until(self._frames / self._fps, sound)
+
+
+@contextmanager
+def _joining(target: Path, fps: int, *, with_sound: bool) -> Iterator[_Joiner]:
+    """Needs a real file: faststart moves the index to the front once all frames are written."""
+    with av.open(str(target), "w", format="mp4", options={"movflags": "+faststart"}) as output:
+        yield (joiner := _Joiner(output, fps, with_sound))
+        if joiner.track:
+            joiner.track.finish()

@@ -2,15 +2,19 @@
 
 import math
 import os
+from dataclasses import dataclass
 from typing import BinaryIO
 
+import av
 from av.container import InputContainer
+from av.video.stream import VideoStream
 
 from jobs.errors import UnreadableMedia
 from jobs.inputs import Media
 from jobs.media.images import is_still_image, read_image
+from jobs.media.pictures import Converter
 from jobs.media.sound import sound_stream
-from jobs.media.videos import Converter, open_video, video_stream
+from jobs.media.videos import open_video, packets, stores_no_display_times, video_stream
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<playlist", b"<ASX", b"v=0")
 _MATROSKA = b"\x1a\x45\xdf\xa3"
@@ -30,7 +34,7 @@ def probe(file: BinaryIO) -> Media:
     if is_still_image(file):
         image = read_image(file)
         return Media(type="image", width=image.width, height=image.height)
-    if _announced_size(head) > size:
+    if _announced_size(head) > size or _ends_abruptly(file, head, size):
         raise UnreadableMedia(_CUT_OFF)
     opened = False
     try:
@@ -46,46 +50,75 @@ def probe(file: BinaryIO) -> Media:
         raise UnreadableMedia(f"is no image or video. It must be {formats}.") from error
 
 
+@dataclass
+class _Survey:
+    """Of all packets. Times are in seconds."""
+
+    first_frame: av.VideoFrame | None = None
+    count: int = 0
+    start: float = 0
+    last: float = -math.inf
+    last_duration: float = 0
+    end_of_all_streams: float = 0
+
+
 def _probe_video(container: InputContainer, size: int) -> Media:
     """Reads every packet, but decodes one frame. A header's length is often absent, or counts the sound too."""
     stream = video_stream(container)
     if len(stream.index_entries) and stream.index_entries[-1].pos + stream.index_entries[-1].size > size:
         raise UnreadableMedia(_CUT_OFF)
-    first, last, last_duration, count, cut_short = None, -math.inf, 0, 0, False
-    end_of_all = 0.0
-    for packet in container.demux():
-        end_of_all = max(end_of_all, float(((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0)))
-        if packet.stream is not stream:
-            continue
-        if first is None:
-            first = next(iter(stream.decode(packet)), None)
-        stamp = packet.dts if packet.pts is None else packet.pts
-        if packet.size and stamp is not None and not packet.is_discard:
-            count, cut_short = count + 1, packet.is_corrupt
-            if stamp > last:
-                last, last_duration = stamp, packet.duration or 0
-    if cut_short:
-        raise UnreadableMedia(_CUT_OFF)
-    if first is None or not count:
+    found = _survey(container, stream)
+    if found.first_frame is None or not found.count:
         raise UnreadableMedia("is a video with no frame that can be decoded.")
     # Matroska's reader takes damage for the end of the file.
-    if "matroska" in container.format.name and last_duration and (container.duration or 0) / 1e6 > end_of_all + 0.5:
-        raise UnreadableMedia(f"is a video that is cut off or damaged after {end_of_all:.1f} s.")
-    unit = float(stream.time_base or 1)
-    start = (first.pts if first.pts is not None else stream.start_time or 0) * unit
-    span = max(0, last * unit - start)
-    seconds = span + (last_duration * unit or (span / (count - 1) if span and count > 1 else 1 / 25))
-    width, height = Converter(stream).picture(first).size
+    announced = (container.duration or 0) / av.time_base if "matroska" in container.format.name else 0
+    if found.last_duration and announced > found.end_of_all_streams + 0.5:
+        raise UnreadableMedia(f"is a video that is cut off or damaged after {found.end_of_all_streams:.1f} s.")
+    span = max(0, found.last - found.start)
+    seconds = span + (found.last_duration or (span / (found.count - 1) if span and found.count > 1 else 1 / 25))
+    width, height = Converter(stream).size(found.first_frame)
     return Media(
         type="video",
         width=width,
         height=height,
         seconds=seconds,
-        fps=count / seconds,
-        start=start,
-        last=start + span,
+        fps=found.count / seconds,
+        start=found.start,
+        last=found.start + span,
         sound=sound_stream(container) is not None,
     )
+
+
+def _survey(container: InputContainer, stream: VideoStream) -> _Survey:
+    found, cut_short, by_count = _Survey(), False, stores_no_display_times(container)
+    for packet in packets(container):
+        unit, stamp = float(packet.time_base or 0), packet.dts if by_count or packet.pts is None else packet.pts
+        time, duration = (stamp or 0) * unit, max(0, packet.duration or 0) * unit
+        found.end_of_all_streams = max(found.end_of_all_streams, time + duration)
+        if packet.stream is not stream:
+            continue
+        found.first_frame = found.first_frame or next(iter(stream.decode(packet)), None)
+        if packet.size and stamp is not None and not packet.is_discard:
+            found.start = found.start if found.count else time
+            found.count, cut_short = found.count + 1, packet.is_corrupt
+            if time > found.last:
+                found.last, found.last_duration = time, duration
+            elif container.format.name in ("mpegts", "mpeg") and time < found.last - 1:
+                raise UnreadableMedia("is a video whose timestamps start again part-way. Export it as one clip.")
+    if cut_short:
+        raise UnreadableMedia(_CUT_OFF)
+    # A clip that was cut without re-encoding may begin with packets that are never shown.
+    if found.first_frame and found.first_frame.pts is not None and not by_count:
+        found.start = float(found.first_frame.pts * (stream.time_base or 1))
+    return found
+
+
+def _ends_abruptly(file: BinaryIO, head: bytes, size: int) -> bool:
+    """A GIF ends with a semicolon, and a transport stream is whole packets of 188 bytes."""
+    if head.startswith(b"GIF8"):
+        file.seek(max(0, size - 16))
+        return not file.read().rstrip(b"\0\r\n").endswith(b";")
+    return head[::188] == b"GGG" and size % 188 > 0
 
 
 def _announced_size(head: bytes) -> int:

@@ -1,15 +1,24 @@
-"""Carries a source's sound over into the finished video."""
+"""Carries a source's sound over into the finished video.
+
+It is always encoded anew, as AAC: that is the one way for every codec, for gaps, and for a start off the picture's.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 
 import av
+import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
+from numpy.typing import NDArray
 
 RATE = 48_000
 BITS_PER_SECOND = 192_000
+# Timestamps are rounded. Sound that is off by less than this goes on without a cut.
+TOLERANCE = RATE // 50
+
+Samples = NDArray[np.float32]
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
@@ -17,55 +26,67 @@ def sound_stream(container: InputContainer) -> AudioStream | None:
     return next((stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate), None)
 
 
-class SoundTrack:
-    """Always encoded anew, as AAC: that is the one way for every codec, for gaps, and for a start off the picture's."""
+class Sound:
+    """Stereo samples without end. A gap, or what cannot be decoded, is silence: it must not cost hours of rendering."""
 
-    def __init__(self, source: InputContainer, start: float, output: OutputContainer) -> None:
+    def __init__(self, source: InputContainer, start: float) -> None:
         """`start` is the timestamp of the source's first picture."""
+        self._pieces = _pieces(source, start)
+        self._piece: tuple[int, Samples] | None = (0, np.zeros((2, 0), np.float32))
+        self._position = 0
+
+    def read(self, count: int) -> Samples:
+        taken = np.zeros((2, count), np.float32)
+        begin, end = self._position, self._position + count
+        while self._piece is not None:
+            at, samples = self._piece
+            low, high = max(at, begin), min(at + samples.shape[1], end)
+            if low < high:
+                taken[:, low - begin : high - begin] = samples[:, low - at : high - at]
+            if at + samples.shape[1] > end:
+                break
+            self._piece = next(self._pieces, None)
+        self._position = end
+        return taken
+
+
+class SoundTrack:
+    def __init__(self, output: OutputContainer) -> None:
         self._output = output
         self._stream = output.add_stream("aac", rate=RATE, layout="stereo")
         self._stream.bit_rate = BITS_PER_SECOND
-        self._samples = _samples(source, start)
-        self._buffer = av.AudioFifo()
         self._written = 0
 
-    def write_until(self, seconds: float) -> None:
-        wanted = round(seconds * RATE) - self._written
-        while self._buffer.samples < wanted and (frame := next(self._samples, None)):
-            frame.pts = None
-            self._buffer.write(frame)
-        if wanted > 0 and (frame := self._buffer.read(wanted, partial=True)):
-            frame.pts, frame.time_base = self._written, Fraction(1, RATE)
-            self._written += frame.samples
-            self._output.mux(self._stream.encode(frame))
+    def write_until(self, seconds: float, sound: Sound) -> None:
+        samples = np.nan_to_num(sound.read(round(seconds * RATE) - self._written)).clip(-1, 1)
+        frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="stereo")
+        frame.sample_rate, frame.pts, frame.time_base = RATE, self._written, Fraction(1, RATE)
+        self._written += frame.samples
+        self._output.mux(self._stream.encode(frame))
 
     def finish(self) -> None:
         self._output.mux(self._stream.encode())
 
 
-def _samples(source: InputContainer, start: float) -> Iterator[av.AudioFrame]:
-    """Without gaps, from `start` on. What cannot be decoded becomes silence: it must not cost hours of rendering."""
-    stream = sound_stream(source)
-    if stream is None:
-        return
-    graph = av.filter.Graph()
-    graph.link_nodes(
-        graph.add_abuffer(template=stream),
-        graph.add("asetpts", f"PTS-({start})/TB"),
-        graph.add("aresample", f"{RATE}:async=1:min_hard_comp=0.02:first_pts=0"),
-        graph.add("aformat", "sample_fmts=fltp:channel_layouts=stereo"),
-        graph.add("abuffersink"),
-    ).configure()
-    for packet in source.demux(stream):
+def _pieces(source: InputContainer, start: float) -> Iterator[tuple[int, Samples]]:
+    """Each with its place, in samples from `start`."""
+    kind, resampler, place = None, av.AudioResampler(), None
+    for frame in _decoded(source):
+        # A broadcast can change its channels half-way.
+        if kind != (kind := (frame.format.name, frame.layout.name, frame.sample_rate)):
+            resampler = av.AudioResampler("fltp", "stereo", RATE)
+        stamped = place or 0 if frame.time is None else round((frame.time - start) * RATE)
+        place = stamped if place is None or abs(stamped - place) > TOLERANCE else place
+        frame.pts = None
         with suppress(av.FFmpegError):
-            for frame in packet.decode():
-                graph.push(frame)
-        yield from _drain(graph)
-    graph.push(None)
-    yield from _drain(graph)
+            for converted in resampler.resample(frame):
+                yield place, converted.to_ndarray().astype(np.float32)
+                place += converted.samples
 
 
-def _drain(graph: av.filter.Graph) -> Iterator[av.AudioFrame]:
-    with suppress(av.BlockingIOError, av.EOFError):
-        while isinstance(frame := graph.pull(), av.AudioFrame):
-            yield frame
+def _decoded(source: InputContainer) -> Iterator[av.AudioFrame]:
+    if stream := sound_stream(source):
+        with suppress(av.FFmpegError, IndexError):
+            for packet in source.demux(stream):
+                with suppress(av.FFmpegError):
+                    yield from packet.decode()

@@ -1,25 +1,24 @@
-"""Reads a user's video as a player shows it: upright, with square pixels, at the times of its timestamps."""
+"""Reads a user's video by its timestamps, whatever its rate and wherever it starts."""
 
+import heapq
 import itertools
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import BinaryIO
+from fractions import Fraction
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
-from av.video.reformatter import Colorspace, Interpolation
 from av.video.stream import VideoStream
 from PIL import Image
 
 from jobs.errors import UnreadableMedia
 from jobs.inputs import Media
 from jobs.media.images import MAX_PIXELS, check_pixels
+from jobs.media.pictures import Converter
 
 # Only formats that hold their own data. Playlists would have FFmpeg open whatever they name.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif"
-_UNSPECIFIED = 2
-# PQ and HLG, which is what phones record by default.
-_HDR_TRANSFERS = (16, 18)
 
 
 @contextmanager
@@ -42,6 +41,18 @@ def video_stream(container: InputContainer) -> VideoStream:
             check_pixels(stream.width, stream.height)
             return stream
     raise UnreadableMedia("has no video track.")
+
+
+def packets(container: InputContainer, *streams: VideoStream) -> Iterator["av.Packet[Any]"]:
+    try:
+        yield from container.demux(*streams)
+    except IndexError as error:  # PyAV's, where damage makes a new stream appear.
+        raise UnreadableMedia("is a video that is damaged.") from error
+
+
+def stores_no_display_times(container: InputContainer) -> bool:
+    """AVI counts frames in the order of decoding, and FFmpeg's guess at the other order is often wrong."""
+    return container.format.name == "avi"
 
 
 def frames_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[Image.Image]:
@@ -67,40 +78,6 @@ def frames_at(container: InputContainer, media: Media, times: Iterable[float], f
         yield picture
 
 
-class Converter:
-    def __init__(self, stream: VideoStream) -> None:
-        self._stream = stream
-        self._tone_mapper: av.filter.Graph | None = None
-
-    def picture(self, frame: av.VideoFrame) -> Image.Image:
-        rotation = frame.rotation
-        if frame.color_trc in _HDR_TRANSFERS:
-            frame = self._tone_map(frame)
-        # As players do: without a tag, HD is BT.709.
-        untagged_hd = frame.colorspace == _UNSPECIFIED and min(frame.width, frame.height) >= 720
-        width = max(1, round(frame.width * (self._stream.sample_aspect_ratio or 1)))
-        check_pixels(width, frame.height)
-        rgb = frame.reformat(
-            width=width,
-            format="rgb24",
-            src_colorspace=Colorspace.ITU709 if untagged_hd else None,
-            interpolation=Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT,
-        )
-        return Image.fromarray(rgb.to_ndarray()).rotate(rotation, expand=True)
-
-    def _tone_map(self, frame: av.VideoFrame) -> av.VideoFrame:
-        if self._tone_mapper is None:
-            graph = self._tone_mapper = av.filter.Graph()
-            graph.link_nodes(
-                graph.add_buffer(template=self._stream),
-                graph.add("scale", "out_transfer=bt709:out_primaries=bt709:intent=perceptual"),
-                graph.add("format", "rgb24"),
-                graph.add("buffersink"),
-            ).configure()
-        self._tone_mapper.vpush(frame)
-        return self._tone_mapper.vpull()
-
-
 def _decode_from(container: InputContainer, stream: VideoStream, media: Media, time: float) -> Iterator[av.VideoFrame]:
     """From a frame at or before `time`. Where a format has no index, a seek can land after its target."""
     back = 0.0
@@ -110,7 +87,7 @@ def _decode_from(container: InputContainer, stream: VideoStream, media: Media, t
             container.seek(
                 int((media.start - 1 if from_start else time - back) / (stream.time_base or 1)), stream=stream
             )
-        frames = _timed(container.decode(stream), media)
+        frames = _timed_frames(container, stream, media)
         first = next(frames, None)
         if first is not None and (from_start or first.time <= time):
             return itertools.chain([first], frames)
@@ -119,14 +96,20 @@ def _decode_from(container: InputContainer, stream: VideoStream, media: Media, t
         back = 2 * back + 1
 
 
-def _timed(frames: Iterable[av.VideoFrame], media: Media) -> Iterator[av.VideoFrame]:
-    """AVI and MPEG leave some frames without a timestamp."""
+def _timed_frames(container: InputContainer, stream: VideoStream, media: Media) -> Iterator[av.VideoFrame]:
+    counted: list[int] = []
     time = media.start - 1 / media.fps
-    for frame in frames:
-        if frame.pts is None:
-            frame.pts = round((time + 1 / media.fps) / (frame.time_base or 1))
-        time = frame.time
-        yield frame
+    for packet in packets(container, stream):
+        if stores_no_display_times(container) and packet.size and packet.dts is not None:
+            heapq.heappush(counted, packet.dts)
+        for frame in stream.decode(packet):
+            frame.time_base = stream.time_base or Fraction(1)
+            if counted:
+                frame.pts = heapq.heappop(counted)
+            elif frame.pts is None:  # MPEG stamps only some frames.
+                frame.pts = round((time + 1 / media.fps) / frame.time_base)
+            time = frame.time
+            yield frame
 
 
 class _Nameless:

@@ -11,6 +11,8 @@ ASSEMBLE_TASK = "longtake.assemble"
 COLLECT_TASK = "longtake.collect"
 RECONCILE_TICK = "longtake.reconcile"
 TICK_QUEUE = "control"
+SCHEDULE_TICK = "longtake.schedules"
+SCHEDULE_QUEUE = "schedules"
 
 # Without it, a frozen Redis blocks a publish for over 25 s.
 SOCKET_SECONDS = 2
@@ -41,7 +43,7 @@ def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
             "socket_connect_timeout": SOCKET_SECONDS,
             "socket_keepalive": True,
             "priority_steps": list(range(10)),
-            "queue_order_strategy": "priority",
+            "queue_order_strategy": "jobs.tasks.queue_order:LastUsedFirst",
         }
         # Early ack, and leases in SQL: with late ack, Redis hands a long task to a second worker.
         app.conf.update(broker_url=settings.redis_url, worker_disable_prefetch=True)

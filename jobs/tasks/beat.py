@@ -8,7 +8,7 @@ from celery.beat import Scheduler
 
 from jobs.attempt.services import Services
 from jobs.ledger.records import ASSEMBLE_QUEUE
-from jobs.tasks.app import COLLECT_TASK, RECONCILE_TICK, TICK_QUEUE, make_app
+from jobs.tasks.app import COLLECT_TASK, RECONCILE_TICK, SCHEDULE_QUEUE, SCHEDULE_TICK, TICK_QUEUE, make_app
 from jobs.tasks.background import try_call
 from jobs.tasks.dispatch import Dispatcher
 
@@ -21,7 +21,7 @@ def run_beat(services: Services) -> None:
 
     def send(entry: Any) -> None:
         # One waiting tick is as good as many, and unlike an expiry this needs no clocks that agree.
-        if entry.task != RECONCILE_TICK or dispatcher.queue_length(TICK_QUEUE) == 0:
+        if entry.task == COLLECT_TASK or dispatcher.queue_length(entry.options["queue"]) == 0:
             dispatcher.send_task(entry.task, **entry.options)
 
     class Ticker(Scheduler):  # type: ignore[misc]
@@ -36,6 +36,8 @@ def run_beat(services: Services) -> None:
     app.conf.beat_schedule = {
         "reconcile": due_now
         | {"task": RECONCILE_TICK, "schedule": settings.reconcile_seconds, "options": {"queue": TICK_QUEUE}},
+        "schedules": due_now
+        | {"task": SCHEDULE_TICK, "schedule": settings.reconcile_seconds, "options": {"queue": SCHEDULE_QUEUE}},
         "collect": due_now
         | {
             "task": COLLECT_TASK,

@@ -20,12 +20,14 @@ from jobs.attempt.scratch import scratch_folder
 from jobs.attempt.services import Services
 from jobs.ledger import workers
 from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
-from jobs.tasks.app import TICK_QUEUE, make_app
+from jobs.tasks.app import SCHEDULE_QUEUE, TICK_QUEUE, make_app
 from jobs.tasks.background import Errands, repeat
 from jobs.tasks.child import FLAGS_VARIABLE
 from jobs.tasks.dispatch import Dispatcher
-from jobs.tasks.reconcile import reconcile_on_ticks
+from jobs.tasks.reconcile import reconcile
 from jobs.tasks.revoke import install_revoke
+from jobs.tasks.schedules import fire_due_schedules
+from jobs.tasks.ticks import on_ticks
 from jobs.tasks.watchdog import ROUND_SECONDS, Watchdog
 
 # So that a long collection does not hold up assemblies.
@@ -83,7 +85,11 @@ class _Parent:
         self._consumer = sender
         repeat("presence", self._report, self._services.settings.reconcile_seconds)
         if self._role == "control":
-            repeat("reconcile", partial(reconcile_on_ticks, self._app, self._services, self._dispatcher), 0.5)
+            for queue, call in (
+                (TICK_QUEUE, partial(reconcile, self._services, self._dispatcher)),
+                (SCHEDULE_QUEUE, partial(fire_due_schedules, self._services)),
+            ):
+                repeat(queue, partial(on_ticks, self._app, queue, call), 0.5)
 
     def _report(self) -> None:
         if not self._flags.draining:
@@ -93,7 +99,7 @@ class _Parent:
 
     def _do_round(self) -> None:
         self._watchdog.do_round()
-        self._flags.forget_revokes(keep=worker_state.requests)
+        self._flags.forget_stops(keep=worker_state.requests)
         if self._consumer is not None:
             for model_id in self._model_ids:
                 self._follow_availability(model_id)

@@ -9,6 +9,7 @@ from jobs import faults
 from jobs.errors import InvalidRequest
 from jobs.inputs import Inputs
 from jobs.ledger import files, queries, submissions, transitions
+from jobs.plan import Origin
 from jobs.planning import make_plan
 from jobs.spec import VideoRequest
 from jobs.stored import Kind
@@ -37,8 +38,8 @@ REFUSALS = [
     ([("video_reference", b"#EXTM3U\nclip.ts\n")], {}, "video_reference", "playlist"),
     ([("video_reference", b"hello")], {}, "video_reference", "no image or video"),
     ([("video_reference", IMAGE)], {}, "video_reference", "this is an image"),
-    ([("prompt", IMAGE)], {}, "prompt", "given twice"),
-    ([("image", IMAGE)], {}, "image", "Unknown field"),
+    ([("metadata[a]", IMAGE)], {}, "metadata", "takes no file"),
+    ([("image", IMAGE)], {}, "image", "input_reference"),
     ([], {"input_reference": "photo.png"}, "input_reference", "reads no path"),
     ([], {"input_reference[image_url]": "http://127.0.0.1:9/a.png"}, "input_reference", "fetches no URL"),
     ([], {"input_reference": "data:image/png;base64,@@"}, "input_reference", "base64"),
@@ -141,8 +142,9 @@ def test_a_delete_that_races_a_branch_waits_for_it(db, monkeypatch):
             delete.join(0.3)  # Time for it to win, if nothing held it back.
 
     monkeypatch.setattr(faults, "handler", race)
-    again = submissions.NewJob(old.plan, None, {}, "normal", "digest")
-    new = submissions.branch(db, again, old.id, 1)
+    plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=1)})
+    again = submissions.NewJob(plan, None, {}, "normal", segments_done=1)
+    new = submissions.branch(db, again, old.id)
     delete.join()
     assert queries.list_objects(db, new.id, Kind.SEGMENT) == expected
-    assert submissions.branch(db, again, old.id, 1) is None
+    assert submissions.branch(db, again, old.id) is None

@@ -13,23 +13,18 @@ from jobs import faults
 from jobs.errors import ConfigurationError, ServiceError
 from jobs.ledger import messages, postgresql, queries, transitions
 from jobs.ledger.database import Database
+from jobs.ledger.forecast import queue_places
 from jobs.ledger.installation import begin_reconcile, installation_id
 from jobs.ledger.records import Progress
 from jobs.ledger.schema import alembic_config, check_schema, migrate
 from jobs.ledger.tables import events
 from jobs.stored import Kind
-from tests.support.ledger import an_object, commit, dispatch, start, submit
+from tests.support.ledger import age_everything, an_object, commit, dispatch, start, submit
 from tests.support.waiting import wait_for
 
 
 def event_types(db, job):
     return [event.type for event in queries.list_events(db, job.id)]
-
-
-def age_everything(db, seconds=100):
-    with db.write() as connection:
-        columns = ("dispatched_at", "sent_at", "claimed_at")
-        connection.execute(text("UPDATE jobs SET " + ", ".join(f"{name} = {name} - {seconds}" for name in columns)))
 
 
 def lost(db, empty=()):
@@ -162,7 +157,7 @@ def test_a_job_that_backs_off_is_not_dispatched_yet(db):
 def test_a_job_that_resumes_waits_ahead_of_its_own_priority_only(db):
     normal, resumed, high = submit(db), submit(db), submit(db, priority="high")
     transitions.give_back(db, start(db, resumed), "yield")
-    assert list(queries.queue_positions(db, "gpu.demo")) == [high.id, resumed.id, normal.id]
+    assert list(queue_places(db, "gpu.demo", 30)) == [high.id, resumed.id, normal.id]
 
 
 def test_a_backlog_that_merely_waits_is_not_lost(db):
@@ -191,7 +186,7 @@ def test_a_message_is_lost_if_the_broker_passed_it_over(db, later_priority):
     age_everything(db)
     start(db, submit(db, priority=later_priority))
     assert lost(db) == [job.id]
-    messages.mark_sent(db, message)
+    messages.mark_sent(db, [message])
     assert lost(db) == []
 
 

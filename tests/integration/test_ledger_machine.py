@@ -53,7 +53,8 @@ class LedgerMachine(RuleBasedStateMachine):
     @rule(age=AGES, lease=st.sampled_from([60, 60, -1]))
     def dispatch_and_claim(self, age, lease):
         expected = self.expected
-        minted = messages.mint_tokens(self.db)
+        if minted := messages.mint_tokens(self.db):
+            messages.mark_sent(self.db, minted)
         assert len(minted) == (expected.status in ("queued", "in_progress") and expected.token is None)
         if minted:
             expected.token = minted[0].token

@@ -9,7 +9,7 @@ from functools import partial
 import av
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 from jobs.errors import UnreadableMedia
 from jobs.media.encode import encode_segment
@@ -17,7 +17,7 @@ from jobs.media.fit import Canvas
 from jobs.media.images import read_image
 from jobs.media.join import join_segments
 from jobs.media.probe import probe
-from jobs.media.sound import SoundTrack
+from jobs.media.sound import Sound
 from jobs.media.videos import frames_at, open_video
 from tests.support.media import (
     QUARTERS,
@@ -57,9 +57,16 @@ def with_swapped_primaries():
     return image_file(Image.merge("RGB", quartered().split()[::-1]), icc_profile=swapped)
 
 
+def with_a_mistyped_tag():
+    tags = struct.pack("<HHIHH", 0x0112, 3, 1, 6, 0) + struct.pack("<HHI4s", 0x011A, 2, 3, b"72\0")
+    exif = b"Exif\0\0II*\0" + struct.pack("<IH", 8, 2) + tags + bytes(4)
+    return image_file(quartered().transpose(Image.Transpose.ROTATE_90), "JPEG", exif=exif, quality=95)
+
+
 COLOURED = {
     "JPEG turned by EXIF": lambda: turned(6, Image.Transpose.ROTATE_90, "JPEG"),
     "JPEG mirrored by EXIF": lambda: turned(2, Image.Transpose.FLIP_LEFT_RIGHT, "JPEG"),
+    "JPEG with a mistyped tag": with_a_mistyped_tag,
     "HEIC turned": lambda: turned(6, Image.Transpose.ROTATE_90, "HEIF"),
     "JPEG with a second picture": lambda: image_file(quartered(), "MPO", save_all=True, append_images=[ball(9, 9)]),
     "CMYK": lambda: image_file(quartered().convert("CMYK"), "JPEG", quality=95),
@@ -137,6 +144,7 @@ CLOCKS = {
     "MKV, late start": (even(24, 3), 24, {"format_": "matroska"}),
     "transport stream": (even(25, 1.4), 25, {"format_": "mpegts"}),
     "AVI": (even(25), 25, {"format_": "avi", "codec": "mjpeg"}),
+    "AVI with B-frames": (even(25), 25, {"format_": "avi"}),
     "longer sound": (even(30), 30, {"sound": ("aac", 0, beep(5, 1))}),
 }
 
@@ -165,11 +173,14 @@ def first_picture(data):
     return picture
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
-def test_a_phones_video_is_turned_upright(degrees):
-    stored = quartered().rotate(-degrees, expand=True)
+def test_a_phones_video_is_turned_upright(degrees, mirrored):
+    stored = (ImageOps.mirror(quartered()) if mirrored else quartered()).rotate(-degrees, expand=True)
     picture = first_picture(
-        video_file([stored] * 2, format_="mov", set_up=lambda stream: stream.set_display_rotation(degrees))
+        video_file(
+            [stored] * 2, format_="mov", set_up=lambda stream: stream.set_display_rotation(degrees, hflip=mirrored)
+        )
     )
     assert (picture.size, np.abs(quarters_of(picture) - QUARTERS).max() <= 5) == ((96, 64), True)
 
@@ -210,8 +221,32 @@ def test_sound_stays_in_step_and_ends_with_the_picture(tmp_path, format_, codec,
     file = io.BytesIO(video_file(clock(times, picture_start), 30, times=times, format_=format_, sound=sound))
     start, segments = probe(file).start, [encode_segment(np.stack([quartered()] * 12), 16)] * 2
     with open_video(file) as container:
-        join_segments(segments, 16, tmp_path / "joined.mp4", partial(SoundTrack, container, start))
+        join_segments(segments, 16, tmp_path / "joined.mp4", Sound(container, start))
     assert beep_and_length((tmp_path / "joined.mp4").read_bytes()) == pytest.approx((1, 1.5), abs=0.03)
+
+
+def test_sound_goes_on_when_its_channels_change_and_a_gap_costs_nothing():
+    def clip(start, layout):
+        return video_file(
+            clock(even(25)), 25, times=even(25, start), format_="mpegts", sound=("ac3", start, beep(2, 1), layout)
+        )
+
+    with open_video(io.BytesIO(clip(1, "stereo") + clip(3, "5.1") + clip(40_000, "mono"))) as container:
+        loud = np.abs(Sound(container, 1).read(5 * 48_000)[0]).reshape(10, -1).max(axis=1) > 0.05
+    assert [loud[2], loud[4], loud[6], loud[9]] == [True, False, True, False]
+
+
+def test_transparent_parts_of_a_video_are_white():
+    def with_alpha(stream):
+        stream.pix_fmt = "rgba"
+
+    frame = av.VideoFrame.from_ndarray(np.full((48, 64, 4), (0, 255, 0, 0), np.uint8), format="rgba")
+    assert np.min(first_picture(video_file([frame], format_="mov", codec="png", set_up=with_alpha))) == 255
+
+
+def test_clips_that_were_joined_byte_by_byte_are_refused():
+    with pytest.raises(UnreadableMedia, match="start again"):
+        probe(io.BytesIO(2 * video_file(clock(even(25)), 25, format_="mpegts")))
 
 
 def noisy(count=30):
@@ -229,6 +264,8 @@ WHOLE = {
     "MP4": lambda _: video_file(noisy()),
     "faststart MP4": faststart,
     "WebM": lambda _: video_file(noisy(), format_="webm", codec="libvpx"),
+    "transport stream": lambda _: video_file(noisy(), format_="mpegts") + b"G" * 188,
+    "GIF": lambda _: video_file(noisy(), format_="gif", codec="gif"),
     "AVI": lambda _: video_file(noisy(), format_="avi", codec="mjpeg"),
 }
 
@@ -238,7 +275,7 @@ WHOLE = {
 def test_a_file_that_is_cut_off_is_refused(tmp_path, name, share):
     data = WHOLE[name](tmp_path)
     with pytest.raises(UnreadableMedia, match="cut off"):
-        probe(io.BytesIO(data[: int(len(data) * share)]))
+        probe(io.BytesIO(data[: int(len(data) * share) | 1]))
 
 
 def test_damage_does_not_pass_for_the_end_of_a_webm():

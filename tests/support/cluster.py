@@ -115,6 +115,11 @@ class Cluster:
         for process in (self.postgres, self.redis, self.s3, *self._standard):
             process.heal()
         wait_for(lambda: self.try_get("/v1/videos"), "the API")
+        for schedule in self.get("/v1/schedules")["data"]:
+            self.http.delete(f"/v1/schedules/{schedule['id']}")
+        for batch in self.get("/v1/batches")["data"]:
+            if not batch["completed_at"]:
+                self.steer(batch["id"], "cancel")
         for status in ("queued", "in_progress"):
             for job in self.get("/v1/videos", status=status, limit=100)["data"]:
                 self.cancel(job["id"])
@@ -182,7 +187,25 @@ class Cluster:
         assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
         return job
 
+    def submit_batch(self, jobs):
+        reply = self.http.post("/v1/batches", json={"jobs": jobs, "defaults": REQUEST})
+        assert reply.status_code == 200, reply.text
+        return reply.json()["id"]
+
+    def steer(self, batch_id, action):
+        return self.http.post(f"/v1/batches/{batch_id}/{action}").raise_for_status().json()
+
+    def shots(self, batch_id):
+        return [job["id"] for job in self.get("/v1/videos", batch_id=batch_id, order="asc", limit=100)["data"]]
+
+    def batch_ended(self, batch_id):
+        return wait_for(lambda: (batch := self.get(f"/v1/batches/{batch_id}"))["completed_at"] and batch, "the batch")
+
     # Beneath the API
+
+    def queue_length(self, queue):
+        with closing(Dispatcher(self.services.settings, self.services.db)) as dispatcher:
+            return dispatcher.queue_length(queue)
 
     def token(self, job_id):
         return queries.find_job(self.services.db, job_id).token
@@ -217,8 +240,8 @@ class Cluster:
     def is_busy(self, worker):
         return any(self.flag_files(f"{process.pid}.activity") for process in worker.family())
 
-    def wait_until_told(self, token):
-        wait_for(lambda: self.flag_files(f"{token}.revoked"), "the stop flag")
+    def wait_until_told(self, token, flag="revoked"):
+        wait_for(lambda: self.flag_files(f"{token}.{flag}"), "the stop flag")
 
     def output(self, job_id):
         """The MP4, and the digests of the carries, which hold frames that no encoder has rounded."""

@@ -2,6 +2,8 @@
 
 import uuid
 
+from sqlalchemy import text
+
 from jobs.catalog import load_catalog
 from jobs.ledger import messages, submissions, transitions
 from jobs.ledger.records import Progress
@@ -21,7 +23,7 @@ def submit(db, key=None, **fields):
 
 def dispatch(db, job):
     (message,) = messages.mint_tokens(db, job.id)
-    messages.mark_sent(db, message)
+    messages.mark_sent(db, [message])
     return message
 
 
@@ -38,3 +40,9 @@ def an_object():
 def commit(db, token, index, percent=0):
     stored = {Kind.SEGMENT: an_object(), Kind.CARRY: an_object()}
     return transitions.commit_segment(db, token, index, stored, Progress(percent))
+
+
+def age_everything(db, seconds=100):
+    with db.write() as connection:
+        columns = ("dispatched_at", "sent_at", "claimed_at")
+        connection.execute(text("UPDATE jobs SET " + ", ".join(f"{name} = {name} - {seconds}" for name in columns)))

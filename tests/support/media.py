@@ -43,17 +43,17 @@ def image_file(image, format_="PNG", **options):
 
 
 def video_file(pictures, rate=16, *, times=None, format_="mp4", codec="libx264", sound=None, set_up=None, **muxer):
-    """`times` are the frames' timestamps in seconds. `sound` is (codec, its timestamp, mono samples at 48 kHz)."""
+    """`times` are timestamps in seconds. `sound` is (codec, timestamp, mono samples at 48 kHz[, layout])."""
     buffer, unit = io.BytesIO(), Fraction(1, 60_000) if format_ not in ("avi", "gif") else 1 / Fraction(rate)
     options = {"libx264": {"crf": "12", "g": "12"}, "libx265": {"x265-params": "log-level=none"}}.get(codec, {})
     with av.open(buffer, "w", format=format_, options=muxer) as container:
         stream = container.add_stream(codec, rate=Fraction(rate), options=options)
-        stream.width, stream.height = pictures[0].size
+        stream.width, stream.height = pictures[0].width, pictures[0].height
         stream.pix_fmt = {"gif": "rgb8", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
         stream.time_base = stream.codec_context.time_base = unit
         if set_up:
             set_up(stream)
-        track = container.add_stream(sound[0], rate=48_000, layout="mono") if sound else None
+        track = container.add_stream(sound[0], rate=48_000, layout=sound[3] if sound[3:] else "mono") if sound else None
         for number, picture in enumerate(pictures):
             frame = picture if isinstance(picture, av.VideoFrame) else av.VideoFrame.from_image(picture)
             frame.pts, frame.time_base = round((times[number] if times else number / rate) / unit), unit

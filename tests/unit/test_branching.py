@@ -100,3 +100,17 @@ def test_over_any_chain_of_branches_kept_segments_are_the_same_and_frames_are_co
         assert all(0 < part.frames <= part.render_frames - part.overlap for part in made)
         assert not fields["prompt"] or fields["prompt"] in [part.prompt for part in made]
         old = new.plan
+
+
+def test_an_extension_never_changes_the_frames_that_helios_has_rendered():
+    old = plan("helios-distilled", seconds=6)
+    assert branch(old, seconds=6.75, prompt="old").plan.prompts == old.prompts
+    with pytest.raises(InvalidRequest, match=r"only at 6\.875 s"):
+        branch(old, seconds=6.75, prompt="new")
+    assert branch(old, seconds=10, timeline=[{"at": 6, "prompt": "new"}]).plan.prompts == ((0, "old"), (5, "new"))
+
+
+def test_a_branch_says_truly_how_much_it_keeps():
+    old = plan("wan2.2-5b", seconds=15)
+    assert branch(old, seconds=8).plan.origin.segment == 1
+    assert "To redo more, give 5.042" in branch(old, from_seconds=8, seed=2).plan.warnings[0]

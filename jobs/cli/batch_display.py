@@ -1,0 +1,100 @@
+"""How batches are shown."""
+
+import time
+from datetime import timedelta
+from typing import Any
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from jobs.cli.client import Json
+from jobs.cli.connection import Connection
+from jobs.cli.display import LOG_SECONDS, errors, plain, say
+from jobs.cli.follow import NOTICE_AFTER_SECONDS, is_served
+
+POLL_SECONDS = 0.5
+ROWS_SHOWN = 12
+
+
+def summary(batch: Json) -> str:
+    counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in batch["counts"].items() if count)
+    eta = f", ETA {timedelta(seconds=round(batch['eta_seconds']))}" if batch["eta_seconds"] is not None else ""
+    return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{eta}"
+
+
+def print_batches(batches: list[Json]) -> None:
+    for batch in batches:
+        Console().print(plain(f"{batch['id']}  {_one_line(batch['name'] or '')}  {summary(batch)}"), soft_wrap=True)
+
+
+def print_preview(preview: Json) -> None:
+    table = _table("File", "Model", "Seconds", "Size", "Seed", "Prompt")
+    for job in preview["jobs"]:
+        seed = "drawn" if job["seed"] is None else job["seed"]
+        _add_row(table, job["file"], job["model"], job["seconds"], job["size"], seed, job["prompt"])
+    Console().print(table)
+    hidden, hours = preview["total"] - len(preview["jobs"]), preview["gpu_hours"]
+    cost = "No GPU-hours until the model has rendered once" if hours is None else f"About {hours:.2g} GPU-hours"
+    if hours and hours >= 10:
+        cost = f"About {hours:,.0f} GPU-hours"
+    length = timedelta(seconds=round(preview["seconds"]))
+    print(f"... and {hidden} more.\n" * bool(hidden), end="")
+    print(f"{preview['total']} jobs, {preview['segments']} segments, {length} of video. {cost}. Nothing was submitted.")
+
+
+def follow_batch(connection: Connection, batch: Json) -> Json:
+    batch_id, started, logged_at = batch["id"], time.monotonic(), -float("inf")
+    said: set[str] = set()
+    with Live(console=errors, transient=True, auto_refresh=False) as live:
+        while batch["completed_at"] is None:
+            if errors.is_terminal:
+                live.update(_live_view(connection, batch), refresh=True)
+            elif time.monotonic() > logged_at + LOG_SECONDS:
+                say(summary(batch))
+                logged_at = time.monotonic()
+            # With a model that no worker can load, the others go on; with none left, this raises.
+            unserved = [
+                model for model in batch["models"] if not is_served(connection, model, len(batch["models"]) == 1)
+            ]
+            for model in set(unserved) - said if time.monotonic() > started + NOTICE_AFTER_SECONDS else ():
+                said.add(model)
+                say(f"No worker serves {model}. Start one: longtake worker --model {model}", style="yellow")
+            time.sleep(POLL_SECONDS)
+            batch = connection.keep_trying(lambda client: client.get(batch_id))
+    return batch
+
+
+def _live_view(connection: Connection, batch: Json) -> Group:
+    def jobs_with(status: str, limit: int) -> list[Json]:
+        params = {"batch_id": batch["id"], "status": status, "order": "asc", "limit": limit}
+        page = connection.keep_trying(lambda client: client.call("GET", "/videos", params=params))
+        return list(page["data"])
+
+    shown: list[Json] = []
+    for status in ("in_progress", "failed", "queued"):
+        if batch["counts"][status] and len(shown) < ROWS_SHOWN:
+            shown += jobs_with(status, min(ROWS_SHOWN - len(shown), 4 if status == "failed" else ROWS_SHOWN))
+    table = _table("Shot", "State", "Done", "ETA", "Name or prompt")
+    for job in shown:
+        state = job["error"]["code"] if job["error"] else job["phase"] or job["status"]
+        eta = "" if job["eta_seconds"] is None else timedelta(seconds=round(job["eta_seconds"]))
+        _add_row(table, job["batch_position"], state, f"{job['progress']}%", eta, job["name"] or job["prompt"])
+    return Group(plain(summary(batch)), ProgressBar(completed=batch["progress"], width=40), "", table)
+
+
+def _table(*headings: str) -> Table:
+    table = Table(box=None, pad_edge=False, expand=True)
+    for heading in headings:
+        table.add_column(heading, no_wrap=True, max_width=36, ratio=1 if heading == headings[-1] else None)
+    table.columns[-1].max_width = None
+    return table
+
+
+def _add_row(table: Table, *cells: Any) -> None:
+    table.add_row(*(plain(_one_line(str(cell))) for cell in cells))
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

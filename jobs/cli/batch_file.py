@@ -1,0 +1,177 @@
+"""Makes a batch of a file or a folder on this machine, and uploads the files that its rows name."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from jobs.cli.client import Client, Json, Refused
+from jobs.cli.display import say
+from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError, Problem
+from jobs.sheets.columns import field_named, parse_cell
+from jobs.sheets.decode import decode
+from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
+from jobs.sheets.sheet import Sheet
+from jobs.spec import INPUT_FIELDS, VideoRequest, unknown_field
+
+IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
+# In a sweep, a comma in one of these is part of the value.
+WHOLE_VALUES = ("prompt", "negative_prompt", "name", "timeline", "metadata", *INPUT_FIELDS)
+MAX_RANGE = 1_000_000
+
+Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
+Defaults = Annotated[
+    list[str] | None, Option("--set", metavar="FIELD=VALUE", help="For rows that leave it out. May be repeated.")
+]
+Sweeps = Annotated[
+    list[str] | None,
+    Option("--sweep", metavar="FIELD=A,B", help="Each row with each value, or seed=1..4. For text, repeat the flag."),
+]
+
+
+class LocalBatch:
+    def __init__(self, path: Path, model: str | None, defaults: list[str] | None, sweeps: list[str] | None) -> None:
+        self._folder = path if path.is_dir() else path.parent
+        self._sheet = _read_folder(path) if path.is_dir() else _read_file(path)
+        self._flags: Json = {"defaults": {"model": model} if model else {}, "sweep": {}}
+        for field, text in map(_split_flag, defaults or []):
+            self._flags["defaults"][field] = _flag_value(field, text)
+        for field, text in map(_split_flag, sweeps or []):
+            self._flags["sweep"].setdefault(field, []).extend(_sweep_values(field, text))
+        self._uploaded: dict[Path, str] = {}
+
+    @contextmanager
+    def uploaded(self, client: Client) -> Iterator[Json]:
+        """The batch as the API takes it. Its files are then deleted, since jobs and schedules keep their own copy."""
+        try:
+            batch = self._sheet.as_batch(self._flags)
+            batch["jobs"] = [self._row_with_ids(client, index) for index in range(len(self._sheet.jobs))]
+            for place in ("defaults", "sweep"):
+                # A flag's path is from the current folder, and a file's from its own.
+                for field in INPUT_FIELDS if isinstance(batch.get(place), dict) else ():
+                    if field in batch[place]:
+                        folder = Path() if field in self._flags[place] else self._folder
+                        batch[place][field] = _each_text(batch[place][field], self._uploader(client, folder))
+            if self._sheet.problems:
+                raise InvalidBatch([*self._sheet.problems, *_problems_on_server(client, batch)])
+            yield batch
+        finally:
+            with suppress(LongtakeError):
+                for file_id in self._uploaded.values():
+                    client.call("DELETE", f"/files/{file_id}")
+
+    def _row_with_ids(self, client: Client, index: int) -> Json:
+        sheet, row = self._sheet, dict(self._sheet.jobs[index])
+        for field in row.keys() & INPUT_FIELDS:
+            try:
+                row[field] = _each_text(row[field], self._uploader(client, self._folder))
+            except InvalidRequest as error:
+                sheet.problems.append(
+                    Problem(index + 1, sheet.line_of(index), sheet.columns.get(field, field), str(error))
+                )
+                del row[field]
+        return row
+
+    def _uploader(self, client: Client, folder: Path) -> Callable[[str], str]:
+        def file_id(text: str) -> str:
+            if re.fullmatch(r"(file|video)_[0-9a-f]{32}|data:.*", text, re.DOTALL):
+                return text
+            path = _find(folder, text)
+            if path not in self._uploaded:
+                say(f"Uploading {path}", style="dim")
+                try:
+                    self._uploaded[path] = client.upload(path)
+                except Refused as error:
+                    if error.status not in (400, 413):
+                        raise
+                    raise InvalidRequest(None, f"{text}: {str(error).replace(' in `file`', '')}") from error
+            return self._uploaded[path]
+
+        return file_id
+
+
+def _find(folder: Path, text: str) -> Path:
+    # A sheet made on Windows has backslashes.
+    for spelling in (text, text.replace("\\", "/")):
+        with suppress(OSError, ValueError, RuntimeError):
+            if (path := folder / Path(spelling).expanduser()).is_file():
+                return path.resolve()
+    advice = "Download it first." if "://" in text else f"Paths count from {folder.absolute()}."
+    raise InvalidRequest(None, f"There is no file {text[:300]}. {advice}")
+
+
+def _each_text(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, list):
+        return [_each_text(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def _problems_on_server(client: Client, batch: Json) -> list[Problem]:
+    """So that one run lists them all."""
+    with suppress(Refused):
+        try:
+            client.call("POST", "/batches", json=batch | {"dry_run": True})
+        except InvalidBatch as error:
+            return error.problems
+    return []
+
+
+def _read_file(path: Path) -> Sheet:
+    with path.open("rb") as file:
+        return read_sheet(file.read(MAX_FILE_BYTES + 1), path.name)
+
+
+def _read_folder(folder: Path) -> Sheet:
+    """A job for each image, with the prompt in a text file of the same name, if there is one."""
+
+    def as_people_count(path: Path) -> list[Any]:
+        return [
+            int(part) if number % 2 else part for number, part in enumerate(re.split(r"(\d+)", path.name.casefold()))
+        ]
+
+    sheet, others = Sheet(), []
+    for path in sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=as_people_count):
+        if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
+            caption = path.with_suffix(".txt")
+            prompt = decode(caption.read_bytes())[0].strip() if caption.is_file() else None
+            sheet.jobs.append({"input_reference": path.name, "name": path.stem[:200], "prompt": prompt or None})
+        elif path.suffix != ".txt":
+            others.append(path.name)
+    if not sheet.jobs:
+        raise LongtakeError(f"There are no images in {folder}.")
+    if others:
+        sheet.warnings.append(f"Skipped, as no images: {', '.join(others[:10])}{', and more' * (len(others) > 10)}.")
+    return sheet
+
+
+def _split_flag(flag: str) -> tuple[str, str]:
+    name, equals, text = flag.partition("=")
+    if not equals:
+        raise InvalidRequest(None, f"--set and --sweep take FIELD=VALUE, such as seconds=10. Got {flag!r}.")
+    if (field := field_named(name)) is None:
+        raise unknown_field(name, list(VideoRequest.model_fields))
+    return field, text
+
+
+def _flag_value(field: str, text: str) -> Any:
+    try:
+        return parse_cell(field, text.strip())
+    except ValueError as error:
+        raise InvalidRequest(field, str(error)) from error
+
+
+def _sweep_values(field: str, text: str) -> list[Any]:
+    if field in WHOLE_VALUES:
+        return [_flag_value(field, text)]
+    values: list[Any] = []
+    for part in text.split(","):
+        if span := re.fullmatch(r"\s*(\d+)\.\.(\d+)\s*", part):
+            if not 0 <= int(span[2]) - int(span[1]) < MAX_RANGE:
+                raise InvalidRequest(field, f"The range {part} must rise, and have at most {MAX_RANGE} values.")
+            values += range(int(span[1]), int(span[2]) + 1)
+        else:
+            values.append(_flag_value(field, part))
+    return values

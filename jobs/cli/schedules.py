@@ -1,0 +1,162 @@
+"""`longtake schedule ...`"""
+
+from contextlib import ExitStack
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+import typer
+from rich.console import Console
+from typer import Argument, Option
+from tzlocal import get_localzone_name
+
+from jobs.cli.batch_file import Defaults, LocalBatch, Model, Sweeps
+from jobs.cli.batches import BatchFile, say_how_to_start
+from jobs.cli.client import Json
+from jobs.cli.connection import Connection, Server
+from jobs.cli.display import plain, print_json, say
+from jobs.cli.flags import AsJson
+from jobs.errors import LongtakeError
+
+app = typer.Typer(help="Submit a file of jobs again and again, by the clock.", no_args_is_help=True)
+
+Which = Annotated[str, Argument(metavar="NAME", help="The schedule's name or id.")]
+CRON_HELP = 'When: minute, hour, day, month and weekday, such as "0 18 * * 1-5".'
+CatchUp = Annotated[str | None, Option(metavar="skip|once", help="After downtime. Default: skip.")]
+Overlap = Annotated[str | None, Option(metavar="skip|allow", help="While the last run is unfinished. Default: skip.")]
+
+
+@app.command()
+def create(
+    file: BatchFile,
+    cron: Annotated[str, Option(help=CRON_HELP)],
+    name: Annotated[str | None, Option(help="Default: the file's name.")] = None,
+    timezone: Annotated[str | None, Option(help="Such as Europe/Berlin. Default: this machine's.")] = None,
+    catch_up: CatchUp = None,
+    overlap: Overlap = None,
+    model: Model = None,
+    defaults: Defaults = None,
+    sweeps: Sweeps = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store a snapshot of a file, and of the files that it names, and submit it at each due time."""
+    fields = {"name": name or file.resolve().stem, "cron": cron, "catch_up": catch_up, "overlap": overlap}
+    fields["timezone"] = timezone or _local_zone()
+    local = LocalBatch(file, model, defaults, sweeps)
+    with Connection(server) as connection, local.uploaded(connection.client) as batch:
+        _print(connection.client.call("POST", "/schedules", json=fields | {"batch": batch}), as_json)
+        if connection.own_stack:
+            say("Schedules fire only while a stack is running: longtake up", style="yellow")
+
+
+@app.command()
+def update(
+    which: Which,
+    file: Annotated[Path | None, Argument(exists=True, help="Replaces the snapshot, with --set and --sweep.")] = None,
+    cron: Annotated[str | None, Option(help=CRON_HELP)] = None,
+    name: str | None = None,
+    timezone: str | None = None,
+    catch_up: CatchUp = None,
+    overlap: Overlap = None,
+    enabled: Annotated[bool | None, Option("--enable/--disable", show_default=False)] = None,
+    model: Model = None,
+    defaults: Defaults = None,
+    sweeps: Sweeps = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change a schedule. What is left out stays."""
+    if file is None and (model or defaults or sweeps):
+        raise LongtakeError("--model, --set and --sweep are part of the snapshot. Give the file with them.")
+    fields: Json = {"name": name, "cron": cron, "timezone": timezone, "catch_up": catch_up, "overlap": overlap}
+    local = LocalBatch(file, model, defaults, sweeps) if file else None
+    with Connection(server) as connection, ExitStack() as uploads:
+        old = _find(connection, which)
+        fields |= {"enabled": enabled, "batch": local and uploads.enter_context(local.uploaded(connection.client))}
+        new = connection.client.call("PATCH", f"/schedules/{old['id']}", json=fields)
+    if gone := [field for place in ("defaults", "sweep") for field in old[place] if field not in new[place]]:
+        say(f"The new snapshot no longer sets or sweeps: {', '.join(gone)}.", style="yellow")
+    _print(new, as_json)
+
+
+@app.command("list")
+def list_schedules(server: Server = None, as_json: AsJson = False) -> None:
+    """List schedules."""
+    with Connection(server) as connection:
+        found = list(connection.client.pages("/schedules"))
+    if as_json:
+        print_json(found)
+    elif not found:
+        say("No schedules.")
+    for schedule in [] if as_json else found:
+        coming = f"next {_time(schedule, schedule['next_runs'][0])}" if schedule["next_runs"] else "disabled"
+        last = "".join(f", last {run['status']}" for run in schedule["runs"])
+        _line(f"{schedule['name']}: {schedule['cron']}, {schedule['total']} jobs, {coming}{last}")
+
+
+@app.command()
+def show(which: Which, server: Server = None, as_json: AsJson = False) -> None:
+    """Show a schedule's next times and past runs."""
+    with Connection(server) as connection:
+        _print(connection.client.call("GET", f"/schedules/{_find(connection, which)['id']}"), as_json)
+
+
+@app.command()
+def run(which: Which, server: Server = None, as_json: AsJson = False) -> None:
+    """Submit a schedule's batch now, and print the batch's id."""
+    with Connection(server) as connection:
+        batch = connection.client.call("POST", f"/schedules/{_find(connection, which)['id']}/run")
+        say_how_to_start(connection, batch)
+    if as_json:
+        print_json(batch)
+    else:
+        print(batch["id"])
+
+
+@app.command()
+def delete(which: Which, server: Server = None, as_json: AsJson = False) -> None:
+    """Delete a schedule. The batches that it made stay."""
+    with Connection(server) as connection:
+        reply = connection.client.call("DELETE", f"/schedules/{_find(connection, which)['id']}")
+    if as_json:
+        print_json(reply)
+    else:
+        say("Deleted.")
+
+
+def _find(connection: Connection, which: str) -> Json:
+    for schedule in connection.client.pages("/schedules"):
+        if which in (schedule["id"], schedule["name"]):
+            return schedule
+    raise LongtakeError(f"There is no schedule {which!r}. `longtake schedule list` shows them.")
+
+
+def _local_zone() -> str:
+    try:
+        return get_localzone_name() or "UTC"
+    except (LookupError, ValueError) as error:
+        raise LongtakeError(f"This machine's time zone is unclear, so give --timezone. {error}") from error
+
+
+def _print(schedule: Json, as_json: bool) -> None:
+    if as_json:
+        print_json(schedule)
+        return
+    for warning in schedule["warnings"]:
+        say(warning, style="yellow")
+    _line(f"{schedule['name']} ({schedule['id']})")
+    rules = f"catch_up {schedule['catch_up']}, overlap {schedule['overlap']}"
+    _line(f"{schedule['total']} jobs at {schedule['cron']}, in {schedule['timezone']}; {rules}")
+    _line(f"Next: {', '.join(_time(schedule, due) for due in schedule['next_runs'][:3]) or 'never; it is disabled'}")
+    for past in schedule["runs"]:
+        _line(f"{_time(schedule, past['due_at'])}  {past['status']:<9}  {past['batch_id'] or past['message']}")
+
+
+def _time(schedule: Json, moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, ZoneInfo(schedule['timezone'])):%a %Y-%m-%d %H:%M %Z}"
+
+
+def _line(text: str) -> None:
+    Console().print(plain(text), soft_wrap=True)

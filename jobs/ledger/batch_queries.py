@@ -1,0 +1,108 @@
+"""Reads of batches."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select
+
+from jobs.ledger.database import Database
+from jobs.ledger.queries import page_of
+from jobs.ledger.records import Job, Status
+from jobs.ledger.tables import batches, jobs, objects, shots
+from jobs.stored import Kind, StoredObject
+
+
+@dataclass(frozen=True)
+class Batch:
+    id: str
+    name: str | None
+    total: int
+    paused: bool
+    cancelled: bool
+    warnings: list[str]
+    schedule_id: str | None
+    request_digest: str
+    created_at: float
+    # The rest is counted from the jobs that are now its shots.
+    counts: dict[str, int]
+    progress: float
+    gpu_seconds: float
+    last_ending: float | None
+    # For each queue with unfinished jobs, a number and a broker priority that none of them comes after.
+    last_to_start: dict[str, tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Shot:
+    position: int
+    # None if it was deleted.
+    job: Job | None
+    video: StoredObject | None
+
+
+def find_batch(db: Database, batch_id: str) -> Batch | None:
+    return _find(db, batches.c.id == batch_id)
+
+
+def find_batch_by_key(db: Database, idempotency_key: str) -> Batch | None:
+    return _find(db, batches.c.idempotency_key == idempotency_key)
+
+
+def list_batches(db: Database, *, limit: int, after: str | None) -> list[Batch]:
+    with db.read() as connection:
+        return [_counted(connection, row) for row in page_of(connection, batches, limit, after)]
+
+
+def list_shots(db: Database, batch_id: str) -> list[Shot]:
+    video = (objects.c.job_id == jobs.c.id) & (objects.c.kind == Kind.VIDEO)
+    query = (
+        select(shots.c.position.label("place"), jobs, objects.c.key, objects.c.size, objects.c.sha256)
+        .select_from(shots.outerjoin(jobs, jobs.c.id == shots.c.job_id).outerjoin(objects, video))
+        .where(shots.c.batch_id == batch_id)
+        .order_by(shots.c.position)
+    )
+    with db.read() as connection:
+        rows = connection.execute(query).all()
+    return [
+        Shot(row.place, Job.from_row(row) if row.id else None, StoredObject(*row[-3:]) if row.key else None)
+        for row in rows
+    ]
+
+
+def _find(db: Database, condition: ColumnElement[bool]) -> Batch | None:
+    with db.read() as connection:
+        row = connection.execute(select(batches).where(condition)).first()
+        return _counted(connection, row) if row else None
+
+
+def _counted(connection: Connection, row: Row[Any]) -> Batch:
+    groups = connection.execute(
+        select(
+            jobs.c.status,
+            jobs.c.queue,
+            func.count().label("jobs"),
+            func.sum(jobs.c.work).label("work"),
+            func.sum(case((jobs.c.completed_at.is_(None), jobs.c.work * (100 - jobs.c.progress) / 100), else_=0)).label(
+                "left"
+            ),
+            func.sum(jobs.c.gpu_seconds).label("gpu_seconds"),
+            func.max(jobs.c.completed_at).label("last_ending"),
+            func.max(jobs.c.number).label("number"),
+            func.max(jobs.c.broker_priority).label("priority"),
+        )
+        .select_from(shots.join(jobs, jobs.c.id == shots.c.job_id))
+        .where(shots.c.batch_id == row.id)
+        .group_by(jobs.c.status, jobs.c.queue)
+    ).all()
+    last_to_start: dict[str, tuple[int, int]] = {}
+    for group in (group for group in groups if group.last_ending is None):
+        number, priority = last_to_start.get(group.queue, (0, 0))
+        last_to_start[group.queue] = max(number, group.number), max(priority, group.priority)
+    return Batch(
+        **{name: value for name, value in row._mapping.items() if name not in ("number", "idempotency_key")},
+        counts={status: sum(group.jobs for group in groups if group.status == status) for status in Status},
+        progress=1 - sum(group.left for group in groups) / (sum(group.work for group in groups) or 1),
+        gpu_seconds=sum(group.gpu_seconds for group in groups),
+        last_ending=max((group.last_ending for group in groups if group.last_ending), default=None),
+        last_to_start=last_to_start,
+    )

@@ -1,0 +1,136 @@
+"""What is done to a whole batch at once. Each locks the batch's row, and then its jobs in the order of their numbers.
+
+A single job's transition never writes its batch's row: a batch's state is counted from its jobs.
+"""
+
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal, select, update
+
+from jobs.batching import Planned
+from jobs.ledger.database import Database, Now, in_chunks
+from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
+from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, unless_key_is_taken
+from jobs.ledger.tables import batches, events, jobs, objects, shots
+from jobs.ledger.transitions import VOID, ending
+from jobs.plan import Origin
+from jobs.stored import Kind
+
+
+@dataclass(frozen=True)
+class NewBatch:
+    planned: Sequence[Planned]
+    name: str | None
+    warnings: list[str]
+    request_digest: str = ""
+    idempotency_key: str | None = None
+    schedule_id: str | None = None
+
+
+def submit(db: Database, new: NewBatch, uploaded: Collection[str] = ()) -> str:
+    """All of it in one transaction. Returns its id, or that of the batch that already holds the key."""
+    with unless_key_is_taken(new.idempotency_key), db.write() as connection:
+        return insert_batch(connection, new, uploaded)
+    with db.read() as connection:
+        return str(connection.scalar(select(batches.c.id).where(batches.c.idempotency_key == new.idempotency_key)))
+
+
+def insert_batch(connection: Connection, new: NewBatch, uploaded: Collection[str] = ()) -> str:
+    batch_id = f"batch_{uuid.uuid4().hex}"
+    hold_inputs(connection, (item.key for job in new.planned for item in job.plan.inputs.items()), uploaded)
+    row = {name: value for name, value in vars(new).items() if name != "planned"}
+    connection.execute(insert(batches).values(**row, id=batch_id, total=len(new.planned), created_at=Now()))
+    new_jobs = [
+        NewJob(
+            job.plan, job.request.name, job.request.metadata, job.request.priority, batch_id=batch_id, position=place
+        )
+        for place, job in enumerate(new.planned, start=1)
+    ]
+    for chunk in in_chunks(enumerate(insert_jobs(connection, new_jobs), start=1)):
+        rows = [{"batch_id": batch_id, "position": place, "job_id": job_id} for place, job_id in chunk]
+        connection.execute(insert(shots), rows)
+    return batch_id
+
+
+def cancel(db: Database, batch_id: str) -> list[str]:
+    """Returns the tokens of the attempts that were running, for the caller to revoke."""
+    with db.write() as connection:
+        return _cancel(connection, batch_id)
+
+
+def pause(db: Database, batch_id: str) -> None:
+    """Running jobs yield at their next heartbeat. A job that is only left to assemble is finished."""
+    with db.write() as connection:
+        unfinished = _lock(connection, batch_id, paused=True) & (jobs.c.queue != ASSEMBLE_QUEUE)
+        waiting = VOID | {"paused": True, "phase": Phase.PAUSED}
+        connection.execute(update(jobs).where(unfinished, jobs.c.claimed_at.is_(None)).values(waiting))
+        running = {"paused": True, "yield_reason": "paused"}
+        connection.execute(update(jobs).where(unfinished, jobs.c.claimed_at.is_not(None)).values(running))
+
+
+def resume(db: Database, batch_id: str) -> None:
+    """A job that has begun to yield still does, and is then dispatched like any other."""
+    with db.write() as connection:
+        paused = _lock(connection, batch_id, paused=False) & jobs.c.paused
+        connection.execute(update(jobs).where(paused, jobs.c.phase == Phase.PAUSED).values(phase=Phase.WAITING))
+        connection.execute(update(jobs).where(paused).values(paused=False, yield_reason=None))
+
+
+def retry(db: Database, batch_id: str, statuses: Collection[Status]) -> None:
+    """Puts a branch in the place of each shot that has one of these endings."""
+    with db.write() as connection:
+        paused = connection.scalar(select(batches.c.paused).where(batches.c.id == batch_id).with_for_update())
+        current = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id))
+        ended = select(jobs).where(current, jobs.c.status.in_(statuses)).order_by(jobs.c.number).with_for_update()
+        new_jobs = [_retry_of(Job.from_row(row), bool(paused)) for row in connection.execute(ended)]
+        if new_jobs:
+            new_jobs.sort(key=lambda new: new.position or 0)
+            ids = insert_jobs(connection, new_jobs)
+            shot = (shots.c.batch_id == batch_id) & (shots.c.position == bindparam("place"))
+            connection.execute(
+                update(shots).where(shot).values(job_id=bindparam("job")),
+                [{"place": new.position, "job": job_id} for new, job_id in zip(new_jobs, ids, strict=True)],
+            )
+            connection.execute(update(batches).where(batches.c.id == batch_id).values(cancelled=False))
+
+
+def remove(db: Database, batch_id: str) -> tuple[list[str], list[str]]:
+    """Deletes it with all its jobs. Returns the tokens to revoke, and the keys that the jobs' rows named."""
+    with db.write() as connection:
+        tokens = _cancel(connection, batch_id)
+        own = select(jobs.c.id).where(jobs.c.batch_id == batch_id)
+        connection.execute(own.order_by(jobs.c.number).with_for_update())
+        keys = list(connection.scalars(select(objects.c.key).where(objects.c.job_id.in_(own)).distinct()))
+        connection.execute(delete(shots).where(shots.c.batch_id == batch_id))
+        connection.execute(delete(jobs).where(jobs.c.batch_id == batch_id))
+        connection.execute(delete(batches).where(batches.c.id == batch_id))
+        return tokens, keys
+
+
+def _cancel(connection: Connection, batch_id: str) -> list[str]:
+    unfinished = _lock(connection, batch_id, paused=False)
+    tokens = list(connection.scalars(select(jobs.c.token).where(unfinished, jobs.c.claimed_at.is_not(None))))
+    own = objects.c.job_id.in_(select(jobs.c.id).where(unfinished))
+    connection.execute(delete(objects).where(own, objects.c.kind == Kind.CHECKPOINT))
+    event = select(jobs.c.id, jobs.c.last_event + 1, literal("video.cancelled"), Now(), literal({}, events.c.data.type))
+    connection.execute(insert(events).from_select(list(events.c), event.where(unfinished)))
+    values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1}
+    if connection.execute(update(jobs).where(unfinished).values(values)).rowcount:
+        connection.execute(update(batches).where(batches.c.id == batch_id).values(cancelled=True))
+    return tokens
+
+
+def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnElement[bool]:
+    """Returns the condition for the jobs that it has locked."""
+    connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=paused))
+    unfinished = (jobs.c.batch_id == batch_id) & jobs.c.completed_at.is_(None)
+    connection.execute(select(jobs.c.number).where(unfinished).order_by(jobs.c.number).with_for_update())
+    return unfinished
+
+
+def _retry_of(old: Job, paused: bool) -> NewJob:
+    plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
+    place = {"batch_id": old.batch_id, "position": old.position}
+    return NewJob(plan, old.name, old.metadata, old.priority, segments_done=old.segments_done, paused=paused, **place)  # type: ignore[arg-type]

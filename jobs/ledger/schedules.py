@@ -1,0 +1,148 @@
+"""Schedules, and the record of their runs."""
+
+import uuid
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal
+
+from sqlalchemy import Connection, Row, delete, exc, insert, select, update
+
+from jobs.cron import Cron
+from jobs.errors import InvalidRequest
+from jobs.faults import fault_point
+from jobs.ledger.batch_transitions import NewBatch, insert_batch
+from jobs.ledger.database import Database, Now
+from jobs.ledger.queries import page_of
+from jobs.ledger.submissions import hold_inputs
+from jobs.ledger.tables import batches, jobs, schedule_inputs, schedule_runs, schedules
+from jobs.scheduling import CatchUp, Overlap, Snapshot
+
+RUNS_KEPT = 1000
+
+
+@dataclass(frozen=True)
+class Schedule:
+    id: str
+    name: str
+    cron: str
+    timezone: str
+    catch_up: CatchUp
+    overlap: Overlap
+    # None while it is disabled.
+    next_run_at: float | None
+    snapshot: Snapshot
+    # Rises with every change, and with every due time that is dealt with.
+    version: int
+    created_at: float
+
+    @property
+    def times(self) -> Cron:
+        return Cron(self.cron, self.timezone)
+
+
+@dataclass(frozen=True)
+class Run:
+    due_at: float
+    status: Literal["submitted", "skipped", "failed"]
+    message: str | None = None
+    batch_id: str | None = None
+
+
+def add_schedule(db: Database, values: Mapping[str, Any], snapshot: Snapshot, uploaded: Collection[str]) -> str:
+    schedule_id = f"schedule_{uuid.uuid4().hex}"
+    with _unique_name(), db.write() as connection:
+        connection.execute(insert(schedules).values(**values, id=schedule_id, snapshot={}, version=1, created_at=Now()))
+        _set_snapshot(connection, schedule_id, snapshot, uploaded)
+    return schedule_id
+
+
+def change_schedule(
+    db: Database, schedule_id: str, values: Mapping[str, Any], snapshot: Snapshot | None, uploaded: Collection[str]
+) -> None:
+    statement = update(schedules).where(schedules.c.id == schedule_id).values(**values, version=schedules.c.version + 1)
+    with _unique_name(), db.write() as connection:
+        if connection.execute(statement).rowcount and snapshot:
+            _set_snapshot(connection, schedule_id, snapshot, uploaded)
+
+
+def remove_schedule(db: Database, schedule_id: str) -> None:
+    with db.write() as connection:
+        connection.execute(delete(schedules).where(schedules.c.id == schedule_id))
+
+
+def record_runs(
+    db: Database, seen: Schedule, runs: Sequence[Run], batch: NewBatch | None, next_run_at: float | None
+) -> Run | None:
+    """With the last run's batch, and the step to the next due time. Returns that run, or None if the schedule is no
+    longer as seen."""
+    unchanged = (schedules.c.id == seen.id) & (schedules.c.version == seen.version)
+    with db.write() as connection:
+        step = update(schedules).where(unchanged).values(next_run_at=next_run_at, version=seen.version + 1)
+        if not connection.execute(step).rowcount:
+            return None
+        last = replace(runs[-1], batch_id=insert_batch(connection, batch) if batch else None)
+        connection.execute(insert(schedule_runs), [vars(run) | {"schedule_id": seen.id} for run in (*runs[:-1], last)])
+        own = schedule_runs.c.schedule_id == seen.id
+        newest = select(schedule_runs.c.due_at).where(own).order_by(schedule_runs.c.due_at.desc())
+        oldest_kept = newest.offset(RUNS_KEPT - 1).limit(1).scalar_subquery()
+        connection.execute(delete(schedule_runs).where(own, schedule_runs.c.due_at < oldest_kept))
+        fault_point("ledger.run", schedule=seen.id)
+        return last
+
+
+def find_schedule(db: Database, schedule_id: str) -> Schedule | None:
+    with db.read() as connection:
+        row = connection.execute(select(schedules).where(schedules.c.id == schedule_id)).first()
+        return _schedule(row) if row else None
+
+
+def list_schedules(db: Database, *, limit: int, after: str | None) -> list[Schedule]:
+    with db.read() as connection:
+        return [_schedule(row) for row in page_of(connection, schedules, limit, after)]
+
+
+def due_schedule_ids(db: Database) -> list[str]:
+    due = select(schedules.c.id).where(schedules.c.next_run_at <= Now()).order_by(schedules.c.next_run_at)
+    with db.read() as connection:
+        return list(connection.scalars(due))
+
+
+def list_runs(db: Database, schedule_id: str, limit: int) -> list[Run]:
+    """The newest first."""
+    columns = select(*(schedule_runs.c[field.name] for field in fields(Run)))
+    query = columns.where(schedule_runs.c.schedule_id == schedule_id).order_by(schedule_runs.c.due_at.desc())
+    with db.read() as connection:
+        return [Run(*row) for row in connection.execute(query.limit(limit))]
+
+
+def unfinished_batch(db: Database, schedule_id: str) -> str | None:
+    unfinished = select(jobs.c.batch_id).where(jobs.c.completed_at.is_(None))
+    query = select(batches.c.id).where(batches.c.schedule_id == schedule_id, batches.c.id.in_(unfinished))
+    with db.read() as connection:
+        batch_id: str | None = connection.scalar(query.limit(1))
+        return batch_id
+
+
+def _set_snapshot(connection: Connection, schedule_id: str, snapshot: Snapshot, uploaded: Collection[str]) -> None:
+    keys = {given.item.key for given in snapshot.inputs.values()}
+    hold_inputs(connection, keys, uploaded)
+    stored = snapshot.model_dump(mode="json")
+    connection.execute(update(schedules).where(schedules.c.id == schedule_id).values(snapshot=stored))
+    connection.execute(delete(schedule_inputs).where(schedule_inputs.c.schedule_id == schedule_id))
+    if keys:
+        connection.execute(insert(schedule_inputs), [{"schedule_id": schedule_id, "key": key} for key in keys])
+
+
+def _schedule(row: Row[Any]) -> Schedule:
+    values = {field.name: row._mapping[field.name] for field in fields(Schedule)}
+    values["snapshot"] = Snapshot.model_validate(row.snapshot)
+    return Schedule(**values)
+
+
+@contextmanager
+def _unique_name() -> Iterator[None]:
+    try:
+        yield
+    except exc.IntegrityError:
+        raise InvalidRequest("name", "Another schedule has this `name`. Update that one.", "name_taken") from None

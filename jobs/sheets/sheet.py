@@ -1,0 +1,38 @@
+"""What a file of jobs comes to."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from jobs.errors import Problem
+
+
+@dataclass
+class Sheet:
+    jobs: list[dict[str, Any]] = field(default_factory=list)
+    # Where each job starts in the file.
+    lines: list[int] = field(default_factory=list)
+    # A field's name to the heading that it has in the file.
+    columns: dict[str, str] = field(default_factory=dict)
+    # `defaults`, `sweep` and `name`, which a JSON file may have.
+    settings: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def add(self, line: int, job: dict[str, Any]) -> None:
+        self.jobs.append(job)
+        self.lines.append(line)
+
+    def complain(self, line: int, column: str | None, message: str) -> None:
+        self.problems.append(Problem(None, line, column, message))
+
+    def line_of(self, index: int) -> int | None:
+        return self.lines[index] if self.lines else None
+
+    def as_batch(self, overrides: dict[str, Any]) -> dict[str, Any]:
+        """As the API takes it. The `defaults` and `sweep` in `overrides` add to the file's own."""
+        batch = self.settings | overrides
+        for place in ("defaults", "sweep"):
+            if isinstance(self.settings.get(place), dict) and isinstance(overrides.get(place), dict):
+                batch[place] = self.settings[place] | overrides[place]
+        origin = {"lines": self.lines, "columns": self.columns, "warnings": self.warnings}
+        return batch | {"jobs": self.jobs, "origin": origin}

@@ -1,0 +1,56 @@
+"""Turns a schedule's due times into batches. Safe to run in any number of processes at once."""
+
+import logging
+from functools import partial
+
+from jobs.attempt.services import Services
+from jobs.batching import warnings_of
+from jobs.errors import InvalidRequest, describe
+from jobs.faults import fault_point
+from jobs.ledger import schedules
+from jobs.ledger.batch_transitions import NewBatch
+from jobs.ledger.schedules import Run, Schedule
+from jobs.tasks.background import try_call
+
+log = logging.getLogger(__name__)
+
+
+def fire_due_schedules(services: Services) -> None:
+    for schedule_id in schedules.due_schedule_ids(services.db):
+        # Each on its own, so that one that breaks holds up no other.
+        try_call(partial(_fire_by_id, services, schedule_id))
+
+
+def fire(services: Services, schedule: Schedule, now: float) -> None:
+    """Deals with all due times up to now. At most the last of them makes a batch."""
+    first, times = schedule.next_run_at, schedule.times
+    if first is None or first > now:
+        return
+    due, batch = times.latest(first, now), None
+    missed = f"Nothing was running for the due times from this one up to {times.local(due):%Y-%m-%d %H:%M}."
+    runs = [Run(first, "skipped", missed)] if first < due else []
+    if now - due > services.settings.schedule_grace_seconds and schedule.catch_up == "skip":
+        runs.append(Run(due, "skipped", "Nothing was running at that time, and `catch_up` is skip."))
+    elif schedule.overlap == "skip" and (busy := schedules.unfinished_batch(services.db, schedule.id)):
+        runs.append(Run(due, "skipped", f"An earlier run, {busy}, is unfinished, and `overlap` is skip."))
+    else:
+        run, batch = plan_run(services, schedule, due)
+        runs.append(run)
+    fault_point("schedule.firing", schedule=schedule.id)
+    if schedules.record_runs(services.db, schedule, runs, batch, next(times.after(now), None)):
+        log.info("Schedule %s: %s. %s", schedule.id, runs[-1].status, runs[-1].message or "")
+
+
+def plan_run(services: Services, schedule: Schedule, due: float) -> tuple[Run, NewBatch | None]:
+    try:
+        planned = schedule.snapshot.expand(services.catalog, services.settings)
+    except InvalidRequest as error:
+        return Run(due, "failed", describe(error)), None
+    name = f"{schedule.name[:180]} {schedule.times.local(due):%Y-%m-%d %H.%M}"
+    warnings = warnings_of(schedule.snapshot.batch, planned)
+    return Run(due, "submitted"), NewBatch(planned, name, warnings, schedule_id=schedule.id)
+
+
+def _fire_by_id(services: Services, schedule_id: str) -> None:
+    if schedule := schedules.find_schedule(services.db, schedule_id):
+        fire(services, schedule, services.db.now())

@@ -1,0 +1,24 @@
+"""Listens for beat's ticks."""
+
+from collections.abc import Callable
+from queue import Empty
+
+from celery import Celery
+
+from jobs.errors import ServiceError
+from jobs.tasks.background import try_call
+
+
+def on_ticks(app: Celery, queue: str, call: Callable[[], object]) -> None:
+    """For a thread of its own, not a place in the pool, so that a tick never waits behind an assembly.
+
+    Returns after a silence, since the connection may be dead without knowing it.
+    """
+    try:
+        with app.connection_for_read() as connection, connection.SimpleQueue(queue, no_ack=True) as ticks:
+            while ticks.get(timeout=10):
+                try_call(call)
+    except Empty:
+        return
+    except Exception as error:
+        raise ServiceError("broker", error) from error

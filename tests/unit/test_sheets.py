@@ -1,0 +1,145 @@
+"""Files of jobs as people save them."""
+
+import json
+
+import pytest
+
+from jobs.batching import BatchRequest, expand
+from jobs.catalog import load_catalog
+from jobs.errors import InvalidBatch, InvalidRequest
+from jobs.inputs import Inputs
+from jobs.settings import Settings
+from jobs.sheets.read import read_sheet
+from jobs.spec import parse_as
+
+CATALOG = load_catalog()
+JOBS = [
+    {"prompt": 'A café, "Le Chat"\nat night; rain', "seconds": 2.5, "seed": 42, "size": "128x64"},
+    {"prompt": "A fox", "seconds": 1, "name": "fox"},
+]
+CLEAN = 'prompt,seconds,seed,size,name\n"A café, ""Le Chat""\nat night; rain",2.5,42,128x64,\nA fox,1,,,fox\n'
+QUOTED = '"A café, ""Le Chat""\nat night; rain"'
+
+
+def planned(data, filename="jobs.csv", settings=None, **overrides):
+    sheet = read_sheet(data if isinstance(data, bytes) else data.encode(), filename)
+    if not sheet.jobs:
+        raise InvalidBatch(sheet.problems)
+    batch = parse_as(BatchRequest, sheet.as_batch(overrides))
+    return expand(batch, CATALOG, settings or Settings(), "demo", lambda _: Inputs(), sheet.problems)
+
+
+def essentials(jobs):
+    return [(job.request.name, job.request.seed, job.plan.prompts, job.plan.num_frames, job.plan.width) for job in jobs]
+
+
+def problems(data, filename="jobs.csv"):
+    with pytest.raises(InvalidBatch) as refusal:
+        planned(data, filename)
+    return refusal.value.problems
+
+
+SAME = {
+    "BOM": CLEAN.encode("utf-8-sig"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-16 without a BOM": CLEAN.encode("utf-16-le"),
+    "Windows-1252": CLEAN.replace("128x64", "128×64").encode("cp1252"),
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "semicolons": f"sep=;\nprompt;seconds;seed;size;name\n{QUOTED};2,5;42,0;128x64;\nA fox;1;;;fox",
+    "tabs": f"prompt\tseconds\tseed\tsize\tname\n{QUOTED}\t2.5\t42\t128x64\t\nA fox\t1\t\t\tfox\n",
+    "headings": CLEAN.replace("prompt,seconds,seed,size,name", " Prompt , DURATION,Seed:,Size ,Name"),
+    "a title": "Prompts,,,,\nFor Tuesday's \"big run\n,,,,\n" + CLEAN,
+    "empty rows and columns": "\n" + CLEAN.replace("name\n", "name,,\n\n,,,,\n") + ",,,,\n" * 5,
+    "as a spreadsheet shows numbers": CLEAN.replace("2.5,42,128x64", '"2,5",42.0, 128 × 64 '),
+    "the headings again": CLEAN.replace("A fox", "prompt,seconds,seed,size,name\nA fox"),
+}
+
+
+@pytest.mark.parametrize("filename", ["jobs.csv", "Jobs.TXT", "upload"])
+@pytest.mark.parametrize("name", SAME)
+def test_a_table_gives_the_same_jobs_however_it_was_saved(name, filename):
+    assert essentials(planned(SAME[name], filename)) == essentials(planned(json.dumps(JOBS), "jobs.json"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [json.dumps(JOBS, indent=2), "\n\n".join(map(json.dumps, JOBS)), json.dumps({"jobs": JOBS}, indent=1)],
+    ids=["list", "lines", "batch"],
+)
+def test_json_gives_the_same_jobs_and_knows_their_lines(text):
+    assert essentials(planned(text, "upload")) == essentials(planned(CLEAN))
+    (problem,) = problems(text.replace('"seconds": 1,', '"seconds": -1,'), "upload")
+    assert (problem.line, problem.column) == (text.count("\n", 0, text.rindex("{")) + 1, "seconds")
+
+
+def test_text_is_a_prompt_a_line_whatever_it_holds():
+    lines = ['a ball, red, on a "black" ground', "video, name", "[slow] a fox; rain", "# 3"]
+    assert [job.request.prompt for job in planned("\r\n\r\n".join(lines), "prompts.txt")] == lines
+    assert planned("prompt\na ball, red\n")[0].request.prompt == "a ball, red"
+
+
+def test_an_extra_column_is_reported_and_kept_and_a_near_miss_is_an_error():
+    text = "prompt,Client,metadata.mode\na ball,Acme,draft\n"
+    assert planned(text)[0].request.metadata == {"Client": "Acme", "mode": "draft"}
+    assert ["'Client'" in warning for warning in read_sheet(text.encode(), "a.csv").warnings] == [True]
+    found = problems("prompt,sead,Negative promt,seconds (s),seed,Seed\na ball,1,,2,3,\n")
+    assert [problem.column for problem in found] == ["sead", "Negative promt", "seconds (s)", "Seed"]
+    assert "Did you mean `seed`" in found[0].message
+
+
+def test_every_bad_row_is_listed_with_its_line_and_column():
+    rows = [
+        '"two\nlines",1,1',
+        "a ball,1,1.23457E+18",
+        "a ball,-2,",
+        ",1,",
+        "a ball, red,1,2",
+        "a ball,1,1.000",
+        "fine",
+    ]
+    found = problems("\n".join(["Prompt,Seconds,Seed", *rows, '"never closed,1,1', "a ball,1,1"]))
+    expected = [(4, "Seed"), (5, "Seconds"), (6, "Prompt"), (7, None), (8, "Seed"), (10, None)]
+    assert [(problem.line, problem.column) for problem in found] == expected
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "no jobs"),
+        (b"prompt,seed\n,\n", "no jobs"),
+        (b"PK\x03\x04", "workbook"),
+        (b"a ball,1\na fox,2\n", "no heading"),
+        ("prompt\nЛиса бежит по снегу".encode("cp1251"), "not UTF-8 text, at line 2"),
+        (b"\x89PNG\0\0\0\0", "not plain text"),
+    ],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(data, cause):
+    with pytest.raises(InvalidRequest, match=cause):
+        planned(data)
+
+
+def test_defaults_fill_in_and_sweeps_multiply_in_the_rows_order():
+    text = "prompt,num_frames,name,note\na,3,first,x\nb,,,\n"
+    jobs = planned(text, defaults={"seconds": 1, "metadata": {"by": "us"}}, sweep={"seed": [1, 2], "size": ["32x32"]})
+    assert [(job.request.prompt, job.request.seed, job.plan.num_frames) for job in jobs] == [
+        ("a", 1, 3),
+        ("a", 2, 3),
+        ("b", 1, 16),
+        ("b", 2, 16),
+    ]
+    assert (jobs[1].request.name, jobs[1].request.metadata) == ("first seed=2 size=32x32", {"by": "us", "note": "x"})
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        {"sweep": {field: list(range(1000)) for field in ("seed", "width", "height", "fps")}},
+        {"sweep": {"seed": list(range(9000))}, "defaults": {"negative_prompt": "x" * 19_000}},
+    ],
+    ids=["jobs", "bytes"],
+)
+def test_a_batch_past_the_limit_is_refused_before_it_is_expanded(overrides):
+    with pytest.raises(InvalidRequest) as refusal:
+        planned(CLEAN, **overrides)
+    assert refusal.value.code == "batch_too_large"

@@ -16,7 +16,7 @@ from jobs.inputs import Inputs
 from jobs.plan import Plan
 from jobs.planning import SEED_BITS, make_plan
 from jobs.settings import Settings
-from jobs.spec import Name, Request, Text, VideoRequest, parse_request, unknown_field
+from jobs.spec import Name, Request, Text, VideoRequest, check_nested, parse_request, unknown_field
 
 Fields = dict[str, Any]
 
@@ -61,6 +61,11 @@ class Planned:
 def check_size(batch: BatchRequest, settings: Settings) -> None:
     """By arithmetic, before anything is expanded."""
     for place in ("defaults", "sweep"):
+        try:
+            # A default that every row overrides meets no other check, and a schedule stores it.
+            check_nested(getattr(batch, place), levels_left=10)
+        except ValueError:
+            raise InvalidRequest(place, f"`{place}` must be valid text without NUL, and not nested deeply.") from None
         for name in getattr(batch, place).keys() - VideoRequest.model_fields.keys():
             raise InvalidRequest(place, f"`{place}`: {unknown_field(name, list(VideoRequest.model_fields))}")
     for name, values in batch.sweep.items():

@@ -29,6 +29,9 @@ class Cron:
                 "timezone", "`timezone` must be a name such as Europe/Berlin, America/New_York or UTC."
             )
         try:
+            # cronsim would take it for the second, and one star too many would make a daily batch hourly.
+            if len(self.expression.split()) > 5:
+                raise ValueError("This one has a field too many")
             next(self.after(now))
         except (CronSimError, StopIteration, ValueError) as error:
             form = 'minute, hour, day, month and weekday, such as "0 18 * * 1-5"'

@@ -39,20 +39,20 @@ def _refuse_blank(text: str) -> str:
 
 
 def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
-    _check_nested(metadata, levels_left=8)
+    check_nested(metadata, levels_left=8)
     if len(json.dumps(metadata, ensure_ascii=False, allow_nan=False).encode()) > MAX_METADATA_BYTES:
         raise ValueError("too large")
     return metadata
 
 
-def _check_nested(value: Any, levels_left: int) -> None:
+def check_nested(value: Any, levels_left: int) -> None:
     if isinstance(value, str):
         _check_text(value)
     elif isinstance(value, dict | list):
         if not levels_left:
             raise ValueError("too deep")
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check_nested(item, levels_left - 1)
+            check_nested(item, levels_left - 1)
 
 
 Integer = Annotated[int, BeforeValidator(_refuse_boolean)]

@@ -18,6 +18,7 @@ from jobs.api.views import Page
 from jobs.attempt.collect import delete_unreferenced
 from jobs.batching import BatchRequest, warnings_of
 from jobs.ledger import batch_queries, batch_transitions
+from jobs.ledger.batch_queries import Batch
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.records import Status
 from jobs.manifest import manifest_csv
@@ -80,14 +81,17 @@ def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "jso
 
 @router.post("/{batch_id}/cancel")
 def cancel_batch(context: UseContext, batch_id: str) -> BatchView:
-    _revoke(context, batch_transitions.cancel(context.services.db, context.batch(batch_id).id))
+    batch = context.batch(batch_id)
+    _call_off(context, batch, batch_transitions.cancel(context.services.db, batch.id))
     return get_batch(context, batch_id)
 
 
 @router.post("/{batch_id}/pause")
 def pause_batch(context: UseContext, batch_id: str) -> BatchView:
     """Running jobs save a checkpoint and give their workers up."""
-    batch_transitions.pause(context.services.db, context.batch(batch_id).id)
+    batch = context.batch(batch_id)
+    batch_transitions.pause(context.services.db, batch.id)
+    _call_off(context, batch, tokens=[])
     return get_batch(context, batch_id)
 
 
@@ -110,12 +114,16 @@ def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> 
 @router.delete("/{batch_id}")
 def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
     """Cancels it, and removes it with all its jobs and their videos."""
-    tokens, keys = batch_transitions.remove(context.services.db, context.batch(batch_id).id)
-    _revoke(context, tokens)
+    batch = context.batch(batch_id)
+    tokens, keys = batch_transitions.remove(context.services.db, batch.id)
+    _call_off(context, batch, tokens)
     try_call(partial(delete_unreferenced, context.services, keys))
     return BatchDeleted(id=batch_id)
 
 
-def _revoke(context: Context, tokens: list[str]) -> None:
+def _call_off(context: Context, batch: Batch, tokens: list[str]) -> None:
+    """Stops these attempts, and clears the broker of the batch's void messages."""
     for token in tokens:
         context.errands.add(partial(context.dispatcher.revoke, token))
+    for queue in batch.last_to_start:
+        context.errands.add(partial(context.dispatcher.drop_stale, queue))

@@ -106,6 +106,10 @@ class Client:
             draft.unlink(missing_ok=True)
 
     def call(self, method: str, path: str, **options: Any) -> Json:
+        if "json" in options:
+            # httpx would raise on NaN or half an emoji. The server's refusal says where they are.
+            options["content"] = json.dumps(options.pop("json"))
+            options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
         with self._open(method, path, **options) as reply:
             return self._json(reply)
 

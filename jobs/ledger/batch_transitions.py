@@ -64,6 +64,9 @@ def pause(db: Database, batch_id: str) -> None:
     """Running jobs yield at their next heartbeat. A job that is only left to assemble is finished."""
     with db.write() as connection:
         unfinished = _lock(connection, batch_id, paused=True) & (jobs.c.queue != ASSEMBLE_QUEUE)
+        if not connection.scalar(select(jobs.c.id).where(unfinished).limit(1)):
+            # Or a retry, much later, would wait for a resume that nobody knows of.
+            connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=False))
         waiting = VOID | {"paused": True, "phase": Phase.PAUSED}
         connection.execute(update(jobs).where(unfinished, jobs.c.claimed_at.is_(None)).values(waiting))
         running = {"paused": True, "yield_reason": "paused"}

@@ -102,13 +102,13 @@ def lost_messages(db: Database, empty_queues: Collection[str], grace_seconds: fl
         passed_over = settled & or_(false(), *signs)
         lost = _in_order(_IN_BROKER, unconfirmed | passed_over | (settled & jobs.c.queue.in_(empty_queues)))
         rows = connection.execute(lost.add_columns(jobs.c.priority, passed_over.label("passed_over")))
-        # One that was passed over goes in ahead, as a job that resumes does, and so keeps its turn.
+        # One that was passed over goes in ahead of the others, and so keeps its turn.
         return [
             Message(
                 row.id,
                 row.token,
                 row.queue,
-                BROKER_PRIORITIES[row.priority] - 1 if row.passed_over else row.broker_priority,
+                min(row.broker_priority, BROKER_PRIORITIES[row.priority] - bool(row.passed_over)),
             )
             for row in rows
         ]

@@ -4,7 +4,7 @@ from sqlalchemy import select, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.installation import take_turn
-from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, gpu_queue
+from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Phase, gpu_queue
 from jobs.ledger.tables import jobs, workers
 
 
@@ -13,7 +13,9 @@ def preempt(db: Database, seen_within_seconds: float) -> list[str]:
     # Only once its message is in the broker, or the job that yields would get the worker back.
     urgent = (jobs.c.broker_priority <= BROKER_PRIORITIES["high"]) & jobs.c.sent_at.is_not(None)
     rendering = jobs.c.completed_at.is_(None) & (jobs.c.queue != ASSEMBLE_QUEUE)
-    columns = select(jobs.c.id, jobs.c.token, jobs.c.queue, jobs.c.priority, jobs.c.worker, jobs.c.yield_reason)
+    columns = select(
+        jobs.c.id, jobs.c.token, jobs.c.queue, jobs.c.priority, jobs.c.phase, jobs.c.worker, jobs.c.yield_reason
+    )
     with db.read() as connection:
         if not connection.scalar(select(jobs.c.id).where(rendering, urgent, jobs.c.claimed_at.is_(None)).limit(1)):
             return []
@@ -29,7 +31,8 @@ def preempt(db: Database, seen_within_seconds: float) -> list[str]:
         lesser = [
             name for name, job in running.items() if name in queues and name not in free and job.priority != "high"
         ]
-        lesser.sort(key=lambda name: -BROKER_PRIORITIES[running[name].priority])
+        # A load cannot be interrupted, and takes minutes.
+        lesser.sort(key=lambda name: (running[name].phase == Phase.LOADING, -BROKER_PRIORITIES[running[name].priority]))
         available, asked = free + lesser, []
         for queue in (row.queue for row in rows if not row.worker):
             if worker := next((name for name in available if queue in queues[name]), None):

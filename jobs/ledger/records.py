@@ -10,7 +10,7 @@ from jobs.plan import Plan
 from jobs.spec import Priority
 
 ASSEMBLE_QUEUE = "assemble"
-# 0 is the highest. A job that resumes goes one higher, ahead of the unstarted jobs of its priority.
+# 0 is the highest. Within a priority, a job that resumes goes two higher, and one that was passed over one higher.
 BROKER_PRIORITIES = {"high": 2, "normal": 5, "low": 8}
 
 

@@ -81,9 +81,15 @@ def record_runs(
         step = update(schedules).where(unchanged).values(next_run_at=next_run_at, version=seen.version + 1)
         if not connection.execute(step).rowcount:
             return None
+        own = schedule_runs.c.schedule_id == seen.id
+        # A change of the times, or of the database's clock, can bring back a due time that was dealt with.
+        known = select(schedule_runs.c.due_at).where(own, schedule_runs.c.due_at.in_([run.due_at for run in runs]))
+        done = set(connection.scalars(known))
+        if runs[-1].due_at in done:
+            return None
+        runs = [run for run in runs if run.due_at not in done]
         last = replace(runs[-1], batch_id=insert_batch(connection, batch) if batch else None)
         connection.execute(insert(schedule_runs), [vars(run) | {"schedule_id": seen.id} for run in (*runs[:-1], last)])
-        own = schedule_runs.c.schedule_id == seen.id
         newest = select(schedule_runs.c.due_at).where(own).order_by(schedule_runs.c.due_at.desc())
         oldest_kept = newest.offset(RUNS_KEPT - 1).limit(1).scalar_subquery()
         connection.execute(delete(schedule_runs).where(own, schedule_runs.c.due_at < oldest_kept))

@@ -13,6 +13,7 @@ from jobs.faults import fault_point
 from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Status, gpu_queue
 from jobs.ledger.tables import KEY_HOLDERS, batches, events, jobs, objects, shots
+from jobs.ledger.transitions import cancel_within
 from jobs.plan import Plan
 from jobs.spec import Priority
 from jobs.stored import Kind
@@ -55,6 +56,8 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
         job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, done), paused=bool(paused)))
         if new.batch_id:
             shot = (shots.c.batch_id == new.batch_id) & (shots.c.position == new.position)
+            # Nothing would use the take that it displaces. If that is running, its next heartbeat stops it.
+            cancel_within(connection, jobs.c.id == connection.scalar(select(shots.c.job_id).where(shot)))
             connection.execute(update(shots).where(shot).values(job_id=job.id))
             connection.execute(update(batches).where(batches.c.id == new.batch_id).values(cancelled=False))
         return job

@@ -198,11 +198,21 @@ def fail(db: Database, token: str, code: str, message: str) -> bool:
 
 def cancel(db: Database, job_id: str) -> str | None:
     """Returns the token that it voided, if any, for the caller to revoke."""
-    return _cancel(db, jobs.c.id == job_id)
+    with db.write() as connection:
+        return cancel_within(connection, jobs.c.id == job_id)
 
 
 def cancel_by_token(db: Database, token: str) -> bool:
-    return _cancel(db, jobs.c.token == token) is not None
+    with db.write() as connection:
+        return cancel_within(connection, jobs.c.token == token) is not None
+
+
+def cancel_within(connection: Connection, guard: ColumnElement[bool]) -> str | None:
+    job = _lock(connection, guard)
+    if job is None:
+        return None
+    _end(connection, job, Status.CANCELLED)
+    return job.token
 
 
 def remove(db: Database, job_id: str) -> list[str] | None:
@@ -218,15 +228,6 @@ def remove(db: Database, job_id: str) -> list[str] | None:
 
 def ending(status: Status) -> dict[str, Any]:
     return VOID | {"status": status, "phase": None, "wait_reason": None, "paused": False, "completed_at": Now()}
-
-
-def _cancel(db: Database, guard: ColumnElement[bool]) -> str | None:
-    with db.write() as connection:
-        job = _lock(connection, guard)
-        if job is None:
-            return None
-        _end(connection, job, Status.CANCELLED)
-        return job.token
 
 
 def _held_by(token: str) -> ColumnElement[bool]:
@@ -273,7 +274,7 @@ def _resume(job: Job, cause: str | None) -> dict[str, Any]:
     return VOID | {
         "phase": Phase.PAUSED if job.paused else Phase.WAITING,
         "wait_reason": cause,
-        "broker_priority": BROKER_PRIORITIES[job.priority] - 1,
+        "broker_priority": BROKER_PRIORITIES[job.priority] - 2,
     }
 
 

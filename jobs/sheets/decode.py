@@ -47,4 +47,4 @@ def _encoding(data: bytes) -> str:
 
 def _may_be_western(data: bytes) -> bool:
     """Any bytes pass for Windows-1252. Whole words of high bytes are another script, and UTF-8 among them a mix."""
-    return not re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\xc2-\xdf][\x80-\xbf]\w|\xe2\x80[\x80-\xbf]", data)
+    return not re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]", data)

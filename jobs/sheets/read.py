@@ -8,7 +8,7 @@ from jobs.errors import InvalidRequest
 from jobs.sheets.decode import decode
 from jobs.sheets.documents import read_json
 from jobs.sheets.sheet import Sheet
-from jobs.sheets.table import find_header, read_table
+from jobs.sheets.table import Header, find_header, read_table
 
 MAX_FILE_BYTES = 32 << 20
 MAX_LINES = 200_000
@@ -23,11 +23,9 @@ def read_sheet(data: bytes, filename: str) -> Sheet:
     if text.count("\n") > MAX_LINES:
         raise InvalidRequest("file", f"A file of jobs must have at most {MAX_LINES} lines.", "invalid_file")
     sheet, suffix, lines = Sheet(warnings=warnings), PurePath(filename).suffix.lower(), io.StringIO(text).readlines()
-    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*)?\{\s*"', text):
+    if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*\{?|\{)\s*"', text):
         read_json(sheet, text)
-    elif (header := find_header(lines)) and (
-        suffix in (".csv", ".tsv") or "prompt" in header.fields or len(header.fields) > 2
-    ):
+    elif (header := find_header(lines)) and (suffix in (".csv", ".tsv") or _is_surely_one(header)):
         read_table(sheet, lines, header)
     elif suffix in (".csv", ".tsv") and text.strip():
         advice = "Add a line of headings, one of them `prompt`. For a prompt a line, give the file the suffix .txt."
@@ -39,3 +37,8 @@ def read_sheet(data: bytes, filename: str) -> Sheet:
     if not sheet.jobs and not sheet.problems:
         raise InvalidRequest("file", "The file has no jobs.", "invalid_file")
     return sheet
+
+
+def _is_surely_one(header: Header) -> bool:
+    """And not a prompt that happens to hold a field's name."""
+    return "prompt" in header.fields or len(header.fields) > 2 or (header.delimiter == "\t" and len(header.named) > 1)

@@ -32,7 +32,9 @@ class Sheet:
         """As the API takes it. The `defaults` and `sweep` in `overrides` add to the file's own."""
         batch = self.settings | overrides
         for place in ("defaults", "sweep"):
-            if isinstance(self.settings.get(place), dict) and isinstance(overrides.get(place), dict):
-                batch[place] = self.settings[place] | overrides[place]
+            if self.settings.get(place) is not None and isinstance(overrides.get(place), dict):
+                # What is no object stays as it is, to be refused.
+                own = self.settings[place]
+                batch[place] = own | overrides[place] if isinstance(own, dict) else own
         origin = {"lines": self.lines, "columns": self.columns, "warnings": self.warnings}
         return batch | {"jobs": self.jobs, "origin": origin}

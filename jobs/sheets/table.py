@@ -1,7 +1,9 @@
 """Reads a table with a row of headings, whatever separates its cells and whatever stands above it."""
 
 import csv
+import itertools
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
 from jobs.sheets.columns import Columns, field_named, parse_cell
@@ -15,9 +17,15 @@ HEADER_WITHIN_LINES = 30
 
 @dataclass(frozen=True)
 class Header:
+    # Its first line, and the first after it, from 0. A heading may hold a line break.
     index: int
+    end: int
     delimiter: str
     headings: list[str]
+
+    @property
+    def named(self) -> list[str]:
+        return [heading for heading in self.headings if heading]
 
     @property
     def fields(self) -> set[str]:
@@ -26,23 +34,26 @@ class Header:
 
 def find_header(lines: list[str]) -> Header | None:
     """The first line that looks most like one. A title may be "Prompts", and a prompt may hold a field's name."""
-    candidates = [
-        Header(index, delimiter, next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True), []))
-        for index, line in enumerate(lines[:HEADER_WITHIN_LINES])
-        for delimiter in DELIMITERS
-    ]
-    best = max(
-        candidates,
-        key=lambda header: ("prompt" in header.fields, len(header.fields), len(header.headings)),
-        default=None,
-    )
-    return best if best and best.fields else None
+    top = [line[:10_000] for line in lines[:HEADER_WITHIN_LINES]]
+    candidates = []
+    for index, delimiter in itertools.product(range(len(top)), DELIMITERS):
+        reader = csv.reader(top[index:], delimiter=delimiter, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            headings = [" ".join(cell.split()) for cell in next(reader)]
+            if (header := Header(index, index + reader.line_num, delimiter, headings)).fields:
+                candidates.append(header)
+
+    def likeness(header: Header) -> tuple[bool, bool, int, int, int]:
+        is_title = len(header.named) == 1 and any(0 < other.index - header.index <= 3 for other in candidates)
+        return not is_title, "prompt" in header.fields, len(header.fields), len(header.named), len(header.headings)
+
+    return max(candidates, key=likeness, default=None)
 
 
 def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
     columns, header_line = Columns(sheet), header.index + 1
-    headings = [heading.strip() or f"column {number}" for number, heading in enumerate(header.headings, start=1)]
-    named = [heading.strip() for heading in header.headings if heading.strip()]
+    headings = [heading or f"column {number}" for number, heading in enumerate(header.headings, start=1)]
+    named = header.named
     targets = [columns.target(heading, header_line) for heading in named]
     for number, (heading, target) in enumerate(zip(named, targets, strict=True)):
         if target and target in targets[:number]:
@@ -50,11 +61,13 @@ def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
     if any(line.strip(f"{DELIMITERS} \n") and not line.startswith("sep=") for line in lines[: header.index]):
         sheet.warnings.append(f"The headings are in line {header_line}. What stands above them was skipped.")
     delimiter = header.delimiter if len(headings) > 1 else NO_DELIMITER
-    last_named = max(number for number, heading in enumerate(header.headings) if heading.strip())
-    for line, cells in _records(sheet, lines[header_line:], delimiter, header_line):
-        if not any(cells) or [cell for cell in cells if cell] == named:
-            continue
-        if any(cells[last_named + 1 :]):
+    last_named = max(number for number, heading in enumerate(header.headings) if heading)
+    records = _records(sheet, lines[header.end :], delimiter, header.end)
+    rows = [(line, cells) for line, cells in records if [cell for cell in cells if cell] not in ([], named)]
+    # Some programs end every row with a delimiter. In only some rows, one too many is a comma without quotes.
+    width = max(len(headings), min(len(cells) for _, cells in rows) if len(rows) > 1 else 0)
+    for line, cells in rows:
+        if any(cells[last_named + 1 :]) or len(cells) > width:
             sheet.complain(line, None, f"There are more cells than headings. Put text with a {delimiter!r} in quotes.")
             continue
         values = {}

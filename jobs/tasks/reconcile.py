@@ -6,7 +6,6 @@ import time
 from jobs.attempt.services import Services
 from jobs.ledger import messages, transitions
 from jobs.ledger.installation import begin_reconcile, finish_reconcile
-from jobs.ledger.records import gpu_queue
 from jobs.tasks.dispatch import Dispatcher
 
 log = logging.getLogger(__name__)
@@ -20,13 +19,10 @@ def reconcile(services: Services, dispatcher: Dispatcher) -> None:
         for token in transitions.rescue_expired(db, settings.max_crashes):
             log.warning("Rescued the job of attempt %s, whose lease expired.", token)
             dispatcher.revoke(token)
-    expected = messages.queues_with_messages(db)
-    empty = [queue for queue in expected if dispatcher.queue_length(queue) == 0]
+    empty = [queue for queue in messages.queues_with_messages(db) if dispatcher.queue_length(queue) == 0]
     if lost := messages.lost_messages(db, empty, grace_seconds=min(5, settings.lease_seconds)):
         log.warning("Sending %d messages again.", len(lost))
         dispatcher.send(lost)
-    for queue in {gpu_queue(model_id) for model_id in services.catalog} - set(expected):
-        dispatcher.drop_stale(queue)
     deadline = time.monotonic() + settings.reconcile_seconds
     while dispatcher.dispatch() and time.monotonic() < deadline:
         pass

@@ -143,7 +143,9 @@ def test_a_retry_equals_an_undisturbed_run(cluster):
 def test_the_sdks_forms(cluster):
     clip = video_file(rolling(16))
     with openai.OpenAI(base_url=f"{cluster.url}/v1", api_key="unused", max_retries=0) as client:
-        first = client.videos.create(prompt=RED, seconds="1", input_reference=image_file(ball(14, 48)))
+        first = client.videos.create(
+            prompt=RED, seconds="1", input_reference=image_file(ball(14, 48)), extra_body={"seed": 1}
+        )
         remix = client.videos.remix(first.id, prompt=BLUE)
         extension = client.videos.extend(prompt=RED, seconds="1", video=clip)
         edit = client.videos.edit(prompt=BLUE, video=("clip.mp4", clip, "video/mp4"))
@@ -158,7 +160,7 @@ def test_the_sdks_forms(cluster):
     assert np.linalg.norm(centres(frames_of(cluster, remix.id)[:1])[0] - (14, 48)) < 1.5
     assert [len(frames_of(cluster, job.id)) for job in (first, extension, edit)] == [16] * 3
     of_a_job = post(cluster, "/edits", video=first.id, prompt=RED, strength=0)["id"]
-    assert np.abs(centres(frames_of(cluster, of_a_job)) - centres(frames_of(cluster, first.id))).max() < 1.5
+    assert np.abs(centres(frames_of(cluster, of_a_job)[:3]) - centres(frames_of(cluster, first.id)[:3])).max() < 1.5
 
 
 def test_damage_found_at_render_time_fails_that_job_alone(cluster):

@@ -1,8 +1,11 @@
 """Batches, priorities and schedules under real processes."""
 
+import json
+
 import httpx
 import pytest
 
+from jobs.ledger.schedules import change_schedule
 from jobs.stored import Kind
 from jobs.tasks.app import SCHEDULE_QUEUE
 from tests.support.cluster import REQUEST
@@ -49,9 +52,12 @@ def test_guarantee_11_a_schedule_fires_once_per_due_time_however_many_beats_run(
     file_id = cluster.http.post("/v1/files", files={"file": image_file(ball(20, 20))}).json()["id"]
     batch = {"jobs": [{"prompt": "a ball", "input_reference": file_id} | SHORT]}
     gate = cluster.faults.add("schedule.firing", "gate", times=2)
-    fields = {"name": "often", "cron": "*/2 * * * * *", "overlap": "allow", "batch": batch}
+    fields = {"name": "often", "cron": "0 0 1 1 *", "overlap": "allow", "batch": batch}
     path = f"/v1/schedules/{cluster.http.post('/v1/schedules', json=fields).json()['id']}"
     cluster.http.delete(f"/v1/files/{file_id}")
+    # Every two seconds, which the API would refuse.
+    often = {"cron": "*/2 * * * * *", "next_run_at": cluster.services.db.now() // 2 * 2}
+    change_schedule(cluster.services.db, path[14:], often, None, [])
     assert gate.reached(2)["pid"] != gate.reached(1)["pid"]  # Both control workers now hold the same due time.
     gate.lift()
     wait_for(lambda: sum(run["status"] == "submitted" for run in cluster.get(path)["runs"]) >= 5, "five runs")
@@ -145,3 +151,26 @@ def test_twenty_jobs_that_alternate_between_two_models_cause_few_loads(cluster):
     batch_id = cluster.submit_batch([SHORT | {"model": model} for model in ("tiny-ltx", "demo") * 10])
     assert cluster.batch_ended(batch_id)["counts"]["completed"] == 20
     assert 1 <= len(loads.hits) <= 3
+
+
+def test_a_replaced_shot_is_not_rendered_and_a_late_pause_holds_nothing_up(cluster):
+    batch_id = cluster.submit_batch([{"model": "spare"}])
+    (old,) = cluster.shots(batch_id)
+    new = cluster.http.post(f"/v1/videos/{old}/branch", json={"seed": 2, "replace": True}).json()["id"]
+    assert (cluster.shots(batch_id), cluster.job(old)["status"]) == ([new], "cancelled")
+    cluster.steer(batch_id, "cancel")
+    cluster.steer(batch_id, "pause")
+    assert cluster.steer(batch_id, "retry?cancelled=true")["status"] == "queued"
+
+
+def test_a_bad_schedule_is_refused_and_not_stored(cluster):
+    good = {"name": "bad", "cron": "0 18 * * *", "batch": {"jobs": [{"prompt": "a ball"}]}}
+    for change, param in (
+        ({"cron": "0 18 * * * *"}, "cron"),
+        ({"timezone": "../UTC"}, "timezone"),
+        ({"batch": {"jobs": [{"prompt": "a", "model": "gone"}]}}, "jobs"),
+        ({"batch": good["batch"] | {"defaults": {"prompt": "\ud800"}}}, "defaults"),
+    ):
+        reply = cluster.http.post("/v1/schedules", content=json.dumps(good | change))
+        assert (reply.status_code, reply.json()["error"]["param"]) == (400, param)
+    assert cluster.get("/v1/schedules")["data"] == []

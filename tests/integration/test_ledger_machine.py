@@ -127,7 +127,7 @@ class LedgerMachine(RuleBasedStateMachine):
 
     def fenced(self, age, transition):
         token, before = self.tokens[-1 - age], self.snapshot()
-        landed = transition(token)
+        landed = bool(transition(token))
         assert landed == (token == self.expected.token and self.expected.claimed)
         assert landed or self.snapshot() == before
         return landed

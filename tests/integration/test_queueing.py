@@ -75,3 +75,11 @@ def test_a_stream_of_jobs_for_one_model_does_not_starve_another():
         order.rotate("busy")
         firsts.append(order.consume(2)[0])
     assert firsts == ["busy"] * (MOST_IN_A_ROW - 1) + ["other"]
+
+
+def test_a_job_that_is_loading_is_asked_last(db):
+    rendering = running_on(db, "a")
+    transitions.start_rendering(db, queries.find_job(db, rendering).token)
+    running_on(db, "b")
+    urgent(db)
+    assert preempt(db, 60) == [rendering]

@@ -116,3 +116,12 @@ def test_a_change_stops_a_run_that_was_planned_before_it(db):
     schedules.change_schedule(db, clockwork.id, {"next_run_at": None}, None, [])
     fire(clockwork.services, seen, at("2027-01-01 01:00"))
     assert (clockwork.runs, schedules.find_schedule(db, clockwork.id).next_run_at) == ([], None)
+
+
+def test_a_due_time_that_comes_back_is_not_run_again_and_stops_nothing(db):
+    clockwork = Clockwork(db, "@hourly", "2027-01-01 00:30")
+    clockwork.tick(at("2027-01-01 01:00"))
+    for now in ("2027-01-01 01:01", "2027-01-01 02:00"):
+        schedules.change_schedule(db, clockwork.id, {"next_run_at": at("2027-01-01 01:00")}, None, [])
+        clockwork.tick(at(now))
+    assert clockwork.told() == ["01 01:00 CET submitted", "01 02:00 CET submitted"]

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import boto3
+import psutil
 import psycopg
 import redis
 from botocore.config import Config
@@ -134,7 +135,9 @@ class S3(Server):
         flags = "-ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -s3 -s3.port.iceberg=0 -volume.max=0"
         ports = [f"-{part}.port={free_port()}" for part in ("master", "volume", "filer")]
         command = [program, "server", f"-dir={self.folder}", *flags.split(), *ports, f"-s3.port={self.port}"]
-        super().__init__([*command, "-master.volumeSizeLimitMB=1000"], env=os.environ | self.environment)
+        super().__init__(
+            [*command, "-master.volumeSizeLimitMB=1000", "-master.peers=none"], env=os.environ | self.environment
+        )
         self.client = boto3.client(
             "s3",
             endpoint_url=self.environment["AWS_ENDPOINT_URL"],
@@ -143,6 +146,14 @@ class S3(Server):
             region_name="us-east-1",
             config=Config(retries={"total_max_attempts": 1}, read_timeout=20),
         )
+
+    def start(self):
+        """A race in SeaweedFS's own start-up can leave it in a busy loop for good, which would take a core."""
+        for _ in range(3):
+            if psutil.Process(super().start().pid).cpu_percent(interval=0.3) < 15:
+                return self
+            self.kill()
+        return super().start()
 
     def probe(self):
         if not self.client.list_buckets()["Buckets"]:

@@ -52,6 +52,8 @@ SAME = {
     "a title": "Prompts,,,,\nFor Tuesday's \"big run\n,,,,\n" + CLEAN,
     "empty rows and columns": "\n" + CLEAN.replace("name\n", "name,,\n\n,,,,\n") + ",,,,\n" * 5,
     "as a spreadsheet shows numbers": CLEAN.replace("2.5,42,128x64", '"2,5",42.0, 128 × 64 '),
+    "a line break in a heading": CLEAN.replace("name\n", 'name,"Notes\n(ours)"\n'),
+    "a delimiter at the end of each row": CLEAN.replace("128x64,", "128x64,,").replace(",fox", ",fox,"),
     "the headings again": CLEAN.replace("A fox", "prompt,seconds,seed,size,name\nA fox"),
 }
 
@@ -143,3 +145,26 @@ def test_a_batch_past_the_limit_is_refused_before_it_is_expanded(overrides):
     with pytest.raises(InvalidRequest) as refusal:
         planned(CLEAN, **overrides)
     assert refusal.value.code == "batch_too_large"
+
+
+@pytest.mark.parametrize("text", ["Prompts\n\nPrompt\na cat", "Prompts,,\nPrompt,Notes,Owner\na cat,,"])
+def test_a_title_that_names_a_field_is_still_a_title(text):
+    assert [job.request.prompt for job in planned(text)] == ["a cat"]
+
+
+@pytest.mark.parametrize(
+    ("text", "filename", "cause"),
+    [
+        ("Prompts\nPromt,Seed\na cat,4", "a.csv", "Did you mean `prompt`"),
+        ("Promt\tSeed\na cat\t4", "a.txt", "Did you mean `prompt`"),
+        ("prompt,seconds,notes\na cat,2,5,\na dog,2,", "a.csv", "more cells than headings"),
+        ('{"prompt": "a cat", "seed": NaN}', "a.jsonl", "`seed` must be"),
+    ],
+)
+def test_what_could_be_misread_is_refused(text, filename, cause):
+    assert cause in problems(text, filename)[0].message
+
+
+def test_flags_do_not_hide_a_files_malformed_sweep():
+    with pytest.raises(InvalidRequest, match="`sweep` must be"):
+        planned('{"jobs": ["a"], "sweep": [{"seed": [1, 2]}]}', "a.json", sweep={})

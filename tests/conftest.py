@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from contextlib import contextmanager
@@ -13,6 +14,8 @@ from tests.support.programs import MissingProgram
 
 # Test processes run side by side. Read when torch is first imported.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# Importing torch and diffusers makes millions of objects, which the default threshold scans over and over.
+gc.set_threshold(50_000)
 # A shell starts background commands with SIGINT ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -1,5 +1,6 @@
 """The tasks, and what they share in a worker's child process. The parent imports this too, so torch comes late."""
 
+import gc
 import logging
 import os
 import signal
@@ -54,10 +55,22 @@ def collect() -> None:
 def _render_job(attempt: Attempt) -> None:
     # After the claim, so that the lease and the deadline for loading cover it.
     try:
-        from jobs.attempt.render import render_job
+        render_job = _import_render_job()
     except Exception as error:
         raise ModelUnavailable(f"Cannot import torch and diffusers: {describe(error)}") from error
     render_job(attempt)
+
+
+@cache
+def _import_render_job() -> Callable[[Attempt], None]:
+    # The collector takes over a quarter of this import's time, and would scan its objects again at every full pass.
+    gc.disable()
+    try:
+        from jobs.attempt.render import render_job
+    finally:
+        gc.freeze()
+        gc.enable()
+    return render_job
 
 
 def _run(task: Task, job_id: str, work: Callable[[Attempt], None]) -> None:

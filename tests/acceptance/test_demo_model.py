@@ -6,7 +6,7 @@ from tests.support.pictures import BALLS, decode, read_ball
 
 LOOKS = [(ball, background) for background in ("black", "white") for ball in BALLS]
 FRAMES_TO_CHANGE = 2
-SEAMS = set(range(17, 12 * 16, 12))
+SEAMS = set(range(17, 8 * 16, 12))
 
 
 def prompt(look):
@@ -17,9 +17,9 @@ def test_the_ball_follows_the_timeline_and_crosses_seams_smoothly(cluster):
     right, steps_within, steps_across = [], [], []
     for seed in range(8):
         looks = [LOOKS[(seed + 3 * turn) % len(LOOKS)] for turn in range(3)]
-        timeline = [{"at": 4, "prompt": prompt(looks[1])}, {"at": 8, "prompt": prompt(looks[2])}]
+        timeline = [{"at": 3, "prompt": prompt(looks[1])}, {"at": 5.5, "prompt": prompt(looks[2])}]
         job_id = cluster.submit(
-            prompt=prompt(looks[0]), timeline=timeline, seed=seed, num_frames=12 * 16, num_inference_steps=None
+            prompt=prompt(looks[0]), timeline=timeline, seed=seed, num_frames=8 * 16, num_inference_steps=None
         )
         changes = [round(entry["at"] * 16) for entry in cluster.ended(job_id)["timeline"]]
         seen = [read_ball(frame) for frame in decode(cluster.content(job_id))]

@@ -61,7 +61,7 @@ def test_guarantee_11_a_schedule_fires_once_per_due_time_however_many_beats_run(
     assert gate.reached(2)["pid"] != gate.reached(1)["pid"]  # Both control workers now hold the same due time.
     gate.lift()
     wait_for(lambda: sum(run["status"] == "submitted" for run in cluster.get(path)["runs"]) >= 5, "five runs")
-    runs = cluster.http.patch(path, json={"enabled": False}).json()["runs"]
+    runs = cluster.http.patch(path, json={"enabled": False, "cron": "@daily"}).json()["runs"]
     made = [batch["id"] for batch in cluster.get("/v1/batches", limit=100)["data"] if batch["schedule_id"] == path[14:]]
     assert made == [run["batch_id"] for run in runs if run["status"] == "submitted"]
     assert all(run["due_at"] % 2 == 0 for run in runs)

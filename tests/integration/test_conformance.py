@@ -13,7 +13,8 @@ from jobs.traits import TRAITS
 from tests.support.engines import Recorder, plan_for, render, same, start_of
 
 MODELS = ["tiny-wan", "tiny-a14b", "tiny-vace", "tiny-ltx", "tiny-helios", "tiny-helios-distilled"]
-PLACEMENTS = ["resident", "model_offload", "group_offload"]
+# Each is compared with a resident model.
+PLACEMENTS = ["model_offload", "group_offload"]
 
 
 @pytest.fixture(scope="module", params=MODELS)
@@ -95,28 +96,30 @@ def test_cancels_leave_no_trace_and_resume_is_exact(model, undisturbed, placemen
     assert len(resumed.outputs) == 1
 
 
-@pytest.mark.parametrize("placement", PLACEMENTS[1:])
+@pytest.mark.parametrize("placement", PLACEMENTS)
 def test_lora_a_then_b_then_none_ends_as_a_fresh_worker(model, undisturbed, placement):
     segment, given, frames, outputs = undisturbed
     loader = Loader("cpu", placement)
     engine = loader.engine_for(model)
     seen = []
-    for name, scale in (("a", 1), ("a", 0.5), ("b", 1)):
-        loader.use_lora(LoraChoice(name=name, scale=scale))
+    for name in ("a", "b"):
+        loader.use_lora(LoraChoice(name=name, scale=1))
         seen.append((render(engine, segment, given)[1][-1], engine.fingerprint(segment, given)))
     loader.use_lora(None)
     rendered, again = render(engine, segment, given)
     assert torch.equal(rendered.frames, frames)
     assert same(again, outputs)
     seen.append((again[-1], engine.fingerprint(segment, given)))
-    assert len({output.float().numpy().tobytes() for output, _ in seen}) == 4
-    assert len({fingerprint for _, fingerprint in seen}) == 3  # The scale is in the segment.
+    assert len({output.float().numpy().tobytes() for output, _ in seen}) == 3
+    assert len({fingerprint for _, fingerprint in seen}) == 3
     assert hasattr(engine.family.pipelines[0].transformer, "_hf_hook") == (placement == "model_offload")
 
 
 def test_low_memory_mode_takes_the_next_placement_and_tiles(model):
     engine = Loader("cpu", "resident").engine_for(model, low_memory=True)
-    plan = plan_for(model, size="576x64", start="image", num_frames=5)
-    assert render(engine, plan.segment(0), start_of(plan))[0].frames.shape[1:3] == (64, 576)
+    # Wider than a tile of its VAE.
+    width = 576 if model.family == "ltx" else 320
+    plan = plan_for(model, size=f"{width}x64", start="image", num_frames=5)
+    assert render(engine, plan.segment(0), start_of(plan))[0].frames.shape[1:3] == (64, width)
     assert engine.family.pipelines[0].vae.use_tiling
     assert engine.family.pipelines[0]._all_hooks

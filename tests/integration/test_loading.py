@@ -58,9 +58,11 @@ def test_a_lora_is_not_loaded_again_for_the_next_job(catalog, monkeypatch):
         faults, "handler", lambda point, context: point == "lora.load" and loads.append(context["file"])
     )
     worker = Loader("cpu")
-    worker.engine_for(catalog["tiny-ltx"])
+    engine, segment, outputs = worker.engine_for(catalog["tiny-ltx"]), plan_for(catalog["tiny-ltx"]).segment(0), []
     for name, scale in (("a", 1), ("a", 1), ("a", 0.5), ("b", 1)):
         worker.use_lora(LoraChoice(name=name, scale=scale))
+        outputs.append(render(engine, segment, Given())[1])
+    assert (same(outputs[0], outputs[1]), same(outputs[1], outputs[2])) == (True, False)
     assert loads == ["ltx-a.safetensors", "ltx-b.safetensors"]
 
 

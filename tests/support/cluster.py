@@ -31,6 +31,7 @@ ENDINGS = ("video.completed", "video.failed", "video.cancelled")
 def clean_environment():
     """Without the developer's own settings. One thread, since the frames depend on the count."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("LONGTAKE_", "AWS_"))}
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of processes start.
     return kept | {
         "OMP_NUM_THREADS": "1",
         "HF_HUB_OFFLINE": "1",

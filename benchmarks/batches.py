@@ -18,6 +18,7 @@ from tests.support.cluster import Cluster
 from tests.support.waiting import wait_for
 
 JOBS = 10_000
+SUBMITS = 3
 URGENT_JOBS = 10
 
 
@@ -34,8 +35,16 @@ def tokens_in_redis(client: redis.Redis) -> Counter[str]:
 
 def large_batch(cluster: Cluster) -> list[bool]:
     rows = [{"prompt": f"a red ball, take {number}", "model": "spare", "num_frames": 17} for number in range(JOBS)]
-    seconds, batch_id = timed(lambda: cluster.submit_batch(rows))
-    met = [report(f"A batch of {JOBS} jobs accepted", seconds, 5, "s")]
+    times = []
+    for last in [False] * (SUBMITS - 1) + [True]:
+        seconds, batch_id = timed(lambda: cluster.submit_batch(rows))
+        times.append(seconds)
+        if not last:
+            wait_for(lambda: cluster.queue_length("gpu.spare") >= JOBS)
+            cluster.http.delete(f"/v1/batches/{batch_id}").raise_for_status()
+            wait_for(lambda: cluster.queue_length("gpu.spare") == 0)
+    print("Submits took", ", ".join(f"{seconds:.2f}" for seconds in times), "s")
+    met = [report(f"A batch of {JOBS} jobs accepted, longest of {SUBMITS}", max(times), 5, "s")]
     with redis.Redis.from_url(cluster.redis.url) as client:
         seconds, _ = timed(lambda: wait_for(lambda: sum(map(client.llen, client.keys("gpu.spare*"))) >= JOBS))
         print(f"All sent {seconds:.1f} s later")

@@ -107,8 +107,12 @@ class Plan(Frozen):
 
     @property
     def work(self) -> float:
-        last = self.segment(self.segments_total - 1)
-        return self.work_per_frame * (last.start + last.index * self.overlap - last.overlap + last.render_frames)
+        last = self.segments_total - 1
+        start = self.start_of(last)
+        overlap = self.overlap if last else 0
+        return self.work_per_frame * (
+            start + (last - 1) * overlap + self._render_frames(overlap + self.num_frames - start)
+        )
 
     def segment_at(self, frame: int) -> int:
         index, start = max(known for known in self._known_starts() if known[1] <= frame)
@@ -130,15 +134,13 @@ class Plan(Frozen):
         start = self.start_of(index)
         frames = self.start_of(index + 1) - start
         overlap = self.overlap if index or self.continues_a_video else 0
-        # A short last segment is rendered short: at full length, one more frame could cost ten minutes.
-        needed = max(overlap + frames, self.min_segment_frames, self.overlap)
         prompt, seed = value_at(self.prompts, index), value_at(self.seeds, index)
         return Segment(
             index=index,
             start=start,
             frames=frames,
             overlap=overlap,
-            render_frames=min(round_up(needed - 1, self.frame_grid) + 1, self.segment_frames),
+            render_frames=self._render_frames(overlap + frames),
             carry_frames=self.overlap,
             prompt=prompt,
             # Hashed, since seed + index would give neighbouring seeds the same noise, one segment apart.
@@ -147,6 +149,11 @@ class Plan(Frozen):
             new_seed=not index or seed != value_at(self.seeds, index - 1),
             sampling=self.sampling,
         )
+
+    def _render_frames(self, used: int) -> int:
+        # A short last segment is rendered short: at full length, one more frame could cost ten minutes.
+        needed = max(used, self.min_segment_frames, self.overlap)
+        return min(round_up(needed - 1, self.frame_grid) + 1, self.segment_frames)
 
     def _known_starts(self) -> list[tuple[int, int]]:
         """After each of these, segments follow at even steps."""

@@ -48,7 +48,8 @@ def make_plan(
         inputs=inputs,
     )
     check_source_lasts(plan, "seconds" if request.num_frames is None else "num_frames")
-    plan = plan.model_copy(update={"prompts": place_prompts(plan, request.timeline, {0: request.prompt})})
+    if request.timeline:
+        plan = plan.model_copy(update={"prompts": place_prompts(plan, request.timeline, {0: request.prompt})})
     return with_warnings(plan, model)
 
 

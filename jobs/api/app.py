@@ -1,5 +1,6 @@
 """Puts the API together, and serves it."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -44,4 +45,7 @@ def serve(services: Services, host: str, port: int) -> None:
     check_bind_address(services.settings, host)
     app = create_app(services)
     services.wait_for_schema()
+    # Or the collector scans all that was imported, and a large batch's plans, again and again while they are made.
+    gc.freeze()
+    gc.set_threshold(20_000)
     uvicorn.run(app, host=host, port=port, access_log=False, timeout_graceful_shutdown=5)

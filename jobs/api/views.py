@@ -96,9 +96,11 @@ class Video(BaseModel):
 
 def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     places: dict[str, Place] = {}
-    for queue in {job.queue for job in jobs if job.phase == Phase.WAITING} - {ASSEMBLE_QUEUE}:
-        places |= queue_places(services.db, queue, services.settings.lease_seconds)
-    return [_view(job, places.get(job.id) if job.phase == Phase.WAITING else None) for job in jobs]
+    waiting = [job for job in jobs if job.phase == Phase.WAITING and job.queue != ASSEMBLE_QUEUE]
+    for queue in {job.queue for job in waiting}:
+        in_queue = [job for job in waiting if job.queue == queue]
+        places |= queue_places(services.db, queue, in_queue, services.settings.lease_seconds)
+    return [_view(job, places.get(job.id)) for job in jobs]
 
 
 def view_job(services: Services, job: Job) -> Video:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal, select, update
 
 from jobs.batching import Planned
-from jobs.ledger.database import Database, Now, in_chunks
+from jobs.ledger.database import Database, Now
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
 from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, unless_key_is_taken
 from jobs.ledger.tables import batches, events, jobs, objects, shots
@@ -48,9 +48,9 @@ def insert_batch(connection: Connection, new: NewBatch, uploaded: Collection[str
         )
         for place, job in enumerate(new.planned, start=1)
     ]
-    for chunk in in_chunks(enumerate(insert_jobs(connection, new_jobs), start=1)):
-        rows = [{"batch_id": batch_id, "position": place, "job_id": job_id} for place, job_id in chunk]
-        connection.execute(insert(shots), rows)
+    insert_jobs(connection, new_jobs)
+    places = select(jobs.c.batch_id, jobs.c.position, jobs.c.id).where(jobs.c.batch_id == batch_id)
+    connection.execute(insert(shots).from_select(list(shots.c), places))
     return batch_id
 
 

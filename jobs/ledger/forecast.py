@@ -1,13 +1,13 @@
 """How fast each model has been, and so how long a queue will take. Work is counted as in `Plan.work`."""
 
-import itertools
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, exc, func, insert, select, tuple_, update
 
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import gpu_queue
+from jobs.ledger.records import Job, gpu_queue
 from jobs.ledger.tables import jobs, speeds, workers
 
 # Counting further back would make every poll of a long queue slow.
@@ -41,20 +41,23 @@ def known_speeds(db: Database) -> dict[str, float]:
         return {row.queue: row.seconds_per_work for row in connection.execute(select(speeds))}
 
 
-def queue_places(db: Database, queue: str, lease_seconds: float) -> dict[str, Place]:
-    """By the id of each job that waits there."""
-    waiting = select(jobs.c.id, _LEFT).where(_active(queue), jobs.c.claimed_at.is_(None))
+def queue_places(db: Database, queue: str, waiting: Collection[Job], lease_seconds: float) -> dict[str, Place]:
+    """By id, for those of these jobs that are not too far back."""
+    places = {}
     with db.read() as connection:
-        rows = connection.execute(
-            waiting.order_by(jobs.c.broker_priority, jobs.c.number).limit(MAX_QUEUE_POSITION)
-        ).all()
         running = connection.scalar(select(func.sum(_LEFT)).where(_active(queue), jobs.c.claimed_at.is_not(None)))
         speed, count = _capacity(connection, queue, lease_seconds)
-    ahead = itertools.accumulate((left for _, left in rows), initial=running or 0)
-    return {
-        job_id: Place(position, speed * (before / count + left) if speed and count else None)
-        for position, ((job_id, left), before) in enumerate(zip(rows, ahead, strict=False), start=1)
-    }
+        for job in sorted(waiting, key=lambda job: (job.broker_priority, job.number)):
+            ahead = tuple_(jobs.c.broker_priority, jobs.c.number) < (job.broker_priority, job.number)
+            # In no order, so that the database can stop at the limit.
+            rows = select(_LEFT.label("work")).where(_active(queue), jobs.c.claimed_at.is_(None), ahead)
+            some = rows.limit(MAX_QUEUE_POSITION).subquery()
+            jobs_ahead, work_ahead = connection.execute(select(func.count(), func.sum(some.c.work))).one()
+            if jobs_ahead == MAX_QUEUE_POSITION:
+                break
+            own, before = job.plan.work * (100 - job.progress) / 100, (running or 0) + (work_ahead or 0)
+            places[job.id] = Place(jobs_ahead + 1, speed * (before / count + own) if speed and count else None)
+    return places
 
 
 def seconds_until_done(db: Database, queue: str, number: int, priority: int, lease_seconds: float) -> float | None:

@@ -36,6 +36,8 @@ class Phase(StrEnum):
 
 @dataclass(frozen=True)
 class Job:
+    # The order of submission.
+    number: int
     id: str
     plan: Plan
     name: str | None

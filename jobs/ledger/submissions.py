@@ -71,7 +71,12 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]
     for chunk in in_chunks(zip(ids, new_jobs, strict=True)):
         connection.execute(insert(jobs), [_row(job_id, new) | {"created_at": now} for job_id, new in chunk])
         queued = {"seq": 1, "type": "video.queued", "created_at": now}
-        connection.execute(insert(events), [queued | {"job_id": job_id, "data": _kept(new)} for job_id, new in chunk])
+        if branches := [queued | {"job_id": job_id, "data": _kept(new)} for job_id, new in chunk if new.plan.origin]:
+            connection.execute(insert(events), branches)
+        # The others' events are all alike, so one statement writes them.
+        alike = select(jobs.c.id, *map(literal, queued.values()), literal({}, events.c.data.type))
+        plain = jobs.c.id.in_([job_id for job_id, new in chunk if not new.plan.origin])
+        connection.execute(insert(events).from_select(["job_id", *queued, "data"], alike.where(plain)))
         inputs = [
             {"job_id": job_id, "kind": Kind.INPUT, "segment": 0, "part": part, **vars(item)}
             for job_id, new in chunk

@@ -12,8 +12,8 @@ from urllib3.exceptions import HTTPError
 from jobs.errors import DamagedObject, ServiceError
 from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store
 
-# S3 allows 10,000 parts, so an object can reach 160 GiB.
-PART_BYTES = 16 << 20
+# S3 allows 10,000 parts, so an object can reach 78 GiB. An upload holds a few parts in memory.
+PART_BYTES = 8 << 20
 
 
 class S3Store(Store):

@@ -157,7 +157,8 @@ def test_a_job_that_backs_off_is_not_dispatched_yet(db):
 def test_a_job_that_resumes_waits_ahead_of_its_own_priority_only(db):
     normal, resumed, high = submit(db), submit(db), submit(db, priority="high")
     transitions.give_back(db, start(db, resumed), "yield")
-    assert list(queue_places(db, "gpu.demo", 30)) == [high.id, resumed.id, normal.id]
+    places = queue_places(db, "gpu.demo", [queries.find_job(db, job.id) for job in (high, resumed, normal)], 30)
+    assert [places[job.id].position for job in (high, resumed, normal)] == [1, 2, 3]
 
 
 def test_a_backlog_that_merely_waits_is_not_lost(db):

@@ -14,7 +14,7 @@ demo: .venv/installed
 install: .venv/installed
 
 test: servers
-	$(BIN)/pytest --numprocesses 2 --dist worksteal
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,--ignore tests/guarantees/test_chaos.py)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -39,14 +39,17 @@ def test_a_pipeline_that_rejects_its_arguments_fails_the_job(cluster):
 
 
 def test_a_job_that_always_brings_its_process_down_fails_after_three_attempts(cluster):
-    def spoil(bad):
-        cluster.faults.add("block", "fail", "CUDA error: an illegal memory access", job=bad)
-        cluster.faults.add("block", "crash", job=bad, times=None)
+    rules = []
 
-    job, loads = between_good_jobs(cluster, spoil)
+    def spoil(bad):
+        rules.append(cluster.faults.add("block", "fail", "CUDA error: an illegal memory access", job=bad))
+        rules.append(cluster.faults.add("block", "crash", job=bad, times=None))
+
+    job, _ = between_good_jobs(cluster, spoil)
     assert (job["error"]["code"], job["attempts"]) == ("worker_crashed", 3)
     assert "illegal memory access" in cluster.events(job["id"], "attempt.ended")[0]["data"]["message"]
-    assert len({load["pid"] for load in loads}) == 3
+    # Not a count of loads: the good job may take its turn between two of the attempts, or after the last.
+    assert len({hit["pid"] for rule in rules for hit in rule.hits}) == 3
 
 
 @pytest.mark.parametrize("times", [1, 2])

@@ -16,7 +16,8 @@ from jobs.inputs import Inputs
 from jobs.plan import Plan
 from jobs.planning import SEED_BITS, make_plan
 from jobs.settings import Settings
-from jobs.spec import Name, Request, Text, VideoRequest, check_nested, parse_request, unknown_field
+from jobs.spec import Name, Request, Text, VideoRequest, WebhookUrl, check_nested, parse_request, unknown_field
+from jobs.webhook_urls import check_webhook_url
 
 Fields = dict[str, Any]
 
@@ -41,6 +42,8 @@ class BatchRequest(Request):
     defaults: Fields = Field({}, description="an object with fields for every job that does not give them")
     sweep: dict[str, list[Any]] = Field({}, description='an object like {"seed": [1, 2]}: each job, with each value')
     origin: FileOrigin = Field(FileOrigin(), description="where the jobs stand in the file that they were read from")
+    # For the end of the batch. One in `defaults` is for the end of each job.
+    webhook_url: WebhookUrl = None
     dry_run: bool = Field(False, description="true or false")
 
     @property
@@ -86,11 +89,13 @@ def expand(
 ) -> list[Planned]:
     check_size(batch, settings)
     _check_bytes(batch)
+    check_webhook_url(batch.webhook_url, settings)
     planned, problems = [], list(known_problems)
     for index, row in enumerate(batch.jobs):
         try:
             for fields in _variants(batch, row):
                 request = parse_request(fields)
+                check_webhook_url(request.webhook_url, settings)
                 model, seed = find_model(catalog, request.model or default_model), secrets.randbits(SEED_BITS)
                 plan = make_plan(request, model, resolve(request), max_seconds=settings.max_seconds, drawn_seed=seed)
                 planned.append(Planned(request, plan))

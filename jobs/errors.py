@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from jobs.redaction import redact
+
 
 class LongtakeError(Exception):
     """An error whose message is written for the user."""
@@ -53,6 +55,10 @@ class InvalidBatch(InvalidRequest):
         super().__init__("jobs", "\n".join(map(str, lines)), "invalid_batch")
 
 
+class QueueFull(LongtakeError):
+    """Refused for now; nothing is stored."""
+
+
 class UnreadableMedia(LongtakeError):
     """A user's file is no image or video that we read. The message goes on from "The file"."""
 
@@ -85,7 +91,7 @@ class ServiceError(LongtakeError):
     """The database, the broker or the storage is down, full or refusing."""
 
     def __init__(self, service: str, cause: object) -> None:
-        first_line = str(cause).strip().partition("\n")[0] or type(cause).__name__
+        first_line = redact(str(cause)).strip().partition("\n")[0] or type(cause).__name__
         super().__init__(f"The {service} is unavailable: {first_line}")
         self.service = service
 
@@ -97,4 +103,4 @@ class DamagedObject(LongtakeError):
 def describe(error: BaseException) -> str:
     """One bounded piece of text that any database accepts."""
     text = str(error) if isinstance(error, LongtakeError) else f"{type(error).__name__}: {error}"
-    return text.replace("\0", "").encode(errors="replace").decode()[:1000]
+    return redact(text).replace("\0", "").encode(errors="replace").decode()[:1000]

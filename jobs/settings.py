@@ -1,19 +1,68 @@
 """Settings, from `LONGTAKE_*` variables or `.env`. docs/settings.md explains each one."""
 
+import base64
 import io
+import os
+from contextlib import suppress
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import unquote, urlsplit
 
 from dotenv import load_dotenv
 from pydantic import AfterValidator, Field, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from jobs.addresses import Network
 from jobs.errors import ConfigurationError
+from jobs.redaction import keep_secret
 from jobs.textfiles import read_text_file
 
 Placement = Literal["resident", "model_offload", "group_offload"]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+MIN_WEBHOOK_SECRET_BYTES = 16
+# Those of boto3 and of the hub's client.
+OTHERS_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "HF_TOKEN")
+ESCAPING_ADVICE = "In a password, write @ / # ? as %40 %2F %23 %3F"
+
+
+def _listed(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _check_redis_url(url: str) -> str:
+    """Here, since a client's own complaint would quote the part of the password that it took for a port."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if parts.scheme in ("redis", "rediss") and parts.port != 0 and "@" not in url.partition(parts.netloc)[2]:
+            return url
+    raise ValueError(f"must be redis://:PASSWORD@HOST:PORT/NUMBER, or rediss://. {ESCAPING_ADVICE}")
+
+
+def _check_webhook_secrets(text: str) -> str:
+    with suppress(ValueError):
+        keys = [base64.b64decode(secret.removeprefix("whsec_"), validate=True) for secret in _listed(text)]
+        if all(secret.startswith("whsec_") for secret in _listed(text)) and all(
+            len(key) >= MIN_WEBHOOK_SECRET_BYTES for key in keys
+        ):
+            return text
+    raise ValueError(
+        f"must be whsec_ and {MIN_WEBHOOK_SECRET_BYTES} bytes or more in base64: whsec_$(openssl rand -base64 32)"
+    )
+
+
+def _check_networks(text: str) -> str:
+    for network in _listed(text):
+        ip_network(network)
+    return text
+
+
+def _check_flower_password(text: str) -> str:
+    if "," in text or not text.isascii():
+        raise ValueError("must be ASCII without a comma, for Flower's sake")
+    return text
 
 
 class Settings(BaseSettings):
@@ -21,13 +70,20 @@ class Settings(BaseSettings):
 
     data_dir: AbsolutePath = Path("~/.longtake")
     database_url: str | None = Field(None, repr=False)
-    redis_url: str | None = Field(None, repr=False, pattern="^rediss?://")
+    redis_url: Annotated[str, AfterValidator(_check_redis_url)] | None = Field(None, repr=False)
     storage_url: str | None = None
     models: AbsolutePath | None = None
     default_model: str | None = None
     api_keys: str = Field("", repr=False)
+    flower_password: Annotated[str, AfterValidator(_check_flower_password)] = Field("", repr=False)
+    webhook_secret: Annotated[str, AfterValidator(_check_webhook_secrets)] = Field("", repr=False)
+    webhook_networks: Annotated[str, AfterValidator(_check_networks)] = ""
+    webhook_timeout_seconds: Seconds = 15
+    retention_days: float | None = Field(None, gt=0, le=36_500)
+    log_format: Literal["text", "json"] = "text"
     max_seconds: Seconds = 3600
     max_batch_jobs: int = Field(20_000, ge=1)
+    max_queued_jobs: int = Field(100_000, ge=1)
     schedule_grace_seconds: Seconds = 300
     max_upload_bytes: int = Field(8 << 30, ge=1)
 
@@ -63,7 +119,19 @@ class Settings(BaseSettings):
 
     @property
     def accepted_keys(self) -> list[str]:
-        return [key.strip() for key in self.api_keys.split(",") if key.strip()]
+        return _listed(self.api_keys)
+
+    @property
+    def webhook_secrets(self) -> list[str]:
+        return _listed(self.webhook_secret)
+
+    @property
+    def allowed_networks(self) -> list[Network]:
+        return [ip_network(network) for network in _listed(self.webhook_networks)]
+
+    @property
+    def retention_seconds(self) -> float | None:
+        return self.retention_days and self.retention_days * 86_400
 
     @property
     def heartbeat_seconds(self) -> float:
@@ -82,8 +150,18 @@ def export_env_file(path: Path) -> None:
 
 def load_settings() -> Settings:
     try:
-        return Settings()
+        settings = Settings()
     except ValidationError as error:
         # Not the error's own text: that repeats the value, which may hold a password.
-        problems = (f"LONGTAKE_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
+        problems = (
+            f"LONGTAKE_{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
+            for problem in error.errors()
+        )
         raise ConfigurationError("; ".join(problems)) from None
+    keep_secret([*settings.accepted_keys, *settings.webhook_secrets, settings.api_key, settings.flower_password])
+    keep_secret(map(os.environ.get, OTHERS_SECRETS))
+    for url in (settings.database_url, settings.redis_url):
+        with suppress(ValueError):
+            password = urlsplit(url or "").password or ""
+            keep_secret([password, unquote(password)])
+    return settings

@@ -5,6 +5,7 @@ import hashlib
 import json
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -15,6 +16,7 @@ MAX_TIMELINE_ENTRIES = 5_000
 MAX_METADATA_BYTES = 16_384
 MAX_STEPS = 200
 MAX_REFERENCE_IMAGES = 8
+MAX_URL_CHARACTERS = 2000
 
 Priority = Literal["low", "normal", "high"]
 
@@ -36,6 +38,15 @@ def _refuse_blank(text: str) -> str:
     if not text.strip():
         raise ValueError("blank")
     return text
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("not HTTP")
+    if not url.isprintable() or " " in url or "\\" in url:
+        raise ValueError("read differently by different parsers")
+    return url
 
 
 def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -61,6 +72,10 @@ Text = Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_c
 Prompt = Annotated[Text, AfterValidator(_refuse_blank)]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_check_text)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_check_metadata)]
+WebhookUrl = Annotated[
+    Annotated[str, Field(max_length=MAX_URL_CHARACTERS), AfterValidator(_check_url)] | None,
+    Field(description=f"an http:// or https:// URL of at most {MAX_URL_CHARACTERS} characters, without spaces"),
+]
 
 
 class TimelineEntry(BaseModel):
@@ -112,6 +127,7 @@ class JobRequest(Request):
     seed: Integer | None = Field(
         None, ge=-1, lt=2**64, description=f"a whole number from 0 to {2**64 - 1}, or -1 to draw one"
     )
+    webhook_url: WebhookUrl = None
 
 
 class VideoRequest(JobRequest):

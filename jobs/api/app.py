@@ -6,16 +6,32 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 
-from jobs.api import batches, branches, content, files, health, models, schedules, videos, workers
-from jobs.api.access import check_bind_address, require_key
+from jobs.api import (
+    batches,
+    branches,
+    content,
+    files,
+    health,
+    metrics,
+    models,
+    schedules,
+    segments,
+    videos,
+    webhooks,
+    workers,
+)
+from jobs.api.access import Access, describe_access
 from jobs.api.context import Context
+from jobs.api.dashboard import mount_dashboard
 from jobs.api.errors import ErrorReply, install_error_handlers
+from jobs.api.links import prepare_links
+from jobs.api.previews import Previews
 from jobs.attempt.scratch import scratch_folder
 from jobs.attempt.services import Services
 from jobs.errors import ConfigurationError
-from jobs.tasks.background import Errands
+from jobs.tasks.background import Errands, repeat
 from jobs.tasks.dispatch import Dispatcher
 
 
@@ -27,25 +43,30 @@ def create_app(services: Services) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with scratch_folder(settings.data_dir) as scratch:
-            context = app.state.context = Context(services, Dispatcher(settings, services.db), Errands(), scratch)
+            previews = Previews(scratch / "previews")
+            context = Context(services, Dispatcher(settings, services.db), Errands(), scratch, previews)
+            app.state.context = context
+            repeat("previews", previews.sweep, 30)
             yield
             context.errands.close(seconds=2)
 
     app = FastAPI(title="Longtake", version=version("longtake"), lifespan=lifespan, redoc_url=None)
     install_error_handlers(app)
+    app.add_middleware(Access, settings=settings)
+    prepare_links(settings.accepted_keys)
+    for resource in (videos, branches, content, segments, files, batches, schedules, webhooks, models, workers):
+        app.include_router(resource.router, prefix="/v1", responses={"4XX": {"model": ErrorReply}})
     app.include_router(health.router)
-    for resource in (videos, branches, content, files, batches, schedules, models, workers):
-        app.include_router(
-            resource.router, prefix="/v1", dependencies=[Depends(require_key)], responses={"4XX": {"model": ErrorReply}}
-        )
+    app.include_router(metrics.router)
+    mount_dashboard(app)
+    make_schema = app.openapi
+    app.openapi = lambda: describe_access(make_schema())  # type: ignore[method-assign]
     return app
 
 
 def serve(services: Services, host: str, port: int) -> None:
-    check_bind_address(services.settings, host)
     app = create_app(services)
-    services.wait_for_schema()
     # Or the collector scans all that was imported, and a large batch's plans, again and again while they are made.
     gc.freeze()
     gc.set_threshold(20_000)
-    uvicorn.run(app, host=host, port=port, access_log=False, timeout_graceful_shutdown=5)
+    uvicorn.run(app, host=host, port=port, access_log=False, log_config=None, timeout_graceful_shutdown=5)

@@ -31,6 +31,7 @@ class BatchView(BaseModel):
     models: list[str] = Field(description="Those that unfinished jobs need")
     warnings: list[str]
     schedule_id: str | None
+    webhook_url: str | None
     created_at: int
     completed_at: int | None
 
@@ -78,6 +79,7 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         models=sorted(queue.removeprefix(gpu_queue("")) for queue in rendering),
         warnings=batch.warnings,
         schedule_id=batch.schedule_id,
+        webhook_url=batch.webhook_url,
         created_at=int(batch.created_at),
         completed_at=None if unfinished else int(batch.last_ending or batch.created_at),
     )

@@ -41,11 +41,19 @@ def create_batch(context: UseContext, body: UseBody, idempotency_key: Idempotenc
     keyed = idempotency_key and not order.batch.dry_run
     batch = batch_queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
     if batch is None:
+        context.check_room(0 if order.batch.dry_run else order.batch.total)
         planned = order.expand()
         warnings = warnings_of(order.batch, planned)
         if order.batch.dry_run:
             return preview(services, planned, warnings)
-        new = NewBatch(planned, order.batch.name, warnings, order.batch.digest(), idempotency_key)
+        new = NewBatch(
+            planned,
+            order.batch.name,
+            warnings,
+            order.batch.digest(),
+            idempotency_key,
+            webhook_url=order.batch.webhook_url,
+        )
         batch = context.batch(batch_transitions.submit(services.db, new, references.store_uploads()))
         context.dispatch_soon()
     if keyed and batch.request_digest != order.batch.digest():
@@ -106,7 +114,9 @@ def resume_batch(context: UseContext, batch_id: str) -> BatchView:
 def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> BatchView:
     """Each failed job, and with `cancelled` each cancelled one, gives its place to a branch that goes on from there."""
     statuses = [Status.FAILED, Status.CANCELLED] if cancelled else [Status.FAILED]
-    batch_transitions.retry(context.services.db, context.batch(batch_id).id, statuses)
+    batch = context.batch(batch_id)
+    context.check_room(sum(batch.counts[status] for status in statuses))
+    batch_transitions.retry(context.services.db, batch.id, statuses)
     context.dispatch_soon()
     return get_batch(context, batch_id)
 

@@ -9,9 +9,11 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from jobs.api.errors import ApiError
+from jobs.api.previews import Previews
 from jobs.attempt.services import Services
 from jobs.ledger import queries, transitions
 from jobs.ledger.batch_queries import Batch, find_batch
+from jobs.ledger.load import check_room
 from jobs.ledger.records import Job
 from jobs.tasks.background import Errands
 from jobs.tasks.dispatch import Dispatcher
@@ -28,6 +30,7 @@ class Context:
     # No reply waits for the broker: what is committed is accepted, and reconcile sends what these could not.
     errands: Errands
     scratch: Path
+    previews: Previews
 
     def job(self, video_id: str) -> Job:
         job = queries.find_job(self.services.db, video_id) if re.fullmatch(JOB_ID, video_id) else None
@@ -40,6 +43,9 @@ class Context:
         if batch is None:
             raise ApiError(404, "batch_not_found", f"There is no batch {batch_id[:100]!r}.")
         return batch
+
+    def check_room(self, adding: int) -> None:
+        check_room(self.services.db, adding, self.services.settings.max_queued_jobs)
 
     def dispatch_soon(self) -> None:
         self.errands.add(self._dispatch_some)

@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from jobs.errors import DamagedObject, InvalidBatch, InvalidRequest, Problem, ServiceError
+from jobs.errors import DamagedObject, InvalidBatch, InvalidRequest, Problem, QueueFull, ServiceError
 
 _STATUSES = {"input_too_large": 413, "name_taken": 409}
 
@@ -53,7 +53,7 @@ class ApiError(Exception):
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
         detail = ErrorDetail(message=str(self), type=kind, code=self.code, param=self.param, problems=self.problems)
         # The openai SDK repeats a 409 or a 5xx unless told not to.
-        headers = {"x-should-retry": "true" if self.status == 503 else "false", **self.headers}
+        headers = {"x-should-retry": "true" if self.status in (429, 503) else "false", **self.headers}
         return _AsciiResponse({"error": detail.model_dump(exclude_defaults=True), **extra}, self.status, headers)
 
 
@@ -64,6 +64,7 @@ def install_error_handlers(app: FastAPI) -> None:
     for kind in (
         ApiError,
         InvalidRequest,
+        QueueFull,
         RequestValidationError,
         HTTPException,
         ServiceError,
@@ -81,6 +82,8 @@ def _as_api_error(error: Exception) -> ApiError:
             refusal = ApiError(_STATUSES.get(error.code, 400), error.code, str(error), error.param)
             refusal.problems = error.problems if isinstance(error, InvalidBatch) else None
             return refusal
+        case QueueFull():
+            return ApiError(429, "queue_full", str(error), headers={"Retry-After": "30"})
         case RequestValidationError():
             problem = error.errors()[0]
             param = str(problem["loc"][-1])

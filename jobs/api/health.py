@@ -10,13 +10,10 @@ from fastapi.responses import JSONResponse
 from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError, ErrorReply
 from jobs.errors import LongtakeError, ServiceError
-from jobs.ledger.installation import seconds_since_reconcile
-from jobs.ledger.queries import queues_with_work
-from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
 from jobs.ledger.schema import check_schema
-from jobs.ledger.workers import live_workers
 from jobs.storage.keys import probe_key
 from jobs.tasks.app import TICK_QUEUE
+from jobs.tasks.readiness import check_reconcile, check_workers
 
 CHECK_SECONDS = 3
 
@@ -37,8 +34,8 @@ async def ready(context: UseContext) -> JSONResponse:
         "database": lambda: check_schema(services.db),
         "broker": lambda: context.dispatcher.queue_length(TICK_QUEUE),
         "storage": lambda: _check_storage(context),
-        "reconcile": lambda: _check_reconcile(context),
-        "workers": lambda: _check_workers(context),
+        "reconcile": lambda: check_reconcile(services),
+        "workers": lambda: check_workers(services),
     }
     results = dict(zip(checks, await asyncio.gather(*(_run(*item) for item in checks.items())), strict=True))
     if causes := dict.fromkeys(result for result in results.values() if result != "ok"):
@@ -63,21 +60,3 @@ async def _run(name: str, check: Callable[[], object]) -> str:
 def _check_storage(context: Context) -> None:
     context.services.check_marker()
     context.services.store.write(probe_key(context.services.installation), [b"ok"])
-
-
-def _check_reconcile(context: Context) -> None:
-    age = seconds_since_reconcile(context.services.db)
-    if age is None or age > context.services.settings.lease_seconds:
-        since = "yet" if age is None else f"for {age:.0f} s"
-        raise LongtakeError(f"Reconcile has not run {since}; it needs `longtake beat` and `longtake worker --control`.")
-
-
-def _check_workers(context: Context) -> None:
-    workers = live_workers(context.services.db, context.services.settings.lease_seconds)
-    if not any(worker.role == "control" for worker in workers):
-        raise LongtakeError("No control worker is alive.")
-    served = {gpu_queue(model_id) for worker in workers for model_id in worker.models if worker.serves(model_id)}
-    if unserved := set(queues_with_work(context.services.db)) - served - {ASSEMBLE_QUEUE}:
-        raise LongtakeError(f"Jobs wait in {', '.join(sorted(unserved))}, which no live worker serves.")
-    if not served:
-        raise LongtakeError("No live worker serves a model.")

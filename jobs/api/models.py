@@ -5,6 +5,7 @@ from typing import Literal
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from jobs.api.bodies import MAX_BODY_BYTES
 from jobs.api.context import UseContext
 from jobs.catalog import Model
 from jobs.ledger.workers import Worker, live_workers
@@ -18,6 +19,9 @@ router = APIRouter(tags=["models"])
 class Limits(BaseModel):
     max_seconds: float
     max_upload_bytes: int
+    max_body_bytes: int
+    max_batch_jobs: int
+    max_queued_jobs: int
     min_side: int
     max_side: int
     min_fps: int
@@ -75,6 +79,9 @@ def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
         limits=Limits(
             max_seconds=settings.max_seconds,
             max_upload_bytes=settings.max_upload_bytes,
+            max_body_bytes=MAX_BODY_BYTES,
+            max_batch_jobs=settings.max_batch_jobs,
+            max_queued_jobs=settings.max_queued_jobs,
             min_side=MIN_SIDE,
             max_side=model.max_side,
             min_fps=min_fps,

@@ -43,6 +43,7 @@ class ScheduleView(BaseModel):
     total: int = Field(description="Jobs in each run")
     defaults: dict[str, Any]
     sweep: dict[str, list[Any]]
+    webhook_url: str | None
     warnings: list[str]
     next_runs: list[int] = Field(description="The next five due times")
     runs: list[Run] = Field(description="The newest first")
@@ -114,6 +115,7 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
     db, recorded = context.services.db, None
     while recorded is None:  # Again only if the schedule changed meanwhile.
         schedule = _find(context, schedule_id)
+        context.check_room(schedule.snapshot.batch.total)
         run, batch = plan_run(context.services, schedule, db.now())
         recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)
     if recorded.batch_id is None:
@@ -124,7 +126,9 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
 
 def _with_batch(fields: dict[str, Any]) -> dict[str, Any]:
     """In a form, the batch's fields stand beside the schedule's."""
-    beside = {name: fields[name] for name in ("file", "defaults", "sweep") if fields.get(name) is not None}
+    beside = {
+        name: fields[name] for name in ("file", "defaults", "sweep", "webhook_url") if fields.get(name) is not None
+    }
     if "file" not in beside or fields.get("batch"):
         return fields
     return {name: value for name, value in fields.items() if name not in beside} | {"batch": beside}
@@ -167,6 +171,7 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
         total=batch.total,
         defaults=batch.defaults,
         sweep=batch.sweep,
+        webhook_url=batch.webhook_url,
         warnings=batch.origin.warnings,
         next_runs=[int(due) for due in itertools.islice(coming, 5)],
         runs=schedules.list_runs(db, schedule.id, runs),

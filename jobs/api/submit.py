@@ -18,6 +18,7 @@ from jobs.ledger.records import Job
 from jobs.ledger.submissions import NewJob
 from jobs.planning import SEED_BITS, make_plan
 from jobs.spec import BranchRequest, parse_request
+from jobs.webhook_urls import check_webhook_url
 
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
 
@@ -27,10 +28,19 @@ def submit_video(context: Context, references: References, fields: dict[str, Any
     request = parse_request(references.named_by_id(fields))
 
     def store() -> Job:
+        check_webhook_url(request.webhook_url, settings)
         model = find_model(services.catalog, request.model or settings.default_model)
         inputs, seed = references.resolve(request), secrets.randbits(SEED_BITS)
         plan = make_plan(request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=seed)
-        new = NewJob(plan, request.name, request.metadata, request.priority, request.digest(), key)
+        new = NewJob(
+            plan,
+            request.name,
+            request.metadata,
+            request.priority,
+            request.digest(),
+            key,
+            webhook_url=request.webhook_url,
+        )
         return submissions.submit(services.db, new, references.store_uploads())
 
     return _once(context, key, request.digest(), store)
@@ -41,6 +51,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
 
     def store() -> Job:
         old = context.job(old_id)
+        check_webhook_url(request.webhook_url, services.settings)
         branch = plan_branch(
             request,
             old.plan,
@@ -53,7 +64,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         metadata = old.metadata if request.metadata is None else request.metadata
         priority = request.priority or old.priority
         new = NewJob(branch.plan, request.name or old.name, metadata, priority, request.digest(old_id), key)
-        new = replace(new, segments_done=branch.kept)
+        new = replace(new, segments_done=branch.kept, webhook_url=request.webhook_url or old.webhook_url)
         if request.replace:
             if old.batch_id is None:
                 raise InvalidRequest("replace", f"`replace` is for a job in a batch, and {old.id} is in none.")
@@ -68,6 +79,7 @@ def _once(context: Context, key: str | None, digest: str, store: Callable[[], Jo
     # Before planning: a repeat gets its job even if the catalog or the inputs have changed since.
     job = queries.find_job_by_key(context.services.db, key) if key else None
     if job is None:
+        context.check_room(1)
         job = store()
         context.dispatch_soon()
     if job.request_digest != digest:

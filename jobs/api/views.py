@@ -56,7 +56,9 @@ class Video(BaseModel):
     size: str
     created_at: int
     completed_at: int | None
-    expires_at: int | None = None
+    expires_at: int | None = Field(
+        description="When it will be deleted, if it has ended and the operator has set a time"
+    )
     error: JobError | None
     phase: Phase | None
     wait_reason: str | None = Field(description="Why the job is held up, if a fault is the cause")
@@ -91,6 +93,7 @@ class Video(BaseModel):
     batch_id: str | None
     batch_position: int | None = Field(description="The shot that it is or was, from 1")
     name: str | None
+    webhook_url: str | None
     metadata: dict[str, Any]
 
 
@@ -100,14 +103,14 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     for queue in {job.queue for job in waiting}:
         in_queue = [job for job in waiting if job.queue == queue]
         places |= queue_places(services.db, queue, in_queue, services.settings.lease_seconds)
-    return [_view(job, places.get(job.id)) for job in jobs]
+    return [_view(job, places.get(job.id), services.settings.retention_seconds) for job in jobs]
 
 
 def view_job(services: Services, job: Job) -> Video:
     return view_jobs(services, [job])[0]
 
 
-def _view(job: Job, place: Place | None) -> Video:
+def _view(job: Job, place: Place | None, keep_seconds: float | None) -> Video:
     eta_seconds = place.eta_seconds if place else job.eta_seconds
     plan, origin = job.plan, job.plan.origin
     return Video(
@@ -120,6 +123,7 @@ def _view(job: Job, place: Place | None) -> Video:
         size=f"{plan.width}x{plan.height}",
         created_at=int(job.created_at),
         completed_at=None if job.completed_at is None else int(job.completed_at),
+        expires_at=int(job.completed_at + keep_seconds) if job.completed_at and keep_seconds else None,
         error=JobError(code=job.error_code, message=job.error_message or "") if job.error_code else None,
         phase=Phase(job.phase) if job.phase else None,
         wait_reason=job.wait_reason,
@@ -146,6 +150,7 @@ def _view(job: Job, place: Place | None) -> Video:
         batch_id=job.batch_id,
         batch_position=job.position,
         name=job.name,
+        webhook_url=job.webhook_url,
         metadata=job.metadata,
     )
 

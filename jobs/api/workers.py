@@ -18,6 +18,7 @@ class WorkerView(BaseModel):
     models: list[str] = Field(description="The models whose jobs it takes")
     errors: dict[str, str] = Field(description="The models that it cannot load, and why")
     video_ids: list[str] = Field(description="The jobs that it holds")
+    busy_share: float | None = Field(description="Of the last minute, spent inside the pipeline")
     seen_at: int
 
 
@@ -36,6 +37,7 @@ def list_workers(context: UseContext) -> WorkerList:
                 models=[model_id for model_id in worker.models if worker.serves(model_id)],
                 errors={model_id: cause for model_id, cause in worker.models.items() if cause},
                 video_ids=worker.job_ids,
+                busy_share=round(worker.usage.busy_share, 3) if worker.role == "gpu" else None,
                 seen_at=int(worker.seen_at),
             )
             for worker in live_workers(context.services.db, context.services.settings.lease_seconds)

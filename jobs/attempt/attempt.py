@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from jobs.attempt.flags import Activity, Doing, Flags, StopReason
 from jobs.attempt.services import Services
+from jobs.attempt.usage import UsageMeter
 from jobs.errors import DamagedObject, EngineFault, LongtakeError, ServiceError, describe
 from jobs.faults import fault_point
 from jobs.ledger.records import Job, Progress
@@ -45,7 +46,8 @@ class Attempt:
         self.flags = flags
         self.job = job
         self.token = token
-        # The heartbeat reports these two.
+        # The heartbeat reports these three.
+        self.usage = UsageMeter(flags)
         self.progress = Progress()
         self.wait_reason: str | None = None
         # Set when the work has ended, however: a background thread that is left over must give up.
@@ -61,11 +63,12 @@ class Attempt:
         self.flags.announce(Activity(os.getpid(), job.id, self.token, job.plan.model, job.low_memory, doing))
 
     @contextmanager
-    def doing(self, doing: Doing) -> Iterator[None]:
+    def waiting(self) -> Iterator[None]:
         before = self._doing
-        self.announce(doing)
+        self.announce("waiting")
         try:
-            yield
+            with self.usage.busy(False):
+                yield
         finally:
             self.announce(before)
 

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 
 def download_tensors(attempt: Attempt, item: StoredObject) -> dict[str, torch.Tensor]:
-    with attempt.doing("waiting"):
+    with attempt.waiting():
         return attempt.download(item, partial(read_tensors, size=item.size))
 
 

@@ -1,21 +1,41 @@
-"""Removes the objects that no job needs."""
+"""Removes the objects that no job needs, and the jobs that have expired."""
 
 import itertools
+import logging
 import time
 from collections.abc import Iterable
 
 from jobs.attempt.services import Services
 from jobs.faults import fault_point
-from jobs.ledger import queries
+from jobs.ledger import queries, retention
 from jobs.storage.keys import job_prefix, jobs_prefix, token_of
 
 KEYS_AT_ONCE = 500
+
+log = logging.getLogger(__name__)
 
 
 def collect_orphans(services: Services) -> int:
     cutoff = time.time() - services.settings.collect_grace_seconds
     listing = services.store.list(jobs_prefix(services.installation))
     return delete_unreferenced(services, (entry.key for entry in listing if entry.modified_at <= cutoff))
+
+
+def abort_abandoned_uploads(services: Services) -> None:
+    """A killed process leaves its parts behind, which no listing shows and every bill does."""
+    cutoff = time.time() - services.settings.collect_grace_seconds
+    for upload in services.store.unfinished_uploads(jobs_prefix(services.installation)):
+        if upload.modified_at <= cutoff and not queries.live_tokens(services.db, [token_of(upload.key)]):
+            upload.abort()
+
+
+def delete_expired(services: Services) -> None:
+    if keep_seconds := services.settings.retention_seconds:
+        while expired := retention.remove_expired_jobs(services.db, keep_seconds):
+            for job_id in expired:
+                log.info("Job %s: expired, and deleted.", job_id)
+            delete_unreferenced(services, itertools.chain.from_iterable(expired.values()))
+        retention.remove_emptied_batches(services.db, keep_seconds)
 
 
 def delete_job_objects(services: Services, job_id: str, keys: Iterable[str]) -> None:

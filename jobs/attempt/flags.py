@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Literal
 
 from jobs.errors import ServiceError
+from jobs.ledger.records import Usage
 
 # "waiting" is for the database or the storage.
 Doing = Literal["loading", "working", "waiting"]
@@ -77,6 +78,15 @@ class Flags:
             with suppress(FileNotFoundError):
                 found[Activity(**json.loads(path.read_text()))] = path.stat().st_mtime_ns
         return found
+
+    def publish_usage(self, usage: Usage) -> None:
+        self._write("usage", usage.model_dump_json())
+
+    def usage(self) -> Usage:
+        try:
+            return Usage.model_validate_json((self.folder / "usage").read_text())
+        except FileNotFoundError:
+            return Usage()
 
     def scratch_file(self) -> Path:
         return self.folder / f"{os.getpid()}.scratch"

@@ -21,6 +21,7 @@ def heartbeat(attempt: Attempt) -> Iterator[None]:
         yield
     finally:
         done.set()
+        attempt.usage.publish()
 
 
 def _beat(attempt: Attempt, done: threading.Event) -> None:
@@ -28,6 +29,7 @@ def _beat(attempt: Attempt, done: threading.Event) -> None:
     try:
         while not done.wait(settings.heartbeat_seconds):
             fault_point("heartbeat", job=attempt.job.id)
+            attempt.usage.publish()
             try:
                 lease = transitions.renew_lease(
                     db, attempt.token, settings.lease_seconds, attempt.progress, attempt.wait_reason

@@ -57,7 +57,7 @@ class SourceFeed:
             return None
         current = self._next or self._thread.submit(next, self._segments)
         if not current.done():
-            with self._attempt.doing("waiting"):
+            with self._attempt.waiting():
                 while wait([current], POLL_SECONDS).not_done:
                     self._attempt.check()
         frames = current.result()

@@ -1,6 +1,7 @@
 """The render stage: the loop over segments."""
 
 import dataclasses
+import time
 from contextlib import closing, suppress
 from functools import cache, partial
 
@@ -87,7 +88,8 @@ def _render_segment(
 ) -> Carry:
     checkpoints = Checkpoints(attempt, writer, segment.index, partial(engine.fingerprint, segment, given))
     try:
-        rendered = engine.render(segment, given, _SegmentObserver(attempt, segment, checkpoints, meter))
+        with attempt.usage.busy():
+            rendered = engine.render(segment, given, _SegmentObserver(attempt, segment, checkpoints, meter))
     except Stopped as stop:
         if stop.reason == StopReason.YIELD:
             checkpoints.save()
@@ -132,14 +134,20 @@ class _SegmentObserver(Observer):
         self._meter = meter
         self._steps_done = 0
         self._computing = False
+        self._step_began: float | None = None
 
     def before_block(self, part: str) -> None:
         self._fault_point("block", part=part)
         self._attempt.show_life()
         self._checkpoints.save_if_due()
+        if part == "transformer" and self._step_began is None:
+            self._step_began = time.monotonic()
 
     def after_step(self, steps_done: int, steps: int) -> None:
         self._steps_done = steps_done
+        if self._step_began is not None:  # A replayed step runs no block.
+            self._attempt.usage.add_step(self._attempt.job.plan.model, time.monotonic() - self._step_began)
+            self._step_began = None
         self._attempt.progress = self._meter.after_step(self._segment, steps_done, steps, computed=self._computing)
 
     def recall(self) -> torch.Tensor | None:

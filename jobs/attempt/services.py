@@ -41,6 +41,11 @@ class Services:
                 "If its data is really lost, run `longtake migrate`, and unfinished jobs start over.",
             ) from None
 
+    def show_health(self) -> None:
+        """A role without a port touches this file while it reaches what it needs, for a container's health check."""
+        self.settings.data_dir.mkdir(parents=True, exist_ok=True)
+        (self.settings.data_dir / "healthy").touch()
+
     def wait_for_schema(self) -> None:
         """A database that is down may come up; one with the wrong schema raises."""
         while True:

@@ -39,7 +39,7 @@ class Writer:
 
     def _wait_until(self, unfinished: int) -> None:
         if len(self._unfinished) > unfinished:
-            with self._attempt.doing("waiting"), self._changed:
+            with self._attempt.waiting(), self._changed:
                 while not self._changed.wait_for(lambda: len(self._unfinished) <= unfinished, POLL_SECONDS):
                     self._attempt.check()
         # A failure empties the queue, which must not pass for success.

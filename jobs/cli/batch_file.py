@@ -33,10 +33,19 @@ Sweeps = Annotated[
 
 
 class LocalBatch:
-    def __init__(self, path: Path, model: str | None, defaults: list[str] | None, sweeps: list[str] | None) -> None:
+    def __init__(
+        self,
+        path: Path,
+        model: str | None,
+        defaults: list[str] | None,
+        sweeps: list[str] | None,
+        webhook_url: str | None = None,
+    ) -> None:
         self._folder = path if path.is_dir() else path.parent
         self._sheet = _read_folder(path) if path.is_dir() else _read_file(path)
         self._flags: Json = {"defaults": {"model": model} if model else {}, "sweep": {}}
+        if webhook_url:
+            self._flags["webhook_url"] = webhook_url
         for field, text in map(_split_flag, defaults or []):
             self._flags["defaults"][field] = _flag_value(field, text)
         for field, text in map(_split_flag, sweeps or []):

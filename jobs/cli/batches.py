@@ -13,7 +13,7 @@ from jobs.cli.batch_file import Defaults, LocalBatch, Model, Sweeps
 from jobs.cli.client import Json, check_writable, is_batch, path_of
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import print_json, say
-from jobs.cli.flags import INTERRUPTED, AsJson
+from jobs.cli.flags import INTERRUPTED, AsJson, Webhook
 from jobs.errors import LongtakeError
 
 BatchFile = Annotated[
@@ -28,6 +28,7 @@ def submit(
     defaults: Defaults = None,
     sweeps: Sweeps = None,
     name: Annotated[str | None, Option(help="Names the batch and its folder. Default: the file's name.")] = None,
+    webhook_url: Webhook = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only show the jobs, and what they will take.")] = False,
     wait: Annotated[bool, Option("--wait", help="Show a live table until the batch ends.")] = False,
     output: Annotated[
@@ -37,7 +38,7 @@ def submit(
     as_json: AsJson = False,
 ) -> None:
     """Submit a file of jobs as a batch, and print its id. If one row is bad, nothing is stored."""
-    local = LocalBatch(file, model, defaults, sweeps)
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url)
     if output:
         check_writable(output / "video.mp4")
     with Connection(server, workers=None) as connection:

@@ -1,7 +1,6 @@
 """The HTTP client."""
 
 import json
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import Any
 
 import httpx
 
+from jobs.cli.machine import can_write_in
 from jobs.errors import InvalidBatch, LongtakeError, Problem
 from jobs.settings import Settings
 
@@ -159,5 +159,5 @@ def check_writable(target: Path) -> None:
     if target.exists() and not target.is_file():
         raise LongtakeError(f"Cannot write {target}: it is not a regular file.")
     folder = next(parent for parent in target.absolute().parents if parent.exists())
-    if not folder.is_dir() or not os.access(folder, os.W_OK):
+    if not can_write_in(folder):
         raise LongtakeError(f"Cannot write {target}: {folder} is not a folder that you can write to.")

@@ -13,6 +13,7 @@ AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 At = Annotated[
     list[str] | None, Option(metavar="SECONDS=PROMPT", help="Changes the prompt from then on. May be repeated.")
 ]
+Webhook = Annotated[str | None, Option(metavar="URL", help="Is called when it ends.")]
 Timeline = Annotated[str | None, Option(metavar="JSON", help="The same, as the API takes it.")]
 
 

@@ -2,8 +2,10 @@
 
 import os
 import platform
+import shutil
 import socket
 import subprocess
+from pathlib import Path
 
 from jobs.errors import LongtakeError
 
@@ -22,6 +24,14 @@ def cuda_devices() -> list[str]:
 
 def has_apple_gpu() -> bool:
     return platform.system() == "Darwin" and platform.machine() == "arm64"
+
+
+def redis_server() -> str | None:
+    return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
+def can_write_in(folder: Path) -> bool:
+    return folder.is_dir() and os.access(folder, os.W_OK)
 
 
 def spare_cores() -> int:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import typer
 
-from jobs.cli import batches, branches, render, roles, schedules, videos
+from jobs.cli import batches, branches, doctor, render, roles, schedules, videos
 from jobs.cli.display import say
 from jobs.errors import InvalidBatch, LongtakeError
+from jobs.redaction import redact
 from jobs.settings import export_env_file
 
 app = typer.Typer(
@@ -26,7 +27,7 @@ for branching in (branches.retry, branches.redo, branches.extend):
 for bulk in (batches.submit, batches.pause, batches.resume):
     app.command(rich_help_panel="Batches")(bulk)
 app.add_typer(schedules.app, name="schedule", rich_help_panel="Batches")
-for local in (roles.up, roles.pull):
+for local in (roles.up, roles.pull, doctor.doctor):
     app.command(rich_help_panel="This machine")(local)
 for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
     app.command(rich_help_panel="Production, one role each")(role)
@@ -43,5 +44,5 @@ def main() -> None:
         say(f"Error: {str(error).partition(':')[0]}.", style="red")
         sys.exit(1)
     except (LongtakeError, OSError) as error:
-        say(f"Error: {error}", style="red")
+        say(f"Error: {redact(str(error))}", style="red")
         sys.exit(1)

@@ -9,7 +9,7 @@ from typer import Option
 from jobs.catalog import find_model, load_catalog
 from jobs.cli.client import Order
 from jobs.cli.connection import Connection, Server
-from jobs.cli.flags import AsJson, At, Timeline, parse_json, parse_timeline
+from jobs.cli.flags import AsJson, At, Timeline, Webhook, parse_json, parse_timeline
 from jobs.cli.order import Detach, Output, carry_out
 from jobs.cli.stack import running_stack
 from jobs.errors import InvalidRequest, UnreadableMedia
@@ -62,6 +62,7 @@ def render(
     priority: Annotated[str | None, Option(help="low, normal or high.")] = None,
     name: Annotated[str | None, Option(help="Names the saved file.")] = None,
     metadata: Annotated[str | None, Option(metavar="JSON", help="An object of your own, kept with the job.")] = None,
+    webhook_url: Webhook = None,
     detach: Detach = False,
     server: Server = None,
     as_json: AsJson = False,
@@ -89,6 +90,7 @@ def render(
             "flow_shift": flow_shift,
             "priority": priority,
             "name": name,
+            "webhook_url": webhook_url,
             "metadata": parse_json("metadata", metadata),
         }
     )

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +14,8 @@ from jobs.cli.display import say
 from jobs.cli.machine import LOOPBACK
 from jobs.cli.prepare import download_models, migrate_all
 from jobs.cli.stack import Stack, read_stack_info
+from jobs.errors import ConfigurationError
+from jobs.logs import set_up_logging
 from jobs.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 
 Port = Annotated[int, Option(min=1, max=65535)]
 Models = Annotated[list[str] | None, Option("--model", help="A model to serve. May be repeated.")]
+
+log = logging.getLogger(__name__)
 
 
 def up(
@@ -35,7 +40,7 @@ def up(
         info = stack.start_all([entry.id for entry in entries], workers, port)
         for entry in entries:
             say(f"{entry.id}: {entry.description}", style="dim")
-        say(f"Longtake is up at {info.url}, with its API's reference at {info.url}/docs", style="green")
+        say(f"Longtake is up at {info.url}: the dashboard, and the API with its reference at /docs", style="green")
         say(f"Data and logs are in {settings.data_dir}. Ctrl-C stops it; unfinished jobs go on at the next start.")
         with suppress(KeyboardInterrupt):
             while True:
@@ -56,9 +61,11 @@ def migrate() -> None:
 
 
 def api(host: str = LOOPBACK, port: Port = 8000) -> None:
-    """Serve the REST API."""
+    """Serve the REST API and the dashboard."""
+    from jobs.api.access import check_bind_address
     from jobs.api.app import serve
 
+    check_bind_address(load_settings(), host)
     serve(_services(), host, port)
 
 
@@ -73,7 +80,6 @@ def worker(
         raise BadParameter("Give either --model or --control.")
     services = _services()
     download_models(services.settings, models or [])
-    services.wait_for_schema()
     run_worker(services, list(dict.fromkeys(models or [])))
 
 
@@ -84,23 +90,36 @@ def beat() -> None:
     run_beat(_services())
 
 
-def flower(port: Port = 5555) -> None:
-    """Serve Flower, Celery's monitor, on loopback."""
+def flower(host: str = LOOPBACK, port: Port = 5555) -> None:
+    """Serve Flower, Celery's monitor. Off loopback it needs LONGTAKE_FLOWER_PASSWORD; the user is longtake."""
     from jobs.tasks.flower import run_flower
 
-    run_flower(_role_settings(), port)
+    run_flower(role_settings(), host, port)
 
 
 def _services() -> "Services":
     from jobs.attempt.services import Services
+    from jobs.tasks.background import repeat
 
-    logging.basicConfig(level=logging.WARNING, format="[%(asctime)s: %(levelname)s] %(message)s")
-    return Services(_role_settings())
+    services = Services(role_settings())
+    services.wait_for_schema()
+    repeat("schema", lambda: _stop_if_migrated(services), services.settings.lease_seconds / 3)
+    return services
 
 
-def _role_settings() -> Settings:
+def _stop_if_migrated(services: "Services") -> None:
+    """Old code must not go on writing to a new schema."""
+    try:
+        services.wait_for_schema()
+    except ConfigurationError as error:
+        log.error("%s Stopping.", error)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+
+def role_settings() -> Settings:
     """Without a broker of its own, a role joins the local stack's."""
     settings = load_settings()
+    set_up_logging(settings)
     if not settings.redis_url and (stack := read_stack_info(settings)) and stack.redis_url:
         os.environ["LONGTAKE_REDIS_URL"] = stack.redis_url  # For a worker's children too.
         return load_settings()

@@ -23,6 +23,7 @@ app = typer.Typer(help="Submit a file of jobs again and again, by the clock.", n
 
 Which = Annotated[str, Argument(metavar="NAME", help="The schedule's name or id.")]
 CRON_HELP = 'When: minute, hour, day, month and weekday, such as "0 18 * * 1-5".'
+WEBHOOK_HELP = "Is called when a run's batch ends."
 CatchUp = Annotated[str | None, Option(metavar="skip|once", help="After downtime. Default: skip.")]
 Overlap = Annotated[str | None, Option(metavar="skip|allow", help="While the last run is unfinished. Default: skip.")]
 
@@ -38,13 +39,14 @@ def create(
     model: Model = None,
     defaults: Defaults = None,
     sweeps: Sweeps = None,
+    webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a snapshot of a file, and of the files that it names, and submit it at each due time."""
     fields = {"name": name or file.resolve().stem, "cron": cron, "catch_up": catch_up, "overlap": overlap}
     fields["timezone"] = timezone or _local_zone()
-    local = LocalBatch(file, model, defaults, sweeps)
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url)
     with Connection(server) as connection, local.uploaded(connection.client) as batch:
         _print(connection.client.call("POST", "/schedules", json=fields | {"batch": batch}), as_json)
         if connection.own_stack:
@@ -64,19 +66,23 @@ def update(
     model: Model = None,
     defaults: Defaults = None,
     sweeps: Sweeps = None,
+    webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Change a schedule. What is left out stays."""
-    if file is None and (model or defaults or sweeps):
-        raise LongtakeError("--model, --set and --sweep are part of the snapshot. Give the file with them.")
+    if file is None and (model or defaults or sweeps or webhook_url):
+        raise LongtakeError(
+            "--model, --set, --sweep and --webhook-url are part of the snapshot. Give the file with them."
+        )
     fields: Json = {"name": name, "cron": cron, "timezone": timezone, "catch_up": catch_up, "overlap": overlap}
-    local = LocalBatch(file, model, defaults, sweeps) if file else None
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url) if file else None
     with Connection(server) as connection, ExitStack() as uploads:
         old = _find(connection, which)
         fields |= {"enabled": enabled, "batch": local and uploads.enter_context(local.uploaded(connection.client))}
         new = connection.client.call("PATCH", f"/schedules/{old['id']}", json=fields)
-    if gone := [field for place in ("defaults", "sweep") for field in old[place] if field not in new[place]]:
+    gone = [field for place in ("defaults", "sweep") for field in old[place] if field not in new[place]]
+    if gone := gone + ["webhook_url"] * bool(old["webhook_url"] and not new["webhook_url"]):
         say(f"The new snapshot no longer sets or sweeps: {', '.join(gone)}.", style="yellow")
     _print(new, as_json)
 

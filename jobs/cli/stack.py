@@ -131,7 +131,7 @@ class Stack:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
         forget_messages(self._settings)
-        server = shutil.which("redis-server") or shutil.which("valkey-server")
+        server = machine.redis_server()
         if server is None:
             say(NO_REDIS, style="dim")
             return None

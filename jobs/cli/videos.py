@@ -25,6 +25,7 @@ class Variant(StrEnum):
     VIDEO = "video"
     PARTIAL = "partial"
     THUMBNAIL = "thumbnail"
+    SPRITESHEET = "spritesheet"
 
 
 def list_videos(
@@ -110,7 +111,9 @@ def download(
 
 def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:
     """Named after the job. Names need not be unique, so a file that has the name already is left alone."""
-    suffix = {"video": ".mp4", "partial": ".partial.mp4", "thumbnail": ".webp"}[variant]
+    suffix = {"video": ".mp4", "partial": ".partial.mp4", "thumbnail": ".webp", "spritesheet": ".spritesheet.jpg"}[
+        variant
+    ]
     stem = file_stem(job["name"], job["id"])
     if stem != job["id"] and (folder / f"{stem}{suffix}").exists():
         stem = f"{stem}-{job['id'][-8:]}"

@@ -11,12 +11,13 @@ from jobs.catalog import Model
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
 from jobs.gpu import weights
+from jobs.gpu.devices import free_memory, pick_device, usable_memory
 from jobs.gpu.engine import Engine, sorted_errors
 from jobs.gpu.families import FAMILIES
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.lora import LoraSlot
-from jobs.gpu.placement import LADDER, free_memory, ladder_for, pick_device, place, room_to_decode, usable_memory
+from jobs.gpu.placement import LADDER, ladder_for, place, room_to_decode
 from jobs.gpu.weights import GB
 from jobs.inputs import Input, Inputs, Media
 from jobs.planning import make_plan

@@ -1,6 +1,5 @@
-"""Chooses the device, and how much of a model stays on it."""
+"""Chooses how much of a model stays on the device."""
 
-import gc
 from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
@@ -8,26 +7,10 @@ import torch
 from diffusers.hooks import apply_group_offloading
 
 from jobs.gpu.families.family import transformers_of
-from jobs.gpu.weights import host_memory
 from jobs.settings import Placement
 
 # From the fastest to the most frugal.
 LADDER: tuple[Placement, ...] = get_args(Placement)
-# The rest goes to the driver, the allocator's fragments and perhaps a desktop.
-USABLE_SHARE = 0.92
-
-
-def pick_device(name: str | None) -> torch.device:
-    if name is None:
-        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
-    return torch.device(name)
-
-
-def usable_memory(device: torch.device) -> int:
-    """From the total, not from what is free now: equal workers must choose alike, since tiling changes the frames."""
-    if device.type == "cuda":
-        return int(USABLE_SHARE * torch.cuda.get_device_properties(device).total_memory)
-    return int(USABLE_SHARE * (torch.mps.recommended_max_memory() if device.type == "mps" else host_memory()))
 
 
 def ladder_for(device: torch.device, memory: int, sizes: Mapping[str, int], working: int) -> Sequence[Placement]:
@@ -58,15 +41,3 @@ def place(pipelines: Sequence[Any], placement: Placement, device: torch.device) 
         # T5's blocks are nested, so at block level it would move as one piece.
         apply_group_offloading(first.text_encoder, device, offload_type="leaf_level")
         first.vae.to(device)
-
-
-def free_memory(device: torch.device) -> int:
-    """Returns the bytes that are still allocated on the device."""
-    gc.collect()
-    if device.type == "cuda":
-        torch.cuda.empty_cache()
-        return torch.cuda.memory_allocated(device)
-    if device.type == "mps":
-        torch.mps.empty_cache()
-        return torch.mps.current_allocated_memory()
-    return 0

@@ -22,6 +22,7 @@ class Batch:
     warnings: list[str]
     schedule_id: str | None
     request_digest: str
+    webhook_url: str | None
     created_at: float
     # The rest is counted from the jobs that are now its shots.
     counts: dict[str, int]
@@ -99,7 +100,11 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         number, priority = last_to_start.get(group.queue, (0, 0))
         last_to_start[group.queue] = max(number, group.number), max(priority, group.priority)
     return Batch(
-        **{name: value for name, value in row._mapping.items() if name not in ("number", "idempotency_key")},
+        **{
+            name: value
+            for name, value in row._mapping.items()
+            if name not in ("number", "idempotency_key", "closed_at")
+        },
         counts={status: sum(group.jobs for group in groups if group.status == status) for status in Status},
         progress=1 - sum(group.left for group in groups) / (sum(group.work for group in groups) or 1),
         gpu_seconds=sum(group.gpu_seconds for group in groups),

@@ -10,11 +10,14 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal, select, update
 
 from jobs.batching import Planned
+from jobs.ledger.batch_endings import REOPENED, close_if_ended
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
 from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, unless_key_is_taken
 from jobs.ledger.tables import batches, events, jobs, objects, shots
+from jobs.ledger.tallies import Tally, count
 from jobs.ledger.transitions import VOID, ending
+from jobs.ledger.webhooks import add_webhooks
 from jobs.plan import Origin
 from jobs.stored import Kind
 
@@ -27,6 +30,7 @@ class NewBatch:
     request_digest: str = ""
     idempotency_key: str | None = None
     schedule_id: str | None = None
+    webhook_url: str | None = None
 
 
 def submit(db: Database, new: NewBatch, uploaded: Collection[str] = ()) -> str:
@@ -44,7 +48,13 @@ def insert_batch(connection: Connection, new: NewBatch, uploaded: Collection[str
     connection.execute(insert(batches).values(**row, id=batch_id, total=len(new.planned), created_at=Now()))
     new_jobs = [
         NewJob(
-            job.plan, job.request.name, job.request.metadata, job.request.priority, batch_id=batch_id, position=place
+            job.plan,
+            job.request.name,
+            job.request.metadata,
+            job.request.priority,
+            batch_id=batch_id,
+            position=place,
+            webhook_url=job.request.webhook_url,
         )
         for place, job in enumerate(new.planned, start=1)
     ]
@@ -89,6 +99,7 @@ def retry(db: Database, batch_id: str, statuses: Collection[Status]) -> None:
         ended = select(jobs).where(current, jobs.c.status.in_(statuses)).order_by(jobs.c.number).with_for_update()
         new_jobs = [_retry_of(Job.from_row(row), bool(paused)) for row in connection.execute(ended)]
         if new_jobs:
+            close_if_ended(connection, batch_id)
             new_jobs.sort(key=lambda new: new.position or 0)
             ids = insert_jobs(connection, new_jobs)
             shot = (shots.c.batch_id == batch_id) & (shots.c.position == bindparam("place"))
@@ -96,7 +107,7 @@ def retry(db: Database, batch_id: str, statuses: Collection[Status]) -> None:
                 update(shots).where(shot).values(job_id=bindparam("job")),
                 [{"place": new.position, "job": job_id} for new, job_id in zip(new_jobs, ids, strict=True)],
             )
-            connection.execute(update(batches).where(batches.c.id == batch_id).values(cancelled=False))
+            connection.execute(update(batches).where(batches.c.id == batch_id).values(REOPENED))
 
 
 def remove(db: Database, batch_id: str) -> tuple[list[str], list[str]]:
@@ -114,7 +125,10 @@ def remove(db: Database, batch_id: str) -> tuple[list[str], list[str]]:
 
 def _cancel(connection: Connection, batch_id: str) -> list[str]:
     unfinished = _lock(connection, batch_id, paused=False)
-    tokens = list(connection.scalars(select(jobs.c.token).where(unfinished, jobs.c.claimed_at.is_not(None))))
+    columns = select(jobs.c.id, jobs.c.token, jobs.c.claimed_at, jobs.c.webhook_url)
+    rows = connection.execute(
+        columns.add_columns(jobs.c.plan["model"].as_string().label("model")).where(unfinished)
+    ).all()
     own = objects.c.job_id.in_(select(jobs.c.id).where(unfinished))
     connection.execute(delete(objects).where(own, objects.c.kind == Kind.CHECKPOINT))
     event = select(jobs.c.id, jobs.c.last_event + 1, literal("video.cancelled"), Now(), literal({}, events.c.data.type))
@@ -122,7 +136,10 @@ def _cancel(connection: Connection, batch_id: str) -> list[str]:
     values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1}
     if connection.execute(update(jobs).where(unfinished).values(values)).rowcount:
         connection.execute(update(batches).where(batches.c.id == batch_id).values(cancelled=True))
-    return tokens
+    add_webhooks(connection, "video.cancelled", ((row.id, row.webhook_url) for row in rows))
+    count(connection, ((Tally.JOB_ENDED, row.model, Status.CANCELLED) for row in rows))
+    close_if_ended(connection, batch_id)
+    return [row.token for row in rows if row.claimed_at is not None]
 
 
 def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnElement[bool]:
@@ -135,5 +152,5 @@ def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnEleme
 
 def _retry_of(old: Job, paused: bool) -> NewJob:
     plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
-    place = {"batch_id": old.batch_id, "position": old.position}
-    return NewJob(plan, old.name, old.metadata, old.priority, segments_done=old.segments_done, paused=paused, **place)  # type: ignore[arg-type]
+    kept = {name: getattr(old, name) for name in ("segments_done", "batch_id", "position", "webhook_url")}
+    return NewJob(plan, old.name, old.metadata, old.priority, paused=paused, **kept)

@@ -12,6 +12,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from jobs.errors import ConfigurationError, ServiceError
 from jobs.ledger.postgresql import open_postgresql
+from jobs.settings import ESCAPING_ADVICE
 
 T = TypeVar("T")
 
@@ -44,12 +45,15 @@ class Database:
             parsed = None
         if parsed and parsed.get_backend_name() == "sqlite" and parsed.database:
             self.engine = _open_sqlite(parsed)
-        elif parsed and parsed.get_backend_name() in ("postgres", "postgresql"):
+        elif parsed and parsed.get_backend_name() in ("postgres", "postgresql") and "@" not in (parsed.host or ""):
             self.engine = open_postgresql(parsed, idle_seconds)
         else:
             raise ConfigurationError(
-                "LONGTAKE_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
+                f"LONGTAKE_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE. "
+                f"{ESCAPING_ADVICE}."
             )
+        # Or a traceback would quote them, and a webhook's URL may be a secret.
+        self.engine.hide_parameters = True
 
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields
 from enum import StrEnum
 from typing import Any
 
+from pydantic import BaseModel
 from sqlalchemy import Row
 
 from jobs.plan import Plan
@@ -44,6 +45,7 @@ class Job:
     metadata: dict[str, Any]
     priority: Priority
     request_digest: str
+    webhook_url: str | None
     # The shot that it is, or was, from 1.
     batch_id: str | None
     position: int | None
@@ -107,6 +109,16 @@ class Message:
 @dataclass(frozen=True)
 class Lease:
     must_yield: bool
+
+
+class Usage(BaseModel):
+    """Of a worker's device, since the worker started."""
+
+    # Inside the pipeline, and its share of the last minute.
+    busy_seconds: float = 0
+    busy_share: float = 0
+    # By model: the computed steps, and their seconds.
+    steps: dict[str, tuple[int, float]] = {}
 
 
 @dataclass(frozen=True)

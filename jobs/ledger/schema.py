@@ -1,5 +1,6 @@
 """Runs the Alembic migrations, and checks that they were run."""
 
+from functools import cache
 from pathlib import Path
 
 from alembic import command
@@ -9,6 +10,7 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import Connection, func, select
 
 from jobs.errors import ConfigurationError
+from jobs.faults import fault_point
 from jobs.ledger.database import Database
 from jobs.ledger.postgresql import allow_slow_statements
 
@@ -26,6 +28,7 @@ def alembic_config(connection: Connection | None = None) -> Config:
 
 
 def migrate(db: Database) -> None:
+    fault_point("migrate")
     with db.write() as connection:
         if connection.dialect.name == "postgresql":
             allow_slow_statements(connection, seconds=3600)
@@ -42,7 +45,12 @@ def check_schema(db: Database) -> None:
 
 def _is_current(connection: Connection) -> bool:
     found = MigrationContext.configure(connection).get_current_revision()
-    scripts = ScriptDirectory.from_config(alembic_config())
-    if found is not None and found not in {script.revision for script in scripts.walk_revisions()}:
+    if found is not None and found not in _revisions():
         raise ConfigurationError(f"The database's schema ({found}) is from a newer Longtake. Upgrade this one.")
-    return found == scripts.get_current_head()
+    return found == _revisions()[0]
+
+
+@cache
+def _revisions() -> list[str]:
+    """The newest first. Read once, so that they stay those of the running code when it is upgraded on disk."""
+    return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, exc, insert, literal, select, update
 
 from jobs.errors import InvalidRequest
 from jobs.faults import fault_point
+from jobs.ledger.batch_endings import REOPENED, close_if_ended
 from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Status, gpu_queue
 from jobs.ledger.tables import KEY_HOLDERS, batches, events, jobs, objects, shots
@@ -32,6 +33,7 @@ class NewJob:
     batch_id: str | None = None
     position: int | None = None
     paused: bool = False
+    webhook_url: str | None = None
 
 
 def submit(db: Database, new: NewJob, uploaded: Collection[str] = ()) -> Job:
@@ -53,13 +55,15 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
         if done is None:
             return None
         fault_point("ledger.branch", job=old_id)
+        if new.batch_id:
+            close_if_ended(connection, new.batch_id)
         job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, done), paused=bool(paused)))
         if new.batch_id:
             shot = (shots.c.batch_id == new.batch_id) & (shots.c.position == new.position)
             # Nothing would use the take that it displaces. If that is running, its next heartbeat stops it.
             cancel_within(connection, jobs.c.id == connection.scalar(select(shots.c.job_id).where(shot)))
             connection.execute(update(shots).where(shot).values(job_id=job.id))
-            connection.execute(update(batches).where(batches.c.id == new.batch_id).values(cancelled=False))
+            connection.execute(update(batches).where(batches.c.id == new.batch_id).values(REOPENED))
         return job
     return _holder_of_key(db, new)
 

@@ -59,6 +59,7 @@ jobs = Table(
     Column("priority", Text, nullable=False),
     Column("idempotency_key", Text, unique=True),
     Column("request_digest", Text, nullable=False),
+    Column("webhook_url", Text),
     Column("batch_id", ForeignKey("batches.id"), index=True),
     Column("position", Integer),
     Column("work", Double, nullable=False),
@@ -101,6 +102,8 @@ jobs = Table(
     _partial_index("ix_jobs_unfinished", "queue", "broker_priority", "number", where="completed_at IS NULL"),
     _partial_index("ix_jobs_undispatched", "broker_priority", "number", where="completed_at IS NULL AND token IS NULL"),
     _partial_index("ix_jobs_unconfirmed", "number", where="token IS NOT NULL AND sent_at IS NULL"),
+    _partial_index("ix_jobs_unfinished_in_batch", "batch_id", where="completed_at IS NULL"),
+    _partial_index("ix_jobs_ended", "completed_at", where="completed_at IS NOT NULL"),
     _partial_index("ix_jobs_claimed", "claimed_at", where="claimed_at IS NOT NULL"),
 )
 
@@ -163,7 +166,10 @@ batches = Table(
     Column("schedule_id", Text, index=True),
     Column("idempotency_key", Text, unique=True),
     Column("request_digest", Text, nullable=False),
+    Column("webhook_url", Text),
     Column("created_at", Double, nullable=False),
+    # Null until it is seen that all its jobs have ended.
+    Column("closed_at", Double, index=True),
 )
 
 # A batch's places, and the job that now fills each.
@@ -227,4 +233,32 @@ workers = Table(
     # Model id to null, or to the reason why this worker cannot run it.
     Column("models", JSON, nullable=False),
     Column("seen_at", Double, nullable=False),
+    Column("usage", JSON),
+)
+
+# `webhooks.Webhook` says what each column means. No foreign key: deleting a job must not lose its last webhook.
+webhooks = Table(
+    "webhooks",
+    metadata,
+    _number(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("type", Text, nullable=False),
+    Column("subject_id", Text, nullable=False, index=True),
+    Column("url", Text, nullable=False),
+    Column("receiver", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("tries", Integer, nullable=False),
+    Column("next_try_at", Double, index=True),
+    Column("last_error", Text),
+    Column("created_at", Double, nullable=False),
+)
+
+tallies = Table(
+    "tallies",
+    metadata,
+    _number(),
+    Column("name", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("amount", BigInteger, nullable=False),
 )

@@ -14,6 +14,8 @@ from jobs.faults import fault_point
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Lease, Phase, Progress, Status, gpu_queue
 from jobs.ledger.tables import events, jobs, objects
+from jobs.ledger.tallies import Tally, count
+from jobs.ledger.webhooks import add_webhooks
 from jobs.stored import Kind, StoredObject
 
 MAX_BACK_OFF_SECONDS = 60
@@ -135,7 +137,7 @@ def give_back(db: Database, token: str, reason: str, cause: str | None = None, *
         if back_off:
             values |= {"waits": job.waits + 1, "not_before": Now() + min(2**job.waits, MAX_BACK_OFF_SECONDS)}
         reason = job.yield_reason or reason if reason == "yield" else reason
-        _change(connection, job, values, "attempt.ended", reason=reason, message=cause)
+        _cut_short(connection, job, values, reason, cause)
         return True
 
 
@@ -155,7 +157,7 @@ def record_out_of_memory(db: Database, token: str, cause: str) -> bool:
             )
         else:
             values = _resume(job, "Out of memory; trying again in low-memory mode.") | {"low_memory": True}
-            _change(connection, job, values, "attempt.ended", reason="out_of_memory", message=cause)
+            _cut_short(connection, job, values, "out_of_memory", cause)
         return True
 
 
@@ -167,14 +169,14 @@ def record_crash(db: Database, token: str, cause: str, max_crashes: int) -> bool
         return job is not None
 
 
-def rescue_expired(db: Database, max_crashes: int) -> list[str]:
-    """Takes their jobs from attempts whose lease ran out, and returns the tokens that it voided."""
+def rescue_expired(db: Database, max_crashes: int) -> dict[str, str]:
+    """Takes their jobs from attempts whose lease ran out. Returns the tokens that it voided, by job."""
     expired = select(jobs).where(jobs.c.claimed_at.is_not(None), jobs.c.lease_expires_at < Now())
     with db.write() as connection:
         rows = connection.execute(expired.order_by(jobs.c.number).limit(500).with_for_update(skip_locked=True)).all()
         for row in rows:
             _crash(connection, Job.from_row(row), "lease_expired", f"Worker {row.worker} went silent.", max_crashes)
-        return [row.token for row in rows]
+        return {row.id: row.token for row in rows}
 
 
 def complete(db: Database, token: str, video: StoredObject) -> bool:
@@ -255,6 +257,8 @@ def _end(connection: Connection, job: Job, status: Status, code: str | None = No
     if status == Status.COMPLETED:
         values["progress"] = 100
     _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
+    add_webhooks(connection, f"video.{status}", [(job.id, job.webhook_url)])
+    count(connection, [(Tally.JOB_ENDED, job.plan.model, status)])
 
 
 def _crash(connection: Connection, job: Job, reason: str, cause: str, max_crashes: int) -> None:
@@ -263,11 +267,15 @@ def _crash(connection: Connection, job: Job, reason: str, cause: str, max_crashe
     if counts and crashes >= max_crashes:
         advice = "Try a smaller size or another seed, and read the worker's log."
         message = f"{crashes} attempts in a row crashed without progress. {advice} The last one: {cause}"
+        count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.plan.model, reason)])
         _end(connection, job, Status.FAILED, "worker_crashed", message)
     else:
-        _change(
-            connection, job, _resume(job, cause) | {"crashes": crashes}, "attempt.ended", reason=reason, message=cause
-        )
+        _cut_short(connection, job, _resume(job, cause) | {"crashes": crashes}, reason, cause)
+
+
+def _cut_short(connection: Connection, job: Job, values: Mapping[str, Any], reason: str, cause: str | None) -> None:
+    _change(connection, job, values, "attempt.ended", reason=reason, message=cause)
+    count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.plan.model, reason)])
 
 
 def _resume(job: Job, cause: str | None) -> dict[str, Any]:

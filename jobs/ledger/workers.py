@@ -6,6 +6,7 @@ from typing import Literal
 from sqlalchemy import delete, insert, select, update
 
 from jobs.ledger.database import Database, Now
+from jobs.ledger.records import Usage
 from jobs.ledger.tables import jobs, workers
 
 FORGET_AFTER_SECONDS = 86_400
@@ -19,14 +20,17 @@ class Worker:
     role: Role
     models: dict[str, str | None]
     seen_at: float
+    usage: Usage
     job_ids: list[str]
 
     def serves(self, model_id: str) -> bool:
         return model_id in self.models and self.models[model_id] is None
 
 
-def report_worker(db: Database, name: str, role: Role, models: dict[str, str | None]) -> None:
-    values = {"role": role, "models": models, "seen_at": Now()}
+def report_worker(
+    db: Database, name: str, role: Role, models: dict[str, str | None], usage: Usage | None = None
+) -> None:
+    values = {"role": role, "models": models, "seen_at": Now(), "usage": usage.model_dump() if usage else {}}
     with db.write() as connection:
         if not connection.execute(update(workers).where(workers.c.name == name).values(values)).rowcount:
             connection.execute(delete(workers).where(workers.c.seen_at < Now() - FORGET_AFTER_SECONDS))
@@ -43,6 +47,13 @@ def live_workers(db: Database, within_seconds: float) -> list[Worker]:
         running = connection.execute(select(jobs.c.id, jobs.c.worker).where(jobs.c.claimed_at.is_not(None))).all()
         rows = connection.execute(select(workers).where(workers.c.seen_at > Now() - within_seconds).order_by("name"))
         return [
-            Worker(row.name, row.role, row.models, row.seen_at, [job.id for job in running if job.worker == row.name])
+            Worker(
+                row.name,
+                row.role,
+                row.models,
+                row.seen_at,
+                Usage.model_validate(row.usage or {}),
+                [job.id for job in running if job.worker == row.name],
+            )
             for row in rows
         ]

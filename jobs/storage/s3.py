@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 
 import boto3
 from botocore.config import Config
@@ -10,10 +11,11 @@ from botocore.exceptions import BotoCoreError, ClientError
 from urllib3.exceptions import HTTPError
 
 from jobs.errors import DamagedObject, ServiceError
-from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store
+from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store, UnfinishedUpload
 
 # S3 allows 10,000 parts, so an object can reach 78 GiB. An upload holds a few parts in memory.
 PART_BYTES = 8 << 20
+CREATED_MEANWHILE = ("BucketAlreadyOwnedByYou", "BucketAlreadyExists", "OperationAborted")
 
 
 class S3Store(Store):
@@ -38,12 +40,20 @@ class S3Store(Store):
             except ClientError as error:
                 if error.response["Error"]["Code"] != "404":
                     raise
-                region = self.client.meta.region_name
-                if region in ("us-east-1", "aws-global"):
-                    self.client.create_bucket(Bucket=self.bucket)
-                else:
-                    where = {"LocationConstraint": region}
-                    self.client.create_bucket(Bucket=self.bucket, CreateBucketConfiguration=where)  # type: ignore[arg-type]
+                self._create_bucket()
+
+    def _create_bucket(self) -> None:
+        region = self.client.meta.region_name
+        try:
+            if region in ("us-east-1", "aws-global"):
+                self.client.create_bucket(Bucket=self.bucket)
+            else:
+                where = {"LocationConstraint": region}
+                self.client.create_bucket(Bucket=self.bucket, CreateBucketConfiguration=where)  # type: ignore[arg-type]
+        except ClientError as error:
+            if error.response["Error"]["Code"] not in CREATED_MEANWHILE:
+                raise
+            self.client.get_waiter("bucket_exists").wait(Bucket=self.bucket, WaiterConfig={"Delay": 1})
 
     def _put(self, key: str, chunks: Iterable[Chunk]) -> None:
         parts = _parts(chunks)
@@ -68,8 +78,8 @@ class S3Store(Store):
                 MultipartUpload={"Parts": [{"PartNumber": n, "ETag": tag} for n, tag in enumerate(tags, start=1)]},
             )
         except BaseException:
-            with suppress(BotoCoreError, ClientError):
-                self.client.abort_multipart_upload(Bucket=self.bucket, Key=key, UploadId=upload)
+            with suppress(ServiceError):
+                self._abort(key, upload)
             raise
 
     def read_range(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
@@ -91,6 +101,27 @@ class S3Store(Store):
             for page in pages:
                 for entry in page.get("Contents", []):
                     yield Listed(entry["Key"].removeprefix(self.prefix), entry["LastModified"].timestamp())
+
+    def unfinished_uploads(self, prefix: str) -> Iterator[UnfinishedUpload]:
+        pages = self.client.get_paginator("list_multipart_uploads").paginate(
+            Bucket=self.bucket, Prefix=self.prefix + prefix
+        )
+        with _as_service_error():
+            for upload in (upload for page in pages for upload in page.get("Uploads", [])):
+                key, upload_id = upload["Key"], upload["UploadId"]
+                with suppress(self.client.exceptions.NoSuchUpload):
+                    # By its last part, so that one that is merely slow does not look old.
+                    parts = self.client.get_paginator("list_parts").paginate(
+                        Bucket=self.bucket, Key=key, UploadId=upload_id
+                    )
+                    times = [part["LastModified"] for page in parts for part in page.get("Parts", [])]
+                    if last := max(times, default=upload.get("Initiated")):
+                        abort = partial(self._abort, key, upload_id)
+                        yield UnfinishedUpload(key.removeprefix(self.prefix), last.timestamp(), abort)
+
+    def _abort(self, key: str, upload_id: str) -> None:
+        with _as_service_error(), suppress(self.client.exceptions.NoSuchUpload):
+            self.client.abort_multipart_upload(Bucket=self.bucket, Key=key, UploadId=upload_id)
 
     def delete(self, keys: Sequence[str]) -> None:
         if not keys:

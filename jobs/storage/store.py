@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -19,6 +19,11 @@ Chunk = bytes | memoryview
 class Listed:
     key: str
     modified_at: float
+
+
+@dataclass(frozen=True)
+class UnfinishedUpload(Listed):
+    abort: Callable[[], None]
 
 
 class Store(ABC):
@@ -49,6 +54,10 @@ class Store(ABC):
         if digest.hexdigest() != item.sha256:
             raise DamagedObject(f"Object {item.key} does not match its checksum.")
         yield held
+
+    def unfinished_uploads(self, prefix: str) -> Iterator[UnfinishedUpload]:
+        """Those that `list` does not show."""
+        return iter(())
 
     @abstractmethod
     def read_range(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 
-from jobs.settings import Settings
+from jobs.logs import set_up_logging
+from jobs.settings import Settings, load_settings
 
 RENDER_TASK = "longtake.render"
 ASSEMBLE_TASK = "longtake.assemble"
@@ -16,6 +17,12 @@ SCHEDULE_QUEUE = "schedules"
 
 # Without it, a frozen Redis blocks a publish for over 25 s.
 SOCKET_SECONDS = 2
+
+
+@signals.setup_logging.connect  # type: ignore[untyped-decorator]
+def _keep_our_logging(**_: Any) -> None:
+    """With a receiver, Celery sets up none of its own. This also runs in a worker's child."""
+    set_up_logging(load_settings())
 
 
 def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
@@ -34,7 +41,6 @@ def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
         worker_send_task_events=True,
         worker_cancel_long_running_tasks_on_connection_loss=False,
         worker_redirect_stdouts=False,
-        worker_log_color=False,
     )
     options: dict[str, Any] = {"max_retries": 0} if publisher else {}
     if settings.redis_url:

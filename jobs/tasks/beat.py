@@ -23,6 +23,7 @@ def run_beat(services: Services) -> None:
         # One waiting tick is as good as many, and unlike an expiry this needs no clocks that agree.
         if entry.task == COLLECT_TASK or dispatcher.queue_length(entry.options["queue"]) == 0:
             dispatcher.send_task(entry.task, **entry.options)
+        services.show_health()
 
     class Ticker(Scheduler):  # type: ignore[misc]
         # The stock producer would block beat for as long as the broker is down.
@@ -50,4 +51,4 @@ def run_beat(services: Services) -> None:
         },
     }
     app.conf.result_expires = None  # Or beat adds a task of its own.
-    app.Beat(scheduler_cls=Ticker, loglevel="WARNING", quiet=True).run()
+    app.Beat(scheduler_cls=Ticker, quiet=True).run()

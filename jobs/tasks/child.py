@@ -13,13 +13,15 @@ from celery.exceptions import Ignore
 
 from jobs.attempt.assemble import assemble_job
 from jobs.attempt.attempt import Attempt
-from jobs.attempt.collect import collect_orphans
+from jobs.attempt.collect import abort_abandoned_uploads, collect_orphans
 from jobs.attempt.flags import Flags
 from jobs.attempt.outcome import Outcome, run_attempt
 from jobs.attempt.services import Services
 from jobs.errors import ModelUnavailable, describe
 from jobs.ledger.queries import find_job
 from jobs.ledger.records import Status
+from jobs.ledger.webhooks import forget_old_webhooks
+from jobs.logs import logging_for
 from jobs.settings import load_settings
 from jobs.tasks.app import ASSEMBLE_TASK, COLLECT_TASK, RENDER_TASK
 from jobs.tasks.background import try_call
@@ -50,6 +52,8 @@ def assemble(task: Task, job_id: str) -> None:
 def collect() -> None:
     services, _, _ = _open()
     try_call(lambda: log.info("Collected %d orphaned objects.", collect_orphans(services)))
+    try_call(lambda: abort_abandoned_uploads(services))
+    try_call(lambda: forget_old_webhooks(services.db))
 
 
 def _render_job(attempt: Attempt) -> None:
@@ -78,13 +82,14 @@ def _run(task: Task, job_id: str, work: Callable[[Attempt], None]) -> None:
     # A supervisor may send SIGTERM to the whole process group.
     handler = signal.signal(signal.SIGTERM, lambda *_: flags.drain())
     try:
-        outcome = run_attempt(services, flags, task.request.id, task.request.hostname, work)
+        with logging_for(job_id):
+            outcome = run_attempt(services, flags, task.request.id, task.request.hostname, work)
         # Whatever comes next, assembly or another attempt, need not wait for reconcile.
         try_call(lambda: dispatcher.dispatch(job_id))
     finally:
         signal.signal(signal.SIGTERM, handler)
     if outcome == Outcome.POISONED:
-        log.warning("Replacing this process.")
+        log.warning("Job %s: replacing this process.", job_id)
         os._exit(1)
     if outcome != Outcome.ENDED and not flags.draining:
         job = find_job(services.db, job_id)

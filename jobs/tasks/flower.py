@@ -1,12 +1,40 @@
 """Flower, on the same broker."""
 
 import os
+from typing import Any
 
+from flower.views import BaseHandler
+from tornado.web import HTTPError
+
+from jobs.addresses import foreign_header, is_loopback
+from jobs.catalog import load_catalog
+from jobs.errors import ConfigurationError
+from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
 from jobs.settings import Settings
 from jobs.tasks.app import make_app
 
+USER = "longtake"
 
-def run_flower(settings: Settings, port: int) -> None:
-    # Its Terminate button needs the API. That lets whoever reaches Flower cancel any job, hence loopback only.
-    os.environ.setdefault("FLOWER_UNAUTHENTICATED_API", "true")
-    make_app(settings).start(["flower", "--address=127.0.0.1", f"--port={port}"])
+
+def run_flower(settings: Settings, host: str, port: int) -> None:
+    """Whoever reaches Flower can cancel any job, and stop any worker."""
+    if settings.flower_password:
+        # Not as a flag, since any user can read a command line.
+        os.environ["FLOWER_BASIC_AUTH"] = f"{USER}:{settings.flower_password}"
+    elif is_loopback(host):
+        # Its Terminate button needs the API.
+        os.environ.setdefault("FLOWER_UNAUTHENTICATED_API", "true")
+        BaseHandler.prepare = _refuse_web_pages
+    else:
+        raise ConfigurationError(
+            f"Set LONGTAKE_FLOWER_PASSWORD to serve on {host}. Without it, only loopback is allowed."
+        )
+    # By itself it would show only the queues of the workers that were up when it started.
+    queues = [*map(gpu_queue, load_catalog(settings.models)), ASSEMBLE_QUEUE]
+    BaseHandler.get_active_queue_names = lambda _: queues
+    make_app(settings).start(["flower", f"--address={host}", f"--port={port}"])
+
+
+def _refuse_web_pages(handler: Any) -> None:
+    if foreign_header(handler.request.headers.get("Host"), handler.request.headers.get("Origin")):
+        raise HTTPError(403)

@@ -5,10 +5,11 @@ from functools import partial
 
 from jobs.attempt.services import Services
 from jobs.batching import warnings_of
-from jobs.errors import InvalidRequest, describe
+from jobs.errors import InvalidRequest, QueueFull, describe
 from jobs.faults import fault_point
 from jobs.ledger import schedules
 from jobs.ledger.batch_transitions import NewBatch
+from jobs.ledger.load import check_room
 from jobs.ledger.schedules import Run, Schedule
 from jobs.tasks.background import try_call
 
@@ -43,12 +44,14 @@ def fire(services: Services, schedule: Schedule, now: float) -> None:
 
 def plan_run(services: Services, schedule: Schedule, due: float) -> tuple[Run, NewBatch | None]:
     try:
+        check_room(services.db, schedule.snapshot.batch.total, services.settings.max_queued_jobs)
         planned = schedule.snapshot.expand(services.catalog, services.settings)
-    except InvalidRequest as error:
+    except (InvalidRequest, QueueFull) as error:
         return Run(due, "failed", describe(error)), None
     name = f"{schedule.name[:180]} {schedule.times.local(due):%Y-%m-%d %H.%M}"
-    warnings = warnings_of(schedule.snapshot.batch, planned)
-    return Run(due, "submitted"), NewBatch(planned, name, warnings, schedule_id=schedule.id)
+    batch = schedule.snapshot.batch
+    new = NewBatch(planned, name, warnings_of(batch, planned), schedule_id=schedule.id, webhook_url=batch.webhook_url)
+    return Run(due, "submitted"), new
 
 
 def _fire_by_id(services: Services, schedule_id: str) -> None:

@@ -15,10 +15,12 @@ import psutil
 from celery import signals
 from celery.worker import state as worker_state
 
+from jobs.attempt.collect import delete_expired
 from jobs.attempt.flags import Flags
 from jobs.attempt.scratch import scratch_folder
 from jobs.attempt.services import Services
-from jobs.ledger import workers
+from jobs.attempt.usage import RecentShare
+from jobs.ledger import tallies, workers
 from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
 from jobs.tasks.app import SCHEDULE_QUEUE, TICK_QUEUE, make_app
 from jobs.tasks.background import Errands, repeat
@@ -29,6 +31,7 @@ from jobs.tasks.revoke import install_revoke
 from jobs.tasks.schedules import fire_due_schedules
 from jobs.tasks.ticks import on_ticks
 from jobs.tasks.watchdog import ROUND_SECONDS, Watchdog
+from jobs.tasks.webhook_sender import WebhookSender
 
 # So that a long collection does not hold up assemblies.
 CONTROL_PROCESSES = 2
@@ -56,6 +59,7 @@ class _Parent:
         self._dispatcher = Dispatcher(services.settings, services.db)
         self._errands = Errands()
         self._watchdog = Watchdog(services, self._dispatcher, flags, self._errands)
+        self._share = RecentShare()
         self._consumer: Any = None
         self._unavailable: dict[str, str | None] = dict.fromkeys(model_ids)
         self._shutdown = threading.Thread(target=self._shut_down, name="shutdown", daemon=True)
@@ -65,6 +69,10 @@ class _Parent:
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutting_down)
         repeat("watchdog", self._do_round, ROUND_SECONDS)
+        if self._role == "control":
+            # These need no broker, so they do not wait for one.
+            repeat("webhooks", WebhookSender(self._services).do_round, 0)
+            repeat("tidy", self._tidy, self._services.settings.lease_seconds / 3)
         self._app.conf.include = ["jobs.tasks.child"]
         worker = self._app.Worker(
             hostname=self._name,
@@ -73,7 +81,6 @@ class _Parent:
             concurrency=1 if self._model_ids else CONTROL_PROCESSES,
             without_mingle=True,
             without_gossip=True,
-            loglevel="INFO",
             quiet=True,
         )
         worker.start()
@@ -95,7 +102,13 @@ class _Parent:
         if not self._flags.draining:
             # Raises if this worker cannot reach the broker; then it can take no job, and must not look live.
             self._dispatcher.queue_length(TICK_QUEUE)
-            workers.report_worker(self._services.db, self._name, self._role, dict(self._unavailable))
+            usage = self._share.added_to(self._flags.usage())
+            workers.report_worker(self._services.db, self._name, self._role, dict(self._unavailable), usage)
+            self._services.show_health()
+
+    def _tidy(self) -> None:
+        tallies.fold(self._services.db)
+        delete_expired(self._services)
 
     def _do_round(self) -> None:
         self._watchdog.do_round()

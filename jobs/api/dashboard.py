@@ -1,0 +1,34 @@
+"""Serves the dashboard, which is static files that call the API like any other client."""
+
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.types import Scope
+
+from jobs.api.access import STATIC_PATH
+
+HEADERS = {
+    # No inline script runs, and nothing comes from elsewhere, whatever a prompt may hold.
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    # Checked on every use, so that an upgrade never leaves a browser with a mix of old and new files.
+    "Cache-Control": "no-cache",
+}
+
+
+class _Files(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(HEADERS)
+        return response
+
+
+def mount_dashboard(app: FastAPI) -> None:
+    files = _Files(directory=Path(__file__).with_name("static"))
+    app.mount(STATIC_PATH, files)
+
+    @app.get("/", include_in_schema=False)
+    async def index(request: Request) -> Response:
+        return await files.get_response("index.html", request.scope)

@@ -1,0 +1,46 @@
+"""A job's segments: where each starts, and what it shows."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from jobs.api.context import UseContext
+
+router = APIRouter(prefix="/videos", tags=["videos"])
+
+
+class SegmentView(BaseModel):
+    index: int
+    from_seconds: float = Field(description="Where it starts, and what a branch takes to redo it")
+    seconds: float
+    prompt: str
+    committed: bool
+
+
+class SegmentList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[SegmentView]
+    has_more: bool
+
+
+@router.get("/{video_id}/segments")
+def list_segments(
+    context: UseContext,
+    video_id: str,
+    after: Annotated[int, Query(ge=-1, lt=2**31, description="An index")] = -1,
+    limit: Annotated[int, Query(ge=1, le=100)] = 100,
+) -> SegmentList:
+    job = context.job(video_id)
+    plan, indices = job.plan, range(after + 1, job.plan.segments_total)
+    views = [
+        SegmentView(
+            index=segment.index,
+            from_seconds=segment.start / plan.fps,
+            seconds=segment.frames / plan.fps,
+            prompt=segment.prompt,
+            committed=segment.index < job.segments_done,
+        )
+        for segment in map(plan.segment, indices[:limit])
+    ]
+    return SegmentList(data=views, has_more=len(indices) > limit)

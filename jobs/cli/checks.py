@@ -1,0 +1,146 @@
+"""What `longtake doctor` checks. Each check says what it found, and how to mend it."""
+
+import shutil
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Literal
+
+from jobs.attempt.services import Services
+from jobs.catalog import Model, find_model, load_catalog
+from jobs.cli import machine
+from jobs.cli.stack import NO_REDIS
+from jobs.errors import LongtakeError, describe
+from jobs.gpu import weights
+from jobs.gpu.weights import GB
+from jobs.ledger.schema import check_schema
+from jobs.settings import Settings
+from jobs.storage.keys import probe_key
+from jobs.tasks.app import TICK_QUEUE
+from jobs.tasks.dispatch import Dispatcher
+from jobs.tasks.readiness import check_reconcile, check_workers
+
+LOW_DISK_GB = 5
+
+Status = Literal["ok", "warning", "failed", "skipped"]
+Result = tuple[Status, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    status: Status
+    message: str
+
+
+class Checkup:
+    def __init__(self, settings: Settings) -> None:
+        # Somebody is waiting for the answer.
+        self._settings = settings.model_copy(update={"storage_timeout_seconds": 5})
+        self._never_started = not settings.database_url and not (settings.data_dir / "longtake.db").exists()
+        self._database_works = False
+
+    def findings(self, model_ids: Sequence[str]) -> Iterator[Finding]:
+        catalog = load_catalog(self._settings.models)
+        models = [find_model(catalog, model_id) for model_id in model_ids]
+        yield _finding("database", self._database, "Check LONGTAKE_DATABASE_URL, and that the server is up.")
+        yield _finding("broker", self._broker, "Check LONGTAKE_REDIS_URL and its password, and that the server is up.")
+        yield _finding("storage", self._storage, "Check LONGTAKE_STORAGE_URL, and for S3 the AWS_* variables.")
+        yield _finding("processes", self._processes)
+        yield _finding("disk", self._disk)
+        yield _finding("device", self._device, "Check LONGTAKE_DEVICE, and that torch's build fits the driver.")
+        for model in models:
+            yield _finding(f"model {model.id}", partial(_model, model))
+
+    @cached_property
+    def _services(self) -> Services:
+        return Services(self._settings)
+
+    def _database(self) -> Result:
+        if self._never_started:
+            return "ok", f"None yet. `longtake up` makes one in {self._settings.data_dir}."
+        check_schema(self._services.db)
+        self._database_works = True
+        return "ok", f"{self._services.db.engine.dialect.name}, with the current schema."
+
+    def _broker(self) -> Result:
+        if self._settings.redis_url:
+            with closing(Dispatcher(self._settings, self._services.db)) as dispatcher:
+                dispatcher.queue_length(TICK_QUEUE)
+            return "ok", "Redis answers."
+        if server := machine.redis_server():
+            return "ok", f"`longtake up` starts its own {server}."
+        return "warning", NO_REDIS
+
+    def _storage(self) -> Result:
+        if not self._database_works:
+            return "skipped", "Needs the database."
+        store, key = self._services.store, f"{probe_key(self._services.installation)}-{uuid.uuid4().hex}"
+        self._services.check_marker()
+        b"".join(store.read(store.write(key, [b"ok"])))
+        store.delete([key])
+        next(store.unfinished_uploads(key), None)
+        return "ok", f"{self._settings.storage} can be written, read and cleared."
+
+    def _processes(self) -> Result:
+        if not self._database_works:
+            return "skipped", "Needs the database."
+        try:
+            check_reconcile(self._services)
+            check_workers(self._services)
+        except LongtakeError as error:
+            return "warning", f"No job would finish now. {error} On one machine, `longtake up` starts them all."
+        return "ok", "Beat, a control worker and a GPU worker are running."
+
+    def _disk(self) -> Result:
+        folder = next(path for path in (self._settings.data_dir, *self._settings.data_dir.parents) if path.exists())
+        if not machine.can_write_in(folder):
+            return "failed", f"{folder} is not a folder that you can write to. Change LONGTAKE_DATA_DIR."
+        free = f"{(free_gb := shutil.disk_usage(folder).free / GB):.0f} GB free in {folder}."
+        return (
+            ("ok", free)
+            if free_gb >= LOW_DISK_GB
+            else ("warning", f"Only {free} Make room, or move LONGTAKE_DATA_DIR.")
+        )
+
+    def _device(self) -> Result:
+        import torch
+
+        from jobs.gpu.devices import pick_device, usable_memory
+
+        device = pick_device(self._settings.device)
+        torch.ones(8, 8, device=device).matmul(torch.ones(8, 8, device=device)).sum().item()
+        name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+        found = f"{name}, {usable_memory(device) / GB:.0f} GB usable, torch {torch.__version__}."
+        if device.type != "cpu" or self._settings.device:
+            return "ok", found
+        if shutil.which("nvidia-smi"):
+            return "failed", f"{found} NVIDIA's driver is here, but torch cannot use it. Install a build that fits it."
+        return "warning", f"{found} There is no GPU, so only `demo` is of use here."
+
+
+def _model(model: Model) -> Result:
+    folder = weights.locate(model)
+    try:
+        size = sum(weights.component_bytes(model, folder).values())
+    except Exception as error:
+        return "failed", f"A weights file in {folder} is damaged. Delete it, and fetch it again. {describe(error)}"
+    for name in model.loras:
+        weights.locate_lora(model, name)
+    if size > (memory := weights.host_memory()):
+        return (
+            "warning",
+            f"Its weights take {size / GB:.0f} GB, and there are {memory / GB:.0f} GB of RAM to offload to.",
+        )
+    return "ok", f"In {folder}."
+
+
+def _finding(name: str, check: Callable[[], Result], advice: str = "") -> Finding:
+    try:
+        return Finding(name, *check())
+    except Exception as error:
+        cause = describe(error).rstrip(".")
+        advised = "`longtake " in cause or "LONGTAKE_" in cause or "Upgrade" in cause
+        return Finding(name, "failed", f"{cause}." if advised else f"{cause}. {advice}".strip())

@@ -1,0 +1,57 @@
+"""How much work there is: for the limit on it, and for the metrics."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import case, func, select
+
+from jobs.errors import InvalidRequest, QueueFull
+from jobs.ledger.database import Database, Now
+from jobs.ledger.records import Status
+from jobs.ledger.tables import jobs, webhooks
+
+_OLDEST = (
+    select(func.min(jobs.c.number)).where(jobs.c.status == status).scalar_subquery()
+    for status in (Status.QUEUED, Status.IN_PROGRESS)
+)
+_SPAN = select(select(func.max(jobs.c.number)).scalar_subquery(), *_OLDEST)
+
+
+@dataclass(frozen=True)
+class QueueLoad:
+    waiting: int = 0
+    running: int = 0
+    paused: int = 0
+    # Since the submit of the oldest job that waits.
+    oldest_seconds: float = 0
+
+
+def check_room(db: Database, adding: int, limit: int) -> None:
+    """Takes no lock, so requests that arrive together can pass the limit by their own size."""
+    if adding > limit:
+        message = f"These are {adding} jobs, and LONGTAKE_MAX_QUEUED_JOBS is {limit}. Submit fewer at a time."
+        raise InvalidRequest("jobs", message, "batch_too_large")
+    with db.read() as connection:
+        newest, *oldest = connection.execute(_SPAN).one()
+        # No more jobs are unfinished than were submitted since the oldest that is, which spares counting a long queue.
+        if max((newest - number + 1 for number in oldest if number), default=0) + adding <= limit:
+            return
+        unfinished = connection.execute(select(func.count()).where(jobs.c.completed_at.is_(None))).scalar_one()
+    if adding and unfinished + adding > limit:
+        raise QueueFull(
+            f"{unfinished} jobs are unfinished, and {adding} more would pass the limit of {limit}. "
+            "Try again later, or ask the operator to raise LONGTAKE_MAX_QUEUED_JOBS."
+        )
+
+
+def queue_loads(db: Database) -> dict[str, QueueLoad]:
+    running, waiting = jobs.c.claimed_at.is_not(None), jobs.c.claimed_at.is_(None) & ~jobs.c.paused
+    counts = (func.count(case((state, 1))) for state in (waiting, running, ~running & jobs.c.paused))
+    age = func.coalesce(Now() - func.min(case((waiting, jobs.c.created_at))), 0)
+    query = select(jobs.c.queue, *counts, age).where(jobs.c.completed_at.is_(None)).group_by(jobs.c.queue)
+    with db.read() as connection:
+        return {queue: QueueLoad(*figures) for queue, *figures in connection.execute(query)}
+
+
+def pending_webhooks(db: Database) -> int:
+    with db.read() as connection:
+        return connection.execute(select(func.count()).where(webhooks.c.next_try_at.is_not(None))).scalar_one()

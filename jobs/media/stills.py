@@ -1,0 +1,41 @@
+"""Still pictures from encoded segments."""
+
+import io
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import av
+from PIL import Image
+
+SHEET_COLUMNS = 5
+SHEET_TILES = 25
+TILE_SIDE = 320
+
+
+def frames_of(segment: bytes, numbers: Sequence[int]) -> Iterator[Image.Image]:
+    """`numbers` count from the segment's first frame, and rise."""
+    with av.open(io.BytesIO(segment), "r", format="mp4") as container:
+        for number, frame in enumerate(itertools.islice(container.decode(video=0), numbers[-1] + 1)):
+            if number in numbers:
+                yield Image.fromarray(frame.to_ndarray(format="rgb24"))
+
+
+def sheet_frames(count: int) -> list[int]:
+    """Which of a video's frames its spritesheet shows."""
+    tiles = min(count, SHEET_TILES)
+    return [tile * count // tiles for tile in range(tiles)]
+
+
+def encode_spritesheet(pictures: Iterable[Image.Image]) -> bytes:
+    tiles = []
+    for picture in pictures:
+        picture.thumbnail((TILE_SIDE, TILE_SIDE))
+        tiles.append(picture)
+    width, height = tiles[0].size
+    sheet = Image.new("RGB", (width * SHEET_COLUMNS, height * math.ceil(len(tiles) / SHEET_COLUMNS)))
+    for number, tile in enumerate(tiles):
+        sheet.paste(tile, (number % SHEET_COLUMNS * width, number // SHEET_COLUMNS * height))
+    buffer = io.BytesIO()
+    sheet.save(buffer, "JPEG", quality=85)
+    return buffer.getvalue()

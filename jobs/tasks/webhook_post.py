@@ -1,0 +1,95 @@
+"""One try at one webhook: signed as Standard Webhooks, and sent only to an address that has been checked."""
+
+import asyncio
+import json
+import socket
+import ssl
+from datetime import UTC, datetime
+from functools import cache
+from importlib.metadata import version
+from ipaddress import ip_address
+
+import httpx
+import standardwebhooks
+
+from jobs.addresses import may_dial
+from jobs.errors import LongtakeError
+from jobs.ledger.webhooks import Webhook
+from jobs.settings import Settings
+from jobs.webhook_urls import NOT_ALLOWED
+
+USER_AGENT = f"Longtake/{version('longtake')}"
+CONNECT_SECONDS = 5
+
+
+class NotDelivered(LongtakeError):
+    def __init__(self, cause: str, *, for_good: bool = False) -> None:
+        super().__init__(cause)
+        self.for_good = for_good
+
+
+def post(webhook: Webhook, settings: Settings) -> None:
+    if not settings.webhook_secrets:
+        raise NotDelivered("The control worker has no LONGTAKE_WEBHOOK_SECRET.")
+    try:
+        url = httpx.URL(webhook.url)
+        status = asyncio.run(_send(url, _checked_addresses(url, settings), *_signed(webhook, settings), settings))
+    except TimeoutError:
+        raise NotDelivered(f"No answer in {settings.webhook_timeout_seconds:g} s.") from None
+    except (OSError, UnicodeError, httpx.TransportError, httpx.InvalidURL) as error:
+        raise NotDelivered(f"{type(error).__name__}: {error}"[:300]) from error
+    if not 200 <= status < 300:
+        advice = " Redirects are not followed." if 300 <= status < 400 else ""
+        raise NotDelivered(f"The receiver answered {status}.{advice}", for_good=status == httpx.codes.GONE)
+
+
+def _checked_addresses(url: httpx.URL, settings: Settings) -> list[str]:
+    answers = socket.getaddrinfo(url.raw_host.decode(), None, type=socket.SOCK_STREAM)
+    found = list(dict.fromkeys(str(answer[4][0]) for answer in answers))
+    allowed = [address for address in found if may_dial(ip_address(address), settings.allowed_networks)]
+    if not allowed:
+        raise NotDelivered(f"{url.host} {NOT_ALLOWED}")
+    return allowed
+
+
+def _signed(webhook: Webhook, settings: Settings) -> tuple[bytes, dict[str, str]]:
+    event = {"id": webhook.id, "object": "event", "created_at": int(webhook.created_at), "type": webhook.type}
+    body, now = json.dumps(event | {"data": {"id": webhook.subject_id}}), datetime.now(UTC)
+    signatures = (standardwebhooks.Webhook(secret).sign(webhook.id, now, body) for secret in settings.webhook_secrets)
+    return body.encode(), {
+        "Content-Type": "application/json",
+        "User-Agent": USER_AGENT,
+        "webhook-id": webhook.id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": " ".join(signatures),
+    }
+
+
+async def _send(url: httpx.URL, addresses: list[str], body: bytes, headers: dict[str, str], settings: Settings) -> int:
+    """Async for one deadline over it all: a receiver that drips its answer would never trip a socket's timeout."""
+    # A proxy from the environment would dial for us, unchecked.
+    client = httpx.AsyncClient(verify=_tls(), trust_env=False, timeout=httpx.Timeout(None, connect=CONNECT_SECONDS))
+
+    async def send_to(address: str) -> int:
+        # By address, so that the name is not resolved a second time. The certificate must still be the name's.
+        async with client.stream(
+            "POST",
+            url.copy_with(host=address),
+            content=body,
+            headers=headers | {"Host": url.netloc.decode()},
+            extensions={"sni_hostname": url.raw_host.decode()},
+        ) as reply:
+            return reply.status_code
+
+    async with asyncio.timeout(settings.webhook_timeout_seconds), client:
+        for address in addresses[:-1]:
+            try:
+                return await send_to(address)
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                continue
+        return await send_to(addresses[-1])
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()

@@ -1,0 +1,52 @@
+// Calls the API, with the key if there is one.
+
+const KEY = "longtake.key";
+
+export class Refusal extends Error {
+  constructor(status, error) {
+    super(error?.message ?? `The server answered ${status}.`);
+    Object.assign(this, { status, param: error?.param, problems: error?.problems });
+  }
+}
+
+export const savedKey = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+
+export function saveKey(key, remember = false) {
+  for (const storage of [sessionStorage, localStorage]) storage.removeItem(KEY);
+  if (key) (remember ? localStorage : sessionStorage).setItem(KEY, key);
+}
+
+export async function request(method, path, { params = {}, body, headers = {}, key = savedKey() } = {}) {
+  const query = new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== ""));
+  const asJson = body && !(body instanceof FormData);
+  // Relative, so that the dashboard also works under a proxy's prefix.
+  const reply = await fetch(`v1/${path}${String(query) && `?${query}`}`, {
+    method,
+    body: asJson ? JSON.stringify(body) : body,
+    headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
+    // A poll that hangs would end all polling. An upload may take as long as it needs.
+    signal: method === "GET" ? AbortSignal.timeout(60_000) : null,
+  }).catch(() => {
+    throw new Refusal(0, { message: "The server does not answer." });
+  });
+  if (!reply.ok) throw new Refusal(reply.status, (await reply.json().catch(() => ({}))).error);
+  return reply;
+}
+
+export async function call(method, path, options) {
+  const text = await (await request(method, path, options)).text();
+  // A seed may have more digits than a number holds.
+  return JSON.parse(text, (name, value, context) => (name === "seed" && value ? (context?.source ?? value) : value));
+}
+
+export const get = (path, params) => call("GET", path, { params });
+
+/** For a tag that cannot send the key. */
+export async function linkTo(jobId, params) {
+  return `.${(await get(`videos/${jobId}/link`, params)).url}`;
+}
+
+/** With the same key, sending a request again makes no second job. */
+export function idempotencyKey() {
+  return { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
+}

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo install test lint servers chaos bench
+.PHONY: demo env install test lint servers chaos bench
 
 demo: .venv/installed
 	$(BIN)/longtake render "a red ball on a black background" --model demo --seconds 60 --seed 1 \
@@ -12,6 +12,9 @@ demo: .venv/installed
 		--output demo.mp4
 
 install: .venv/installed
+
+env:
+	$(PYTHON) scripts/make_env.py
 
 test: servers
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,--ignore tests/guarantees/test_chaos.py)

@@ -1,0 +1,29 @@
+# Every role runs from this image. With TORCH=cuda it can use a GPU, and is several gigabytes larger.
+FROM python:3.11.14-slim-bookworm
+ARG TORCH=cpu
+
+ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
+WORKDIR /src
+
+# First, so that a change of the code does not download torch again. torch.compile needs the compiler.
+COPY constraints.txt ./
+RUN if [ "$TORCH" = cuda ]; then \
+        apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/* \
+        && pip install --constraint constraints.txt torch; \
+    else \
+        pip install --constraint constraints.txt --no-deps --index-url https://download.pytorch.org/whl/cpu torch; \
+    fi
+
+COPY pyproject.toml README.md ./
+COPY migrations migrations
+COPY jobs jobs
+RUN pip install --constraint constraints.txt . \
+    && useradd --create-home --uid 10001 longtake \
+    && install -d -o longtake -g longtake /data /cache
+
+USER 10001
+WORKDIR /home/longtake
+ENV LONGTAKE_DATA_DIR=/data
+ENV HF_HOME=/cache/huggingface
+ENV TORCHINDUCTOR_CACHE_DIR=/cache/compiled
+CMD ["longtake", "--help"]

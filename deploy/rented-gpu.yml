@@ -1,0 +1,32 @@
+# On a GPU machine, by itself: one worker, which joins the main machine at PRIVATE_IP.
+name: longtake-gpu-${GPU_ID:-0}
+
+services:
+  gpu-worker:
+    image: longtake:cuda
+    build: {context: .., args: {TORCH: cuda}}
+    command: [longtake, worker, "--model=${GPU_MODEL:-wan2.2-5b}"]
+    init: true
+    restart: unless-stopped
+    env_file: [../.env]
+    environment:
+      LONGTAKE_DATABASE_URL: postgresql://longtake:${POSTGRES_PASSWORD:?}@${PRIVATE_IP:?}:5432/longtake
+      LONGTAKE_REDIS_URL: redis://:${REDIS_PASSWORD:?}@${PRIVATE_IP}:6379/0
+      LONGTAKE_STORAGE_URL: ${S3_URL:-s3://longtake}
+      AWS_ENDPOINT_URL: ${S3_ENDPOINT:-http://${PRIVATE_IP}:8333}
+      AWS_ACCESS_KEY_ID: ${S3_ACCESS_KEY:-longtake}
+      AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?}
+      AWS_DEFAULT_REGION: ${S3_REGION:-us-east-1}
+    volumes: [models:/cache]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, device_ids: ["${GPU_ID:-0}"], capabilities: [gpu]}]
+    healthcheck:
+      test: [CMD-SHELL, 'find "$$LONGTAKE_DATA_DIR/healthy" -mmin -1 | grep -q .']
+      start_period: 2h
+    stop_grace_period: 75s
+    logging: {driver: local}
+
+volumes:
+  models: {name: longtake_models}

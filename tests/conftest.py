@@ -11,6 +11,7 @@ from jobs.ledger.schema import migrate
 from tests.support import servers
 from tests.support.cluster import Cluster
 from tests.support.programs import MissingProgram
+from tests.support.receiver import WEBHOOK_SETTINGS
 
 # Test processes run side by side. Read when torch is first imported.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -21,11 +22,17 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager
-def running(server_class):
+def needing_programs():
     try:
-        server = server_class()
+        yield
     except MissingProgram as error:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(str(error))
+
+
+@contextmanager
+def running(server_class):
+    with needing_programs():
+        server = server_class()
     with server:
         yield server
 
@@ -81,7 +88,9 @@ def db(database_url):
 def shared_cluster(tmp_path_factory, postgres, redis, s3, tiny_catalog):
     folder = tmp_path_factory.mktemp("cluster")
     models = ("demo", "tiny-wan", "tiny-ltx")
-    with Cluster(folder, postgres, redis, s3, models, models=tiny_catalog, checkpoint_seconds=1) as cluster:
+    with Cluster(
+        folder, postgres, redis, s3, models, models=tiny_catalog, checkpoint_seconds=1, **WEBHOOK_SETTINGS
+    ) as cluster:
         # The first job of a fresh worker, which later ones are compared with.
         cluster.reference()
         yield cluster

@@ -5,14 +5,11 @@ import socket
 import subprocess
 import sys
 
-import httpx
 import numpy as np
 import pytest
 
-from jobs.cli.machine import accepts_connections
 from jobs.stored import Kind
 from tests.support.pictures import decode
-from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
 
@@ -133,21 +130,6 @@ def test_an_outside_revoke_cancels_a_queued_job_and_a_running_one(cluster, undis
     celery_control(cluster, "terminate", "SIGKILL", cluster.token(running))
     cluster.ended(running, "cancelled")
     gate.lift()
-
-
-def test_flowers_terminate_button_cancels_and_flower_shows_it(cluster, undisturbed):
-    port = free_port()
-    cluster.role("flower", "--port", port).start()
-    wait_for(lambda: accepts_connections(port))
-    with httpx.Client(base_url=f"http://127.0.0.1:{port}/api", trust_env=False) as flower:
-        wait_for(lambda: flower.get("/workers?status=1").json(), "Flower to get events")
-        job_id, gate = cluster.hold("block", segment=1)
-        token = cluster.token(job_id)
-        flower.post(f"/task/revoke/{token}", data={"terminate": "true"}).raise_for_status()
-        cluster.ended(job_id, "cancelled")
-        gate.lift()
-        wait_for(lambda: flower.get(f"/task/info/{token}").json()["state"] == "REVOKED", "Flower to show it")
-        assert job_id in flower.get(f"/task/info/{token}").json()["args"]
 
 
 def test_a_client_that_leaves_sync_cancels_its_job(cluster, undisturbed):

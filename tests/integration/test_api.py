@@ -1,37 +1,18 @@
-"""The API as a real process, on SQLite and a folder, with no worker: jobs stay queued."""
+"""Requests that the API takes or refuses."""
 
 import json
-import subprocess
 
-import httpx
 import pytest
 
-from jobs.cli.machine import accepts_connections
-from tests.support.cluster import LONGTAKE, clean_environment
-from tests.support.process import Process
-from tests.support.servers import free_port
-from tests.support.waiting import wait_for
+from tests.support.lone_api import lone_api
 
 GOOD = {"model": "demo", "prompt": "a red ball"}
 
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("api"), free_port()
-    options = {
-        "cwd": folder,
-        "env": clean_environment() | {"LONGTAKE_DATA_DIR": "data", "LONGTAKE_API_KEYS": "one, two"},
-    }
-    subprocess.run([LONGTAKE, "migrate"], check=True, **options)
-    server = Process([LONGTAKE, "api", "--port", port], folder / "log", **options).start()
-    try:
-        wait_for(lambda: accepts_connections(port))
-        with httpx.Client(
-            base_url=f"http://127.0.0.1:{port}", headers={"Authorization": "Bearer two"}, trust_env=False
-        ) as client:
-            yield client
-    finally:
-        server.kill()
+    with lone_api(tmp_path_factory.mktemp("api")) as client:
+        yield client
 
 
 def post_json(api, fields, **options):
@@ -197,19 +178,3 @@ def test_models_state_their_limits_and_hide_their_sources(api):
     wan = next(model for model in reply.json()["data"] if model["id"] == "wan2.2-5b")
     assert (wan["size"], wan["fps"], wan["limits"]["max_seconds"], wan["workers"]) == ("1280x704", 24, 3600, 0)
     assert "Wan-AI" not in reply.text
-
-
-def test_with_keys_only_health_is_open(api):
-    for path, methods in api.get("/openapi.json").json()["paths"].items():
-        for method in methods:
-            status = api.request(method, path, headers={"Authorization": "Bearer three"}).status_code
-            assert (status == 401) == (path not in ("/healthz", "/readyz")), path
-
-
-def test_without_keys_only_loopback_is_served(tmp_path):
-    # The database is not migrated, so that nothing would be bound even if this guard were gone.
-    environment = clean_environment() | {"LONGTAKE_DATA_DIR": str(tmp_path)}
-    refused = subprocess.run(
-        [LONGTAKE, "api", "--host", "0.0.0.0"], env=environment, cwd=tmp_path, capture_output=True, text=True
-    )
-    assert (refused.returncode, "Set LONGTAKE_API_KEYS" in refused.stderr) == (1, True)

@@ -133,9 +133,9 @@ def test_storage_that_keeps_losing_data_fails_the_job_in_the_end(db):
 def test_an_expired_lease_can_be_renewed_until_it_is_rescued(db):
     token = start(db, submit(db), lease_seconds=-1)
     assert transitions.renew_lease(db, token, 60, Progress(), None)
-    assert transitions.rescue_expired(db, 3) == []
+    assert transitions.rescue_expired(db, 3) == {}
     transitions.renew_lease(db, token, -1, Progress(), None)
-    assert transitions.rescue_expired(db, 3) == [token]
+    assert list(transitions.rescue_expired(db, 3).values()) == [token]
     assert not transitions.renew_lease(db, token, 60, Progress(), None)
 
 

@@ -94,7 +94,7 @@ class LedgerMachine(RuleBasedStateMachine):
     def interrupt(self, age, how):
         db, expected = self.db, self.expected
         if how == "rescue":
-            assert transitions.rescue_expired(db, 99) == [expected.token] * expected.expired
+            assert list(transitions.rescue_expired(db, 99).values()) == [expected.token] * expected.expired
             if expected.expired:
                 self.void()
         elif how == "cancel":

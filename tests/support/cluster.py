@@ -13,9 +13,10 @@ import httpx
 from jobs.attempt.collect import collect_orphans
 from jobs.attempt.services import Services
 from jobs.ledger import queries
-from jobs.ledger.records import Message
+from jobs.ledger.records import ASSEMBLE_QUEUE, Message
 from jobs.settings import Settings
 from jobs.stored import Kind
+from jobs.tasks.app import COLLECT_TASK
 from jobs.tasks.dispatch import Dispatcher
 from tests.support.faults import Faults
 from tests.support.process import Process
@@ -234,6 +235,11 @@ class Cluster:
 
     def collect(self):
         return collect_orphans(self.services)
+
+    def run_collection(self):
+        """In the control worker, as beat would."""
+        with closing(Dispatcher(self.services.settings, self.services.db)) as dispatcher:
+            dispatcher.send_task(COLLECT_TASK, queue=ASSEMBLE_QUEUE)
 
     def flag_files(self, pattern):
         return list(self.services.settings.data_dir.glob(f"scratch/*/*/{pattern}"))

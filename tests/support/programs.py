@@ -8,7 +8,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 PREFIX = ROOT / ".servers"
-PACKAGES = {"redis-server": "redis-server", "initdb": "postgresql", "weed": "seaweedfs"}
+PACKAGES = {
+    "redis-server": "redis-server",
+    "initdb": "postgresql",
+    "weed": "seaweedfs",
+    "docker-compose": "docker-compose",
+}
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
 class MissingProgram(Exception):
@@ -34,7 +40,22 @@ def missing_packages():
     return missing
 
 
+def find_browser():
+    if browser := next(filter(None, map(shutil.which, BROWSERS)), None):
+        return browser
+    raise MissingProgram("no Chromium: put `chromium` or `google-chrome` on PATH")
+
+
+def install_browser():
+    """conda-forge has none. Only in CI, since it changes the system."""
+    if os.environ.get("CI") and not any(map(shutil.which, BROWSERS)) and shutil.which("apt-get"):
+        apt = ["sudo"] * (os.geteuid() != 0) + ["apt-get", "-qq"]
+        subprocess.run([*apt, "update"])
+        subprocess.run([*apt, "install", "-y", "--no-install-recommends", "chromium"], stdout=subprocess.DEVNULL)
+
+
 def install_missing():
+    install_browser()
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if conda and (missing := missing_packages()):
         print(f"Installing {', '.join(missing)} from conda-forge into {PREFIX}", flush=True)

@@ -10,6 +10,7 @@ import tempfile
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import boto3
 import psutil
@@ -86,28 +87,35 @@ class Redis(Server):
 
 
 class Postgres(Server):
-    def __init__(self):
+    # The "%" must survive the migrations.
+    def __init__(self, port=None, owner="longtake", password="p%ss", flags=()):
         initdb = find_program("initdb")
         self.make_folder()
+        self.port, self.owner, self.password = port or self.port, owner, password
+        (self.folder / "password").write_text(password)
         # PostgreSQL refuses to run as root.
         user = {"user": "nobody"} if os.geteuid() == 0 else {}
         if user:
             shutil.chown(self.folder, "nobody")
         data = self.folder / "data"
-        setup = [initdb, "-D", data, "-U", "longtake", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        setup = [initdb, "-D", data, "-U", owner, "-E", "UTF8", "--no-locale", "--no-sync"]
+        setup += ["-A", "password", "--pwfile", self.folder / "password"]
         subprocess.run(setup, check=True, capture_output=True, cwd=self.folder, **user)
         command = [initdb.with_name("postgres"), "-D", data, "-h", "127.0.0.1", "-p", self.port, "-k", self.folder]
-        super().__init__(command, **user)
+        super().__init__([*command, *flags], **user)
+
+    def __enter__(self):
+        self.start().new_database(self.owner)
+        return self
 
     def url(self, name="postgres"):
-        # Any password passes. This one checks that a "%" survives the migrations.
-        return f"postgresql://longtake:p%25ss@127.0.0.1:{self.port}/{name}"
+        return f"postgresql://{self.owner}:{quote(self.password)}@127.0.0.1:{self.port}/{name}"
 
     def probe(self):
         psycopg.connect(self.url(), connect_timeout=2).close()
 
-    def new_database(self):
-        name = f"test_{uuid.uuid4().hex}"
+    def new_database(self, name=None):
+        name = name or f"test_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)

@@ -3,9 +3,7 @@
 import logging
 import shutil
 
-import diffusers
 import torch
-import transformers
 
 from jobs.catalog import Model
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
@@ -39,10 +37,6 @@ class Loader:
         self._gpu_unusable = device is None and self._device.type == "cpu" and bool(shutil.which("nvidia-smi"))
         self._placement = placement
         self._loaded: tuple[tuple[str, bool], Engine, LoraSlot] | None = None
-        for library in (diffusers, transformers):
-            library.utils.logging.disable_progress_bar()
-        # It warns at every segment about timesteps without sigmas, which is how the LTX pipeline always calls it.
-        logging.getLogger("diffusers.schedulers").setLevel(logging.ERROR)
 
     def engine_for(self, model: Model, low_memory: bool = False) -> Engine:
         """Leaving low-memory mode loads the model again: the next job's frames must equal a fresh worker's."""

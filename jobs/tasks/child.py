@@ -70,6 +70,9 @@ def _import_render_job() -> Callable[[Attempt], None]:
     # The collector takes over a quarter of this import's time, and would scan its objects again at every full pass.
     gc.disable()
     try:
+        from jobs.gpu.library_logs import adopt_library_logs
+
+        adopt_library_logs()
         from jobs.attempt.render import render_job
     finally:
         gc.freeze()

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from flower.api import BaseApiHandler
 from flower.views import BaseHandler
 from tornado.web import HTTPError
 
@@ -22,9 +23,8 @@ def run_flower(settings: Settings, host: str, port: int) -> None:
         # Not as a flag, since any user can read a command line.
         os.environ["FLOWER_BASIC_AUTH"] = f"{USER}:{settings.flower_password}"
     elif is_loopback(host):
-        # Its Terminate button needs the API.
-        os.environ.setdefault("FLOWER_UNAUTHENTICATED_API", "true")
-        BaseHandler.prepare = _refuse_web_pages
+        # In place of its API's own check, which would turn the Terminate button off.
+        BaseHandler.prepare = BaseApiHandler.prepare = _refuse_web_pages
     else:
         raise ConfigurationError(
             f"Set LONGTAKE_FLOWER_PASSWORD to serve on {host}. Without it, only loopback is allowed."

@@ -1,0 +1,23 @@
+"""Makes diffusers and transformers log through our handler, with its format and its redaction."""
+
+import logging
+
+import diffusers
+import transformers
+
+_NOISY = (
+    # Warns at every segment about timesteps without sigmas, which is how the LTX pipeline always calls it.
+    "diffusers.schedulers",
+    # Advises to install torchvision, which no family needs.
+    "transformers.utils.import_utils",
+)
+
+
+def adopt_library_logs() -> None:
+    """Before the pipelines are imported, since that logs too."""
+    for library in (diffusers, transformers):
+        library.utils.logging.disable_progress_bar()
+        library.utils.logging.disable_default_handler()
+        library.utils.logging.enable_propagation()
+    for name in _NOISY:
+        logging.getLogger(name).setLevel(logging.ERROR)

@@ -13,6 +13,7 @@ from typing import Any
 
 import psutil
 from celery import signals
+from celery.apps import worker as celery_worker
 from celery.worker import state as worker_state
 
 from jobs.attempt.collect import delete_expired
@@ -66,6 +67,8 @@ class _Parent:
 
     def run(self) -> None:
         install_revoke(self._flags, self._services.db, self._errands)
+        # It writes past the logger, which would break a log of JSON lines.
+        celery_worker.safe_say = lambda *_: None
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutting_down)
         repeat("watchdog", self._do_round, ROUND_SECONDS)
@@ -133,6 +136,7 @@ class _Parent:
 
     def _shut_down(self) -> None:
         """Ends the process itself: Celery's own shutdown has no bound when the broker or a child hangs."""
+        log.info("Shutting down. A job under way is saved and given back.")
         deadline = time.monotonic() + self._services.settings.stop_seconds + 2
         while self._flags.activities() and time.monotonic() < deadline:
             time.sleep(0.05)

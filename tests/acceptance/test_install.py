@@ -57,6 +57,7 @@ def test_render_works_once_installed(tmp_path, repository, source):
     run(environment / "bin/python", "-m", "pip", "install", *OFFLINE, "--ignore-installed", requirement)
     shutil.rmtree(repository)
     assert sum(path.stat().st_size for path in (packages / "jobs/models/demo").rglob("*")) < 10_000_000
+    assert (packages / "jobs/api/static/pages/job.js").is_file()
 
     with Machine(tmp_path) as machine:
         location = machine.run("-c", "import jobs; print(jobs.__file__)", program=environment / "bin/python").stdout

@@ -44,7 +44,7 @@ export function jobCard(job) {
     h(
       ".card-body",
       {},
-      h("h3", { title: job.prompt.slice(0, 500) }, job.batch_position && h("span.muted", {}, `${job.batch_position} `), title),
+      h("h3", { title: job.prompt.slice(0, 500) }, job.batch_position && h("span.muted", {}, `${job.batch_position}. `), title),
       h("p.muted", {}, dotted(job.model, job.size.replace("x", "×"), ago(job.created_at))),
       h(".status", {}, badge(jobState(job)), !job.completed_at && h("span.muted", {}, jobProgress(job))),
       job.status === "in_progress" && progressBar(job.progress),

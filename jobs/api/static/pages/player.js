@@ -71,6 +71,7 @@ export class Player {
     const job = this.#job;
     const segments = this.#loaded?.segments;
     this.element.classList.toggle("blank", !this.#loaded);
+    this.element.classList.toggle("ended", !!job.completed_at);
     if (!this.#loaded) {
       return update(this.#note, job.completed_at ? "No segment was finished." : "The first segment will play here.");
     }

@@ -11,7 +11,7 @@ export function schedulesPage(view) {
       h("a", { href: `#/schedules/${id}` }, name),
       [h("code", {}, cron), h("p.muted", {}, timezone)],
       total,
-      next ? dateTime(next) : badge("disabled"),
+      next ? h("time", {}, dateTime(next)) : badge("disabled"),
       last && badge(last.status),
     ]);
     const none = empty("No schedules yet", h("p.muted", {}, "A schedule submits a batch again and again, such as every night."));
@@ -29,7 +29,7 @@ export function schedulePage(view) {
     const schedule = await get(`schedules/${view.id}`);
     const { name, cron, timezone, total, enabled, warnings, next_runs, runs } = schedule;
     const past = runs.map(({ due_at, status, message, batch_id }) => [
-      dateTime(due_at),
+      h("time", {}, dateTime(due_at)),
       badge(status),
       batch_id ? h("a", { href: `#/batches/${batch_id}` }, "Its batch") : message,
     ]);

@@ -13,9 +13,8 @@ export function workersPage(view) {
       [trouble, askedAt] = [(await (await fetch("readyz")).json()).error?.message, Date.now()];
     }
     const rows = models.data.map((model) => [
-      h("b", {}, model.id),
-      model.description,
-      model.workers ? plural(model.workers, "worker") : h("span.muted", {}, "none"),
+      [h("b", {}, model.id), h("p.muted", {}, model.description)],
+      model.workers ? h("span.whole", {}, plural(model.workers, "worker")) : h("span.muted", {}, "none"),
     ]);
     const none = empty("No worker is alive", h("p.muted", {}, "Start one with ", h("code", {}, "longtake worker --model MODEL")));
     const gpuFirst = workers.data.toSorted((one, other) => other.role.localeCompare(one.role));
@@ -24,7 +23,7 @@ export function workersPage(view) {
       heading("Workers"),
       h("", {}, trouble && notice("bad", h("b", {}, "Jobs cannot finish. "), trouble)),
       gpuFirst.length ? h(".grid.wide", {}, gpuFirst.map(workerCard)) : none,
-      h(".panel", {}, h("h2", {}, "Models"), table(["Model", "", "Served by"], rows)),
+      h(".panel", {}, h("h2", {}, "Models"), table(["Model", "Served by"], rows)),
     );
   };
 }

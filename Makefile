@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo env install test lint servers chaos bench
+.PHONY: demo env install test lint servers chaos bench bench-gpu
 
 demo: .venv/installed
 	$(BIN)/longtake render "a red ball on a black background" --model demo --seconds 60 --seed 1 \
@@ -32,12 +32,10 @@ chaos: servers
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: servers
-	$(BIN)/python -m benchmarks.memory
-	$(BIN)/python -m benchmarks.large_tensor
-	$(BIN)/python -m benchmarks.large_source
-	$(BIN)/python -m benchmarks.recovery
-	$(BIN)/python -m benchmarks.batches
-	$(BIN)/python -m benchmarks.color_drift
+	$(BIN)/python -m benchmarks $(ONLY)
+
+bench-gpu: .venv/installed
+	$(BIN)/python -m benchmarks.gpu $(ARGS)
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longtake needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -7,25 +7,17 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import redis
 
-from benchmarks.rig import report, running_cluster
+from benchmarks.rig import report, running_cluster, timed
 from tests.support.cluster import Cluster
 from tests.support.waiting import wait_for
 
 JOBS = 10_000
 SUBMITS = 3
 URGENT_JOBS = 10
-
-
-def timed(call: Callable[[], Any]) -> tuple[float, Any]:
-    started = time.monotonic()
-    result = call()
-    return time.monotonic() - started, result
 
 
 def tokens_in_redis(client: redis.Redis) -> Counter[str]:

@@ -8,10 +8,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from benchmarks.rig import MB, peak_memory, report, running_cluster
+from benchmarks.rig import MB, peak_memories, report, running_cluster, wait_until_completed
 from tests.support.media import beep
 from tests.support.pictures import decode
-from tests.support.waiting import wait_for
 
 LIMIT_MB = 300
 FPS = 16
@@ -45,11 +44,10 @@ def measure(size: int) -> dict[str, int]:
             fields = {"prompt": "a red ball", "size": "64x64", "strength": "0.1"}
             reply = cluster.http.post("/v1/videos", data=fields, files={"video_reference": file}, timeout=900)
         job_id, uploaded = reply.raise_for_status().json()["id"], time.monotonic()
-        wait_for(lambda: cluster.get(f"/v1/videos/{job_id}", wait=30)["completed_at"], seconds=1800)
+        wait_until_completed(cluster, job_id)
         cluster.ended(job_id)
         assert len(decode(cluster.content(job_id))) == frames
-        roles = {"worker": cluster.worker, "assembler": cluster.control, "API": cluster.api}
-        peaks = {name: sum(peak_memory(process.pid) for process in role.family()) for name, role in roles.items()}
+        peaks = peak_memories(cluster)
         figures = ", ".join(f"{name} {peak / MB:.0f} MB" for name, peak in peaks.items())
         times = f"accepted in {uploaded - started:.0f} s, rendered in {time.monotonic() - uploaded:.0f} s"
         print(f"A source of {path.stat().st_size / MB:.0f} MB, {frames} frames: {times}; {figures}", flush=True)

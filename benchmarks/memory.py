@@ -4,9 +4,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.rig import MB, peak_memory, report, running_cluster
+from benchmarks.rig import MB, peak_memories, report, running_cluster, wait_until_completed
 from tests.support.tiny_models import build_catalog
-from tests.support.waiting import wait_for
 
 LIMIT_MB = 50
 # Random weights draw noise, which is the encoder's worst case and makes a large file.
@@ -27,12 +26,11 @@ def measure(catalog: Path, segments: int, keep_frames: bool = False) -> dict[str
         if keep_frames:
             cluster.faults.add("segment.write", "keep", times=None)
         job_id = cluster.submit(model="cheap", num_frames=1 + 8 * segments, num_inference_steps=1)
-        wait_for(lambda: cluster.get(f"/v1/videos/{job_id}", wait=30)["completed_at"], seconds=1800)
+        wait_until_completed(cluster, job_id)
         assert cluster.ended(job_id)["segments_total"] == segments
         video = cluster.content(job_id)
         assert cluster.content(job_id, "partial") == video
-        roles = {"worker": cluster.worker, "assembler": cluster.control, "API": cluster.api}
-        peaks = {name: sum(peak_memory(process.pid) for process in role.family()) for name, role in roles.items()}
+        peaks = peak_memories(cluster)
     figures = ", ".join(f"{name} {peak / MB:.0f} MB" for name, peak in peaks.items())
     print(
         f"{segments} segments{', frames kept' * keep_frames}: {figures}; the file has {len(video) / MB:.0f} MB",

@@ -1,7 +1,9 @@
 """What the benchmarks share: a cluster on real servers, and a way to report against a target."""
 
+import statistics
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -24,9 +26,38 @@ def running_cluster(**options: Any) -> Iterator[Cluster]:
         yield cluster
 
 
-def report(what: str, value: float, limit: float, unit: str) -> bool:
-    print(f"{what}: {value:.4g} {unit} (target: under {limit:.4g}) {'met' if value < limit else 'MISSED'}", flush=True)
-    return value < limit
+def report(what: str, values: float | Sequence[float], limit: float, unit: str, *, at_least: bool = False) -> bool:
+    """Of several values, the median must meet the target."""
+    values = values if isinstance(values, Sequence) else [values]
+    middle = statistics.median(values)
+    met = middle >= limit if at_least else middle <= limit
+    target = f"target: at {'least' if at_least else 'most'} {limit:.4g}"
+    print(f"{what}: {spread(values, unit)}; {target}: {'met' if met else 'MISSED'}", flush=True)
+    return met
+
+
+def spread(values: Sequence[float], unit: str) -> str:
+    middle = f"{statistics.median(values):.4g} {unit}".strip()
+    return f"{middle} ({min(values):.4g} to {max(values):.4g}, n={len(values)})" if len(values) > 1 else middle
+
+
+def timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    started = time.perf_counter()
+    result = call()
+    return time.perf_counter() - started, result
+
+
+def wait_until_completed(cluster: Cluster, job_id: str) -> dict[str, Any]:
+    """As a client would, with long polls."""
+    while not (job := cluster.get(f"/v1/videos/{job_id}", wait=60))["completed_at"]:
+        pass
+    assert job["status"] == "completed", job["error"]
+    return job
+
+
+def peak_memories(cluster: Cluster) -> dict[str, int]:
+    roles = {"worker": cluster.worker, "assembler": cluster.control, "API": cluster.api}
+    return {name: sum(peak_memory(process.pid) for process in role.family()) for name, role in roles.items()}
 
 
 def peak_memory(pid: int) -> int:

@@ -74,6 +74,12 @@ class Model(BaseModel):
     memory_gb: float = 0
     working_memory_gb: float = 1
 
+    compile: bool = False
+    attention: str | None = None
+    fp8: bool = False
+    # The change in the first block's output below which a step reuses the other blocks'. 0 is off.
+    step_cache: float = Field(0, ge=0, le=1)
+
     @property
     def traits(self) -> Traits:
         return TRAITS[self.family]
@@ -110,6 +116,8 @@ class Model(BaseModel):
                 raise ValueError(f"the {self.family} family needs {key} = {value}")
         if traits.flow_shift != (self.flow_shift is not None):
             raise ValueError(f"the {self.family} family {'needs a' if traits.flow_shift else 'has no'} flow_shift")
+        if self.step_cache and not traits.step_cache:
+            raise ValueError(f"the {self.family} family takes no step_cache")
         if not traits.two_experts and any(lora.file_2 for lora in self.loras.values()):
             raise ValueError(f"the {self.family} family has one transformer, so a LoRA takes no file_2")
         return self

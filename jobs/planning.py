@@ -101,6 +101,8 @@ def with_warnings(plan: Plan, model: Model) -> Plan:
         warnings.append(
             f"Model {model.id} reads {model.max_prompt_tokens} tokens of a prompt; this one may be cut short."
         )
+    if model.step_cache:
+        warnings.append(f"Model {model.id} uses a step cache, which is faster and changes the picture.")
     return plan.model_copy(update={"warnings": tuple(warnings)})
 
 

@@ -11,6 +11,8 @@ class Traits:
     strength: bool = False
     reference_images: bool = False
     flow_shift: bool = False
+    # Helios' blocks are unknown to diffusers' cache, and VACE adds its control between the blocks that it would skip.
+    step_cache: bool = False
     # A second transformer for the last steps, with a guidance scale of its own.
     two_experts: bool = False
     # Else the carry is latents, which fit only a whole segment and have no colours to anchor.
@@ -25,8 +27,8 @@ class Traits:
 
 TRAITS = {
     "helios": Traits(carries_frames=False, overlap=0, segment_frames=33, context_frames=99),
-    "ltx": Traits(video_to_video=True, strength=True),
-    "wan": Traits(flow_shift=True, overlap=1),
-    "wan-a14b": Traits(text_to_video=False, flow_shift=True, two_experts=True, overlap=1),
+    "ltx": Traits(video_to_video=True, strength=True, step_cache=True),
+    "wan": Traits(flow_shift=True, step_cache=True, overlap=1),
+    "wan-a14b": Traits(text_to_video=False, flow_shift=True, step_cache=True, two_experts=True, overlap=1),
     "wan-vace": Traits(video_to_video=True, reference_images=True, flow_shift=True),
 }

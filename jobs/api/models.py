@@ -53,6 +53,8 @@ class ModelView(BaseModel):
     guidance_scale: float
     limits: Limits
     distilled: bool
+    fp8: bool = Field(description="Its weights are rounded to 8 bits, which changes the picture a little")
+    step_cache: float = Field(description="Above 0, it skips work on similar steps, which changes the picture")
     capabilities: list[str]
     loras: list[LoraView]
     workers: int = Field(description="Live workers that serve it")

@@ -96,10 +96,15 @@ async def get_video(
 ) -> Video:
     """`wait` holds the reply until the job ends, for at most that many seconds."""
     deadline = time.monotonic() + wait
-    while not (job := await run_in_threadpool(context.job, video_id)).ended and time.monotonic() < deadline:
+
+    def look() -> Video | None:
+        job = context.job(video_id)
+        return view_job(context.services, job) if job.ended or time.monotonic() >= deadline else None
+
+    while (video := await run_in_threadpool(look)) is None:
         await asyncio.sleep(POLL_SECONDS)
     response.headers["openai-poll-after-ms"] = "500"
-    return await run_in_threadpool(view_job, context.services, job)
+    return video
 
 
 @router.get("/{video_id}/events")

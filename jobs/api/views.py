@@ -1,13 +1,15 @@
 """A job, as clients see it."""
 
+import time
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
 from jobs.attempt.services import Services
 from jobs.inputs import Input
-from jobs.ledger.forecast import Place, queue_places
+from jobs.ledger.forecast import Pace, Place, pace_of, queue_places
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
 from jobs.plan import format_seconds
 from jobs.spec import LoraChoice, Priority
@@ -102,12 +104,18 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     waiting = [job for job in jobs if job.phase == Phase.WAITING and job.queue != ASSEMBLE_QUEUE]
     for queue in {job.queue for job in waiting}:
         in_queue = [job for job in waiting if job.queue == queue]
-        places |= queue_places(services.db, queue, in_queue, services.settings.lease_seconds)
+        places |= queue_places(services.db, queue, in_queue, _recent_pace(services, queue, int(time.monotonic())))
     return [_view(job, places.get(job.id), services.settings.retention_seconds) for job in jobs]
 
 
 def view_job(services: Services, job: Job) -> Video:
     return view_jobs(services, [job])[0]
+
+
+@lru_cache
+def _recent_pace(services: Services, queue: str, _second: int) -> Pace:
+    """It is for an estimate, and workers report no more often than this."""
+    return pace_of(services.db, queue, services.settings.lease_seconds)
 
 
 def _view(job: Job, place: Place | None, keep_seconds: float | None) -> Video:

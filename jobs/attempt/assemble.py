@@ -16,7 +16,7 @@ from jobs.stored import Kind
 
 
 def assemble_job(attempt: Attempt) -> None:
-    path = attempt.flags.scratch_file()
+    path = attempt.flags.scratch_file(attempt.token)
     try:
         with _sound(attempt) as sound:
             join_segments(_segments(attempt), attempt.job.plan.fps, path, sound)

@@ -54,7 +54,8 @@ class Attempt:
         self.over = threading.Event()
         self.failure: LongtakeError | None = None
         self._doing: Doing = "working"
-        self._main_thread = threading.current_thread()
+        # The one that a stop or a failure interrupts.
+        self.main_thread = threading.current_thread()
 
     def announce(self, doing: Doing) -> None:
         """Tells the parent process which deadline applies, and whom to blame if this process dies."""
@@ -63,18 +64,22 @@ class Attempt:
         self.flags.announce(Activity(os.getpid(), job.id, self.token, job.plan.model, job.low_memory, doing))
 
     @contextmanager
-    def waiting(self) -> Iterator[None]:
+    def doing(self, doing: Doing) -> Iterator[None]:
         before = self._doing
-        self.announce("waiting")
+        self.announce(doing)
         try:
-            with self.usage.busy(False):
-                yield
+            yield
         finally:
             self.announce(before)
 
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        with self.doing("waiting"), self.usage.busy(False):
+            yield
+
     def check(self) -> None:
         """Raises if the calling thread must stop. Background threads go on during a yield, to save what there is."""
-        if threading.current_thread() is not self._main_thread:
+        if threading.current_thread() is not self.main_thread:
             if self.over.is_set():
                 raise Stopped(StopReason.REVOKED)
             return
@@ -87,7 +92,7 @@ class Attempt:
     def show_life(self) -> None:
         """A `check` that also tells the parent process that the work has moved on."""
         self.check()
-        self.flags.show_life()
+        self.flags.show_life(self.token)
 
     def fail_from_background(self, error: BaseException) -> None:
         if not isinstance(error, LongtakeError):

@@ -25,18 +25,20 @@ def download_tensors(attempt: Attempt, item: StoredObject) -> dict[str, torch.Te
 
 
 class Checkpoints:
-    def __init__(self, attempt: Attempt, writer: Writer, segment: int, fingerprint: Callable[[], str]) -> None:
+    def __init__(
+        self, attempt: Attempt, writer: Writer, segment: int, fingerprint: Callable[[], str], *, enabled: bool
+    ) -> None:
         self._attempt = attempt
         self._writer = writer
         self._segment = segment
         # On demand: a fast model never needs it.
         self._fingerprint = cache(fingerprint)
-        self._interval = attempt.services.settings.checkpoint_seconds
+        self._interval = attempt.services.settings.checkpoint_seconds if enabled else 0
         self._next_part = 0
         self._keys: list[str] = []
         self._unsaved: list[torch.Tensor] = []
         self._saved_at = time.monotonic()
-        resumes_here = attempt.job.attempts > 1 and segment == attempt.job.segments_done
+        resumes_here = enabled and attempt.job.attempts > 1 and segment == attempt.job.segments_done
         self._recalled = self._read_parts() if resumes_here else iter(())
 
     def recall(self) -> torch.Tensor | None:
@@ -57,9 +59,10 @@ class Checkpoints:
             self._unsaved, self._next_part, self._saved_at = [], part + 1, time.monotonic()
             self._writer.submit(partial(self._write, part, self._fingerprint(), outputs))
 
-    def drop_unsaved(self) -> None:
-        """Once the segment is rendered, so that they do not hold device memory while it waits for the writer."""
+    def let_go(self) -> None:
+        """Once the segment is rendered, so that no output, and no model, stays on the device for the writer's sake."""
         self._unsaved = []
+        del self._fingerprint
 
     def discard(self) -> None:
         """Once the segment has committed. They are a gigabyte for a real model, too much to leave to collection."""

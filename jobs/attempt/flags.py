@@ -18,7 +18,7 @@ from jobs.errors import ServiceError
 from jobs.ledger.records import Usage
 
 # "waiting" is for the database or the storage.
-Doing = Literal["loading", "working", "waiting"]
+Doing = Literal["loading", "compiling", "working", "waiting"]
 
 
 class StopReason(StrEnum):
@@ -59,20 +59,23 @@ class Flags:
             return StopReason.REVOKED
         return StopReason.YIELD if self.draining or os.access(f"{self.folder}/{token}.yield", os.F_OK) else None
 
+    def is_active(self, token: str) -> bool:
+        return (self.folder / f"{token}.activity").exists()
+
     def forget_stops(self, keep: Container[str]) -> None:
         for path in (*self.folder.glob("*.revoked"), *self.folder.glob("*.yield")):
-            if path.stem not in keep:
+            if path.stem not in keep and not self.is_active(path.stem):
                 path.unlink(missing_ok=True)
 
     def announce(self, activity: Activity) -> None:
-        self._write(f"{activity.pid}.activity", json.dumps(asdict(activity)))
+        self._write(f"{activity.token}.activity", json.dumps(asdict(activity)))
 
-    def show_life(self) -> None:
+    def show_life(self, token: str) -> None:
         with suppress(FileNotFoundError):
-            os.utime(f"{self.folder}/{os.getpid()}.activity")
+            os.utime(f"{self.folder}/{token}.activity")
 
     def activities(self) -> dict[Activity, int]:
-        """What each busy child does, with a stamp that changes whenever it shows life."""
+        """What each attempt does, with a stamp that changes whenever it shows life."""
         found = {}
         for path in self.folder.glob("*.activity"):
             with suppress(FileNotFoundError):
@@ -88,13 +91,12 @@ class Flags:
         except FileNotFoundError:
             return Usage()
 
-    def scratch_file(self) -> Path:
-        return self.folder / f"{os.getpid()}.scratch"
+    def scratch_file(self, token: str) -> Path:
+        return self.folder / f"{token}.scratch"
 
-    def clear_child(self, pid: int) -> None:
-        for path in self.folder.glob(f"{pid}.*"):
-            if path.suffix in (".activity", ".scratch"):
-                path.unlink(missing_ok=True)
+    def clear_attempt(self, token: str) -> None:
+        for suffix in ("scratch", "activity"):
+            (self.folder / f"{token}.{suffix}").unlink(missing_ok=True)
 
     def mark_unavailable(self, model_id: str, cause: str) -> None:
         self._write(f"{model_id}.unavailable", cause)

@@ -1,15 +1,16 @@
 """Runs an attempt from its claim to its ending. `_transition_for` is the table of errors."""
 
 import logging
-import os
+import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from enum import Enum, auto
+from functools import partial
 from typing import TypeVar
 
 from jobs.attempt.attempt import Attempt, Rewind, Stopped
-from jobs.attempt.flags import Doing, Flags, StopReason
+from jobs.attempt.flags import Flags, StopReason
 from jobs.attempt.heartbeat import heartbeat
 from jobs.attempt.services import Services
 from jobs.errors import EngineFault, JobFailed, LongtakeError, ModelUnavailable, OutOfMemory, ServiceError, describe
@@ -18,6 +19,11 @@ from jobs.ledger import transitions
 from jobs.ledger.records import Phase
 
 T = TypeVar("T")
+# Work may return its tail: what is left to do without the device, and so can run beside the next job.
+Tail = Callable[[], None]
+Work = Callable[[Attempt], Tail | None]
+
+TAIL_THREAD = "tail"
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +36,11 @@ class Outcome(Enum):
     POISONED = auto()
 
 
-def run_attempt(services: Services, flags: Flags, token: str, worker: str, work: Callable[[Attempt], None]) -> Outcome:
-    job = _insist(flags, lambda: transitions.claim(services.db, token, worker, services.settings.lease_seconds))
+def run_attempt(
+    services: Services, flags: Flags, token: str, worker: str, work: Work, send_on: Callable[[], object]
+) -> Outcome:
+    """Returns once the device is free. `send_on` is called when the attempt has ended, which may be later."""
+    job = _insist(flags, token, lambda: transitions.claim(services.db, token, worker, services.settings.lease_seconds))
     if job is None:
         return Outcome.NOT_CLAIMED
     attempt = Attempt(services, flags, job, token)
@@ -42,21 +51,54 @@ def run_attempt(services: Services, flags: Flags, token: str, worker: str, work:
         job.segments_done,
         job.plan.segments_total,
     )
-    try:
-        with heartbeat(attempt):
-            return _work_and_settle(attempt, work, "loading" if job.phase == Phase.LOADING else "working")
-    finally:
-        # A failure's traceback holds the job's tensors, and through this attribute itself.
-        attempt.failure = None
-        flags.clear_child(os.getpid())
-        fault_point("attempt.ended", job=job.id)
+    with ExitStack() as ending:
+        ending.callback(_clear, attempt, send_on)
+        ending.enter_context(heartbeat(attempt))
+        return _settled(attempt, partial(_work, attempt, work, ending))
 
 
-def _work_and_settle(attempt: Attempt, work: Callable[[Attempt], None], first: Doing) -> Outcome:
+def wait_for_tail(seconds: float | None = None) -> None:
+    """Before this process ends."""
+    for thread in _tails():
+        thread.join(seconds)
+
+
+def _work(attempt: Attempt, work: Work, ending: ExitStack) -> None:
+    attempt.announce("loading" if attempt.job.phase == Phase.LOADING else "working")
+    attempt.check()
+    if (tail := work(attempt)) is None:
+        return
+    # One at a time, so that a slow store costs no memory. Only on a first attempt, so that no job is blamed twice for
+    # a crash that the next one caused.
+    if _tails() or attempt.job.attempts > 1:
+        tail()
+        return
+
+    def finish(ending: ExitStack) -> None:
+        with ending:
+            _settled(attempt, tail)
+
+    attempt.usage.publish()
+    attempt.main_thread = threading.Thread(target=finish, args=[ending.pop_all()], name=TAIL_THREAD, daemon=True)
+    attempt.main_thread.start()
+
+
+def _tails() -> list[threading.Thread]:
+    return [thread for thread in threading.enumerate() if thread.name == TAIL_THREAD]
+
+
+def _clear(attempt: Attempt, send_on: Callable[[], object]) -> None:
+    attempt.over.set()
+    # A failure's traceback holds the job's tensors, and through this attribute itself.
+    attempt.failure = None
+    attempt.flags.clear_attempt(attempt.token)
+    fault_point("attempt.ended", job=attempt.job.id)
+    send_on()
+
+
+def _settled(attempt: Attempt, call: Callable[[], None]) -> Outcome:
     try:
-        attempt.announce(first)
-        attempt.check()
-        work(attempt)
+        call()
         return Outcome.ENDED
     except Exception as error:
         attempt.over.set()
@@ -67,13 +109,11 @@ def _work_and_settle(attempt: Attempt, work: Callable[[Attempt], None], first: D
             attempt.announce("waiting")
             if isinstance(error, ModelUnavailable):
                 attempt.flags.mark_unavailable(attempt.job.plan.model, describe(error))
-        _insist(attempt.flags, _transition_for(attempt, error))
+        _insist(attempt.flags, attempt.token, _transition_for(attempt, error))
         if isinstance(error, Stopped):
             return Outcome.STOPPED
         poisoned = isinstance(error, EngineFault | ModelUnavailable) or not isinstance(error, LongtakeError)
         return Outcome.POISONED if poisoned else Outcome.ENDED
-    finally:
-        attempt.over.set()
 
 
 def _transition_for(attempt: Attempt, error: Exception) -> Callable[[], bool]:
@@ -98,7 +138,7 @@ def _transition_for(attempt: Attempt, error: Exception) -> Callable[[], bool]:
             return lambda: transitions.record_crash(db, token, cause, attempt.services.settings.max_crashes)
 
 
-def _insist(flags: Flags, transition: Callable[[], T]) -> T | None:
+def _insist(flags: Flags, token: str, transition: Callable[[], T]) -> T | None:
     """Without the database a worker can do nothing else, and leaving the job to its lease would count as a crash."""
     while True:
         try:
@@ -107,5 +147,5 @@ def _insist(flags: Flags, transition: Callable[[], T]) -> T | None:
             log.warning("%s", error)
             if flags.draining:
                 return None
-        flags.show_life()
+        flags.show_life(token)
         time.sleep(0.5)

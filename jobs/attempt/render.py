@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from functools import cache, partial
 
 import torch
@@ -11,6 +11,7 @@ from jobs.attempt.attempt import Attempt, Rewind, Stopped
 from jobs.attempt.checkpoints import Checkpoints, download_tensors
 from jobs.attempt.flags import StopReason
 from jobs.attempt.inputs import SourceFeed, reference_images, start_carry
+from jobs.attempt.outcome import Tail
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, ModelUnavailable, ServiceError
@@ -26,14 +27,11 @@ from jobs.plan import Segment
 from jobs.storage.tensors import tensor_chunks
 from jobs.stored import Kind
 
-# A spot machine's notice is short, and SIGTERM must end the worker within 10 s.
-FLUSH_SECONDS = 7
-
 # One per process: this is what keeps the model loaded between jobs.
 _loader = cache(Loader)
 
 
-def render_job(attempt: Attempt) -> None:
+def render_job(attempt: Attempt) -> Tail:
     plan, loader = attempt.job.plan, _loader_for(attempt)
     engine = loader.engine_for(attempt.services.catalog[plan.model], attempt.job.low_memory)
     attempt.announce("working")
@@ -48,13 +46,13 @@ def render_job(attempt: Attempt) -> None:
         with closing(SourceFeed(attempt)) as feed:
             for index in range(attempt.job.segments_done, plan.segments_total):
                 given = Given(carry, feed.take(index), references)
-                carry = _render_segment(attempt, engine, writer, meter, plan.segment(index), given)
-        writer.finish()
+                carry = render_segment(attempt, engine, writer, meter, plan.segment(index), given)
+    except BaseException:
+        writer.close()
+        raise
     finally:
         engine.forget_job()
-        # Whatever went wrong, the segments before it are good. Only a void token makes them useless.
-        revoked = attempt.flags.stop_reason(attempt.token) == StopReason.REVOKED
-        writer.close(0 if revoked else FLUSH_SECONDS)
+    return writer.finish
 
 
 def _loader_for(attempt: Attempt) -> Loader:
@@ -83,10 +81,11 @@ def _last_carry(attempt: Attempt) -> Carry:
     raise Rewind(0, cause)
 
 
-def _render_segment(
+def render_segment(
     attempt: Attempt, engine: Engine, writer: Writer, meter: ProgressMeter, segment: Segment, given: Given
 ) -> Carry:
-    checkpoints = Checkpoints(attempt, writer, segment.index, partial(engine.fingerprint, segment, given))
+    fingerprint = partial(engine.fingerprint, segment, given)
+    checkpoints = Checkpoints(attempt, writer, segment.index, fingerprint, enabled=engine.can_replay)
     try:
         with attempt.usage.busy():
             rendered = engine.render(segment, given, _SegmentObserver(attempt, segment, checkpoints, meter))
@@ -94,7 +93,7 @@ def _render_segment(
         if stop.reason == StopReason.YIELD:
             checkpoints.save()
         raise
-    checkpoints.drop_unsaved()
+    checkpoints.let_go()
     attempt.progress = dataclasses.replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
     writer.submit(partial(_write_segment, attempt, segment, rendered, checkpoints, meter.speed_to_report(segment)))
     return rendered.carry
@@ -157,6 +156,9 @@ class _SegmentObserver(Observer):
         self._fault_point("computed", output=output)
         self._computing = True
         self._checkpoints.record(output)
+
+    def compiling(self) -> AbstractContextManager[None]:
+        return self._attempt.doing("compiling")
 
     def _fault_point(self, point: str, **context: object) -> None:
         fault_point(point, job=self._attempt.job.id, segment=self._segment.index, step=self._steps_done, **context)

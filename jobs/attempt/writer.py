@@ -1,14 +1,16 @@
 """Encodes, uploads and commits on one background thread, in order, while the device goes on."""
 
 import threading
-import time
 from collections import deque
 from collections.abc import Callable
 
 from jobs.attempt.attempt import POLL_SECONDS, Attempt
+from jobs.attempt.flags import StopReason
 
 # With more writes than this unfinished, the renderer waits. So a slow store costs time, never memory.
 MAX_UNFINISHED = 2
+# A spot machine's notice is short, and SIGTERM must end the worker within 10 s.
+FLUSH_SECONDS = 7
 
 
 class Writer:
@@ -28,13 +30,17 @@ class Writer:
         self._wait_until(MAX_UNFINISHED)
 
     def finish(self) -> None:
-        self._wait_until(0)
+        try:
+            self._wait_until(0)
+        finally:
+            self.close()
 
-    def close(self, flush_seconds: float) -> None:
-        """Gives the unfinished writes this long. One that hangs is left behind; the fence keeps it from landing."""
-        deadline = time.monotonic() + flush_seconds
-        with self._changed:
-            self._changed.wait_for(lambda: not self._unfinished, deadline - time.monotonic())
+    def close(self) -> None:
+        """Whatever went wrong, the unfinished writes are good unless the token is void, so they get some time.
+        One that hangs is left behind; the fence keeps it from landing."""
+        if self._attempt.flags.stop_reason(self._attempt.token) != StopReason.REVOKED:
+            with self._changed:
+                self._changed.wait_for(lambda: not self._unfinished, FLUSH_SECONDS)
         self._refuse_more()
 
     def _wait_until(self, unfinished: int) -> None:

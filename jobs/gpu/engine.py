@@ -14,7 +14,8 @@ from jobs.errors import EngineFault, JobFailed, LongtakeError, OutOfMemory, desc
 from jobs.gpu.color import pass_anchor_on, pull_to_anchor
 from jobs.gpu.families.family import Call, Carry, Family, Given, Result
 from jobs.gpu.frames import to_eight_bit
-from jobs.gpu.hooks import Observer, interruptible, replayable
+from jobs.gpu.hooks import Hooks, Observer
+from jobs.gpu.prompts import Prompts
 from jobs.plan import Segment
 
 _OUT_OF_MEMORY = re.compile(
@@ -34,16 +35,22 @@ class Rendered:
 
 class Engine:
     def __init__(self, family: Family, device: torch.device, identity: str, room_to_decode: int) -> None:
-        """`identity` names the weights and their dtypes. The VAE tiles when it needs more than `room_to_decode`."""
+        """`identity` names the weights and how they are run. The VAE tiles when it needs more than `room_to_decode`."""
         self.family = family
         self.lora_digest = ""
         self._device = device
         self._identity = identity
         self._room_to_decode = room_to_decode
-        self._prompt: tuple[object, dict[str, Any]] | None = None
+        self._prompts = Prompts(family)
+        self._hooks = Hooks(family.pipelines[0], device, compiled=family.model.compile)
         for pipeline in family.pipelines:
             pipeline.set_progress_bar_config(disable=True)
             pipeline.video_processor.postprocess_video = to_eight_bit
+
+    @property
+    def can_replay(self) -> bool:
+        """A step cache would miss the steps that are replayed, and then skip others than it did the first time."""
+        return not self.family.model.step_cache
 
     def render(self, segment: Segment, given: Given, observer: Observer) -> Rendered:
         with sorted_errors():
@@ -74,7 +81,8 @@ class Engine:
         return digest.hexdigest()
 
     def forget_job(self) -> None:
-        self._prompt = None
+        self._prompts.forget()
+        self._hooks.forget_job()
 
     @torch.no_grad()
     def _call_pipeline(self, segment: Segment, given: Given, observer: Observer) -> tuple[Call, Result]:
@@ -89,8 +97,8 @@ class Engine:
             return {}
 
         shared.vae.use_tiling = self._tiles(segment)
-        with interruptible(shared, observer, self._device):
-            embeddings = self._encode_prompt(shared, segment)
+        with self._hooks.observed_by(observer):
+            embeddings = self._prompts.embeddings(segment)
             # The LTX VAE draws from the global generator.
             torch.manual_seed(segment.seed)
             # On the CPU, so that a seed gives the same noise on every device.
@@ -108,24 +116,9 @@ class Engine:
                 **embeddings,
                 **call.arguments,
             }
-            with replayable(shared, observer):
+            with self._hooks.around_transformers():
                 output = call.pipeline(**{name: value for name, value in arguments.items() if value is not None})
         return call, Result(output.frames, latents, generator)
-
-    def _encode_prompt(self, pipeline: Any, segment: Segment) -> dict[str, Any]:
-        """Once for a run of segments, which spares them moving the text encoder onto the device."""
-        key = (segment.prompt, segment.sampling)
-        if self._prompt is None or self._prompt[0] != key:
-            encoded = pipeline.encode_prompt(
-                prompt=segment.prompt,
-                negative_prompt=segment.sampling.negative_prompt,
-                do_classifier_free_guidance=segment.sampling.guidance_scale > 1,
-                max_sequence_length=segment.sampling.max_prompt_tokens,
-            )
-            self._prompt = key, dict(zip(self.family.embedding_names, encoded, strict=True))
-            # The transformer's hook would offload the text encoder, but a replayed transformer never runs it.
-            pipeline.maybe_free_model_hooks()
-        return self._prompt[1]
 
     def _tiles(self, segment: Segment) -> bool:
         return self.family.decode_bytes(segment) > self._room_to_decode

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import torch
@@ -28,30 +28,86 @@ class Observer:
     def record(self, output: torch.Tensor) -> None:
         """An output that was just computed."""
 
+    def compiling(self) -> AbstractContextManager[None]:
+        """Around a call of the transformer in which one block may take minutes."""
+        return nullcontext()
 
-@contextmanager
-def interruptible(pipeline: Any, observer: Observer, device: torch.device) -> Iterator[None]:
-    parts = [
-        ("text_encoder", pipeline.text_encoder),
-        ("encode", pipeline.vae.encoder),
-        *(("transformer", transformer) for transformer in transformers_of(pipeline)),
-        ("decode", pipeline.vae.decoder),
-    ]
-    keep_pace = _pacer(device)
 
-    def hook_for(part: str) -> Callable[..., None]:
-        def hook(*_: Any) -> None:
-            keep_pace()
-            observer.before_block(part)
+class Hooks:
+    """Those on the blocks stay for good: a compiled block does not notice when its hooks change."""
 
-        return hook
-
-    with ExitStack() as handles:
+    def __init__(self, pipeline: Any, device: torch.device, *, compiled: bool) -> None:
+        self._transformers = transformers_of(pipeline)
+        self._compiled = compiled
+        self._observer = Observer()
+        self._keep_pace = _pacer(device)
+        self._shapes_run: set[object] = set()
+        parts = [
+            ("text_encoder", pipeline.text_encoder),
+            ("encode", pipeline.vae.encoder),
+            *(("transformer", transformer) for transformer in self._transformers),
+            ("decode", pipeline.vae.decoder),
+        ]
         for part, component in parts:
+            hook = self._hook_for(part)
             for module in component.modules():
                 if "Block" in type(module).__name__:
-                    handles.enter_context(module.register_forward_pre_hook(hook_for(part)))
-        yield
+                    module.register_forward_pre_hook(hook)
+
+    @contextmanager
+    def observed_by(self, observer: Observer) -> Iterator[None]:
+        self._observer = observer
+        try:
+            yield
+        finally:
+            self._observer = Observer()
+
+    @contextmanager
+    def around_transformers(self) -> Iterator[None]:
+        """For one pipeline call only: with offload, each call ends by resetting `forward`, which drops any wrapper."""
+        with ExitStack() as wrappers:
+            for transformer in self._transformers:
+                wrappers.enter_context(self._wrapped(transformer))
+            yield
+
+    def forget_job(self) -> None:
+        """The next may bring a LoRA, for which known shapes are compiled again."""
+        self._shapes_run.clear()
+
+    def _hook_for(self, part: str) -> Callable[..., None]:
+        def hook(*_: Any) -> None:
+            self._keep_pace()
+            self._observer.before_block(part)
+
+        return torch.compiler.disable(hook) if self._compiled else hook
+
+    @contextmanager
+    def _wrapped(self, transformer: Any) -> Iterator[None]:
+        forward, observer = transformer.forward, self._observer
+
+        def recall_or_compute(**inputs: Any) -> tuple[torch.Tensor]:
+            output = observer.recall()
+            if output is None:
+                with observer.compiling() if self._may_compile(transformer, inputs) else nullcontext():
+                    # Contiguous as a recalled one is, since a sum's last bit can depend on the layout.
+                    output = forward(**inputs)[0].contiguous()
+                observer.record(output)
+            return (output.to(inputs["hidden_states"].device),)
+
+        transformer.forward = recall_or_compute
+        try:
+            yield
+        finally:
+            if transformer.forward is recall_or_compute:
+                transformer.forward = forward
+
+    def _may_compile(self, transformer: Any, inputs: dict[str, Any]) -> bool:
+        if not self._compiled:
+            return False
+        shapes = (id(transformer), *(value.shape for value in inputs.values() if isinstance(value, torch.Tensor)))
+        new = shapes not in self._shapes_run
+        self._shapes_run.add(shapes)
+        return new
 
 
 def _pacer(device: torch.device) -> Callable[[], None]:
@@ -65,32 +121,3 @@ def _pacer(device: torch.device) -> Callable[[], None]:
                 previous.pop(0).synchronize()
 
     return keep_pace
-
-
-@contextmanager
-def replayable(pipeline: Any, observer: Observer) -> Iterator[None]:
-    """For one pipeline call only: with offload, each call ends by resetting `forward`, which drops any wrapper."""
-    with ExitStack() as wrappers:
-        for transformer in transformers_of(pipeline):
-            wrappers.enter_context(_wrapped(transformer, observer))
-        yield
-
-
-@contextmanager
-def _wrapped(transformer: Any, observer: Observer) -> Iterator[None]:
-    forward = transformer.forward
-
-    def recall_or_compute(**inputs: Any) -> tuple[torch.Tensor]:
-        output = observer.recall()
-        if output is None:
-            # Contiguous as a recalled one is, since a sum's last bit can depend on the layout.
-            output = forward(**inputs)[0].contiguous()
-            observer.record(output)
-        return (output.to(inputs["hidden_states"].device),)
-
-    transformer.forward = recall_or_compute
-    try:
-        yield
-    finally:
-        if transformer.forward is recall_or_compute:
-            transformer.forward = forward

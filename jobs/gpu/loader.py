@@ -12,10 +12,11 @@ from jobs.gpu import weights
 from jobs.gpu.devices import free_memory, pick_device, usable_memory
 from jobs.gpu.engine import Engine, sorted_errors
 from jobs.gpu.families import FAMILIES
-from jobs.gpu.families.family import Given
+from jobs.gpu.families.family import Given, transformers_of
 from jobs.gpu.hooks import Observer
 from jobs.gpu.lora import LoraSlot
 from jobs.gpu.placement import LADDER, ladder_for, place, room_to_decode
+from jobs.gpu.speedups import speed_up
 from jobs.gpu.weights import GB
 from jobs.inputs import Input, Inputs, Media
 from jobs.planning import make_plan
@@ -77,13 +78,16 @@ class Loader:
         if low_memory:
             # Last of all the usual placement, with tiling: the host may be too small to offload to.
             ladder = [*ladder[1:], ladder[0]]
-        identity = f"{weights.weights_digest(folder)}/{model.dtype}/{model.vae_dtype}"
+        how = model.model_dump(include={"dtype", "vae_dtype", "compile", "attention", "fp8", "step_cache"})
+        identity = f"{weights.weights_digest(folder)}/{how}"
 
         def load(placement: Placement) -> tuple[Engine, LoraSlot]:
             if placement != "resident" or self._device.type != "cuda":
                 _check_host_memory(model, sum(sizes.values()))
             with sorted_errors():
                 family = FAMILIES[model.family](model, folder)
+                for transformer in transformers_of(family.pipelines[0]):
+                    speed_up(transformer, model)
                 place(family.pipelines, placement, self._device)
             room = 0 if low_memory else room_to_decode(placement, memory, sizes)
             engine = Engine(family, self._device, identity, room)

@@ -100,8 +100,9 @@ def component_bytes(model: Model, folder: Path) -> dict[str, int]:
         for path in (folder / component).glob("*.safetensors"):
             if len(path.suffixes) == 1:  # Others are variants, such as *.fp16.safetensors, which are not loaded.
                 with safe_open(path, framework="numpy") as file:
-                    names = file.keys()
-                    sizes[component] += itemsize * sum(math.prod(file.get_slice(name).get_shape()) for name in names)
+                    for name in file.keys():  # noqa: SIM118 - it is no mapping.
+                        in_fp8 = model.fp8 and component.startswith("transformer") and "blocks." in name
+                        sizes[component] += (1 if in_fp8 else itemsize) * math.prod(file.get_slice(name).get_shape())
     return sizes
 
 

@@ -56,11 +56,12 @@ class Database:
         self.engine.hide_parameters = True
 
     def read(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN")
+        """On PostgreSQL each statement has a snapshot of its own anyway, so a transaction would only cost time."""
+        return self._transaction(sqlite="BEGIN", postgresql=None)
 
     def write(self) -> AbstractContextManager[Connection]:
         # A deferred SQLite transaction that later writes fails at once if another writer came between.
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction(sqlite="BEGIN IMMEDIATE", postgresql="BEGIN")
 
     def now(self) -> float:
         with self.read() as connection:
@@ -70,11 +71,12 @@ class Database:
         self.engine.dispose()
 
     @contextmanager
-    def _transaction(self, sqlite_begin: str) -> Iterator[Connection]:
+    def _transaction(self, **begin_by_dialect: str | None) -> Iterator[Connection]:
+        """Both drivers are set to begin none by themselves."""
         try:
             with self.engine.begin() as connection:
-                if connection.dialect.name == "sqlite":
-                    connection.exec_driver_sql(sqlite_begin)
+                if begin := begin_by_dialect[connection.dialect.name]:
+                    connection.exec_driver_sql(begin)
                 yield connection
         except (exc.OperationalError, exc.InterfaceError, exc.InternalError) as error:
             raise ServiceError("database", error.orig) from error

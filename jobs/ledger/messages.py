@@ -1,12 +1,13 @@
 """The ledger's side of dispatch: which jobs need a message, and which messages were lost."""
 
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Select, bindparam, false, func, or_, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.installation import take_turn
+from jobs.ledger.queries import queues_where
 from jobs.ledger.records import BROKER_PRIORITIES, Message, Status
 from jobs.ledger.tables import jobs
 
@@ -15,8 +16,13 @@ MOST_AT_ONCE = 250
 # Between the stamps of messages that are confirmed together, so that the stamps keep their order.
 _TICK = 1e-6
 
-_IN_BROKER = jobs.c.completed_at.is_(None) & jobs.c.token.is_not(None) & jobs.c.claimed_at.is_(None)
+_IN_BROKER = jobs.c.token.is_not(None) & jobs.c.claimed_at.is_(None)
 _UNCONFIRMED = jobs.c.token.is_not(None) & jobs.c.sent_at.is_(None) & jobs.c.claimed_at.is_(None)
+_DUE = (
+    select(jobs.c.id, jobs.c.queue, jobs.c.broker_priority)
+    .where(jobs.c.completed_at.is_(None), jobs.c.token.is_(None), ~jobs.c.paused, jobs.c.not_before <= Now())
+    .order_by(jobs.c.broker_priority, jobs.c.number)
+)
 
 
 def mint_tokens(db: Database, job_id: str | None = None) -> list[Message]:
@@ -24,7 +30,7 @@ def mint_tokens(db: Database, job_id: str | None = None) -> list[Message]:
 
     New jobs get none while others are still being sent. So they reach the broker in order, whoever sends them.
     """
-    due = _in_order(jobs.c.completed_at.is_(None), jobs.c.token.is_(None), ~jobs.c.paused, jobs.c.not_before <= Now())
+    due = _DUE
     with db.write() as connection:
         if job_id is not None:
             due = due.where(jobs.c.id == job_id)
@@ -67,53 +73,44 @@ def forget_messages(db: Database) -> None:
 
 
 def queues_with_messages(db: Database) -> list[str]:
-    with db.read() as connection:
-        return list(connection.scalars(select(jobs.c.queue).where(_IN_BROKER).distinct()))
+    return queues_where(db, _IN_BROKER)
 
 
 def lost_messages(db: Database, empty_queues: Collection[str], grace_seconds: float) -> list[Message]:
     """Messages that were never confirmed, whose queue is empty, or that the broker has passed over.
 
-    A backlog that merely waits matches none of these. A wrong guess costs one duplicate, which cannot claim.
+    A backlog that merely waits matches none of these, and each sign is a range of an index, so it is not even read.
+    A wrong guess costs one duplicate, which cannot claim.
     """
-    settled = jobs.c.sent_at < Now() - grace_seconds
-    unconfirmed = jobs.c.sent_at.is_(None) & (jobs.c.dispatched_at < Now() - grace_seconds)
-    running = (
-        select(
-            jobs.c.queue,
-            jobs.c.broker_priority,
-            jobs.c.dispatched_at,
-            func.max(jobs.c.sent_at),
-            func.max(jobs.c.claimed_at),
-        )
-        .where(jobs.c.claimed_at.is_not(None))
-        .group_by(jobs.c.queue, jobs.c.broker_priority, jobs.c.dispatched_at)
-    )
+    settled = _IN_BROKER & (jobs.c.sent_at < Now() - grace_seconds)
+    unconfirmed = _UNCONFIRMED & (jobs.c.dispatched_at < Now() - grace_seconds)
+    columns = select(jobs.c.number, jobs.c.id, jobs.c.token, jobs.c.queue, jobs.c.broker_priority, jobs.c.priority)
     with db.read() as connection:
-        # Of each queue and priority, only the attempt that was dispatched last.
-        latest = {(row[0], row[1]): row for row in connection.execute(running.order_by(jobs.c.dispatched_at))}
-        signs = []
-        for queue, priority, dispatched_at, sent_at, claimed_at in latest.values():
-            # Stamps of different senders may be out of order; those of one dispatch are not.
-            just_before = (jobs.c.dispatched_at == dispatched_at) & (jobs.c.sent_at < (sent_at or 0))
-            sent_earlier = (jobs.c.broker_priority == priority) & ((jobs.c.sent_at < dispatched_at) | just_before)
-            more_urgent = (jobs.c.broker_priority < priority) & (jobs.c.sent_at < claimed_at - grace_seconds)
-            signs.append((jobs.c.queue == queue) & (sent_earlier | more_urgent))
-        passed_over = settled & or_(false(), *signs)
-        lost = _in_order(_IN_BROKER, unconfirmed | passed_over | (settled & jobs.c.queue.in_(empty_queues)))
-        rows = connection.execute(lost.add_columns(jobs.c.priority, passed_over.label("passed_over")))
-        # One that was passed over goes in ahead of the others, and so keeps its turn.
-        return [
-            Message(
-                row.id,
-                row.token,
-                row.queue,
-                min(row.broker_priority, BROKER_PRIORITIES[row.priority] - bool(row.passed_over)),
-            )
-            for row in rows
-        ]
+        signs = [(unconfirmed, False), *((settled & (jobs.c.queue == queue), False) for queue in empty_queues)]
+        signs += [(settled & sign, True) for sign in _signs_of_passing_over(connection, grace_seconds)]
+        lost = {row.id: (row, passed) for sign, passed in signs for row in connection.execute(columns.where(sign))}
+    # One that was passed over goes in ahead of the others, and so keeps its turn.
+    return [
+        Message(row.id, row.token, row.queue, min(row.broker_priority, BROKER_PRIORITIES[row.priority] - passed))
+        for row, passed in sorted(lost.values(), key=lambda each: (each[0].broker_priority, each[0].number))
+    ]
 
 
-def _in_order(*conditions: ColumnElement[bool]) -> Select[str, str, str, int]:
-    columns = select(jobs.c.id, jobs.c.token, jobs.c.queue, jobs.c.broker_priority)
-    return columns.where(*conditions).order_by(jobs.c.broker_priority, jobs.c.number)
+def _signs_of_passing_over(connection: Connection, grace_seconds: float) -> Iterator[ColumnElement[bool]]:
+    """What a message would have in its row, had it been due before one that is now running."""
+    group = (jobs.c.queue, jobs.c.broker_priority, jobs.c.dispatched_at)
+    running = select(*group, func.max(jobs.c.sent_at), func.max(jobs.c.claimed_at)).where(
+        jobs.c.claimed_at.is_not(None)
+    )
+    # Of each queue and priority, only the attempt that was dispatched last.
+    latest = {row[:2]: row for row in connection.execute(running.group_by(*group).order_by(jobs.c.dispatched_at))}
+    for queue, priority, dispatched_at, sent_at, claimed_at in latest.values():
+        alike = (jobs.c.queue == queue) & (jobs.c.broker_priority == priority)
+        # Stamps of different senders may be out of order; those of one dispatch are not.
+        earlier = (jobs.c.sent_at < dispatched_at) | (jobs.c.dispatched_at == dispatched_at)
+        yield alike & (jobs.c.sent_at < max(dispatched_at, sent_at or 0)) & earlier
+        yield (
+            (jobs.c.queue == queue)
+            & (jobs.c.broker_priority < priority)
+            & (jobs.c.sent_at < claimed_at - grace_seconds)
+        )

@@ -27,10 +27,10 @@ def open_postgresql(url: URL, idle_seconds: float) -> Engine:
 
     @event.listens_for(engine, "do_connect")
     def connect(_dialect: Any, _record: Any, arguments: Any, options: dict[str, Any]) -> _BoundedConnection:
-        connection = _BoundedConnection.connect(*arguments, **{"connect_timeout": CONNECT_SECONDS, **options})
+        options = {"connect_timeout": CONNECT_SECONDS, **options, "autocommit": True}
+        connection = _BoundedConnection.connect(*arguments, **options)
         connection.execute(f"SET statement_timeout = {STATEMENT_SECONDS * 1000}")
         connection.execute(f"SET idle_in_transaction_session_timeout = {round(idle_seconds * 1000)}")
-        connection.commit()
         return connection
 
     return engine

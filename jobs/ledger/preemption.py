@@ -1,6 +1,8 @@
 """Makes room for urgent jobs: for each that finds no idle worker, one less urgent job is asked to yield."""
 
-from sqlalchemy import select, update
+from typing import Any
+
+from sqlalchemy import exists, select, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.installation import take_turn
@@ -16,15 +18,21 @@ def preempt(db: Database, seen_within_seconds: float) -> list[str]:
     columns = select(
         jobs.c.id, jobs.c.token, jobs.c.queue, jobs.c.priority, jobs.c.phase, jobs.c.worker, jobs.c.yield_reason
     )
+    waits = exists().where(
+        jobs.c.token.is_not(None), jobs.c.claimed_at.is_(None), jobs.c.queue != ASSEMBLE_QUEUE, urgent
+    )
+    could_yield = exists().where(jobs.c.claimed_at.is_not(None), jobs.c.priority != "high")
     with db.read() as connection:
-        if not connection.scalar(select(jobs.c.id).where(rendering, urgent, jobs.c.claimed_at.is_(None)).limit(1)):
+        if not connection.scalar(select(could_yield & waits)):
             return []
     with db.write() as connection:
         take_turn(connection)
         # One statement, so that no job is seen both waiting and holding a worker. The newest attempt first.
         relevant = columns.where(rendering, urgent | jobs.c.claimed_at.is_not(None))
         rows = connection.execute(relevant.order_by(jobs.c.claimed_at.desc(), jobs.c.number)).all()
-        running = {row.worker: row for row in rows if row.worker}
+        running: dict[str, Any] = {}
+        for row in (row for row in rows if row.worker):
+            running.setdefault(row.worker, row)  # An older one is a tail, which has left the device.
         live = connection.execute(select(workers).where(workers.c.seen_at > Now() - seen_within_seconds))
         queues = {row.name: {gpu_queue(model) for model, cause in row.models.items() if not cause} for row in live}
         free = [name for name in queues if name not in running or running[name].yield_reason]

@@ -4,13 +4,17 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Table, select, union
+from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, func, select, union
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database
 from jobs.ledger.records import Job, Status
 from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects, shots
 from jobs.stored import Kind, StoredObject
+
+# Built once, since building them costs more than running them.
+_BY_ID = select(jobs).where(jobs.c.id == bindparam("value"))
+_BY_KEY = select(jobs).where(jobs.c.idempotency_key == bindparam("value"))
 
 
 @dataclass(frozen=True)
@@ -22,11 +26,11 @@ class Event:
 
 
 def find_job(db: Database, job_id: str) -> Job | None:
-    return _find(db, jobs.c.id == job_id)
+    return _find(db, _BY_ID, job_id)
 
 
 def find_job_by_key(db: Database, idempotency_key: str) -> Job | None:
-    return _find(db, jobs.c.idempotency_key == idempotency_key)
+    return _find(db, _BY_KEY, idempotency_key)
 
 
 def list_jobs(
@@ -72,10 +76,17 @@ def page_of(
 
 
 def queues_with_work(db: Database) -> list[str]:
+    return queues_where(db, jobs.c.completed_at.is_(None) & ~jobs.c.paused)
+
+
+def queues_where(db: Database, condition: ColumnElement[bool]) -> list[str]:
+    """One look into an index for each queue. DISTINCT would read every job."""
+    following = select(func.min(jobs.c.queue)).where(condition, jobs.c.queue > bindparam("last"))
+    queues = [""]
     with db.read() as connection:
-        return list(
-            connection.scalars(select(jobs.c.queue).where(jobs.c.completed_at.is_(None), ~jobs.c.paused).distinct())
-        )
+        while queue := connection.scalar(following, {"last": queues[-1]}):
+            queues.append(queue)
+    return queues[1:]
 
 
 def list_events(db: Database, job_id: str, after: int = 0) -> list[Event]:
@@ -115,7 +126,7 @@ def keys_with_rows(db: Database, keys: Collection[str]) -> set[str]:
         return set(connection.scalars(named))
 
 
-def _find(db: Database, condition: ColumnElement[bool]) -> Job | None:
+def _find(db: Database, query: Executable, value: str) -> Job | None:
     with db.read() as connection:
-        row = connection.execute(select(jobs).where(condition)).first()
+        row = connection.execute(query, {"value": value}).first()
         return Job.from_row(row) if row else None

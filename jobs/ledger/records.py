@@ -1,6 +1,6 @@
 """Rows, as the rest of the program sees them."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
@@ -87,7 +87,8 @@ class Job:
 
     @classmethod
     def from_row(cls, row: Row[Any]) -> "Job":
-        values = {field.name: row._mapping[field.name] for field in fields(cls)}
+        columns = row._mapping
+        values = {name: columns[name] for name in cls.__dataclass_fields__}
         values["plan"] = Plan.model_validate(row.plan)
         return cls(**values)
 

@@ -28,7 +28,9 @@ metadata = MetaData(
 
 
 def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
-    return Index(name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(where))
+    # SQLite uses the index only if a query words its condition alike.
+    on_sqlite = where.replace("NOT paused", "paused = 0")
+    return Index(name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(on_sqlite))
 
 
 def _number() -> Column[int]:
@@ -100,7 +102,15 @@ jobs = Table(
     CheckConstraint("lease_expires_at IS NULL OR token IS NOT NULL", name="lease_needs_token"),
     Index("ix_jobs_status", "status", "number"),
     _partial_index("ix_jobs_unfinished", "queue", "broker_priority", "number", where="completed_at IS NULL"),
-    _partial_index("ix_jobs_undispatched", "broker_priority", "number", where="completed_at IS NULL AND token IS NULL"),
+    _partial_index(
+        "ix_jobs_dispatchable",
+        "broker_priority",
+        "number",
+        where="completed_at IS NULL AND token IS NULL AND NOT paused",
+    ),
+    _partial_index(
+        "ix_jobs_in_broker", "queue", "broker_priority", "sent_at", where="token IS NOT NULL AND claimed_at IS NULL"
+    ),
     _partial_index("ix_jobs_unconfirmed", "number", where="token IS NOT NULL AND sent_at IS NULL"),
     _partial_index("ix_jobs_unfinished_in_batch", "batch_id", where="completed_at IS NULL"),
     _partial_index("ix_jobs_ended", "completed_at", where="completed_at IS NOT NULL"),

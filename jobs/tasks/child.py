@@ -5,18 +5,20 @@ import logging
 import os
 import signal
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-from celery import Task, shared_task
+from celery import Task, shared_task, signals
 from celery.exceptions import Ignore
 
 from jobs.attempt.assemble import assemble_job
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.collect import abort_abandoned_uploads, collect_orphans
 from jobs.attempt.flags import Flags
-from jobs.attempt.outcome import Outcome, run_attempt
+from jobs.attempt.outcome import Outcome, Tail, Work, run_attempt, wait_for_tail
 from jobs.attempt.services import Services
+from jobs.attempt.writer import FLUSH_SECONDS
 from jobs.errors import ModelUnavailable, describe
 from jobs.ledger.queries import find_job
 from jobs.ledger.records import Status
@@ -56,17 +58,17 @@ def collect() -> None:
     try_call(lambda: forget_old_webhooks(services.db))
 
 
-def _render_job(attempt: Attempt) -> None:
+def _render_job(attempt: Attempt) -> Tail:
     # After the claim, so that the lease and the deadline for loading cover it.
     try:
         render_job = _import_render_job()
     except Exception as error:
         raise ModelUnavailable(f"Cannot import torch and diffusers: {describe(error)}") from error
-    render_job(attempt)
+    return render_job(attempt)
 
 
 @cache
-def _import_render_job() -> Callable[[Attempt], None]:
+def _import_render_job() -> Callable[[Attempt], Tail]:
     # The collector takes over a quarter of this import's time, and would scan its objects again at every full pass.
     gc.disable()
     try:
@@ -80,19 +82,22 @@ def _import_render_job() -> Callable[[Attempt], None]:
     return render_job
 
 
-def _run(task: Task, job_id: str, work: Callable[[Attempt], None]) -> None:
+@signals.worker_process_shutdown.connect  # type: ignore[untyped-decorator]
+def _before_exit(**_: Any) -> None:
+    wait_for_tail()
+
+
+def _run(task: Task, job_id: str, work: Work) -> None:
     services, dispatcher, flags = _open()
-    # A supervisor may send SIGTERM to the whole process group.
-    handler = signal.signal(signal.SIGTERM, lambda *_: flags.drain())
-    try:
-        with logging_for(job_id):
-            outcome = run_attempt(services, flags, task.request.id, task.request.hostname, work)
-        # Whatever comes next, assembly or another attempt, need not wait for reconcile.
-        try_call(lambda: dispatcher.dispatch(job_id))
-    finally:
-        signal.signal(signal.SIGTERM, handler)
+    # A supervisor may send SIGTERM to the whole process group. For good, since a tail outlives its task.
+    signal.signal(signal.SIGTERM, lambda *_: flags.drain())
+    # Whatever comes next, assembly or another attempt, need not wait for reconcile.
+    send_on = partial(try_call, partial(dispatcher.dispatch, job_id))
+    with logging_for(job_id):
+        outcome = run_attempt(services, flags, task.request.id, task.request.hostname, work, send_on)
     if outcome == Outcome.POISONED:
         log.warning("Job %s: replacing this process.", job_id)
+        wait_for_tail(FLUSH_SECONDS)
         os._exit(1)
     if outcome != Outcome.ENDED and not flags.draining:
         job = find_job(services.db, job_id)

@@ -18,7 +18,7 @@ def install_revoke(flags: Flags, db: Database, errands: Errands) -> None:
 
     def revoke(state: Any, task_id: str | list[str], **_: Any) -> Any:
         for token in map(str, maybe_list(task_id) or []):
-            if token in worker_state.requests:
+            if token in worker_state.requests or flags.is_active(token):
                 flags.revoke(token)
             # If a job still holds the token, the revoke came from Flower or `celery control`, and means cancel.
             errands.add(partial(transitions.cancel_by_token, db, token), insist=True)

@@ -58,6 +58,8 @@ class Watchdog:
             if self._flags.draining:
                 return "The worker is shutting down."
             return f"Loading took over {settings.load_seconds:g} s." if clock.silent > settings.load_seconds else None
+        if activity.doing == "compiling" and not self._flags.draining:
+            return f"Compiling took over {settings.load_seconds:g} s." if clock.silent > settings.load_seconds else None
         if clock.told_to_stop > settings.stop_seconds:
             return f"The worker's process did not stop within {settings.stop_seconds:g} s."
         if clock.silent > settings.step_seconds:
@@ -87,7 +89,7 @@ class Watchdog:
             transition = partial(transitions.record_crash, db, token, cause, self._services.settings.max_crashes)
         self._errands.add(transition, insist=True)
         self._errands.add(partial(self._dispatcher.dispatch, activity.job_id))
-        self._flags.clear_child(activity.pid)
+        self._flags.clear_attempt(activity.token)
 
 
 def _is_alive(pid: int) -> bool:

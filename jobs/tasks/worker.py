@@ -44,6 +44,8 @@ log = logging.getLogger(__name__)
 
 def run_worker(services: Services, model_ids: Sequence[str]) -> None:
     """A GPU worker for these models, or with none the control worker."""
+    # By default torch keeps compiled kernels in the temporary folder, which a reboot empties.
+    os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(services.settings.data_dir / "compiled"))
     with scratch_folder(services.settings.data_dir) as folder:
         os.environ[FLAGS_VARIABLE] = str(folder)
         _Parent(services, Flags(folder), model_ids).run()

@@ -13,7 +13,7 @@ from jobs import faults
 from jobs.errors import ConfigurationError, ServiceError
 from jobs.ledger import messages, postgresql, queries, transitions
 from jobs.ledger.database import Database
-from jobs.ledger.forecast import queue_places
+from jobs.ledger.forecast import Pace, queue_places
 from jobs.ledger.installation import begin_reconcile, installation_id
 from jobs.ledger.records import Progress
 from jobs.ledger.schema import alembic_config, check_schema, migrate
@@ -157,7 +157,9 @@ def test_a_job_that_backs_off_is_not_dispatched_yet(db):
 def test_a_job_that_resumes_waits_ahead_of_its_own_priority_only(db):
     normal, resumed, high = submit(db), submit(db), submit(db, priority="high")
     transitions.give_back(db, start(db, resumed), "yield")
-    places = queue_places(db, "gpu.demo", [queries.find_job(db, job.id) for job in (high, resumed, normal)], 30)
+    places = queue_places(
+        db, "gpu.demo", [queries.find_job(db, job.id) for job in (high, resumed, normal)], Pace(0, 0, 0)
+    )
     assert [places[job.id].position for job in (high, resumed, normal)] == [1, 2, 3]
 
 

@@ -61,11 +61,15 @@ def test_one_message_lost_among_those_sent_together_is_sent_again_ahead_of_the_r
 def test_a_waiting_jobs_estimate_counts_what_is_ahead_and_the_workers(db):
     first = running_on(db, "a")
     second, third = submit(db), submit(db)
-    assert forecast.queue_places(db, "gpu.demo", [second, third], 60)[second.id] == forecast.Place(1, None)
+
+    def places():
+        return forecast.queue_places(db, "gpu.demo", [second, third], forecast.pace_of(db, "gpu.demo", 60))
+
+    assert places()[second.id] == forecast.Place(1, None)
     forecast.record_speed(db, "demo", 10 / queries.find_job(db, first).plan.work)
-    assert forecast.queue_places(db, "gpu.demo", [second, third], 60)[third.id].eta_seconds == pytest.approx(30)
+    assert places()[third.id].eta_seconds == pytest.approx(30)
     workers.report_worker(db, "b", "gpu", {"demo": None})
-    assert forecast.queue_places(db, "gpu.demo", [second, third], 60)[third.id].eta_seconds == pytest.approx(20)
+    assert places()[third.id].eta_seconds == pytest.approx(20)
 
 
 def test_a_stream_of_jobs_for_one_model_does_not_starve_another():

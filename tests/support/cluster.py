@@ -11,6 +11,7 @@ from unittest import mock
 import httpx
 
 from jobs.attempt.collect import collect_orphans
+from jobs.attempt.flags import Flags
 from jobs.attempt.services import Services
 from jobs.ledger import queries
 from jobs.ledger.records import ASSEMBLE_QUEUE, Message
@@ -245,7 +246,9 @@ class Cluster:
         return list(self.services.settings.data_dir.glob(f"scratch/*/*/{pattern}"))
 
     def is_busy(self, worker):
-        return any(self.flag_files(f"{process.pid}.activity") for process in worker.family())
+        pids = {process.pid for process in worker.family()}
+        folders = self.services.settings.data_dir.glob("scratch/*/*")
+        return any(activity.pid in pids for folder in folders for activity in Flags(folder).activities())
 
     def wait_until_told(self, token, flag="revoked"):
         wait_for(lambda: self.flag_files(f"{token}.{flag}"), "the stop flag")

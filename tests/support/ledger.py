@@ -4,8 +4,9 @@ import uuid
 
 from sqlalchemy import text
 
+from jobs.batching import Planned
 from jobs.catalog import load_catalog
-from jobs.ledger import messages, submissions, transitions
+from jobs.ledger import batch_transitions, messages, submissions, transitions
 from jobs.ledger.records import Progress
 from jobs.planning import make_plan
 from jobs.spec import VideoRequest
@@ -19,6 +20,13 @@ def submit(db, key=None, **fields):
     request = VideoRequest(prompt="a ball", num_frames=29, **fields)
     plan = make_plan(request, DEMO, max_seconds=60, drawn_seed=1)
     return submissions.submit(db, submissions.NewJob(plan, None, {}, request.priority, request.digest(), key))
+
+
+def submit_batch(db, count):
+    """Of such jobs."""
+    request = VideoRequest(prompt="a ball", num_frames=29)
+    planned = Planned(request, make_plan(request, DEMO, max_seconds=60, drawn_seed=1))
+    return batch_transitions.submit(db, batch_transitions.NewBatch([planned] * count, None, []))
 
 
 def dispatch(db, job):

@@ -98,7 +98,7 @@ source = "broken"
 def build_catalog(folder):
     """Returns the path of a catalog with a tiny model of each family, and one whose weights are cut off."""
     torch.manual_seed(0)
-    builders = {"wan": _wan, "ltx": _ltx, "broken": _ltx, "a14b": _a14b, "vace": _vace}
+    builders = {"wan": _wan, "ltx": ltx_pipeline, "broken": ltx_pipeline, "a14b": _a14b, "vace": _vace}
     builders |= {"helios": _helios, "helios-distilled": _helios_distilled}
     loras = ""
     for name, build in builders.items():
@@ -175,7 +175,7 @@ def _write_lora(transformer, path):
     save_file(tensors, path)
 
 
-def _ltx(tokenizer):
+def ltx_pipeline(tokenizer, head_size=12, heads=2, layers=2):
     vae = AutoencoderKLLTXVideo(
         latent_channels=8,
         block_out_channels=(8,) * 4,
@@ -191,10 +191,10 @@ def _ltx(tokenizer):
     transformer = LTXVideoTransformer3DModel(
         in_channels=8,
         out_channels=8,
-        num_attention_heads=2,
-        attention_head_dim=12,
-        cross_attention_dim=24,
-        num_layers=2,
+        num_attention_heads=heads,
+        attention_head_dim=head_size,
+        cross_attention_dim=heads * head_size,
+        num_layers=layers,
         caption_channels=32,
     )
     # Not the class that we load it as: the published folder's index may name either.

@@ -1,0 +1,119 @@
+"""Does the control plane slow down with 100,000 finished and 10,000 waiting jobs? Against one with 100 in all."""
+
+import asyncio
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import partial
+
+import uvloop
+from sqlalchemy import text
+
+from benchmarks.rig import report, running_cluster, spread, timed, wait_until_completed
+from jobs.ledger.tables import jobs
+from jobs.tasks.dispatch import Dispatcher
+from jobs.tasks.reconcile import reconcile
+from tests.support.cluster import Cluster
+from tests.support.waiting import wait_for
+
+ROUNDS = 5
+CALLS = 100
+POLLERS = 20
+POLL_SECONDS = 4
+
+
+def copy_finished(cluster: Cluster, job_id: str, copies: int) -> None:
+    """Of a job that was really rendered, with its events and its objects' rows."""
+    names = ", ".join(column.name for column in jobs.c if column.name not in ("number", "id"))
+    new_id = "'video_' || md5(n::text)"
+    statements = [
+        f"INSERT INTO jobs (id, {names}) SELECT {new_id}, {names} FROM jobs, series WHERE id = :job",
+        f"INSERT INTO events SELECT {new_id}, seq, type, created_at, data FROM events, series WHERE job_id = :job",
+        f"INSERT INTO objects SELECT {new_id}, kind, segment, part, fingerprint, key || n, size, sha256 "
+        "FROM objects, series WHERE job_id = :job",
+    ]
+    for first in range(0, copies, 10_000):
+        series = f"WITH series AS (SELECT generate_series({first + 1}, {min(first + 10_000, copies)}) AS n) "
+        with cluster.services.db.write() as connection:
+            for statement in statements:
+                connection.execute(text(series + statement), {"job": job_id})
+
+
+def fill(cluster: Cluster, finished: int, waiting: int) -> dict[str, str]:
+    """Returns some jobs to ask about. The worker stands still in the job before those that wait."""
+    done = wait_until_completed(cluster, cluster.submit(num_frames=17))["id"]
+    copy_finished(cluster, done, finished - 1)
+    running, _ = cluster.hold("block")
+    first = cluster.shots(cluster.submit_batch([{}] * waiting))[0]
+    wait_for(lambda: cluster.queue_length("gpu.demo") == waiting)
+    with cluster.services.db.read() as connection:
+        connection.execute(text("ANALYZE"))  # As autovacuum would, within a minute.
+    cluster.beat.kill()  # Reconcile is timed here.
+    last = cluster.get("/v1/videos", limit=1)["first_id"]
+    return {"a finished": done, "a running": running, "the first waiting": first, "the last waiting": last}
+
+
+def operations(cluster: Cluster, dispatcher: Dispatcher, ids: dict[str, str]) -> dict[str, Callable[[], float]]:
+    def submit() -> float:
+        seconds, job_id = timed(cluster.submit)
+        # Sent and gone before the next, so that the small installation stays small.
+        wait_for(lambda: cluster.token(job_id))
+        cluster.http.delete(f"/v1/videos/{job_id}")
+        return seconds
+
+    calls = {f"Status of {which} job": partial(cluster.job, job_id) for which, job_id in ids.items()}
+    calls["List"] = partial(cluster.get, "/v1/videos")
+    calls["List of completed jobs"] = partial(cluster.get, "/v1/videos", status="completed")
+    calls["Reconcile"] = partial(reconcile, cluster.services, dispatcher)
+    return {"Submit": submit} | {name: lambda call=call: timed(call)[0] for name, call in calls.items()}
+
+
+def compare(name: str, small: Callable[[], float], large: Callable[[], float]) -> bool:
+    rounds = [[(small(), large()) for _ in range(CALLS // (5 if name == "Submit" else 1))] for _ in range(ROUNDS)]
+    medians = [[1000 * statistics.median(side) for side in zip(*pairs, strict=True)] for pairs in rounds]
+    few, many = map(statistics.median, zip(*medians, strict=True))
+    return report(f"{name}, {many:.2f} ms over {few:.2f} ms", [many / few for few, many in medians], 1.5, "")
+
+
+async def poll(port: int, job_ids: list[str]) -> float:
+    """Replies a second. On bare sockets, since a full client would take more of the machine than the server."""
+
+    async def ask_again_and_again(job_id: str) -> int:
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        count = 0
+        while time.monotonic() < deadline:
+            writer.write(f"GET /v1/videos/{job_id} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+            head = await reader.readuntil(b"\r\n\r\n")
+            assert head.startswith(b"HTTP/1.1 200"), head
+            await reader.readexactly(int(head.partition(b"content-length: ")[2].split()[0]))
+            count += 1
+        writer.close()
+        return count
+
+    deadline = time.monotonic() + POLL_SECONDS
+    pollers = (ask_again_and_again(job_ids[number % len(job_ids)]) for number in range(POLLERS))
+    return sum(await asyncio.gather(*pollers)) / POLL_SECONDS
+
+
+def main() -> None:
+    with ExitStack() as stack:
+        sides = []
+        for finished, waiting in ((90, 10), (100_000, 10_000)):
+            cluster = stack.enter_context(running_cluster(lease_seconds=30))
+            dispatcher = stack.enter_context(closing(Dispatcher(cluster.services.settings, cluster.services.db)))
+            ids = fill(cluster, finished, waiting)
+            sides.append(operations(cluster, dispatcher, ids))
+        met = [compare(name, *(side[name] for side in sides)) for name in sides[0]]
+
+        def rates(job_ids: list[str]) -> list[float]:
+            return [uvloop.run(poll(cluster.http.base_url.port, job_ids)) for _ in range(3)]
+
+        met += [report("Polls a second, of those four jobs", rates(list(ids.values())), 500, "", at_least=True)]
+        print(f"Of the last waiting job alone, the worst case: {spread(rates([ids['the last waiting']]), '')}")
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""An LTX model with random weights, sized so that a CPU takes a second or two for a second of 480p video."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from transformers import T5Tokenizer
+
+from jobs.gpu.library_logs import adopt_library_logs
+from tests.support.tiny_models import ltx_pipeline
+
+ENTRY = """
+[sized]
+base = "ltx"
+source = "sized"
+size = "832x480"
+segment_frames = 25
+min_segment_frames = 1
+overlap = 1
+num_inference_steps = 8
+guidance_scale = 1
+dtype = "float32"
+vae_dtype = "float32"
+"""
+
+
+@contextmanager
+def sized_catalog() -> Iterator[Path]:
+    adopt_library_logs()
+    with tempfile.TemporaryDirectory() as folder:
+        torch.manual_seed(0)
+        ltx_pipeline(T5Tokenizer(), head_size=64, heads=4, layers=3).save_pretrained(Path(folder, "sized"))
+        (catalog := Path(folder, "catalog.toml")).write_text(ENTRY)
+        yield catalog
+
+
+def request(segments: int, **fields: object) -> dict[str, object]:
+    return {"model": "sized", "num_frames": 1 + 24 * segments, "num_inference_steps": None} | fields

@@ -1,0 +1,25 @@
+"""The catalog's settings for speed, on diffusers' public API. Each changes the frames' last bits, or more."""
+
+from typing import Any
+
+import torch
+from diffusers import FirstBlockCacheConfig
+
+from jobs.catalog import Model
+
+# Each size is compiled for itself. Past torch's own limit of 8, the others would silently run uncompiled.
+MOST_COMPILED_VARIANTS = 256
+
+
+def speed_up(transformer: Any, model: Model) -> None:
+    if model.fp8:
+        transformer.enable_layerwise_casting(storage_dtype=torch.float8_e4m3fn, compute_dtype=transformer.dtype)
+    if model.attention:
+        transformer.set_attention_backend(model.attention)
+    if model.step_cache:
+        transformer.enable_cache(FirstBlockCacheConfig(threshold=model.step_cache))
+    if model.compile:
+        # No kernel for many sizes, and none picked by timing: the frames would depend on the worker's past.
+        transformer.compile_repeated_blocks(
+            dynamic=False, options={"deterministic": True}, recompile_limit=MOST_COMPILED_VARIANTS
+        )

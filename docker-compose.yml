@@ -3,7 +3,7 @@
 name: longtake
 
 x-role: &role
-  image: longtake:cpu
+  # With no `image`: services that export one name at once can fail. They still share all their layers.
   build: .
   init: true
   restart: unless-stopped

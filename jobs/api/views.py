@@ -11,6 +11,7 @@ from jobs.attempt.services import Services
 from jobs.inputs import Input
 from jobs.ledger.forecast import Pace, Place, pace_of, queue_places
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
+from jobs.ledger.retention import expiries
 from jobs.plan import format_seconds
 from jobs.spec import LoraChoice, Priority
 
@@ -105,7 +106,9 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     for queue in {job.queue for job in waiting}:
         in_queue = [job for job in waiting if job.queue == queue]
         places |= queue_places(services.db, queue, in_queue, _recent_pace(services, queue, int(time.monotonic())))
-    return [_view(job, places.get(job.id), services.settings.retention_seconds) for job in jobs]
+    keep_seconds = services.settings.retention_seconds
+    expiry = expiries(services.db, jobs, keep_seconds) if keep_seconds else {}
+    return [_view(job, places.get(job.id), expiry.get(job.id)) for job in jobs]
 
 
 def view_job(services: Services, job: Job) -> Video:
@@ -118,7 +121,7 @@ def _recent_pace(services: Services, queue: str, _second: int) -> Pace:
     return pace_of(services.db, queue, services.settings.lease_seconds)
 
 
-def _view(job: Job, place: Place | None, keep_seconds: float | None) -> Video:
+def _view(job: Job, place: Place | None, expires_at: float | None) -> Video:
     eta_seconds = place.eta_seconds if place else job.eta_seconds
     plan, origin = job.plan, job.plan.origin
     return Video(
@@ -131,7 +134,7 @@ def _view(job: Job, place: Place | None, keep_seconds: float | None) -> Video:
         size=f"{plan.width}x{plan.height}",
         created_at=int(job.created_at),
         completed_at=None if job.completed_at is None else int(job.completed_at),
-        expires_at=int(job.completed_at + keep_seconds) if job.completed_at and keep_seconds else None,
+        expires_at=int(expires_at) if expires_at else None,
         error=JobError(code=job.error_code, message=job.error_message or "") if job.error_code else None,
         phase=Phase(job.phase) if job.phase else None,
         wait_reason=job.wait_reason,

@@ -12,13 +12,20 @@ _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batc
 
 
 def close_ended_batches(db: Database) -> None:
+    """Those that no job closed, as when the last two end at once and neither sees the other end."""
     with db.read() as connection:
         ended = list(connection.scalars(select(batches.c.id).where(_ENDED).order_by(batches.c.number).limit(100)))
     for batch_id in ended:
         with db.write() as connection:
-            lock = select(batches.c.id).where(batches.c.id == batch_id).with_for_update(skip_locked=True)
-            if connection.scalar(lock):
-                close_if_ended(connection, batch_id)
+            close_unless_locked(connection, batch_id)
+
+
+def close_unless_locked(connection: Connection, batch_id: str) -> None:
+    """Never waits, so a transaction that holds a job's row may call it, against the usual order of locks."""
+    if connection.scalar(
+        select(batches.c.id).where(batches.c.id == batch_id, _ENDED).with_for_update(skip_locked=True)
+    ):
+        close_if_ended(connection, batch_id)
 
 
 def close_if_ended(connection: Connection, batch_id: str) -> None:

@@ -1,6 +1,6 @@
 """What is done to a whole batch at once. Each locks the batch's row, and then its jobs in the order of their numbers.
 
-A single job's transition never writes its batch's row: a batch's state is counted from its jobs.
+A single job's transition never waits for its batch's row: a batch's state is counted from its jobs.
 """
 
 import uuid

@@ -1,17 +1,31 @@
 """Deletes the rows of what ended longer ago than the operator keeps it."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import delete, exists, select
 
 from jobs.ledger.database import Database, Now
+from jobs.ledger.records import Job
 from jobs.ledger.tables import batches, jobs, objects, shots
 
 JOBS_AT_ONCE = 20
 
 
+def expiries(db: Database, some: Sequence[Job], keep_seconds: float) -> dict[str, float]:
+    """By id, for those whose time has begun to run."""
+    ended = {job.id: job.completed_at for job in some if job.completed_at and not job.batch_id}
+    if in_batches := [job.id for job in some if job.ended and job.batch_id]:
+        closings = select(jobs.c.id, batches.c.closed_at).join(batches).where(jobs.c.id.in_(in_batches))
+        with db.read() as connection:
+            ended |= {job_id: closed_at for job_id, closed_at in connection.execute(closings) if closed_at}
+    return {job_id: at + keep_seconds for job_id, at in ended.items()}
+
+
 def remove_expired_jobs(db: Database, keep_seconds: float) -> dict[str, list[str]]:
-    """Returns the keys that each one named. A film keeps its first shots while its last ones render."""
-    in_open_batch = exists().where(batches.c.id == jobs.c.batch_id, batches.c.closed_at.is_(None))
-    expired = select(jobs.c.id).where(jobs.c.completed_at < Now() - keep_seconds, ~in_open_batch)
+    """Returns the keys that each one named. A film's shots count from when its last one ends."""
+    batch_is_kept = batches.c.closed_at.is_(None) | (batches.c.closed_at >= Now() - keep_seconds)
+    in_kept_batch = exists().where(batches.c.id == jobs.c.batch_id, batch_is_kept)
+    expired = select(jobs.c.id).where(jobs.c.completed_at < Now() - keep_seconds, ~in_kept_batch)
     with db.write() as connection:
         ids = list(connection.scalars(expired.limit(JOBS_AT_ONCE).with_for_update(skip_locked=True)))
         keys: dict[str, list[str]] = {job_id: [] for job_id in ids}

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from jobs.faults import fault_point
+from jobs.ledger.batch_endings import close_unless_locked
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Lease, Phase, Progress, Status, gpu_queue
 from jobs.ledger.tables import events, jobs, objects
@@ -259,6 +260,8 @@ def _end(connection: Connection, job: Job, status: Status, code: str | None = No
     _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
     add_webhooks(connection, f"video.{status}", [(job.id, job.webhook_url)])
     count(connection, [(Tally.JOB_ENDED, job.plan.model, status)])
+    if job.batch_id:
+        close_unless_locked(connection, job.batch_id)
 
 
 def _crash(connection: Connection, job: Job, reason: str, cause: str, max_crashes: int) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 from flower.api import BaseApiHandler
 from flower.views import BaseHandler
-from tornado.web import HTTPError
+from flower.views.monitor import Metrics
+from tornado.web import HTTPError, authenticated
 
 from jobs.addresses import foreign_header, is_loopback
 from jobs.catalog import load_catalog
@@ -22,6 +23,7 @@ def run_flower(settings: Settings, host: str, port: int) -> None:
     if settings.flower_password:
         # Not as a flag, since any user can read a command line.
         os.environ["FLOWER_BASIC_AUTH"] = f"{USER}:{settings.flower_password}"
+        Metrics.get = authenticated(Metrics.get)
     elif is_loopback(host):
         # In place of its API's own check, which would turn the Terminate button off.
         BaseHandler.prepare = BaseApiHandler.prepare = _refuse_web_pages

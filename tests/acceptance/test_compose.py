@@ -87,7 +87,7 @@ def test_the_services_own_commands_and_variables_render_a_video(folder):
         assert list((folder / "redis/appendonlydir").glob("*.aof"))
 
         with httpx.Client(base_url=compose.url("flower"), trust_env=False) as flower:
-            assert [flower.get(path).status_code for path in ("/", "/api/workers")] == [401, 401]
+            assert [flower.get(path).status_code for path in ("/", "/api/workers", "/metrics")] == [401] * 3
             flower.auth = ("longtake", secrets["LONGTAKE_FLOWER_PASSWORD"])
             shown = flower.get("/api/workers?refresh=1").raise_for_status().text + flower.get("/broker").text
         compose.processes["worker"].popen.terminate()

@@ -1,5 +1,6 @@
 """The dashboard, in a real browser."""
 
+import os
 import re
 
 import pytest
@@ -123,6 +124,10 @@ def test_batches_schedules_and_workers(page, cluster, tmp_path):
     choose("a red ball,1,2\na blue ball,long,2\n")
     press(page, "Submit batch")
     expect(page.get_by_role("row").nth(1)).to_contain_text("3seconds")
+    (tmp_path / "shots.csv").write_text("mended")
+    os.utime(tmp_path / "shots.csv", (0, 0))
+    press(page, "Preview")
+    expect(page.get_by_text("shots.csv has changed since it was chosen.")).to_be_visible()
     choose("a red ball,1,2\n<i>a blue ball</i>,1,2\n")
     press(page, "Preview")
     expect(page.get_by_role("cell", name="<i>a blue ball</i>")).to_be_visible()

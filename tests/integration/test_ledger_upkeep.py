@@ -5,13 +5,14 @@ from alembic import command
 from sqlalchemy import text
 
 from jobs.batching import Planned
-from jobs.ledger import batch_queries, batch_transitions, queries, tallies, transitions, webhooks
+from jobs.ledger import batch_queries, batch_transitions, queries, retention, tallies, transitions, webhooks
 from jobs.ledger.batch_endings import close_ended_batches
 from jobs.ledger.database import Database
 from jobs.ledger.records import Status
 from jobs.ledger.schema import alembic_config, migrate
 from jobs.planning import make_plan
 from jobs.spec import VideoRequest
+from tests.support import ledger
 from tests.support.ledger import DEMO, start, submit
 
 URL = "https://hooks.invalid/"
@@ -41,14 +42,36 @@ def test_an_ending_and_its_webhook_are_one_transaction(db):
     assert (queries.find_job(db, job.id).status, told(db)) == ("queued", [])
 
 
-def test_a_retry_that_comes_before_reconcile_does_not_swallow_the_batchs_ending(db):
+def test_a_batchs_last_job_writes_the_batchs_webhook(db):
+    transitions.fail(db, start(db, submit_batch(db)[1]), "code", "message")
+    assert told(db) == ["video.failed", "batch.completed"]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("retry_first", [False, True])
+def test_the_ending_of_a_batch_that_was_locked_is_not_lost(db, retry_first):
     batch_id, job = submit_batch(db)
-    close_ended_batches(db)
-    transitions.fail(db, start(db, job), "code", "message")
+    with db.write() as connection:
+        connection.execute(text("SELECT id FROM batches FOR NO KEY UPDATE"))
+        transitions.fail(db, start(db, job), "code", "message")
     assert told(db) == ["video.failed"]
-    batch_transitions.retry(db, batch_id, [Status.FAILED])
+    if retry_first:
+        batch_transitions.retry(db, batch_id, [Status.FAILED])
     close_ended_batches(db)
     assert told(db) == ["video.failed", "batch.completed"]
+
+
+def test_a_batchs_early_shot_is_kept_as_long_as_its_last(db):
+    early, last = (shot.job for shot in batch_queries.list_shots(db, ledger.submit_batch(db, 2)))
+    transitions.cancel(db, early.id)
+    with db.write() as connection:
+        connection.execute(text("UPDATE jobs SET completed_at = completed_at - 1000"))
+    early = queries.find_job(db, early.id)
+    assert (retention.remove_expired_jobs(db, 100), retention.expiries(db, [early], 100)) == ({}, {})
+    transitions.cancel(db, last.id)
+    assert retention.remove_expired_jobs(db, 100) == {}
+    assert retention.expiries(db, [early], 100)[early.id] >= queries.find_job(db, last.id).completed_at + 100
+    assert retention.remove_expired_jobs(db, -1).keys() == {early.id, last.id}
 
 
 def test_a_late_failure_does_not_undo_a_later_delivery(db):

@@ -38,6 +38,14 @@ def test_an_idle_worker_spares_the_others_only_if_it_serves_the_model(db):
     assert preempt(db, 60) == [busy]
 
 
+def test_it_is_the_job_on_the_device_that_yields_not_the_one_in_its_last_write(db):
+    running_on(db, "a")
+    age_everything(db)
+    on_device = running_on(db, "a")
+    urgent(db)
+    assert preempt(db, 60) == [on_device]
+
+
 def test_a_new_job_is_not_sent_past_those_that_are_being_sent(db):
     submit(db)
     being_sent = messages.mint_tokens(db)

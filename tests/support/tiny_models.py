@@ -89,6 +89,14 @@ base = "demo"
 [spare-wan]
 base = "tiny-wan"
 
+[cached]
+base = "demo"
+step_cache = 0.5
+
+[compiled]
+base = "demo"
+compile = true
+
 [broken]
 base = "demo"
 source = "broken"

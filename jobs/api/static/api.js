@@ -19,6 +19,7 @@ export function saveKey(key, remember = false) {
 export async function request(method, path, { params = {}, body, headers = {}, key = savedKey() } = {}) {
   const query = new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== ""));
   const asJson = body && !(body instanceof FormData);
+  if (body instanceof FormData) await checkFiles(body);
   // Relative, so that the dashboard also works under a proxy's prefix.
   const reply = await fetch(`v1/${path}${String(query) && `?${query}`}`, {
     method,
@@ -31,6 +32,15 @@ export async function request(method, path, { params = {}, body, headers = {}, k
   });
   if (!reply.ok) throw new Refusal(reply.status, (await reply.json().catch(() => ({}))).error);
   return reply;
+}
+
+/** A browser will not send a file that was saved after it was chosen, and tells of that as of a dead server. */
+async function checkFiles(form) {
+  for (const [param, value] of form) {
+    await value.slice(0, 1).arrayBuffer?.().catch(() => {
+      throw new Refusal(400, { param, message: `${value.name} has changed since it was chosen. Choose it again.` });
+    });
+  }
 }
 
 export async function call(method, path, options) {

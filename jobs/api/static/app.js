@@ -11,7 +11,7 @@ import { newBatchPage, newSchedulePage, newVideoPage } from "./pages/new.js";
 import { schedulePage, schedulesPage } from "./pages/schedules.js";
 import { signInPage } from "./pages/sign_in.js";
 import { workersPage } from "./pages/workers.js";
-import { badge, empty } from "./parts.js";
+import { badge, empty, withParams } from "./parts.js";
 
 const POLL_MS = 1000;
 const HEALTH_MS = 10_000;
@@ -72,6 +72,8 @@ async function keepFresh(view) {
 }
 
 function showFailure(error, view) {
+  // The job that this page of a list starts after is gone.
+  if (error.param === "after" && view.params.after) return location.replace(withParams(view, { after: null }));
   const passing = ![400, 401, 404].includes(error.status);
   offline.hidden = !passing;
   offline.textContent = `${error.message} Trying again.`;

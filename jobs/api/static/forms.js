@@ -37,6 +37,8 @@ export function form(send, fields, buttons) {
       result.replaceChildren(refusal(error));
       const culprit = element.elements.namedItem(error.param ?? "");
       culprit?.closest("details")?.setAttribute("open", "");
+      // Or choosing the same file again would change nothing.
+      if (culprit?.type === "file") culprit.value = "";
       culprit?.focus();
     }
     submitters.forEach((button) => (button.disabled = false));

@@ -7,12 +7,15 @@ import { Events } from "./events.js";
 import { Player } from "./player.js";
 import { Strip } from "./strip.js";
 
+// An ended job never changes, but it may be deleted.
+const ENDED_POLL_MS = 10_000;
+
 export function jobPage(view) {
   const [top, details, player, events] = [h(""), h("section.panel"), new Player(), new Events()];
   const strip = new Strip(view, player);
-  let ended = false;
+  let [ended, askedAt] = [false, 0];
   return async () => {
-    if (ended) return Promise.all([player.show(ended), strip.show(ended)]);
+    if (ended && Date.now() - askedAt < ENDED_POLL_MS) return Promise.all([player.show(ended), strip.show(ended)]);
     const job = await get(`videos/${view.id}`);
     update(top, heading(job.name ?? job.prompt, null, actions(view, job)), status(job), notices(job));
     update(details, h("h2", {}, "Details"), facts(job));
@@ -21,7 +24,7 @@ export function jobPage(view) {
       view.root.append(top, h(".columns", {}, main, side));
     }
     await Promise.all([player.show(job), strip.show(job), events.show(job)]);
-    ended = job.completed_at && job;
+    [ended, askedAt] = [job.completed_at && job, Date.now()];
   };
 }
 

@@ -60,14 +60,17 @@ export class Strip {
 }
 
 function redo(job, { from_seconds, prompt }) {
+  const later = job.timeline.find(({ at }) => at > from_seconds);
   const fields = [
     h("p.muted", {}, "A new job keeps everything before this point, and renders the rest anew. This job stays as it is."),
     field("Prompt from here on", h("textarea", { name: "prompt", rows: 4, required: true }, prompt)),
+    later && checkbox("keep_timeline", `Keep the later changes of prompt, from ${timecode(later.at)}`),
     checkbox("new_seed", "Draw a new seed", true),
     job.batch_id && checkbox("replace", "Take this shot's place in its batch", true),
   ];
   return dialog(`Redo from ${timecode(from_seconds)}`, fields, "Redo", async (data, headers) => {
     const body = { from_seconds, prompt: data.get("prompt"), seed: data.has("new_seed") ? -1 : null, replace: data.has("replace") };
+    if (!data.has("keep_timeline")) body.timeline = [];
     location.hash = `/jobs/${(await call("POST", `videos/${job.id}/branch`, { body, headers })).id}`;
   });
 }

@@ -1,0 +1,108 @@
+"""What is done for speed must keep the guarantees: a job's last write beside the next job, compile, a step cache."""
+
+import os
+import shutil
+import signal
+
+import pytest
+
+from tests.conftest import needing_programs
+from tests.support.programs import MissingProgram
+from tests.support.waiting import wait_for
+
+
+def hold_the_last_write(cluster):
+    """Returns the job and its gate, once the device has gone on to another job, which is held too."""
+    job_id, write = cluster.hold("segment.write", segment=3)
+    return job_id, write, *cluster.hold("block", segment=1)
+
+
+def test_the_next_job_starts_beside_the_last_write_but_only_one_does(cluster):
+    first, write, second, block = hold_the_last_write(cluster)
+    assert cluster.job(first)["segments_done"] == 3
+    other_write, third = cluster.faults.gate("segment.write", segment=3), cluster.submit()
+    block.lift()
+    other_write.reached()
+    cluster.faults.log("heartbeat", job=first).reached(8)  # Longer than a lease.
+    assert cluster.job(third)["status"] == "queued"
+    write.lift()
+    other_write.lift()
+    assert [cluster.output(job_id) for job_id in (first, second, third)] == [cluster.reference()] * 3
+    assert cluster.reasons(first) == []
+
+
+def test_a_last_write_that_fails_or_is_cancelled_leaves_the_next_job_alone(cluster):
+    for cancelled in (True, False):
+        first, write, second, block = hold_the_last_write(cluster)
+        ended = cluster.faults.log("attempt.ended", job=first)
+        if cancelled:
+            cluster.cancel(first)
+        else:
+            cluster.faults.add("upload", "fail", "a bug", job=first)
+            write.lift()
+        ended.reached()
+        write.lift()
+        block.lift()
+        assert (cluster.output(second), cluster.reasons(second)) == (cluster.reference(), [])
+        cluster.ended(first, "cancelled" if cancelled else "completed")
+
+
+def test_a_crash_loses_neither_job_and_sigterm_waits_for_the_last_write(cluster):
+    first, _, second, block = hold_the_last_write(cluster)
+    os.kill(block.reached()["pid"], signal.SIGKILL)
+    assert cluster.output(first) == cluster.output(second) == cluster.reference()
+    assert cluster.reasons(first) == cluster.reasons(second) == ["crash"]
+
+    job_id, write = cluster.hold("segment.write", segment=3)
+    token = cluster.token(job_id)
+    wait_for(lambda: f"{token}] succeeded" in cluster.worker.log.read_text(), "its task to return")
+    cluster.worker.signal_group(signal.SIGTERM)
+    cluster.faults.log("heartbeat", job=job_id).reached(3)
+    write.lift()
+    assert cluster.worker.popen.wait(60) == 0
+    assert (cluster.output(job_id), cluster.reasons(job_id)) == (cluster.reference(), [])
+
+
+def test_with_a_step_cache_a_segment_starts_over_and_ends_the_same(cluster):
+    worker = cluster.add_worker("cached", checkpoint_seconds=0.000001)
+    expected = cluster.output(cluster.submit(model="cached"))
+    assert expected != cluster.reference()
+    gate = cluster.faults.gate("block", segment=1, step=5)
+    job_id = cluster.submit(model="cached")
+    gate.reached()
+    computed, urgent = cluster.faults.log("computed", job=job_id), cluster.submit(model="cached", priority="high")
+    cluster.wait_until_told(cluster.token(job_id), "yield")
+    gate.lift()
+    assert cluster.output(urgent) == cluster.output(job_id) == expected
+    assert (computed.hits[0]["segment"], computed.hits[0]["step"]) == (1, 0)
+    assert "Traceback" not in worker.log.read_text()
+
+
+@pytest.mark.timeout(600)
+def test_compiled_blocks_cancel_resume_and_are_not_compiled_again_by_the_next_process(cluster):
+    with needing_programs():
+        if not shutil.which("g++") and not shutil.which("clang++"):
+            raise MissingProgram("no C++ compiler, which torch.compile needs")
+    cluster.add_worker("compiled", checkpoint_seconds=0.000001, stop_seconds=0.5)
+    loads, first_block = cluster.faults.log("load"), cluster.faults.gate("block", part="transformer")
+    cancelled = cluster.submit(model="compiled")
+    wait_for(lambda: first_block.hits, "the self-test to compile", seconds=400)
+    cluster.cancel(cancelled)
+    # Far longer than the grace for a stop, which must not cut a compile short.
+    cluster.output(cluster.submit(num_frames=200))
+    first_block.lift()
+    expected = cluster.output(cluster.submit(model="compiled"))
+    assert (len(loads.hits), cluster.ended(cancelled, "cancelled")["segments_done"]) == (1, 0)
+
+    def kernels():
+        return {path: path.stat().st_mtime for path in cluster.services.settings.data_dir.glob("compiled/**/*.so")}
+
+    before, saved = kernels(), cluster.faults.log("checkpoint.committed", segment=1)
+    gate = cluster.faults.gate("block", segment=1, step=5)
+    job_id = cluster.submit(model="compiled")
+    saved.reached(5)
+    computed = cluster.faults.log("computed")
+    os.kill(gate.reached()["pid"], signal.SIGKILL)
+    assert cluster.output(job_id) == expected
+    assert (computed.hits[0]["segment"], computed.hits[0]["step"]) == (1, 5)
+    assert kernels() == before != {}

@@ -17,7 +17,7 @@ env:
 	$(PYTHON) scripts/make_env.py
 
 test: servers
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,--ignore tests/guarantees/test_chaos.py)
+	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,-m "not slow")
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -4,9 +4,12 @@ Never fused: unloading gives back the exact weights, and unfusing does not.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+import torch
 
 from jobs.catalog import Model
 from jobs.errors import JobFailed, ModelUnavailable, describe
@@ -51,7 +54,8 @@ class LoraSlot:
             try:
                 self._pipeline.unload_lora_weights()
                 for expert, path in enumerate(files):
-                    self._load(path, expert)
+                    with _fp8_hidden(transformers_of(self._pipeline)[expert]):
+                        self._load(path, expert)
             finally:
                 self._place_again()
             self._digest = digest
@@ -73,3 +77,17 @@ class LoraSlot:
         if ADAPTER not in getattr(transformers_of(self._pipeline)[expert], "peft_config", {}):
             raise ModelUnavailable(f"{path.name} has no weights for the transformer of {self._model.id}.")
         log.info("Loaded the LoRA %s.", path.name)
+
+
+@contextmanager
+def _fp8_hidden(transformer: Any) -> Iterator[None]:
+    """peft gives a LoRA the dtype of the layer under it, and in fp8 it cannot run. The stand-ins take no memory."""
+    dtype = transformer.dtype
+    held = [(each, each.data) for each in transformer.parameters() if each.dtype == torch.float8_e4m3fn]
+    for parameter, data in held:
+        parameter.data = data.new_zeros((), dtype=dtype).expand_as(data)
+    try:
+        yield
+    finally:
+        for parameter, data in held:
+            parameter.data = data

@@ -13,7 +13,7 @@ MOST_COMPILED_VARIANTS = 256
 
 def speed_up(transformer: Any, model: Model) -> None:
     if model.fp8:
-        transformer.enable_layerwise_casting(storage_dtype=torch.float8_e4m3fn, compute_dtype=transformer.dtype)
+        transformer.enable_layerwise_casting(torch.float8_e4m3fn, compute_dtype=getattr(torch, model.dtype))
     if model.attention:
         transformer.set_attention_backend(model.attention)
     if model.step_cache:

@@ -78,13 +78,14 @@ def test_with_a_step_cache_a_segment_starts_over_and_ends_the_same(cluster):
     assert "Traceback" not in worker.log.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_compiled_blocks_cancel_resume_and_are_not_compiled_again_by_the_next_process(cluster):
     with needing_programs():
         if not shutil.which("g++") and not shutil.which("clang++"):
             raise MissingProgram("no C++ compiler, which torch.compile needs")
     cluster.add_worker("compiled", checkpoint_seconds=0.000001, stop_seconds=0.5)
-    loads, first_block = cluster.faults.log("load"), cluster.faults.gate("block", part="transformer")
+    loads, first_block = cluster.faults.log("load", model="compiled"), cluster.faults.gate("block", part="transformer")
     cancelled = cluster.submit(model="compiled")
     wait_for(lambda: first_block.hits, "the self-test to compile", seconds=400)
     cluster.cancel(cancelled)

@@ -37,7 +37,7 @@ def test_an_ending_and_its_webhook_are_one_transaction(db):
     _, job = submit_batch(db)
     with pytest.raises(InterruptedError), db.write() as connection:
         transitions.cancel_within(connection, text("true"))
-        assert connection.scalar(text("SELECT count(*) FROM webhooks")) == 1
+        assert connection.scalar(text("SELECT count(*) FROM webhooks")) == 2
         raise InterruptedError
     assert (queries.find_job(db, job.id).status, told(db)) == ("queued", [])
 
@@ -75,7 +75,8 @@ def test_a_batchs_early_shot_is_kept_as_long_as_its_last(db):
 
 
 def test_a_late_failure_does_not_undo_a_later_delivery(db):
-    transitions.cancel(db, submit_batch(db)[1].id)
+    with db.write() as connection:
+        webhooks.add_webhooks(connection, "video.failed", [("job", URL)])
     stale = webhooks.take_due(db, -1, [])
     fresh = webhooks.take_due(db, 60, [])
     assert (fresh.id, webhooks.take_due(db, 60, [])) == (stale.id, None)

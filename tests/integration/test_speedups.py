@@ -1,4 +1,4 @@
-"""The catalog's settings for speed. `compile` needs a C++ compiler here, and is tested on a worker."""
+"""The catalog's settings for speed. `compile` is tested on a worker."""
 
 import pytest
 import torch
@@ -50,9 +50,9 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
 
 def test_placement_counts_fp8_weights_as_they_are_held(catalog):
     model = catalog["tiny-ltx"].model_copy(update={"fp8": True})
-    transformer = Loader("cpu").engine_for(model).family.pipelines[0].transformer
-    held = sum(parameter.nbytes for parameter in transformer.parameters())
-    assert weights.component_bytes(model, weights.locate(model))["transformer"] == pytest.approx(held, rel=0.1)
+    blocks = Loader("cpu").engine_for(model).family.pipelines[0].transformer.transformer_blocks
+    plain, halved = (weights.component_bytes(each, model.source)["transformer"] for each in (catalog[model.id], model))
+    assert plain - halved == pytest.approx(sum(parameter.nbytes for parameter in blocks.parameters()), rel=0.1)
 
 
 def test_an_unknown_attention_backend_is_named_at_load(catalog):

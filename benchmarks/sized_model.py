@@ -1,4 +1,4 @@
-"""An LTX model with random weights, sized so that a CPU takes a second or two for a second of 480p video."""
+"""An LTX model with random weights, sized so that a CPU takes about two seconds for a second of 480p video."""
 
 import tempfile
 from collections.abc import Iterator
@@ -11,6 +11,8 @@ from transformers import T5Tokenizer
 from jobs.gpu.library_logs import adopt_library_logs
 from tests.support.tiny_models import ltx_pipeline
 
+# Random weights draw noise, which encodes to 30 Mbit/s. This brings it to 5, about what real footage takes.
+CONTRAST = 0.15
 ENTRY = """
 [sized]
 base = "ltx"
@@ -19,7 +21,7 @@ size = "832x480"
 segment_frames = 25
 min_segment_frames = 1
 overlap = 1
-num_inference_steps = 8
+num_inference_steps = 4
 guidance_scale = 1
 dtype = "float32"
 vae_dtype = "float32"
@@ -31,7 +33,10 @@ def sized_catalog() -> Iterator[Path]:
     adopt_library_logs()
     with tempfile.TemporaryDirectory() as folder:
         torch.manual_seed(0)
-        ltx_pipeline(T5Tokenizer(), head_size=64, heads=4, layers=3).save_pretrained(Path(folder, "sized"))
+        pipeline = ltx_pipeline(T5Tokenizer(), head_size=64, heads=4)
+        for parameter in pipeline.vae.decoder.conv_out.parameters():
+            parameter.data *= CONTRAST
+        pipeline.save_pretrained(Path(folder, "sized"))
         (catalog := Path(folder, "catalog.toml")).write_text(ENTRY)
         yield catalog
 

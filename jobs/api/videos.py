@@ -20,12 +20,13 @@ from jobs.api.views import Page, Video, view_job, view_jobs
 from jobs.attempt.collect import delete_job_objects
 from jobs.errors import ServiceError
 from jobs.ledger import queries, transitions
-from jobs.ledger.records import Status
+from jobs.ledger.records import Job, Phase, Status
 from jobs.spec import VideoRequest
 from jobs.stored import Kind
 from jobs.tasks.background import try_call
 
 POLL_SECONDS = 0.2
+POLL_SECONDS_IN_ASSEMBLY = 0.04
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 
@@ -63,7 +64,7 @@ async def create_video_and_wait(
         submit_video, context, References(context.services, body), body.fields, idempotency_key
     )
     while not job.ended:
-        await asyncio.sleep(POLL_SECONDS)
+        await _pause_for(job)
         with suppress(ServiceError):  # The job outlives an outage of the database, so its client waits too.
             if await request.is_disconnected():
                 await run_in_threadpool(context.cancel, job)
@@ -97,14 +98,14 @@ async def get_video(
     """`wait` holds the reply until the job ends, for at most that many seconds."""
     deadline = time.monotonic() + wait
 
-    def look() -> Video | None:
+    def look() -> Video | Job:
         job = context.job(video_id)
-        return view_job(context.services, job) if job.ended or time.monotonic() >= deadline else None
+        return view_job(context.services, job) if job.ended or time.monotonic() >= deadline else job
 
-    while (video := await run_in_threadpool(look)) is None:
-        await asyncio.sleep(POLL_SECONDS)
+    while isinstance(seen := await run_in_threadpool(look), Job):
+        await _pause_for(seen)
     response.headers["openai-poll-after-ms"] = "500"
-    return video
+    return seen
 
 
 @router.get("/{video_id}/events")
@@ -128,3 +129,7 @@ def delete_video(context: UseContext, video_id: str) -> Deleted:
     # If the store is down, collection removes them later.
     try_call(partial(delete_job_objects, context.services, video_id, keys or []))
     return Deleted(id=video_id)
+
+
+async def _pause_for(job: Job) -> None:
+    await asyncio.sleep(POLL_SECONDS_IN_ASSEMBLY if job.phase == Phase.ASSEMBLING else POLL_SECONDS)

@@ -1,6 +1,8 @@
 """The assemble stage: joins the committed segments into the video."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
 from jobs.attempt.attempt import Attempt, Rewind
@@ -13,6 +15,8 @@ from jobs.media.sound import Sound
 from jobs.media.videos import open_video
 from jobs.storage.store import read_span
 from jobs.stored import Kind
+
+SEGMENTS_AHEAD = 4
 
 
 def assemble_job(attempt: Attempt) -> None:
@@ -40,9 +44,15 @@ def _sound(attempt: Attempt) -> Iterator[Sound | None]:
 
 def _segments(attempt: Attempt) -> Iterator[bytes]:
     items = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
-    for index, item in enumerate(items):
-        fault_point("assemble.segment", job=attempt.job.id, segment=index)
-        try:
-            yield attempt.download(item, b"".join)
-        except DamagedObject as error:
-            raise Rewind(index, str(error)) from error
+    threads, ahead = ThreadPoolExecutor(SEGMENTS_AHEAD, "download"), deque[Future[bytes]]()
+    try:
+        for index in range(len(items)):
+            fault_point("assemble.segment", job=attempt.job.id, segment=index)
+            for item in items[index + len(ahead) : index + SEGMENTS_AHEAD]:
+                ahead.append(threads.submit(attempt.download, item, b"".join))
+            try:
+                yield attempt.result_of(ahead.popleft())
+            except DamagedObject as error:
+                raise Rewind(index, str(error)) from error
+    finally:
+        threads.shutdown(wait=False)  # A download under way stops by itself once the attempt is over.

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -118,6 +119,11 @@ class Attempt:
                 self.show_life()
                 time.sleep(POLL_SECONDS)
             pause = min(2 * pause, MAX_PAUSE_SECONDS)
+
+    def result_of(self, future: Future[T]) -> T:
+        while wait([future], POLL_SECONDS).not_done:
+            self.check()
+        return future.result()
 
     def fenced(self, transition: Callable[[], bool]) -> None:
         if not self.patiently(transition):

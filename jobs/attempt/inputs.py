@@ -1,13 +1,14 @@
 """A job's images and videos, as frames at the size that is rendered."""
 
 from collections.abc import Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import nullcontext
 
 import numpy as np
 import torch
 from PIL import Image
 
-from jobs.attempt.attempt import POLL_SECONDS, Attempt
+from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import fetched
 from jobs.faults import fault_point
 from jobs.gpu.families.family import Carry
@@ -56,11 +57,8 @@ class SourceFeed:
         if self._segments is None:
             return None
         current = self._next or self._thread.submit(next, self._segments)
-        if not current.done():
-            with self._attempt.waiting():
-                while wait([current], POLL_SECONDS).not_done:
-                    self._attempt.check()
-        frames = current.result()
+        with nullcontext() if current.done() else self._attempt.waiting():
+            frames = self._attempt.result_of(current)
         if index + 1 < self._attempt.job.plan.segments_total:
             self._next = self._thread.submit(next, self._segments)
         return frames

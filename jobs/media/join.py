@@ -17,8 +17,11 @@ from jobs.media.sound import Sound, SoundTrack
 def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None) -> None:
     """One segment in memory at a time."""
     with _joining(target, fps, with_sound=sound is not None) as joiner:
-        for segment in segments:
-            with av.open(io.BytesIO(segment), "r", format="mp4") as source:
+        for index, segment in enumerate(segments):
+            # Opening decodes a frame to learn the format, which is most of a join's time, and is needed only once.
+            with av.open(
+                io.BytesIO(segment), "r", format="mp4", options={"skip_frame": "all"} if index else {}
+            ) as source:
                 joiner.add(source, sound)
 
 

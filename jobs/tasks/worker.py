@@ -46,6 +46,8 @@ def run_worker(services: Services, model_ids: Sequence[str]) -> None:
     """A GPU worker for these models, or with none the control worker."""
     # By default torch keeps compiled kernels in the temporary folder, which a reboot empties.
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(services.settings.data_dir / "compiled"))
+    # Torch's idle threads would spin on the cores that the writer needs, and wait all the longer for their busy ones.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with scratch_folder(services.settings.data_dir) as folder:
         os.environ[FLAGS_VARIABLE] = str(folder)
         _Parent(services, Flags(folder), model_ids).run()

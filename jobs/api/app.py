@@ -27,6 +27,7 @@ from jobs.api.context import Context
 from jobs.api.dashboard import mount_dashboard
 from jobs.api.errors import ErrorReply, install_error_handlers
 from jobs.api.links import prepare_links
+from jobs.api.polls import Polls
 from jobs.api.previews import Previews
 from jobs.attempt.scratch import scratch_folder
 from jobs.attempt.services import Services
@@ -44,7 +45,9 @@ def create_app(services: Services) -> FastAPI:
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         with scratch_folder(settings.data_dir) as scratch:
             previews = Previews(scratch / "previews")
-            context = Context(services, Dispatcher(settings, services.db), Errands(), scratch, previews)
+            context = Context(
+                services, Dispatcher(settings, services.db), Errands(), scratch, previews, Polls(services)
+            )
             app.state.context = context
             repeat("previews", previews.sweep, 30)
             yield

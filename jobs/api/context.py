@@ -9,7 +9,9 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from jobs.api.errors import ApiError
+from jobs.api.polls import Polls
 from jobs.api.previews import Previews
+from jobs.api.views import Video
 from jobs.attempt.services import Services
 from jobs.ledger import queries, transitions
 from jobs.ledger.batch_queries import Batch, find_batch
@@ -31,12 +33,19 @@ class Context:
     errands: Errands
     scratch: Path
     previews: Previews
+    polls: Polls
 
     def job(self, video_id: str) -> Job:
         job = queries.find_job(self.services.db, video_id) if re.fullmatch(JOB_ID, video_id) else None
         if job is None:
-            raise ApiError(404, "video_not_found", f"There is no video {video_id[:100]!r}.")
+            raise _no_such_video(video_id)
         return job
+
+    async def poll(self, video_id: str) -> Video:
+        video = await self.polls.view(video_id) if re.fullmatch(JOB_ID, video_id) else None
+        if video is None:
+            raise _no_such_video(video_id)
+        return video
 
     def batch(self, batch_id: str) -> Batch:
         batch = find_batch(self.services.db, batch_id) if re.fullmatch(BATCH_ID, batch_id) else None
@@ -59,6 +68,10 @@ class Context:
     def cancel(self, job: Job) -> None:
         if token := transitions.cancel(self.services.db, job.id):
             self.errands.add(partial(self.dispatcher.revoke, token))
+
+
+def _no_such_video(video_id: str) -> ApiError:
+    return ApiError(404, "video_not_found", f"There is no video {video_id[:100]!r}.")
 
 
 async def _context(request: Request) -> Context:

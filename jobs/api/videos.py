@@ -20,7 +20,7 @@ from jobs.api.views import Page, Video, view_job, view_jobs
 from jobs.attempt.collect import delete_job_objects
 from jobs.errors import ServiceError
 from jobs.ledger import queries, transitions
-from jobs.ledger.records import Job, Phase, Status
+from jobs.ledger.records import Phase, Status
 from jobs.spec import VideoRequest
 from jobs.stored import Kind
 from jobs.tasks.background import try_call
@@ -64,7 +64,7 @@ async def create_video_and_wait(
         submit_video, context, References(context.services, body), body.fields, idempotency_key
     )
     while not job.ended:
-        await _pause_for(job)
+        await _pause_in(job.phase)
         with suppress(ServiceError):  # The job outlives an outage of the database, so its client waits too.
             if await request.is_disconnected():
                 await run_in_threadpool(context.cancel, job)
@@ -97,15 +97,10 @@ async def get_video(
 ) -> Video:
     """`wait` holds the reply until the job ends, for at most that many seconds."""
     deadline = time.monotonic() + wait
-
-    def look() -> Video | Job:
-        job = context.job(video_id)
-        return view_job(context.services, job) if job.ended or time.monotonic() >= deadline else job
-
-    while isinstance(seen := await run_in_threadpool(look), Job):
-        await _pause_for(seen)
+    while not (video := await context.poll(video_id)).completed_at and time.monotonic() < deadline:
+        await _pause_in(video.phase)
     response.headers["openai-poll-after-ms"] = "500"
-    return seen
+    return video
 
 
 @router.get("/{video_id}/events")
@@ -131,5 +126,5 @@ def delete_video(context: UseContext, video_id: str) -> Deleted:
     return Deleted(id=video_id)
 
 
-async def _pause_for(job: Job) -> None:
-    await asyncio.sleep(POLL_SECONDS_IN_ASSEMBLY if job.phase == Phase.ASSEMBLING else POLL_SECONDS)
+async def _pause_in(phase: str | None) -> None:
+    await asyncio.sleep(POLL_SECONDS_IN_ASSEMBLY if phase == Phase.ASSEMBLING else POLL_SECONDS)

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import bindparam, exc, func, insert, select, tuple_, update
+from sqlalchemy import bindparam, exc, func, insert, literal_column, select, tuple_, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import Job, gpu_queue
@@ -17,16 +18,18 @@ NEWEST_WEIGHT = 0.3
 _LEFT = jobs.c.work * (100 - jobs.c.progress) / 100
 _ORDER = tuple_(jobs.c.broker_priority, jobs.c.number)
 _ACTIVE = jobs.c.completed_at.is_(None) & (jobs.c.queue == bindparam("queue")) & ~jobs.c.paused
-_SPAN = ("from_priority", "from_number", "to_priority", "to_number", "most", "queue")
-_SOME = (
-    select(_LEFT.label("work"))
+_HEAD = (
+    select(jobs.c.id, jobs.c.broker_priority, jobs.c.number, _LEFT.label("work"))
     .where(_ACTIVE, jobs.c.claimed_at.is_(None))
-    .where(tuple_(*map(bindparam, _SPAN[:2])) <= _ORDER, tuple_(*map(bindparam, _SPAN[2:4])) > _ORDER)
-    # In no order, so that the database can stop at the limit.
-    .limit(bindparam("most"))
+    .order_by(*_ORDER.clauses)
+    .limit(literal_column(str(MAX_QUEUE_POSITION)))
     .subquery()
 )
-_BETWEEN = select(func.count(), func.sum(_SOME.c.work))
+_SO_FAR: dict[str, Any] = {"order_by": [_HEAD.c.broker_priority, _HEAD.c.number], "rows": (None, 0)}
+_RANKED = select(
+    _HEAD.c.id, _HEAD.c.work, func.row_number().over(**_SO_FAR), func.sum(_HEAD.c.work).over(**_SO_FAR)
+).subquery()
+_PLACES = select(_RANKED).where(_RANKED.c.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,9 @@ class Pace:
     @property
     def known(self) -> bool:
         return bool(self.speed and self.workers)
+
+    def seconds_until_done(self, work_ahead: float, own_work: float) -> float | None:
+        return self.speed * ((self.running_work + work_ahead) / self.workers + own_work) if self.known else None
 
 
 @dataclass(frozen=True)
@@ -68,19 +74,12 @@ def known_speeds(db: Database) -> dict[str, float]:
 
 def queue_places(db: Database, queue: str, waiting: Collection[Job], pace: Pace) -> dict[str, Place]:
     """By id, for those of these jobs that are not too far back."""
-    places = {}
-    ahead, work, start = 0, pace.running_work, (-1, 0)
     with db.read() as connection:
-        # Each count goes on from the one before, so that a page of jobs reads the queue once.
-        for job in sorted(waiting, key=lambda job: (job.broker_priority, job.number)):
-            span = (*start, job.broker_priority, job.number, MAX_QUEUE_POSITION - ahead, queue)
-            jobs_between, work_between = connection.execute(_BETWEEN, dict(zip(_SPAN, span, strict=True))).one()
-            ahead, work, start = ahead + jobs_between, work + (work_between or 0), (job.broker_priority, job.number)
-            if ahead == MAX_QUEUE_POSITION:
-                break
-            own = job.plan.work * (100 - job.progress) / 100
-            places[job.id] = Place(ahead + 1, pace.speed * (work / pace.workers + own) if pace.known else None)
-    return places
+        rows = connection.execute(_PLACES, {"queue": queue, "ids": [job.id for job in waiting]}).all()
+    return {
+        job_id: Place(position, pace.seconds_until_done(up_to_here - own, own))
+        for job_id, own, position, up_to_here in rows
+    }
 
 
 def seconds_until_done(db: Database, queue: str, number: int, priority: int, lease_seconds: float) -> float | None:

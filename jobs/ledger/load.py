@@ -6,11 +6,12 @@ from sqlalchemy import case, func, select
 
 from jobs.errors import InvalidRequest, QueueFull
 from jobs.ledger.database import Database, Now
+from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
 from jobs.ledger.tables import jobs, webhooks
 
 _OLDEST = (
-    select(func.min(jobs.c.number)).where(jobs.c.status == status).scalar_subquery()
+    with_status(status).with_only_columns(jobs.c.number).limit(1).scalar_subquery()
     for status in (Status.QUEUED, Status.IN_PROGRESS)
 )
 _SPAN = select(select(func.max(jobs.c.number)).scalar_subquery(), *_OLDEST)

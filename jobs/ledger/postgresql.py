@@ -5,6 +5,7 @@ from typing import Any
 import psycopg
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 
+MOST_CONNECTIONS = 15
 CONNECT_SECONDS = 5
 STATEMENT_SECONDS = 30
 
@@ -23,7 +24,9 @@ class _BoundedConnection(psycopg.Connection[Any]):
 
 
 def open_postgresql(url: URL, idle_seconds: float) -> Engine:
-    engine = create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True)
+    # No overflow, which under load would connect anew for nearly every request. Only those that are needed are opened.
+    pool = {"pool_size": MOST_CONNECTIONS, "max_overflow": 0, "pool_use_lifo": True, "pool_pre_ping": True}
+    engine = create_engine(url.set(drivername="postgresql+psycopg"), **pool)
 
     @event.listens_for(engine, "do_connect")
     def connect(_dialect: Any, _record: Any, arguments: Any, options: dict[str, Any]) -> _BoundedConnection:

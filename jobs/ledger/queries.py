@@ -4,7 +4,20 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, bindparam, func, select, union
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    Select,
+    Table,
+    bindparam,
+    func,
+    select,
+    tuple_,
+    union,
+)
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database
@@ -14,6 +27,7 @@ from jobs.stored import Kind, StoredObject
 
 # Built once, since building them costs more than running them.
 _BY_ID = select(jobs).where(jobs.c.id == bindparam("value"))
+_BY_IDS = select(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _BY_KEY = select(jobs).where(jobs.c.idempotency_key == bindparam("value"))
 
 
@@ -27,6 +41,11 @@ class Event:
 
 def find_job(db: Database, job_id: str) -> Job | None:
     return _find(db, _BY_ID, job_id)
+
+
+def find_jobs(db: Database, ids: Collection[str]) -> list[Job]:
+    with db.read() as connection:
+        return [Job.from_row(row) for row in connection.execute(_BY_IDS, {"ids": list(ids)})]
 
 
 def find_job_by_key(db: Database, idempotency_key: str) -> Job | None:
@@ -43,17 +62,26 @@ def list_jobs(
     batch_id: str | None = None,
 ) -> list[Job]:
     """A batch's jobs are its shots, in their order."""
-    conditions = [jobs.c.status == status] if status else []
-    if batch_id:
-        conditions += [
-            jobs.c.batch_id == batch_id,
-            jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id)),
-        ]
     with db.read() as connection:
-        rows = page_of(
-            connection, jobs, limit, after, conditions, by="position" if batch_id else "number", descending=newest_first
-        )
-        return [Job.from_row(row) for row in rows]
+        if batch_id:
+            current = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id))
+            conditions = [jobs.c.batch_id == batch_id, current, *([jobs.c.status == status] if status else [])]
+            rows = page_of(connection, jobs, limit, after, conditions, by="position", descending=newest_first)
+        elif status:
+            last = None if after is None else _value_of(connection, jobs.c.number, after)
+            rows = connection.execute(with_status(status, last, descending=newest_first).limit(limit)).all()
+        else:
+            rows = page_of(connection, jobs, limit, after, descending=newest_first)
+    return [Job.from_row(row) for row in rows]
+
+
+def with_status(status: Status, after: int | None = None, *, descending: bool = False) -> Select[Any]:
+    """By number. Asked with `status = x`, PostgreSQL would walk all jobs in the hope of meeting these soon."""
+    place = tuple_(jobs.c.status, jobs.c.number)
+    if descending:
+        span = (jobs.c.status >= status, place < (status, 2**62 if after is None else after))
+        return select(jobs).where(*span).order_by(jobs.c.status.desc(), jobs.c.number.desc())
+    return select(jobs).where(jobs.c.status <= status, place > (status, after or 0)).order_by(*place.clauses)
 
 
 def page_of(
@@ -69,8 +97,7 @@ def page_of(
     order = table.c[by]
     page = select(table).where(*conditions).order_by(order.desc() if descending else order).limit(limit)
     if after is not None:
-        if (last := connection.scalar(select(order).where(table.c.id == after))) is None:
-            raise InvalidRequest("after", "`after` must be an id from this list.")
+        last = _value_of(connection, order, after)
         page = page.where(order < last if descending else order > last)
     return connection.execute(page).all()
 
@@ -124,6 +151,12 @@ def keys_with_rows(db: Database, keys: Collection[str]) -> set[str]:
     named = union(*(select(table.c.key).where(table.c.key.in_(keys)) for table in KEY_HOLDERS))
     with db.read() as connection:
         return set(connection.scalars(named))
+
+
+def _value_of(connection: Connection, column: Column[int], after: str) -> int:
+    if (value := connection.scalar(select(column).where(column.table.c.id == after))) is None:
+        raise InvalidRequest("after", "`after` must be an id from this list.")
+    return value
 
 
 def _find(db: Database, query: Executable, value: str) -> Job | None:

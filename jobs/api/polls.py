@@ -1,0 +1,34 @@
+"""Answers the polls that arrive together with one read. A thread and a query for each would be most of their cost."""
+
+import asyncio
+
+from fastapi.concurrency import run_in_threadpool
+
+from jobs.api.views import Video, view_jobs
+from jobs.attempt.services import Services
+from jobs.ledger.queries import find_jobs
+
+MOST_AT_ONCE = 500
+
+
+class Polls:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._one_read = asyncio.Lock()
+        self._next: tuple[set[str], asyncio.Task[dict[str, Video]]] | None = None
+
+    async def view(self, video_id: str) -> Video | None:
+        """From a read that begins after this call, so it is never stale."""
+        if self._next is None or len(self._next[0]) >= MOST_AT_ONCE:
+            ids: set[str] = set()
+            self._next = ids, asyncio.create_task(self._read(ids))
+        ids, read = self._next
+        ids.add(video_id)
+        return (await asyncio.shield(read)).get(video_id)
+
+    async def _read(self, ids: set[str]) -> dict[str, Video]:
+        async with self._one_read:
+            if self._next and self._next[0] is ids:
+                self._next = None
+            views = await run_in_threadpool(lambda: view_jobs(self._services, find_jobs(self._services.db, ids)))
+        return {view.id: view for view in views}

@@ -43,7 +43,7 @@ services:
     environment:
       POSTGRES_USER: longtake
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run `make env`}
-    # A worker takes up to 6 connections, and an API process up to 15.
+    # A worker takes about 6 connections, and an API process up to 15.
     command: [postgres, -c, max_connections=300]
     shm_size: 256mb
     volumes: [postgres:/var/lib/postgresql]

@@ -61,6 +61,7 @@ class Stopwatch:
         with suppress(Stopped):
             render()
         self.stopped = self._now()
+        del self.cancel  # It may hold the model, which would count towards the next case's peak.
 
     def step_ended(self) -> None:
         if len(self.ends) <= TIMED_STEPS:
@@ -103,7 +104,7 @@ def in_a_worker(model: Model, checkpoint_seconds: float) -> Stopwatch:
     plan = make_plan(VideoRequest(prompt=PROMPT, num_frames=model.segment_frames), model, max_seconds=60, drawn_seed=0)
     # With guidance, a step is two calls.
     faults.handler = lambda point, _: point == "computed" and next(calls) % 2 == 0 and watch.step_ended()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         private = {"data_dir": folder, "database_url": None, "storage_url": None, "models": None}
         services = Services(Settings(**private, checkpoint_seconds=checkpoint_seconds))
         migrate(services.db)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from benchmarks.rig import report, running_cluster, spread, wait_until_completed
 from benchmarks.sized_model import request, sized_catalog
+from jobs.spec import MAX_STEPS
 from tests.support.cluster import Cluster
 from tests.support.faults import Rule
 from tests.support.waiting import wait_for
 
+SEEDS = 2
 SEGMENTS = 5
 SEGMENT_SECONDS = 20
 SECONDS_BETWEEN_KILLS = 20
@@ -21,7 +23,10 @@ def steps_for_a_segment(cluster: Cluster) -> int:
     wait_until_completed(cluster, cluster.submit(**request(1, num_inference_steps=21)))
     times = [hit["at"] for hit in computed.hits]
     computed.lift()
-    return min(200, round(SEGMENT_SECONDS * 20 / (times[-1] - times[0])))
+    step = (times[-1] - times[0]) / 20
+    steps = min(MAX_STEPS, round(SEGMENT_SECONDS / step))
+    print(f"A segment is {steps} steps, of {steps * step:.1f} s in all")
+    return steps
 
 
 def work_for(cluster: Cluster, job_id: str, seconds: float) -> bool:
@@ -36,9 +41,9 @@ def next_step(computed: Rule, done: int) -> float:
     return wait_for(lambda: computed.hits[done:], "a step", seconds=200)[0]["at"]
 
 
-def kept_share(catalog: Path, how: str, **settings: float) -> float:
-    """The whole worker ends, and is started again at once. Every run draws the same moments."""
-    chance, recoveries, repeated = random.Random(0), [], []
+def kept_share(catalog: Path, how: str, seed: int, **settings: float) -> float:
+    """The whole worker ends, and is started again at once."""
+    chance, recoveries, repeated = random.Random(seed), [], []
     with running_cluster(worker_models=["sized"], models=catalog, **settings) as cluster:
         steps, computed = steps_for_a_segment(cluster), cluster.faults.log("computed")
         job_id, started = cluster.submit(**request(SEGMENTS, num_inference_steps=steps)), time.time()
@@ -66,13 +71,17 @@ def kept_share(catalog: Path, how: str, **settings: float) -> float:
 
 def main() -> None:
     with sized_catalog() as catalog:
-        killed = kept_share(catalog, "kill -9", checkpoint_seconds=1, lease_seconds=30)
+
+        def shares(how: str, **settings: float) -> list[float]:
+            return [kept_share(catalog, how, seed, **settings) for seed in range(SEEDS)]
+
+        killed = shares("kill -9", checkpoint_seconds=1, lease_seconds=30)
         met = [report("Computed steps in the video, with kill -9", killed, 90, "%", at_least=True)]
-        stopped = kept_share(catalog, "SIGTERM", checkpoint_seconds=1, lease_seconds=30)
+        stopped = shares("SIGTERM", checkpoint_seconds=1, lease_seconds=30)
         met += [report("Computed steps in the video, with SIGTERM", stopped, 99, "%", at_least=True)]
         # A short lease only spares the wait. Three kills in one segment would fail the job, were they not allowed.
-        without = kept_share(catalog, "kill -9", checkpoint_seconds=0, lease_seconds=4, max_crashes=100)
-        print(f"Computed steps in the video, with kill -9 and no step checkpoints: {without:.4g} %")
+        without = shares("kill -9", checkpoint_seconds=0, lease_seconds=4, max_crashes=100)
+        print(f"Computed steps in the video, with kill -9 and no step checkpoints: {spread(without, '%')}")
     sys.exit(not all(met))
 
 

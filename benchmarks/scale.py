@@ -1,6 +1,7 @@
 """Does the control plane slow down with 100,000 finished and 10,000 waiting jobs? Against one with 100 in all."""
 
 import asyncio
+import random
 import statistics
 import sys
 import time
@@ -9,10 +10,11 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 import uvloop
-from sqlalchemy import text
+from sqlalchemy import select, text, update
 
-from benchmarks.rig import report, running_cluster, spread, timed, wait_until_completed
-from jobs.ledger.tables import jobs
+from benchmarks.rig import report, running_cluster, timed, wait_until_completed
+from jobs.ledger.database import Now
+from jobs.ledger.tables import installation, jobs
 from jobs.tasks.dispatch import Dispatcher
 from jobs.tasks.reconcile import reconcile
 from tests.support.cluster import Cluster
@@ -63,11 +65,18 @@ def operations(cluster: Cluster, dispatcher: Dispatcher, ids: dict[str, str]) ->
         cluster.http.delete(f"/v1/videos/{job_id}")
         return seconds
 
+    def whole_reconcile() -> float:
+        # After a gap in its runs, it would leave out the search for expired leases.
+        with cluster.services.db.write() as connection:
+            connection.execute(update(installation).values(steady_since=0, reconcile_began_at=Now()))
+        return timed(partial(reconcile, cluster.services, dispatcher))[0]
+
     calls = {f"Status of {which} job": partial(cluster.job, job_id) for which, job_id in ids.items()}
     calls["List"] = partial(cluster.get, "/v1/videos")
     calls["List of completed jobs"] = partial(cluster.get, "/v1/videos", status="completed")
-    calls["Reconcile"] = partial(reconcile, cluster.services, dispatcher)
-    return {"Submit": submit} | {name: lambda call=call: timed(call)[0] for name, call in calls.items()}
+    return {"Submit": submit, "Reconcile": whole_reconcile} | {
+        name: lambda call=call: timed(call)[0] for name, call in calls.items()
+    }
 
 
 def compare(name: str, small: Callable[[], float], large: Callable[[], float]) -> bool:
@@ -80,11 +89,11 @@ def compare(name: str, small: Callable[[], float], large: Callable[[], float]) -
 async def poll(port: int, job_ids: list[str]) -> float:
     """Replies a second. On bare sockets, since a full client would take more of the machine than the server."""
 
-    async def ask_again_and_again(job_id: str) -> int:
+    async def ask_again_and_again() -> int:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         count = 0
         while time.monotonic() < deadline:
-            writer.write(f"GET /v1/videos/{job_id} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+            writer.write(f"GET /v1/videos/{random.choice(job_ids)} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
             head = await reader.readuntil(b"\r\n\r\n")
             assert head.startswith(b"HTTP/1.1 200"), head
             await reader.readexactly(int(head.partition(b"content-length: ")[2].split()[0]))
@@ -93,7 +102,7 @@ async def poll(port: int, job_ids: list[str]) -> float:
         return count
 
     deadline = time.monotonic() + POLL_SECONDS
-    pollers = (ask_again_and_again(job_ids[number % len(job_ids)]) for number in range(POLLERS))
+    pollers = (ask_again_and_again() for _ in range(POLLERS))
     return sum(await asyncio.gather(*pollers)) / POLL_SECONDS
 
 
@@ -106,12 +115,11 @@ def main() -> None:
             ids = fill(cluster, finished, waiting)
             sides.append(operations(cluster, dispatcher, ids))
         met = [compare(name, *(side[name] for side in sides)) for name in sides[0]]
-
-        def rates(job_ids: list[str]) -> list[float]:
-            return [uvloop.run(poll(cluster.http.base_url.port, job_ids)) for _ in range(3)]
-
-        met += [report("Polls a second, of those four jobs", rates(list(ids.values())), 500, "", at_least=True)]
-        print(f"Of the last waiting job alone, the worst case: {spread(rates([ids['the last waiting']]), '')}")
+        for status in ("completed", "queued"):
+            with cluster.services.db.read() as connection:
+                job_ids = list(connection.scalars(select(jobs.c.id).where(jobs.c.status == status)))
+            rates = [uvloop.run(poll(cluster.http.base_url.port, job_ids)) for _ in range(3)]
+            met += [report(f"Polls a second, each of a random {status} job", rates, 500, "", at_least=True)]
     sys.exit(not all(met))
 
 

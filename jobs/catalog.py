@@ -116,6 +116,8 @@ class Model(BaseModel):
                 raise ValueError(f"the {self.family} family needs {key} = {value}")
         if traits.flow_shift != (self.flow_shift is not None):
             raise ValueError(f"the {self.family} family {'needs a' if traits.flow_shift else 'has no'} flow_shift")
+        if self.compile and self.fp8:
+            raise ValueError("compile does not go with fp8, whose casts would break up every compiled block")
         if self.step_cache and not traits.step_cache:
             raise ValueError(f"the {self.family} family takes no step_cache")
         if not traits.two_experts and any(lora.file_2 for lora in self.loras.values()):

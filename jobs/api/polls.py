@@ -1,11 +1,13 @@
 """Answers the polls that arrive together with one read. A thread and a query for each would be most of their cost."""
 
 import asyncio
+from collections.abc import Collection
 
 from fastapi.concurrency import run_in_threadpool
 
 from jobs.api.views import Video, view_jobs
 from jobs.attempt.services import Services
+from jobs.errors import ServiceError
 from jobs.ledger.queries import find_jobs
 
 MOST_AT_ONCE = 500
@@ -24,11 +26,19 @@ class Polls:
             self._next = ids, asyncio.create_task(self._read(ids))
         ids, read = self._next
         ids.add(video_id)
-        return (await asyncio.shield(read)).get(video_id)
+        try:
+            views = await asyncio.shield(read)
+        except ServiceError:
+            raise
+        except Exception:  # Perhaps another job's row is at fault.
+            views = await run_in_threadpool(self._views, [video_id])
+        return views.get(video_id)
 
     async def _read(self, ids: set[str]) -> dict[str, Video]:
         async with self._one_read:
             if self._next and self._next[0] is ids:
                 self._next = None
-            views = await run_in_threadpool(lambda: view_jobs(self._services, find_jobs(self._services.db, ids)))
-        return {view.id: view for view in views}
+            return await run_in_threadpool(self._views, ids)
+
+    def _views(self, ids: Collection[str]) -> dict[str, Video]:
+        return {view.id: view for view in view_jobs(self._services, find_jobs(self._services.db, ids))}

@@ -1,7 +1,6 @@
 """Runs an attempt from its claim to its ending. `_transition_for` is the table of errors."""
 
 import logging
-import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -13,17 +12,14 @@ from jobs.attempt.attempt import Attempt, Rewind, Stopped
 from jobs.attempt.flags import Flags, StopReason
 from jobs.attempt.heartbeat import heartbeat
 from jobs.attempt.services import Services
+from jobs.attempt.tail import Tail, may_run_beside_next_job, outlast_tail, start_tail
 from jobs.errors import EngineFault, JobFailed, LongtakeError, ModelUnavailable, OutOfMemory, ServiceError, describe
 from jobs.faults import fault_point
 from jobs.ledger import transitions
 from jobs.ledger.records import Phase
 
 T = TypeVar("T")
-# Work may return its tail: what is left to do without the device, and so can run beside the next job.
-Tail = Callable[[], None]
 Work = Callable[[Attempt], Tail | None]
-
-TAIL_THREAD = "tail"
 
 log = logging.getLogger(__name__)
 
@@ -57,34 +53,22 @@ def run_attempt(
         return _settled(attempt, partial(_work, attempt, work, ending))
 
 
-def wait_for_tail(seconds: float | None = None) -> None:
-    """Before this process ends."""
-    for thread in _tails():
-        thread.join(seconds)
-
-
 def _work(attempt: Attempt, work: Work, ending: ExitStack) -> None:
     attempt.announce("loading" if attempt.job.phase == Phase.LOADING else "working")
     attempt.check()
-    if (tail := work(attempt)) is None:
-        return
-    # One at a time, so that a slow store costs no memory. Only on a first attempt, so that no job is blamed twice for
-    # a crash that the next one caused.
-    if _tails() or attempt.job.attempts > 1:
+    if attempt.job.crashes:
+        outlast_tail(attempt)
+    tail = work(attempt)
+    if tail and may_run_beside_next_job(attempt):
+        start_tail(attempt, partial(_finish, attempt, tail, ending.pop_all()))
+    elif tail:
         tail()
-        return
-
-    def finish(ending: ExitStack) -> None:
-        with ending:
-            _settled(attempt, tail)
-
-    attempt.usage.publish()
-    attempt.main_thread = threading.Thread(target=finish, args=[ending.pop_all()], name=TAIL_THREAD, daemon=True)
-    attempt.main_thread.start()
 
 
-def _tails() -> list[threading.Thread]:
-    return [thread for thread in threading.enumerate() if thread.name == TAIL_THREAD]
+def _finish(attempt: Attempt, tail: Tail, ending: ExitStack) -> None:
+    """Whatever the outcome, the process stays: a tail does not touch the device."""
+    with ending:
+        _settled(attempt, tail)
 
 
 def _clear(attempt: Attempt, send_on: Callable[[], object]) -> None:

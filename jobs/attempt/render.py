@@ -11,8 +11,8 @@ from jobs.attempt.attempt import Attempt, Rewind, Stopped
 from jobs.attempt.checkpoints import Checkpoints, download_tensors
 from jobs.attempt.flags import StopReason
 from jobs.attempt.inputs import SourceFeed, reference_images, start_carry
-from jobs.attempt.outcome import Tail
 from jobs.attempt.progress import ProgressMeter
+from jobs.attempt.tail import Tail, outlast_tail
 from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, ModelUnavailable, ServiceError
 from jobs.faults import fault_point
@@ -33,7 +33,10 @@ _loader = cache(Loader)
 
 def render_job(attempt: Attempt) -> Tail:
     plan, loader = attempt.job.plan, _loader_for(attempt)
-    engine = loader.engine_for(attempt.services.catalog[plan.model], attempt.job.low_memory)
+    model = attempt.services.catalog[plan.model]
+    if not loader.holds(model, attempt.job.low_memory):
+        outlast_tail(attempt)
+    engine = loader.engine_for(model, attempt.job.low_memory)
     attempt.announce("working")
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token))

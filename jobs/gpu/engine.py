@@ -9,6 +9,7 @@ from typing import Any
 
 import diffusers
 import torch
+from torch._dynamo.exc import FailOnRecompileLimitHit, TorchDynamoException
 
 from jobs.errors import EngineFault, JobFailed, LongtakeError, OutOfMemory, describe
 from jobs.gpu.color import pass_anchor_on, pull_to_anchor
@@ -23,6 +24,8 @@ _OUT_OF_MEMORY = re.compile(
     r"out of memory|(can't|cannot) allocate memory|ALLOC_FAILED|bad_alloc|Invalid buffer size|unable to find an engine",
     re.IGNORECASE,
 )
+# A compiler fails for a full disk or a killed subprocess, and a new process starts its count of compiles again.
+_ENGINE_ERRORS = (torch.AcceleratorError, TorchDynamoException, FailOnRecompileLimitHit)
 _DEVICE_FAULT = re.compile(r"CUDA (driver )?error|CU(BLAS|DNN|SOLVER)_STATUS|cuDNN (error|Frontend)|NCCL")
 
 
@@ -134,7 +137,7 @@ def sorted_errors() -> Iterator[None]:
     except Exception as error:
         if isinstance(error, torch.OutOfMemoryError | MemoryError) or _OUT_OF_MEMORY.search(str(error)):
             raise OutOfMemory(describe(error)) from error
-        if isinstance(error, torch.AcceleratorError) or _DEVICE_FAULT.search(str(error)):
+        if isinstance(error, _ENGINE_ERRORS) or _DEVICE_FAULT.search(str(error)):
             raise EngineFault(describe(error)) from error
         advice = "Try the model's own size and settings."
         raise JobFailed(

@@ -39,20 +39,23 @@ class Loader:
         self._placement = placement
         self._loaded: tuple[tuple[str, bool], Engine, LoraSlot] | None = None
 
+    def holds(self, model: Model, low_memory: bool) -> bool:
+        return self._loaded is not None and self._loaded[0] == (model.id, low_memory)
+
     def engine_for(self, model: Model, low_memory: bool = False) -> Engine:
         """Leaving low-memory mode loads the model again: the next job's frames must equal a fresh worker's."""
-        key = (model.id, low_memory)
-        if self._loaded is None or self._loaded[0] != key:
+        if not self.holds(model, low_memory):
             self._loaded = None
             if (leaked := free_memory(self._device)) > LEAK_BYTES:
                 raise EngineFault(f"{leaked / GB:.1f} GB stayed on the device after the last model was unloaded.")
             try:
-                self._loaded = key, *self._load_best(model, low_memory)
+                self._loaded = (model.id, low_memory), *self._load_best(model, low_memory)
             except ModelUnavailable:
                 raise
             except Exception as error:
                 cause = error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error
                 raise ModelUnavailable(f"Cannot load {model.id}: {describe(cause)}") from error
+        assert self._loaded is not None
         return self._loaded[1]
 
     def use_lora(self, choice: LoraChoice | None) -> None:
@@ -83,7 +86,9 @@ class Loader:
 
         def load(placement: Placement) -> tuple[Engine, LoraSlot]:
             if placement != "resident" or self._device.type != "cuda":
-                _check_host_memory(model, sum(sizes.values()))
+                # Weights are cast to fp8 only once all are loaded.
+                as_loaded = weights.component_bytes(model.model_copy(update={"fp8": False}), folder)
+                _check_host_memory(model, sum(as_loaded.values()))
             with sorted_errors():
                 family = FAMILIES[model.family](model, folder)
                 for transformer in transformers_of(family.pipelines[0]):

@@ -7,7 +7,7 @@ from diffusers import FirstBlockCacheConfig
 
 from jobs.catalog import Model
 
-# Each size is compiled for itself. Past torch's own limit of 8, the others would silently run uncompiled.
+# Each size, and each scale of a LoRA, is compiled for itself. Torch's own limit is 8.
 MOST_COMPILED_VARIANTS = 256
 
 
@@ -19,6 +19,7 @@ def speed_up(transformer: Any, model: Model) -> None:
     if model.step_cache:
         transformer.enable_cache(FirstBlockCacheConfig(threshold=model.step_cache))
     if model.compile:
+        torch.compiler.config.fail_on_recompile_limit_hit = True  # Or it would silently run uncompiled.
         # No kernel for many sizes, and none picked by timing: the frames would depend on the worker's past.
         transformer.compile_repeated_blocks(
             dynamic=False, options={"deterministic": True}, recompile_limit=MOST_COMPILED_VARIANTS

@@ -16,8 +16,9 @@ from jobs.attempt.assemble import assemble_job
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.collect import abort_abandoned_uploads, collect_orphans
 from jobs.attempt.flags import Flags
-from jobs.attempt.outcome import Outcome, Tail, Work, run_attempt, wait_for_tail
+from jobs.attempt.outcome import Outcome, Work, run_attempt
 from jobs.attempt.services import Services
+from jobs.attempt.tail import Tail, wait_for_tail
 from jobs.attempt.writer import FLUSH_SECONDS
 from jobs.errors import ModelUnavailable, describe
 from jobs.ledger.queries import find_job

@@ -3,6 +3,7 @@
 import logging
 import os
 import shutil
+import signal
 import socket
 import threading
 import time
@@ -119,6 +120,8 @@ class _Parent:
 
     def _do_round(self) -> None:
         self._watchdog.do_round()
+        if self._flags.draining and self._shutdown.ident is None:
+            os.kill(os.getpid(), signal.SIGTERM)  # Only a child got it, which would give back every job from now on.
         self._flags.forget_stops(keep=worker_state.requests)
         if self._consumer is not None:
             for model_id in self._model_ids:

@@ -47,6 +47,16 @@ def test_a_last_write_that_fails_or_is_cancelled_leaves_the_next_job_alone(clust
         cluster.ended(first, "cancelled" if cancelled else "completed")
 
 
+def test_another_model_is_loaded_only_after_the_last_write(cluster):
+    first, write = cluster.hold("segment.write", segment=3)
+    loads, second = cluster.faults.log("load"), cluster.submit(model="tiny-ltx", num_frames=1)
+    cluster.faults.log("heartbeat", job=second).reached(2)
+    assert loads.hits == []
+    write.lift()
+    cluster.ended(first)
+    cluster.ended(second)
+
+
 def test_a_crash_loses_neither_job_and_sigterm_waits_for_the_last_write(cluster):
     first, _, second, block = hold_the_last_write(cluster)
     os.kill(block.reached()["pid"], signal.SIGKILL)
@@ -56,7 +66,7 @@ def test_a_crash_loses_neither_job_and_sigterm_waits_for_the_last_write(cluster)
     job_id, write = cluster.hold("segment.write", segment=3)
     token = cluster.token(job_id)
     wait_for(lambda: f"{token}] succeeded" in cluster.worker.log.read_text(), "its task to return")
-    cluster.worker.signal_group(signal.SIGTERM)
+    os.kill(write.reached()["pid"], signal.SIGTERM)  # To the child alone, which must still end the worker.
     cluster.faults.log("heartbeat", job=job_id).reached(3)
     write.lift()
     assert cluster.worker.popen.wait(60) == 0

@@ -5,8 +5,9 @@ import torch
 
 from jobs.attempt.attempt import Stopped
 from jobs.catalog import load_catalog
-from jobs.errors import ConfigurationError, ModelUnavailable
+from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable
 from jobs.gpu import weights
+from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
 from jobs.spec import LoraChoice
@@ -53,6 +54,14 @@ def test_placement_counts_fp8_weights_as_they_are_held(catalog):
     blocks = Loader("cpu").engine_for(model).family.pipelines[0].transformer.transformer_blocks
     plain, halved = (weights.component_bytes(each, model.source)["transformer"] for each in (catalog[model.id], model))
     assert plain - halved == pytest.approx(sum(parameter.nbytes for parameter in blocks.parameters()), rel=0.1)
+
+
+def test_a_failure_of_the_compiler_is_not_the_jobs():
+    def broken(*_):
+        raise OSError("No space left on device")
+
+    with pytest.raises(EngineFault, match="No space left"), sorted_errors():
+        torch.compile(lambda x: x + 1, backend=broken)(torch.ones(1))
 
 
 def test_an_unknown_attention_backend_is_named_at_load(catalog):

@@ -33,6 +33,7 @@ def test_guarantee_11_a_batch_is_all_or_nothing(cluster):
     request = {"json": {"jobs": jobs}, "headers": {"Idempotency-Key": "overnight"}}
     with pytest.raises(httpx.TransportError):
         cluster.http.post("/v1/batches", **request)
+    cluster.api.popen.wait(60)  # Its socket closes before it is seen to be dead.
     cluster.heal()
     assert newest() == before
 

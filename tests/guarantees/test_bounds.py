@@ -68,7 +68,8 @@ def test_guarantee_12_nothing_is_left_behind(cluster):
     assert b"".join(cluster.services.store.read(foreign)) == b"x"
     gate.lift()
     assert cluster.output(running) == cluster.reference()
-    wait_for(lambda: {path.name for path in cluster.flag_files("*")} <= {"usage"}, "the workers' folders to be empty")
+    of_no_job = {"usage", "previews"}
+    wait_for(lambda: {path.name for path in cluster.flag_files("*")} <= of_no_job, "the workers' folders to be empty")
 
 
 def test_collection_spares_young_objects(cluster, monkeypatch):

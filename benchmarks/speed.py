@@ -51,6 +51,16 @@ def baseline(cluster: Cluster, model: Path) -> Iterator[Callable[[str], float]]:
         yield render
 
 
+def print_idle_time(cluster: Cluster, job_id: str, rendered_at: float) -> None:
+    at = {event["type"]: event["created_at"] for event in cluster.events(job_id)}
+    spans = {
+        "to the claim": at["attempt.started"] - at["video.queued"],
+        "the last segment's encode and upload": at["segment.committed"] - rendered_at,
+        "assembly": at["video.completed"] - at["segment.committed"],
+    }
+    print("Outside the pipeline:", ", ".join(f"{what} {seconds:.2f} s" for what, seconds in spans.items()))
+
+
 def long_job(cluster: Cluster, model: Path, threads: int) -> list[bool]:
     def render(segments: int) -> str:
         return wait_until_completed(cluster, cluster.submit(**request(segments)))["id"]
@@ -59,10 +69,11 @@ def long_job(cluster: Cluster, model: Path, threads: int) -> list[bool]:
     with baseline(cluster, model) as render_alone:
         render_alone(render(2))
         for _ in range(PAIRS):
-            before = busy_seconds(cluster)
+            before, writes = busy_seconds(cluster), cluster.faults.log("segment.write")
             seconds, job_id = timed(lambda: render(SEGMENTS))
             ours.append(seconds)
             shares.append(100 * (busy_seconds(cluster) - before) / seconds)
+            print_idle_time(cluster, job_id, writes.hits[-1]["at"])
             theirs.append(render_alone(job_id))
     one, other = decode(cluster.content(job_id)), decode((cluster.folder / "baseline.mp4").read_bytes())
     assert one.shape == other.shape

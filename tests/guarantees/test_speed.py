@@ -109,7 +109,7 @@ def test_compiled_blocks_cancel_resume_and_are_not_compiled_again_by_the_next_pr
         return {path: path.stat().st_mtime for path in cluster.services.settings.data_dir.glob("compiled/**/*.so")}
 
     before, saved = kernels(), cluster.faults.log("checkpoint.committed", segment=1)
-    gate = cluster.faults.gate("block", segment=1, step=5)
+    gate = cluster.faults.gate("computed", segment=1, step=5)
     job_id = cluster.submit(model="compiled")
     saved.reached(5)
     computed = cluster.faults.log("computed")

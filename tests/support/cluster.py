@@ -34,6 +34,7 @@ def clean_environment():
     """Without the developer's own settings. One thread, since the frames depend on the count."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("LONGTAKE_", "AWS_"))}
     kept.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of processes start.
+    kept.pop("TORCHINDUCTOR_CACHE_DIR", None)  # Importing torch in this process sets it.
     return kept | {
         "OMP_NUM_THREADS": "1",
         "HF_HUB_OFFLINE": "1",

@@ -14,7 +14,7 @@ from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition
 
 from jobs.gpu.library_logs import adopt_library_logs
 from jobs.media.encode import encode_segment
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 
 
 @torch.no_grad()

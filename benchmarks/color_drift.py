@@ -5,13 +5,13 @@ import itertools
 import numpy as np
 import torch
 
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.loader import Loader
-from jobs.planning import make_plan
-from jobs.spec import VideoRequest
+from jobs.planning.planner import make_plan
+from jobs.planning.request import VideoRequest
 from tests.support.pictures import BALLS, read_ball
 
 SEEDS = 8

@@ -23,10 +23,9 @@ from jobs import faults
 from jobs.attempt.attempt import Attempt, Stopped
 from jobs.attempt.flags import Flags
 from jobs.attempt.progress import ProgressMeter
-from jobs.attempt.render import render_segment
-from jobs.attempt.services import Services
+from jobs.attempt.segment import render_segment
 from jobs.attempt.writer import Writer
-from jobs.catalog import Model
+from jobs.catalog.entries import Model
 from jobs.gpu.devices import free_memory, usable_memory
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
@@ -34,9 +33,10 @@ from jobs.gpu.library_logs import adopt_library_logs
 from jobs.gpu.speedups import speed_up
 from jobs.ledger import messages, submissions, transitions
 from jobs.ledger.schema import migrate
-from jobs.planning import make_plan
+from jobs.planning.planner import make_plan
+from jobs.planning.request import VideoRequest
+from jobs.runtime.services import Services
 from jobs.settings import Settings
-from jobs.spec import VideoRequest
 
 AIM = 1.3
 PROMPT = "A fox trots through fresh snow at dawn"
@@ -114,7 +114,16 @@ def in_a_worker(model: Model, checkpoint_seconds: float) -> Stopwatch:
         attempt = Attempt(services, Flags(Path(folder)), transitions.claim(services.db, token, "bench", 3600), token)
         watch.cancel, writer = partial(attempt.flags.revoke, token), Writer(attempt)
         watch.run(
-            partial(render_segment, attempt, engine, writer, ProgressMeter(attempt.job), plan.segment(0), Given())
+            partial(
+                render_segment,
+                attempt,
+                engine,
+                writer,
+                ProgressMeter(attempt.job),
+                plan.segment(0),
+                Given(),
+                lambda: None,
+            )
         )
         with suppress(Stopped):
             writer.finish()

@@ -7,7 +7,7 @@ import torch
 from diffusers import AutoencoderKLWan, UniPCMultistepScheduler, WanPipeline, WanTransformer3DModel
 from transformers import T5Tokenizer, UMT5Config, UMT5EncoderModel
 
-from jobs.catalog import Model, load_catalog
+from jobs.catalog.entries import Model, load_catalog
 from jobs.gpu.families.wan import Wan
 
 FULL = {

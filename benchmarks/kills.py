@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.rig import report, running_cluster, spread, wait_until_completed
 from benchmarks.sized_model import request, sized_catalog
-from jobs.spec import MAX_STEPS
+from jobs.planning.request import MAX_STEPS
 from tests.support.cluster import Cluster
 from tests.support.faults import Rule
 from tests.support.waiting import wait_for

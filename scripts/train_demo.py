@@ -1,6 +1,6 @@
 """Trains the `demo` model on a CPU and writes it as a diffusers folder.
 
-    python scripts/train_demo.py jobs/models/demo
+    python scripts/train_demo.py jobs/catalog/demo
 
 The run is seeded. The weights also depend on the kind of CPU.
 """

@@ -8,7 +8,14 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI
 
-from jobs.api import (
+from jobs.api.access import Access, describe_access
+from jobs.api.context import Context
+from jobs.api.dashboard import mount_dashboard
+from jobs.api.errors import ErrorReply, install_error_handlers
+from jobs.api.links import prepare_links
+from jobs.api.polls import Polls
+from jobs.api.previews import Previews
+from jobs.api.routes import (
     batches,
     branches,
     content,
@@ -22,17 +29,10 @@ from jobs.api import (
     webhooks,
     workers,
 )
-from jobs.api.access import Access, describe_access
-from jobs.api.context import Context
-from jobs.api.dashboard import mount_dashboard
-from jobs.api.errors import ErrorReply, install_error_handlers
-from jobs.api.links import prepare_links
-from jobs.api.polls import Polls
-from jobs.api.previews import Previews
-from jobs.attempt.scratch import scratch_folder
-from jobs.attempt.services import Services
 from jobs.errors import ConfigurationError
-from jobs.tasks.background import Errands, repeat
+from jobs.runtime.background import Errands, repeat
+from jobs.runtime.scratch import scratch_folder
+from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
 
 

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from jobs.attempt.services import Services
-from jobs.batching import Planned
 from jobs.ledger import forecast
 from jobs.ledger.batch_queries import Batch, Shot
 from jobs.ledger.records import ASSEMBLE_QUEUE, Status, gpu_queue
-from jobs.manifest import COLUMNS, file_names
-from jobs.plan import format_seconds
+from jobs.planning.batch import Planned
+from jobs.planning.manifest import COLUMNS, file_names
+from jobs.planning.plan import format_seconds
+from jobs.runtime.services import Services
 
 PREVIEWED_JOBS = 100
 

@@ -12,12 +12,12 @@ from jobs.api.errors import ApiError
 from jobs.api.polls import Polls
 from jobs.api.previews import Previews
 from jobs.api.views import Video
-from jobs.attempt.services import Services
 from jobs.ledger import queries, transitions
 from jobs.ledger.batch_queries import Batch, find_batch
 from jobs.ledger.load import check_room
 from jobs.ledger.records import Job
-from jobs.tasks.background import Errands
+from jobs.runtime.background import Errands
+from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
 
 JOB_ID = r"^video_[0-9a-f]{32}$"

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from fastapi.concurrency import run_in_threadpool
 
 from jobs.api.views import Video, view_jobs
-from jobs.attempt.services import Services
 from jobs.errors import ServiceError
 from jobs.ledger.queries import find_jobs
+from jobs.runtime.services import Services
 
 MOST_AT_ONCE = 500
 

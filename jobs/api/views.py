@@ -1,19 +1,18 @@
 """A job, as clients see it."""
 
-import time
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
-from jobs.attempt.services import Services
-from jobs.inputs import Input
-from jobs.ledger.forecast import Pace, Place, pace_of, queue_places
-from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
+from jobs.api.places import places_of
+from jobs.ledger.forecast import Place
+from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.retention import expiries
-from jobs.plan import format_seconds
-from jobs.spec import LoraChoice, Priority
+from jobs.planning.inputs import Input
+from jobs.planning.plan import format_seconds
+from jobs.planning.request import LoraChoice, Priority
+from jobs.runtime.services import Services
 
 T = TypeVar("T")
 
@@ -101,11 +100,7 @@ class Video(BaseModel):
 
 
 def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
-    places: dict[str, Place] = {}
-    waiting = [job for job in jobs if job.phase == Phase.WAITING and job.queue != ASSEMBLE_QUEUE]
-    for queue in {job.queue for job in waiting}:
-        in_queue = [job for job in waiting if job.queue == queue]
-        places |= queue_places(services.db, queue, in_queue, _recent_pace(services, queue, int(time.monotonic())))
+    places = places_of(services, jobs)
     keep_seconds = services.settings.retention_seconds
     expiry = expiries(services.db, jobs, keep_seconds) if keep_seconds else {}
     return [_view(job, places.get(job.id), expiry.get(job.id)) for job in jobs]
@@ -113,12 +108,6 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
 
 def view_job(services: Services, job: Job) -> Video:
     return view_jobs(services, [job])[0]
-
-
-@lru_cache
-def _recent_pace(services: Services, queue: str, _second: int) -> Pace:
-    """It is for an estimate, and workers report no more often than this."""
-    return pace_of(services.db, queue, services.settings.lease_seconds)
 
 
 def _view(job: Job, place: Place | None, expires_at: float | None) -> Video:

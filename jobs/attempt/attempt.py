@@ -10,11 +10,11 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from jobs.attempt.flags import Activity, Doing, Flags, StopReason
-from jobs.attempt.services import Services
 from jobs.attempt.usage import UsageMeter
 from jobs.errors import DamagedObject, EngineFault, LongtakeError, ServiceError, describe
 from jobs.faults import fault_point
 from jobs.ledger.records import Job, Progress
+from jobs.runtime.services import Services
 from jobs.storage.keys import object_key
 from jobs.storage.store import Chunk
 from jobs.stored import Kind, StoredObject

@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from jobs.attempt.attempt import Attempt
 from jobs.errors import DamagedObject, JobFailed, ServiceError, UnreadableMedia
-from jobs.inputs import Input
+from jobs.planning.inputs import Input
 
 
 @contextmanager

@@ -10,13 +10,13 @@ from PIL import Image
 
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import fetched
+from jobs.catalog.traits import TRAITS
 from jobs.faults import fault_point
-from jobs.gpu.families.family import Carry
-from jobs.inputs import Input
+from jobs.gpu.families.family import Carry, Given
 from jobs.media.fit import Canvas, Pixels
 from jobs.media.images import read_image
 from jobs.media.videos import frames_at, open_video
-from jobs.traits import TRAITS
+from jobs.planning.inputs import Input
 
 
 def start_carry(attempt: Attempt) -> Carry | None:
@@ -34,7 +34,21 @@ def start_carry(attempt: Attempt) -> Carry | None:
             return {"frames": _as_tensor(_fitted(attempt, frames_at(container, start.media, times, plan.fps)))}
 
 
-def reference_images(attempt: Attempt) -> torch.Tensor | None:
+class JobInputs:
+    """Gives each segment what it is rendered from."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._references = _reference_images(attempt)
+        self._feed = SourceFeed(attempt)
+
+    def given(self, index: int, carry: Carry | None) -> Given:
+        return Given(carry, self._feed.take(index), self._references)
+
+    def close(self) -> None:
+        self._feed.close()
+
+
+def _reference_images(attempt: Attempt) -> torch.Tensor | None:
     images = []
     for reference in attempt.job.plan.inputs.references:
         with fetched(attempt, reference, "reference_images") as file:

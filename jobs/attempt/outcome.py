@@ -11,12 +11,12 @@ from typing import TypeVar
 from jobs.attempt.attempt import Attempt, Rewind, Stopped
 from jobs.attempt.flags import Flags, StopReason
 from jobs.attempt.heartbeat import heartbeat
-from jobs.attempt.services import Services
 from jobs.attempt.tail import Tail, may_run_beside_next_job, outlast_tail, start_tail
 from jobs.errors import EngineFault, JobFailed, LongtakeError, ModelUnavailable, OutOfMemory, ServiceError, describe
 from jobs.faults import fault_point
 from jobs.ledger import transitions
 from jobs.ledger.records import Phase
+from jobs.runtime.services import Services
 
 T = TypeVar("T")
 Work = Callable[[Attempt], Tail | None]

@@ -4,7 +4,7 @@ import math
 import time
 
 from jobs.ledger.records import Job, Progress
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 REPORT_SECONDS = 10
 

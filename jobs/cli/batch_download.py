@@ -11,7 +11,7 @@ from jobs.cli.connection import Connection
 from jobs.cli.display import say
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
-from jobs.manifest import manifest_csv
+from jobs.planning.manifest import manifest_csv
 
 MANIFEST = "manifest.csv"
 NAMED_AT_MOST = 10

@@ -11,11 +11,11 @@ from typer import Option
 from jobs.cli.client import Client, Json, Refused
 from jobs.cli.display import say
 from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError, Problem
+from jobs.planning.request import INPUT_FIELDS, VideoRequest, unknown_field
 from jobs.sheets.columns import field_named, parse_cell
 from jobs.sheets.decode import decode
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
-from jobs.spec import INPUT_FIELDS, VideoRequest, unknown_field
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
 # In a sweep, a comma in one of these is part of the value.

@@ -13,7 +13,7 @@ from jobs.cli.flags import AsJson, At, Timeline, parse_timeline
 from jobs.cli.order import Detach, Output, carry_out
 from jobs.cli.videos import VideoId
 from jobs.errors import LongtakeError
-from jobs.spec import BranchRequest, parse_as
+from jobs.planning.request import BranchRequest, parse_as
 
 Prompt = Annotated[str | None, Option(help="The prompt for the new part. Default: the old one.")]
 Seed = Annotated[int | None, Option(help="The seed for the new part; -1 draws one.")]

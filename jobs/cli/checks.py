@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
-from jobs.attempt.services import Services
-from jobs.catalog import Model, find_model, load_catalog
-from jobs.cli import machine
-from jobs.cli.stack import NO_REDIS
+from jobs.catalog.entries import Model, find_model, load_catalog
+from jobs.cli.local import machine
+from jobs.cli.local.stack import NO_REDIS
 from jobs.errors import LongtakeError, describe
 from jobs.gpu import weights
 from jobs.gpu.weights import GB
 from jobs.ledger.schema import check_schema
+from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.storage.keys import probe_key
 from jobs.tasks.app import TICK_QUEUE

@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-from jobs.cli.machine import can_write_in
+from jobs.cli.local.machine import can_write_in
 from jobs.errors import InvalidBatch, LongtakeError, Problem
 from jobs.settings import Settings
 

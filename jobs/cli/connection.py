@@ -9,7 +9,7 @@ import typer
 
 from jobs.cli.client import Client, ServerAway
 from jobs.cli.display import say
-from jobs.cli.stack import Stack, StackBusy, running_stack
+from jobs.cli.local.stack import Stack, StackBusy, running_stack
 from jobs.errors import LongtakeError
 from jobs.settings import load_settings
 

@@ -6,17 +6,17 @@ from typing import Annotated, Any
 import typer
 from typer import Option
 
-from jobs.catalog import find_model, load_catalog
+from jobs.catalog.entries import find_model, load_catalog
 from jobs.cli.client import Order
 from jobs.cli.connection import Connection, Server
 from jobs.cli.flags import AsJson, At, Timeline, Webhook, parse_json, parse_timeline
+from jobs.cli.local.stack import running_stack
 from jobs.cli.order import Detach, Output, carry_out
-from jobs.cli.stack import running_stack
 from jobs.errors import InvalidRequest, UnreadableMedia
-from jobs.inputs import Input, Inputs
-from jobs.planning import make_plan
+from jobs.planning.inputs import Input, Inputs
+from jobs.planning.planner import make_plan
+from jobs.planning.request import parse_request
 from jobs.settings import Settings
-from jobs.spec import parse_request
 from jobs.stored import StoredObject
 
 

@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from jobs.catalog import find_model, load_catalog
+from jobs.catalog.entries import find_model, load_catalog
 from jobs.cli.display import say
-from jobs.cli.machine import LOOPBACK
-from jobs.cli.prepare import download_models, migrate_all
-from jobs.cli.stack import Stack, read_stack_info
+from jobs.cli.local.machine import LOOPBACK
+from jobs.cli.local.prepare import download_models, migrate_all
+from jobs.cli.local.stack import Stack, read_stack_info
 from jobs.errors import ConfigurationError
 from jobs.logs import set_up_logging
 from jobs.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from jobs.attempt.services import Services
+    from jobs.runtime.services import Services
 
 Port = Annotated[int, Option(min=1, max=65535)]
 Models = Annotated[list[str] | None, Option("--model", help="A model to serve. May be repeated.")]
@@ -98,8 +98,8 @@ def flower(host: str = LOOPBACK, port: Port = 5555) -> None:
 
 
 def _services() -> "Services":
-    from jobs.attempt.services import Services
-    from jobs.tasks.background import repeat
+    from jobs.runtime.background import repeat
+    from jobs.runtime.services import Services
 
     services = Services(role_settings())
     services.wait_for_schema()

@@ -6,7 +6,7 @@ The anchor is the end of the first segment, and after a change of prompt the end
 import torch
 
 from jobs.gpu.families.family import Carry
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 # More than this is a change of scene, not drift, and would blow up the noise of a flat picture.
 MOST_GAIN = 1.25

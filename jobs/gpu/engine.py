@@ -17,7 +17,7 @@ from jobs.gpu.families.family import Call, Carry, Family, Given, Result
 from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.hooks import Hooks, Observer
 from jobs.gpu.prompts import Prompts
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 _OUT_OF_MEMORY = re.compile(
     # The last is how cuDNN says that no workspace fits.

@@ -5,7 +5,7 @@ import shutil
 
 import torch
 
-from jobs.catalog import Model
+from jobs.catalog.entries import Model
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
 from jobs.gpu import weights
@@ -18,10 +18,10 @@ from jobs.gpu.lora import LoraSlot
 from jobs.gpu.placement import LADDER, ladder_for, place, room_to_decode
 from jobs.gpu.speedups import speed_up
 from jobs.gpu.weights import GB
-from jobs.inputs import Input, Inputs, Media
-from jobs.planning import make_plan
+from jobs.planning.inputs import Input, Inputs, Media
+from jobs.planning.planner import make_plan
+from jobs.planning.request import LoraChoice, VideoRequest
 from jobs.settings import Placement
-from jobs.spec import LoraChoice, VideoRequest
 from jobs.stored import StoredObject
 
 # cuBLAS keeps a workspace for good.

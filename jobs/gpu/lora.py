@@ -11,13 +11,13 @@ from typing import Any
 
 import torch
 
-from jobs.catalog import Model
+from jobs.catalog.entries import Model
 from jobs.errors import JobFailed, ModelUnavailable, describe
 from jobs.faults import fault_point
 from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import transformers_of
-from jobs.spec import LoraChoice
+from jobs.planning.request import LoraChoice
 
 ADAPTER = "job"
 

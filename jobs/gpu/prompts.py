@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from jobs.gpu.families.family import Family
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 # 4 MB each on Wan, and a timeline may have thousands.
 MOST_KEPT = 32

@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from diffusers import FirstBlockCacheConfig
 
-from jobs.catalog import Model
+from jobs.catalog.entries import Model
 
 # Each size, and each scale of a LoRA, is compiled for itself. Torch's own limit is 8.
 MOST_COMPILED_VARIANTS = 256

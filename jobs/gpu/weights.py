@@ -12,7 +12,7 @@ import huggingface_hub
 import psutil
 from safetensors import safe_open
 
-from jobs.catalog import Model
+from jobs.catalog.entries import Model
 from jobs.errors import ModelUnavailable, describe
 
 GB = 10**9

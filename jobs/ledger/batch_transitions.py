@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal, select, update
 
-from jobs.batching import Planned
 from jobs.ledger.batch_endings import REOPENED, close_if_ended
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
@@ -18,7 +17,8 @@ from jobs.ledger.tables import batches, events, jobs, objects, shots
 from jobs.ledger.tallies import Tally, count
 from jobs.ledger.transitions import VOID, ending
 from jobs.ledger.webhooks import add_webhooks
-from jobs.plan import Origin
+from jobs.planning.batch import Planned
+from jobs.planning.plan import Origin
 from jobs.stored import Kind
 
 

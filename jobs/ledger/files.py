@@ -6,10 +6,10 @@ from typing import Any
 
 from sqlalchemy import Row, delete, insert, select
 
-from jobs.inputs import Input, Media
 from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import page_of
 from jobs.ledger.tables import files
+from jobs.planning.inputs import Input, Media
 from jobs.stored import StoredObject
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from pydantic import BaseModel
 from sqlalchemy import Row
 
-from jobs.plan import Plan
-from jobs.spec import Priority
+from jobs.planning.plan import Plan
+from jobs.planning.request import Priority
 
 ASSEMBLE_QUEUE = "assemble"
 # 0 is the highest. Within a priority, a job that resumes goes two higher, and one that was passed over one higher.

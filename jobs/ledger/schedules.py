@@ -8,7 +8,6 @@ from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, delete, exc, insert, select, update
 
-from jobs.cron import Cron
 from jobs.errors import InvalidRequest
 from jobs.faults import fault_point
 from jobs.ledger.batch_transitions import NewBatch, insert_batch
@@ -16,7 +15,8 @@ from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import page_of
 from jobs.ledger.submissions import hold_inputs
 from jobs.ledger.tables import batches, jobs, schedule_inputs, schedule_runs, schedules
-from jobs.scheduling import CatchUp, Overlap, Snapshot
+from jobs.planning.cron import Cron
+from jobs.planning.schedule import CatchUp, Overlap, Snapshot
 
 RUNS_KEPT = 1000
 

@@ -15,8 +15,8 @@ from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Status, gpu_queue
 from jobs.ledger.tables import KEY_HOLDERS, batches, events, jobs, objects, shots
 from jobs.ledger.transitions import cancel_within
-from jobs.plan import Plan
-from jobs.spec import Priority
+from jobs.planning.plan import Plan
+from jobs.planning.request import Priority
 from jobs.stored import Kind
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from jobs.plan import Plan
+from jobs.planning.plan import Plan
 
 Pixels = NDArray[np.uint8]
 

@@ -10,11 +10,11 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from jobs.errors import UnreadableMedia
-from jobs.inputs import Media
 from jobs.media.images import is_still_image, read_image
 from jobs.media.pictures import Converter
 from jobs.media.sound import sound_stream
 from jobs.media.videos import open_video, packets, stores_no_display_times, video_stream
+from jobs.planning.inputs import Media
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<playlist", b"<ASX", b"v=0")
 _MATROSKA = b"\x1a\x45\xdf\xa3"

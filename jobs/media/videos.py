@@ -13,9 +13,9 @@ from av.video.stream import VideoStream
 from PIL import Image
 
 from jobs.errors import UnreadableMedia
-from jobs.inputs import Media
 from jobs.media.images import MAX_PIXELS, check_pixels
 from jobs.media.pictures import Converter
+from jobs.planning.inputs import Media
 
 # Only formats that hold their own data. Playlists would have FFmpeg open whatever they name.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif"

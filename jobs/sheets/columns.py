@@ -5,8 +5,8 @@ import json
 import re
 from typing import Any
 
+from jobs.planning.request import VideoRequest
 from jobs.sheets.sheet import Sheet
-from jobs.spec import VideoRequest
 
 FIELDS = {name: name for name in VideoRequest.model_fields} | {
     "prompts": "prompt",

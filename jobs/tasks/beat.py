@@ -6,10 +6,10 @@ from typing import Any
 
 from celery.beat import Scheduler
 
-from jobs.attempt.services import Services
 from jobs.ledger.records import ASSEMBLE_QUEUE
+from jobs.runtime.background import try_call
+from jobs.runtime.services import Services
 from jobs.tasks.app import COLLECT_TASK, RECONCILE_TICK, SCHEDULE_QUEUE, SCHEDULE_TICK, TICK_QUEUE, make_app
-from jobs.tasks.background import try_call
 from jobs.tasks.dispatch import Dispatcher
 
 LOWEST_PRIORITY = 9

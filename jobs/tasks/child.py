@@ -14,10 +14,8 @@ from celery.exceptions import Ignore
 
 from jobs.attempt.assemble import assemble_job
 from jobs.attempt.attempt import Attempt
-from jobs.attempt.collect import abort_abandoned_uploads, collect_orphans
 from jobs.attempt.flags import Flags
 from jobs.attempt.outcome import Outcome, Work, run_attempt
-from jobs.attempt.services import Services
 from jobs.attempt.tail import Tail, wait_for_tail
 from jobs.attempt.writer import FLUSH_SECONDS
 from jobs.errors import ModelUnavailable, describe
@@ -25,9 +23,11 @@ from jobs.ledger.queries import find_job
 from jobs.ledger.records import Status
 from jobs.ledger.webhooks import forget_old_webhooks
 from jobs.logs import logging_for
+from jobs.runtime.background import try_call
+from jobs.runtime.collect import abort_abandoned_uploads, collect_orphans
+from jobs.runtime.services import Services
 from jobs.settings import load_settings
 from jobs.tasks.app import ASSEMBLE_TASK, COLLECT_TASK, RENDER_TASK
-from jobs.tasks.background import try_call
 from jobs.tasks.dispatch import Dispatcher
 
 FLAGS_VARIABLE = "_LONGTAKE_FLAGS"

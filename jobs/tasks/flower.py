@@ -9,7 +9,7 @@ from flower.views.monitor import Metrics
 from tornado.web import HTTPError, authenticated
 
 from jobs.addresses import foreign_header, is_loopback
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.errors import ConfigurationError
 from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
 from jobs.settings import Settings

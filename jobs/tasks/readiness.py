@@ -1,11 +1,11 @@
 """Whether the processes that a job needs are running. Each check raises with what is missing."""
 
-from jobs.attempt.services import Services
 from jobs.errors import LongtakeError
 from jobs.ledger.installation import seconds_since_reconcile
 from jobs.ledger.queries import queues_with_work
 from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
 from jobs.ledger.workers import live_workers
+from jobs.runtime.services import Services
 
 
 def check_reconcile(services: Services) -> None:

@@ -3,10 +3,10 @@
 import logging
 import time
 
-from jobs.attempt.services import Services
 from jobs.ledger import messages, transitions
 from jobs.ledger.batch_endings import close_ended_batches
 from jobs.ledger.installation import begin_reconcile, finish_reconcile
+from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
 
 log = logging.getLogger(__name__)

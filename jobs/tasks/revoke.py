@@ -10,7 +10,7 @@ from kombu.utils.functional import maybe_list
 from jobs.attempt.flags import Flags
 from jobs.ledger import transitions
 from jobs.ledger.database import Database
-from jobs.tasks.background import Errands
+from jobs.runtime.background import Errands
 
 
 def install_revoke(flags: Flags, db: Database, errands: Errands) -> None:

@@ -3,15 +3,15 @@
 import logging
 from functools import partial
 
-from jobs.attempt.services import Services
-from jobs.batching import warnings_of
 from jobs.errors import InvalidRequest, QueueFull, describe
 from jobs.faults import fault_point
 from jobs.ledger import schedules
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.load import check_room
 from jobs.ledger.schedules import Run, Schedule
-from jobs.tasks.background import try_call
+from jobs.planning.batch import warnings_of
+from jobs.runtime.background import try_call
+from jobs.runtime.services import Services
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from queue import Empty
 from celery import Celery
 
 from jobs.errors import ServiceError
-from jobs.tasks.background import try_call
+from jobs.runtime.background import try_call
 
 
 def on_ticks(app: Celery, queue: str, call: Callable[[], object]) -> None:

@@ -9,9 +9,9 @@ from functools import partial
 import psutil
 
 from jobs.attempt.flags import Activity, Flags, StopReason
-from jobs.attempt.services import Services
 from jobs.ledger import transitions
-from jobs.tasks.background import Errands
+from jobs.runtime.background import Errands
+from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
 
 ROUND_SECONDS = 0.1

@@ -5,12 +5,12 @@ import threading
 from collections import Counter
 from functools import partial
 
-from jobs.attempt.services import Services
 from jobs.errors import describe
 from jobs.faults import fault_point
 from jobs.ledger import webhooks
 from jobs.ledger.webhooks import Webhook
-from jobs.tasks.background import try_call
+from jobs.runtime.background import try_call
+from jobs.runtime.services import Services
 from jobs.tasks.webhook_post import NotDelivered, post
 
 MOST_AT_ONCE = 200

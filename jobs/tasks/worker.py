@@ -17,15 +17,15 @@ from celery import signals
 from celery.apps import worker as celery_worker
 from celery.worker import state as worker_state
 
-from jobs.attempt.collect import delete_expired
 from jobs.attempt.flags import Flags
-from jobs.attempt.scratch import scratch_folder
-from jobs.attempt.services import Services
 from jobs.attempt.usage import RecentShare
 from jobs.ledger import tallies, workers
 from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
+from jobs.runtime.background import Errands, repeat
+from jobs.runtime.collect import delete_expired
+from jobs.runtime.scratch import scratch_folder
+from jobs.runtime.services import Services
 from jobs.tasks.app import SCHEDULE_QUEUE, TICK_QUEUE, make_app
-from jobs.tasks.background import Errands, repeat
 from jobs.tasks.child import FLAGS_VARIABLE
 from jobs.tasks.dispatch import Dispatcher
 from jobs.tasks.reconcile import reconcile

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from jobs.cli.machine import accepts_connections
+from jobs.cli.local.machine import accepts_connections
 from tests.conftest import needing_programs
 from tests.support.browser import chromium, page_at, play_to_the_end
 from tests.support.pictures import decode, read_ball

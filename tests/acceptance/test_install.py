@@ -56,7 +56,7 @@ def test_render_works_once_installed(tmp_path, repository, source):
         (requirement,) = tmp_path.glob("*.whl")
     run(environment / "bin/python", "-m", "pip", "install", *OFFLINE, "--ignore-installed", requirement)
     shutil.rmtree(repository)
-    assert sum(path.stat().st_size for path in (packages / "jobs/models/demo").rglob("*")) < 10_000_000
+    assert sum(path.stat().st_size for path in (packages / "jobs/catalog/demo").rglob("*")) < 10_000_000
     assert (packages / "jobs/api/static/pages/job.js").is_file()
 
     with Machine(tmp_path) as machine:

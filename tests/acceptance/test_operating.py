@@ -8,7 +8,7 @@ from alembic import command
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
-from jobs.cli.machine import accepts_connections
+from jobs.cli.local.machine import accepts_connections
 from jobs.ledger.database import Database
 from jobs.ledger.schema import alembic_config, check_schema
 from jobs.settings import Settings

@@ -5,7 +5,7 @@ import io
 from PIL import Image
 from sqlalchemy import text
 
-from jobs.attempt.collect import abort_abandoned_uploads, delete_expired
+from jobs.runtime.collect import abort_abandoned_uploads, delete_expired
 from jobs.storage.keys import object_key
 from jobs.stored import Kind
 from tests.support.cluster import REQUEST

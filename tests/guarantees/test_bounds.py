@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
 from jobs import faults
-from jobs.attempt.collect import delete_unreferenced
 from jobs.attempt.writer import MAX_UNFINISHED
+from jobs.runtime.collect import delete_unreferenced
 from jobs.storage import open_store
 from jobs.stored import Kind
 from tests.support.proxy import Proxy

@@ -4,12 +4,12 @@ import pytest
 import torch
 
 from jobs.attempt.attempt import Stopped
+from jobs.catalog.traits import TRAITS
 from jobs.gpu.families import FAMILIES
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
-from jobs.spec import LoraChoice
+from jobs.planning.request import LoraChoice
 from jobs.storage.tensors import read_tensors, tensor_chunks
-from jobs.traits import TRAITS
 from tests.support.engines import Recorder, plan_for, render, same, start_of
 
 MODELS = ["tiny-wan", "tiny-a14b", "tiny-vace", "tiny-ltx", "tiny-helios", "tiny-helios-distilled"]

@@ -7,11 +7,11 @@ import pytest
 
 from jobs import faults
 from jobs.errors import InvalidRequest
-from jobs.inputs import Inputs
 from jobs.ledger import files, queries, submissions, transitions
-from jobs.plan import Origin
-from jobs.planning import make_plan
-from jobs.spec import VideoRequest
+from jobs.planning.inputs import Inputs
+from jobs.planning.plan import Origin
+from jobs.planning.planner import make_plan
+from jobs.planning.request import VideoRequest
 from jobs.stored import Kind
 from tests.support import ledger
 from tests.support.engines import an_input

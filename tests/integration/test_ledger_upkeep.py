@@ -4,14 +4,14 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from jobs.batching import Planned
 from jobs.ledger import batch_queries, batch_transitions, queries, retention, tallies, transitions, webhooks
 from jobs.ledger.batch_endings import close_ended_batches
 from jobs.ledger.database import Database
 from jobs.ledger.records import Status
 from jobs.ledger.schema import alembic_config, migrate
-from jobs.planning import make_plan
-from jobs.spec import VideoRequest
+from jobs.planning.batch import Planned
+from jobs.planning.planner import make_plan
+from jobs.planning.request import VideoRequest
 from tests.support import ledger
 from tests.support.ledger import DEMO, start, submit
 

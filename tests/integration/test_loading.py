@@ -8,7 +8,7 @@ from jobs.errors import JobFailed, ModelUnavailable
 from jobs.gpu import loader, weights
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
-from jobs.spec import LoraChoice
+from jobs.planning.request import LoraChoice
 from tests.support.engines import plan_for, render, same
 
 

@@ -5,9 +5,9 @@ import asyncio
 from sqlalchemy import text
 
 from jobs.api.polls import Polls
-from jobs.attempt.services import Services
 from jobs.ledger import queries, transitions
 from jobs.ledger.records import Status
+from jobs.runtime.services import Services
 from jobs.settings import Settings
 from tests.support.ledger import submit
 

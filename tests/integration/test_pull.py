@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from tests.support.cluster import LONGTAKE, clean_environment
 
 DEMO = load_catalog()["demo"].source

@@ -8,11 +8,11 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from jobs import faults
-from jobs.batching import BatchRequest
-from jobs.catalog import load_catalog
-from jobs.cron import Cron
+from jobs.catalog.entries import load_catalog
 from jobs.ledger import batch_queries, batch_transitions, schedules
-from jobs.scheduling import Snapshot
+from jobs.planning.batch import BatchRequest
+from jobs.planning.cron import Cron
+from jobs.planning.schedule import Snapshot
 from jobs.settings import Settings
 from jobs.tasks.schedules import fire
 

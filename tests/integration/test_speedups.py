@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from jobs.attempt.attempt import Stopped
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable
 from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
-from jobs.spec import LoraChoice
+from jobs.planning.request import LoraChoice
 from tests.support.engines import Recorder, plan_for, render, same, start_of
 
 SETTINGS = {"fp8": True, "attention": "_native_math", "step_cache": 1}

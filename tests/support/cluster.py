@@ -10,11 +10,11 @@ from unittest import mock
 
 import httpx
 
-from jobs.attempt.collect import collect_orphans
 from jobs.attempt.flags import Flags
-from jobs.attempt.services import Services
 from jobs.ledger import queries
 from jobs.ledger.records import ASSEMBLE_QUEUE, Message
+from jobs.runtime.collect import collect_orphans
+from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.stored import Kind
 from jobs.tasks.app import COLLECT_TASK

@@ -6,9 +6,9 @@ from jobs.attempt.attempt import Stopped
 from jobs.attempt.flags import StopReason
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
-from jobs.inputs import Input, Inputs, Media
-from jobs.planning import make_plan
-from jobs.spec import parse_request
+from jobs.planning.inputs import Input, Inputs, Media
+from jobs.planning.planner import make_plan
+from jobs.planning.request import parse_request
 from jobs.stored import StoredObject
 
 

@@ -4,12 +4,12 @@ import uuid
 
 from sqlalchemy import text
 
-from jobs.batching import Planned
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.ledger import batch_transitions, messages, submissions, transitions
 from jobs.ledger.records import Progress
-from jobs.planning import make_plan
-from jobs.spec import VideoRequest
+from jobs.planning.batch import Planned
+from jobs.planning.planner import make_plan
+from jobs.planning.request import VideoRequest
 from jobs.stored import Kind, StoredObject
 
 DEMO = load_catalog()["demo"]

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 
-from jobs.cli.machine import accepts_connections
+from jobs.cli.local.machine import accepts_connections
 from tests.support.cluster import LONGTAKE, as_variables, clean_environment
 from tests.support.process import Process
 from tests.support.servers import free_port

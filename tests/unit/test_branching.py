@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.branching import plan_branch
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.errors import InvalidRequest
-from jobs.planning import make_plan
-from jobs.spec import BranchRequest, VideoRequest
+from jobs.planning.branch import plan_branch
+from jobs.planning.planner import make_plan
+from jobs.planning.request import BranchRequest, VideoRequest
 
 CATALOG = load_catalog()
 

@@ -2,12 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.errors import InvalidRequest
-from jobs.inputs import Inputs
-from jobs.plan import Plan
-from jobs.planning import make_plan
-from jobs.spec import parse_request
+from jobs.planning.inputs import Inputs
+from jobs.planning.plan import Plan
+from jobs.planning.planner import make_plan
+from jobs.planning.request import parse_request
 from tests.support.engines import an_input
 
 CATALOG = load_catalog()

@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from jobs.batching import BatchRequest, expand
-from jobs.catalog import load_catalog
+from jobs.catalog.entries import load_catalog
 from jobs.errors import InvalidBatch, InvalidRequest
-from jobs.inputs import Inputs
+from jobs.planning.batch import BatchRequest, expand
+from jobs.planning.inputs import Inputs
+from jobs.planning.request import parse_as
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet
-from jobs.spec import parse_as
 
 CATALOG = load_catalog()
 JOBS = [

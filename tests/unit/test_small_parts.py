@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import torch
 
-from jobs.attempt.scratch import scratch_folder
 from jobs.cli.display import plain
 from jobs.errors import JobFailed
 from jobs.filenames import file_stem
@@ -14,6 +13,7 @@ from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.placement import ladder_for
 from jobs.media.encode import encode_segment
 from jobs.media.join import join_segments
+from jobs.runtime.scratch import scratch_folder
 from tests.support.pictures import decode
 
 GB = 10**9

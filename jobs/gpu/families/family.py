@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from jobs.catalog import Model
-from jobs.plan import Segment
+from jobs.catalog.entries import Model
+from jobs.planning.plan import Segment
 
 # Before the first segment, a start image or the end of a video to continue, as "frames".
 Carry = dict[str, torch.Tensor]

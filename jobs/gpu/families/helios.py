@@ -9,7 +9,7 @@ from diffusers import HeliosPipeline, HeliosPyramidPipeline
 from jobs.gpu.families.family import Call, Carry, Given, Result, last_frames
 from jobs.gpu.families.wan_parts import WithWanVae
 from jobs.gpu.frames import to_vae_input
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 CHUNK_FRAMES = 33
 HISTORY = 19

@@ -9,7 +9,7 @@ from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition, li
 
 from jobs.gpu.families.family import Call, Family, Given, leading_frames
 from jobs.gpu.frames import to_pipeline_input, to_vae_input
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 # The pipeline needs one step. From here it changes nothing that shows.
 LOWEST_TIMESTEP = 0.03

@@ -5,7 +5,7 @@ from typing import Any
 from diffusers import UniPCMultistepScheduler
 
 from jobs.gpu.families.family import Family
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 
 class WithWanVae(Family):

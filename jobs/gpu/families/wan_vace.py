@@ -9,7 +9,7 @@ from PIL import Image
 
 from jobs.gpu.families.family import Call, Given, leading_frames
 from jobs.gpu.families.wan_parts import WithWanVae, set_scheduler
-from jobs.plan import Segment
+from jobs.planning.plan import Segment
 
 # What VACE reads as "no control signal here".
 GREY = (128, 128, 128)

@@ -1,0 +1,1 @@
+"""Reads the bodies and uploads of requests, and turns them into stored jobs."""

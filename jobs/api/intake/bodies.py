@@ -1,0 +1,148 @@
+"""Reads a request's fields from JSON or from a form."""
+
+import json
+import re
+from collections.abc import AsyncIterator, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import parse_qsl
+
+from fastapi import Depends, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel
+from starlette.requests import ClientDisconnect
+
+from jobs.api.context import UseContext
+from jobs.api.errors import ApiError
+from jobs.api.intake.multipart import MultipartReader
+from jobs.api.intake.uploads import Upload
+from jobs.errors import InvalidRequest
+from jobs.planning.request import INPUT_FIELDS, LoraChoice, TimelineEntry
+
+# Room for a photo as a `data:` URL.
+MAX_BODY_BYTES = 32 << 20
+JSON_IN_FORMS = ("timeline", "metadata", "jobs", "defaults", "sweep", "batch", "origin")
+FILE_FIELDS = (*INPUT_FIELDS, "video", "file")
+# These may also be plain text.
+MAYBE_JSON_IN_FORMS = ("lora", *INPUT_FIELDS, "video")
+# In a form, any other field that is empty counts as left out.
+MAY_BE_EMPTY = ("prompt", "negative_prompt")
+
+
+@dataclass
+class Body:
+    scratch: Path
+    fields: dict[str, Any] = field(default_factory=dict)
+    files: ExitStack = field(default_factory=ExitStack)
+
+    def new_upload(self, filename: str) -> Upload:
+        upload = Upload(self.scratch, filename)
+        self.files.callback(upload.file.close)
+        return upload
+
+
+async def _read_body(request: Request, context: UseContext) -> AsyncIterator[Body]:
+    body, content_type = Body(context.scratch), request.headers.get("content-type", "")
+    media_type = content_type.partition(";")[0].strip().lower()
+    with body.files:
+        if media_type == "multipart/form-data":
+            reader = MultipartReader(content_type, body.new_upload, MAX_BODY_BYTES)
+            limit = context.services.settings.max_upload_bytes
+            async for chunk in _bounded(request, limit, "The operator can raise LONGTAKE_MAX_UPLOAD_BYTES."):
+                await run_in_threadpool(reader.write, chunk)
+            body.fields = await run_in_threadpool(lambda: _form_fields(reader.pairs()))
+        else:
+            advice = "Send a large input as an upload."
+            text = b"".join([chunk async for chunk in _bounded(request, MAX_BODY_BYTES, advice)])
+            body.fields = await run_in_threadpool(_text_fields, text, media_type)
+        yield body
+
+
+async def _bounded(request: Request, limit: int, advice: str) -> AsyncIterator[bytes]:
+    too_large = ApiError(413, "body_too_large", f"The body must be at most {limit} bytes. {advice}")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    try:
+        async for chunk in request.stream():
+            if (limit := limit - len(chunk)) < 0:
+                raise too_large
+            yield chunk
+    except ClientDisconnect:
+        raise InvalidRequest(None, "The body is cut off.", "invalid_body") from None
+
+
+def _text_fields(text: bytes, media_type: str) -> dict[str, Any]:
+    # `curl -d` labels JSON as a form.
+    if media_type == "application/x-www-form-urlencoded" and not text.lstrip().startswith(b"{"):
+        try:
+            pairs = parse_qsl(text.decode(), keep_blank_values=True, errors="strict", max_num_fields=100)
+        except ValueError as error:
+            raise InvalidRequest(None, f"The form cannot be read as UTF-8: {error}.", "invalid_body") from error
+        return _form_fields(pairs)
+    fields = _parse_json(text or b"{}", None)
+    if not isinstance(fields, dict):
+        raise InvalidRequest(None, 'The body must be a JSON object, such as {"prompt": "..."}.', "invalid_body")
+    return fields
+
+
+def _form_fields(pairs: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
+    """A name that is repeated, or ends in `[]`, gives a list. `name[key]` gives an object, as SDKs write one."""
+    grouped: dict[str, list[Any]] = {}
+    for full_name, value in pairs:
+        if len(full_name) > 200:
+            raise InvalidRequest(None, "A field's name must be at most 200 characters.", "invalid_body")
+        name, key = re.fullmatch(r"(.*?)(?:\[\d*\])?(?:\[(\w+)\])?", full_name, re.DOTALL).groups()  # type: ignore[union-attr]
+        values = grouped.setdefault(name, [])
+        if isinstance(value, Upload) and name not in FILE_FIELDS:
+            raise InvalidRequest(name, f"`{name}` takes no file. The fields for one are: {', '.join(FILE_FIELDS)}.")
+        if key is None:
+            values.append(_form_value(name, value))
+        elif values and isinstance(values[-1], dict) and key not in values[-1]:
+            values[-1][key] = value
+        else:
+            values.append({key: value})
+    for name, values in grouped.items():
+        if len(values) > 1 and name not in (*MAYBE_JSON_IN_FORMS, "file", "timeline"):
+            raise InvalidRequest(name[:100], f"`{name[:100]}` is given twice.")
+    if isinstance(grouped.get("timeline", [None])[0], dict):
+        grouped["timeline"] = [grouped["timeline"]]
+    return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
+
+
+def _form_value(name: str, value: str | Upload) -> Any:
+    if isinstance(value, Upload):
+        # A browser sends a file input that was left empty as a file without a name.
+        return value if value.size or value.filename else None
+    if value == "" and name not in MAY_BE_EMPTY:
+        return None
+    is_json = name in JSON_IN_FORMS or (name in MAYBE_JSON_IN_FORMS and value.lstrip()[:1] in ("{", "["))
+    return _parse_json(value, name) if is_json else value
+
+
+def _parse_json(text: str | bytes, param: str | None) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        what = f"In a form, `{param}` must be a JSON string" if param else "The body must be JSON, or a form"
+        raise InvalidRequest(param, f"{what}: {error}.", "invalid_body") from error
+
+
+def body_schema(kind: type[BaseModel], **renamed: str) -> dict[str, Any]:
+    """For OpenAPI, which cannot tell from a route that reads its own body."""
+    schema = kind.model_json_schema()
+    schema.pop("$defs", None)
+    properties = schema["properties"] = {renamed.get(name, name): value for name, value in schema["properties"].items()}
+    inline = {
+        "timeline": {"type": "array", "items": TimelineEntry.model_json_schema()},
+        "lora": LoraChoice.model_json_schema(),
+    }
+    inline["origin"] = {"type": "object"}
+    for name in inline.keys() & properties.keys():
+        properties[name] = inline[name] | {"description": properties[name]["description"]}
+    content = {media_type: {"schema": schema} for media_type in ("application/json", "multipart/form-data")}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+UseBody = Annotated[Body, Depends(_read_body)]

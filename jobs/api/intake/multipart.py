@@ -1,0 +1,79 @@
+"""Reads a multipart form as it arrives. Starlette's reader keeps files in the system's temporary folder, which may
+be RAM, and has no bound on the sum of the fields."""
+
+from collections.abc import Callable
+
+from python_multipart import MultipartParser
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import parse_options_header
+
+from jobs.api.errors import ApiError
+from jobs.api.intake.uploads import Upload
+from jobs.errors import InvalidRequest
+
+MAX_PARTS = 100
+
+
+class MultipartReader:
+    def __init__(self, content_type: str, new_upload: Callable[[str], Upload], max_text_bytes: int) -> None:
+        self._new_upload = new_upload
+        self._max_text_bytes = max_text_bytes
+        self._text_bytes = 0
+        self._parts: list[tuple[str, bytearray | Upload]] = []
+        self._headers = bytearray()
+        self._ended = False
+        boundary = parse_options_header(content_type)[1].get(b"boundary")
+        if not boundary or len(boundary) > 200:
+            raise _unreadable("its Content-Type has no boundary")
+        self._parser = MultipartParser(
+            boundary,
+            {
+                "on_header_begin": lambda: self._add_text(self._headers, b"\n"),
+                "on_header_field": lambda data, start, end: self._add_text(self._headers, data[start:end].lower()),
+                "on_header_value": lambda data, start, end: self._add_text(self._headers, data[start:end]),
+                "on_headers_finished": self._begin_part,
+                "on_part_data": lambda data, start, end: self._add_data(data[start:end]),
+                "on_end": lambda: setattr(self, "_ended", True),
+            },
+        )
+
+    def write(self, chunk: bytes) -> None:
+        try:
+            self._parser.write(chunk)
+        except FormParserError as error:
+            raise _unreadable(error) from error
+
+    def pairs(self) -> list[tuple[str, str | Upload]]:
+        if not self._ended:
+            raise _unreadable("it is cut off")
+        try:
+            return [(name, value if isinstance(value, Upload) else value.decode()) for name, value in self._parts]
+        except UnicodeDecodeError:
+            raise _unreadable("a field is not UTF-8 text. A file needs a filename, as in curl -F name=@file") from None
+
+    def _begin_part(self) -> None:
+        header = self._headers.partition(b"\ncontent-disposition")[2].partition(b"\n")[0]
+        options = parse_options_header(bytes(header))[1]
+        self._headers.clear()
+        if b"name" not in options or len(self._parts) == MAX_PARTS:
+            raise _unreadable(f"each part needs a name, and there may be {MAX_PARTS}")
+        name, filename = (options.get(key, b"").decode(errors="replace") for key in (b"name", b"filename"))
+        self._parts.append((name, self._new_upload(filename) if b"filename" in options else bytearray()))
+
+    def _add_data(self, data: bytes) -> None:
+        target = self._parts[-1][1]
+        if isinstance(target, Upload):
+            target.write(data)
+        else:
+            self._add_text(target, data)
+
+    def _add_text(self, target: bytearray, data: bytes) -> None:
+        self._text_bytes += len(data)
+        if self._text_bytes > self._max_text_bytes:
+            message = f"Apart from files, a form must be at most {self._max_text_bytes} bytes."
+            raise ApiError(413, "body_too_large", message)
+        target += data
+
+
+def _unreadable(cause: object) -> InvalidRequest:
+    return InvalidRequest(None, f"The multipart form cannot be read: {cause}.", "invalid_body")

@@ -1,0 +1,124 @@
+"""The inputs that a request names. The server fetches no URL and reads no path on a request's word."""
+
+import base64
+import re
+from typing import Any
+
+from jobs.api.context import FILE_ID, JOB_ID
+from jobs.api.intake.bodies import Body
+from jobs.api.intake.uploads import Upload
+from jobs.errors import InvalidRequest
+from jobs.ledger import queries
+from jobs.ledger.files import find_file
+from jobs.ledger.records import Job
+from jobs.planning.inputs import Input, Inputs, Media, inputs_of
+from jobs.planning.request import INPUT_FIELDS, REFERENCE_FORMS, VideoRequest
+from jobs.runtime.services import Services
+from jobs.stored import Kind
+
+# The keys under which clients of this dialect wrap a reference.
+WRAPPERS = {"file_id", "id", "image_url", "video_url", "url"}
+# Each is an open file.
+MAX_UPLOADS = 200
+
+
+class References:
+    def __init__(self, services: Services, body: Body) -> None:
+        self._services = services
+        self._body = body
+        self._uploads: dict[str, Upload] = {}
+        self.found: dict[str, Input] = {}
+
+    def named_by_id(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """The fields, with an id in place of each input, so that equal requests compare equal."""
+        named = dict(fields)
+        for name in fields.keys() & INPUT_FIELDS:
+            if name != "reference_images":
+                named[name] = self.one_id(name, fields[name])
+            elif fields[name] is not None:
+                named[name] = [self._id(name, value) for value in _as_list(fields[name])]
+        return named
+
+    def one_id(self, field: str, value: Any) -> str | None:
+        values = _as_list(value)
+        if len(values) > 1:
+            raise InvalidRequest(field, f"`{field}` takes one file, and got {len(values)}.")
+        return self._id(field, values[0]) if values else None
+
+    def resolve(self, request: VideoRequest) -> Inputs:
+        return inputs_of(request, self.find)
+
+    def find(self, field: str, reference: str) -> Input:
+        if reference not in self.found:
+            self.found[reference] = self._look_up(field, reference)
+        return self.found[reference]
+
+    def _look_up(self, field: str, reference: str) -> Input:
+        if reference in self._uploads:
+            return self._uploads[reference].inspect(self._services, field)
+        if re.fullmatch(FILE_ID, reference):
+            if file := find_file(self._services.db, reference):
+                return file.content
+            raise InvalidRequest(field, f"`{field}`: there is no file {reference}.", "file_not_found")
+        job = queries.find_job(self._services.db, reference)
+        videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
+        if job is None or not videos:
+            raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
+        return Input(item=videos[0], media=_media_of(job))
+
+    def store_uploads(self) -> list[str]:
+        """Returns their keys."""
+        used = {reference: content for reference, content in self.found.items() if reference in self._uploads}
+        for reference, content in used.items():
+            self._uploads[reference].store(self._services, content)
+        self._body.files.close()
+        return [content.item.key for content in used.values()]
+
+    def _id(self, field: str, value: Any) -> str:
+        while isinstance(value, dict) and len(value) == 1 and value.keys() <= WRAPPERS:
+            (value,) = value.values()
+        if isinstance(value, str) and value[:5].lower() == "data:":
+            value = self._from_data_url(field, value)
+        if isinstance(value, Upload):
+            if self._uploads.setdefault(reference := f"sha256:{value.sha256}", value) is not value:
+                value.file.close()
+            return reference
+        if isinstance(value, str) and re.fullmatch(f"{FILE_ID}|{JOB_ID}", value):
+            return value
+        raise InvalidRequest(
+            field, f"`{field}` must be {REFERENCE_FORMS}. The server fetches no URL and reads no path."
+        )
+
+    def _from_data_url(self, field: str, url: str) -> Upload:
+        header, _, text = url.partition(",")
+        try:
+            if not header.lower().endswith(";base64"):
+                raise ValueError("it does not say so")
+            text = "".join(text.split()).rstrip("=")
+            data = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
+        except ValueError as error:
+            raise InvalidRequest(field, f"The `data:` URL in `{field}` must be base64: {error}.") from error
+        if len(self._uploads) >= MAX_UPLOADS:
+            raise InvalidRequest(field, f"A request may hold {MAX_UPLOADS} inputs. Upload the others to /v1/files.")
+        upload = self._body.new_upload("")
+        upload.write(data)
+        return upload
+
+
+def _as_list(value: Any) -> list[Any]:
+    values = value if isinstance(value, list) else [value]
+    # Cut short, since each may cost a temporary file; this is still more than any field takes.
+    return [item for item in values[:100] if item is not None]
+
+
+def _media_of(job: Job) -> Media:
+    plan = job.plan
+    return Media(
+        type="video",
+        width=plan.width,
+        height=plan.height,
+        seconds=plan.num_frames / plan.fps,
+        fps=plan.fps,
+        last=(plan.num_frames - 1) / plan.fps,
+        sound=bool(plan.inputs.source and plan.inputs.source.media.sound),
+    )

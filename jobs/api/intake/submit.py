@@ -1,0 +1,87 @@
+"""From a request's fields to a stored job."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated, Any
+
+from fastapi import Header
+
+from jobs.api.context import Context
+from jobs.api.errors import ApiError
+from jobs.api.intake.references import References
+from jobs.catalog.entries import find_model
+from jobs.errors import InvalidRequest
+from jobs.ledger import queries, submissions
+from jobs.ledger.records import Job
+from jobs.ledger.submissions import NewJob
+from jobs.planning.branch import plan_branch
+from jobs.planning.planner import SEED_BITS, make_plan
+from jobs.planning.request import BranchRequest, parse_request
+from jobs.webhook_urls import check_webhook_url
+
+IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
+
+
+def submit_video(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
+    services, settings = context.services, context.services.settings
+    request = parse_request(references.named_by_id(fields))
+
+    def store() -> Job:
+        check_webhook_url(request.webhook_url, settings)
+        model = find_model(services.catalog, request.model or settings.default_model)
+        inputs, seed = references.resolve(request), secrets.randbits(SEED_BITS)
+        plan = make_plan(request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=seed)
+        new = NewJob(
+            plan,
+            request.name,
+            request.metadata,
+            request.priority,
+            request.digest(),
+            key,
+            webhook_url=request.webhook_url,
+        )
+        return submissions.submit(services.db, new, references.store_uploads())
+
+    return _once(context, key, request.digest(), store)
+
+
+def submit_branch(context: Context, old_id: str, request: BranchRequest, key: str | None) -> Job:
+    services = context.services
+
+    def store() -> Job:
+        old = context.job(old_id)
+        check_webhook_url(request.webhook_url, services.settings)
+        branch = plan_branch(
+            request,
+            old.plan,
+            old.id,
+            old.segments_done,
+            find_model(services.catalog, old.plan.model),
+            max_seconds=services.settings.max_seconds,
+            drawn_seed=secrets.randbits(SEED_BITS),
+        )
+        metadata = old.metadata if request.metadata is None else request.metadata
+        priority = request.priority or old.priority
+        new = NewJob(branch.plan, request.name or old.name, metadata, priority, request.digest(old_id), key)
+        new = replace(new, segments_done=branch.kept, webhook_url=request.webhook_url or old.webhook_url)
+        if request.replace:
+            if old.batch_id is None:
+                raise InvalidRequest("replace", f"`replace` is for a job in a batch, and {old.id} is in none.")
+            new = replace(new, batch_id=old.batch_id, position=old.position)
+        # With no branch, the old job is gone, and looking it up gives the 404.
+        return submissions.branch(services.db, new, old.id) or context.job(old_id)
+
+    return _once(context, key, request.digest(old_id), store)
+
+
+def _once(context: Context, key: str | None, digest: str, store: Callable[[], Job]) -> Job:
+    # Before planning: a repeat gets its job even if the catalog or the inputs have changed since.
+    job = queries.find_job_by_key(context.services.db, key) if key else None
+    if job is None:
+        context.check_room(1)
+        job = store()
+        context.dispatch_soon()
+    if job.request_digest != digest:
+        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {job.id}.")
+    return job

@@ -1,0 +1,1 @@
+"""The API's routes, in one file for each resource."""

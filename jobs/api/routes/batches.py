@@ -1,0 +1,139 @@
+"""Submitting and steering batches."""
+
+from functools import partial
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel
+
+from jobs.api.batch_views import BatchView, Preview, manifest_rows, preview, view_batch
+from jobs.api.context import BATCH_ID, Context, UseContext
+from jobs.api.errors import ApiError
+from jobs.api.intake.batch_requests import BatchOrder
+from jobs.api.intake.bodies import UseBody, body_schema
+from jobs.api.intake.references import References
+from jobs.api.intake.submit import IdempotencyKey
+from jobs.api.views import Page
+from jobs.ledger import batch_queries, batch_transitions
+from jobs.ledger.batch_queries import Batch
+from jobs.ledger.batch_transitions import NewBatch
+from jobs.ledger.records import Status
+from jobs.planning.batch import BatchRequest, warnings_of
+from jobs.planning.manifest import manifest_csv
+from jobs.runtime.background import try_call
+from jobs.runtime.collect import delete_unreferenced
+
+router = APIRouter(prefix="/batches", tags=["batches"])
+
+
+class BatchDeleted(BaseModel):
+    id: str
+    object: Literal["batch.deleted"] = "batch.deleted"
+    deleted: bool = True
+
+
+@router.post("", openapi_extra=body_schema(BatchRequest))
+def create_batch(context: UseContext, body: UseBody, idempotency_key: IdempotencyKey = None) -> BatchView | Preview:
+    """All of its jobs are stored, or none. In a form, `file` may stand for `jobs`: CSV, JSON, JSON Lines or text."""
+    services, references = context.services, References(context.services, body)
+    order = BatchOrder(context, references, body.fields)
+    keyed = idempotency_key and not order.batch.dry_run
+    batch = batch_queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
+    if batch is None:
+        context.check_room(0 if order.batch.dry_run else order.batch.total)
+        planned = order.expand()
+        warnings = warnings_of(order.batch, planned)
+        if order.batch.dry_run:
+            return preview(services, planned, warnings)
+        new = NewBatch(
+            planned,
+            order.batch.name,
+            warnings,
+            order.batch.digest(),
+            idempotency_key,
+            webhook_url=order.batch.webhook_url,
+        )
+        batch = context.batch(batch_transitions.submit(services.db, new, references.store_uploads()))
+        context.dispatch_soon()
+    if keyed and batch.request_digest != order.batch.digest():
+        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {batch.id}.")
+    return view_batch(services, batch)
+
+
+@router.get("")
+def list_batches(
+    context: UseContext,
+    after: Annotated[str | None, Query(pattern=BATCH_ID)] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> Page[BatchView]:
+    found = batch_queries.list_batches(context.services.db, limit=limit + 1, after=after)
+    views = [view_batch(context.services, batch) for batch in found[:limit]]
+    return Page[BatchView].of(views, has_more=len(found) > limit)
+
+
+@router.get("/{batch_id}")
+def get_batch(context: UseContext, batch_id: str) -> BatchView:
+    return view_batch(context.services, context.batch(batch_id))
+
+
+@router.get("/{batch_id}/manifest", response_class=Response)
+def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "json"] = "csv") -> Response:
+    """A row for each shot, in the batch's order."""
+    rows = manifest_rows(batch_queries.list_shots(context.services.db, context.batch(batch_id).id))
+    if format == "json":
+        return JSONResponse({"object": "list", "data": rows})
+    headers = {"Content-Disposition": f'attachment; filename="{batch_id}.csv"'}
+    return Response(manifest_csv(rows), media_type="text/csv", headers=headers)
+
+
+@router.post("/{batch_id}/cancel")
+def cancel_batch(context: UseContext, batch_id: str) -> BatchView:
+    batch = context.batch(batch_id)
+    _call_off(context, batch, batch_transitions.cancel(context.services.db, batch.id))
+    return get_batch(context, batch_id)
+
+
+@router.post("/{batch_id}/pause")
+def pause_batch(context: UseContext, batch_id: str) -> BatchView:
+    """Running jobs save a checkpoint and give their workers up."""
+    batch = context.batch(batch_id)
+    batch_transitions.pause(context.services.db, batch.id)
+    _call_off(context, batch, tokens=[])
+    return get_batch(context, batch_id)
+
+
+@router.post("/{batch_id}/resume")
+def resume_batch(context: UseContext, batch_id: str) -> BatchView:
+    batch_transitions.resume(context.services.db, context.batch(batch_id).id)
+    context.dispatch_soon()
+    return get_batch(context, batch_id)
+
+
+@router.post("/{batch_id}/retry")
+def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> BatchView:
+    """Each failed job, and with `cancelled` each cancelled one, gives its place to a branch that goes on from there."""
+    statuses = [Status.FAILED, Status.CANCELLED] if cancelled else [Status.FAILED]
+    batch = context.batch(batch_id)
+    context.check_room(sum(batch.counts[status] for status in statuses))
+    batch_transitions.retry(context.services.db, batch.id, statuses)
+    context.dispatch_soon()
+    return get_batch(context, batch_id)
+
+
+@router.delete("/{batch_id}")
+def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
+    """Cancels it, and removes it with all its jobs and their videos."""
+    batch = context.batch(batch_id)
+    tokens, keys = batch_transitions.remove(context.services.db, batch.id)
+    _call_off(context, batch, tokens)
+    try_call(partial(delete_unreferenced, context.services, keys))
+    return BatchDeleted(id=batch_id)
+
+
+def _call_off(context: Context, batch: Batch, tokens: list[str]) -> None:
+    """Stops these attempts, and clears the broker of the batch's void messages."""
+    for token in tokens:
+        context.errands.add(partial(context.dispatcher.revoke, token))
+    for queue in batch.last_to_start:
+        context.errands.add(partial(context.dispatcher.drop_stale, queue))

@@ -1,0 +1,104 @@
+"""Inputs that are uploaded once, and named by their id in any number of jobs."""
+
+import re
+from functools import partial
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from jobs.api.context import FILE_ID, Context, UseContext
+from jobs.api.errors import ApiError
+from jobs.api.intake.bodies import UseBody
+from jobs.api.intake.uploads import Upload
+from jobs.api.views import Page
+from jobs.errors import InvalidRequest
+from jobs.ledger import files
+from jobs.planning.request import unknown_field
+from jobs.runtime.background import try_call
+from jobs.runtime.collect import delete_unreferenced
+
+# The openai SDK requires `purpose`. It means nothing here.
+FIELDS = ["file", "purpose"]
+_FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
+
+router = APIRouter(prefix="/files", tags=["files"])
+
+
+class FileView(BaseModel):
+    id: str
+    object: Literal["file"] = "file"
+    filename: str
+    bytes: int
+    sha256: str
+    created_at: int
+    purpose: Literal["user_data"] = "user_data"
+    status: Literal["processed"] = "processed"
+    type: Literal["image", "video"]
+    size: str = Field(description="Upright, with square pixels")
+    seconds: float | None
+
+
+class FileDeleted(BaseModel):
+    id: str
+    object: Literal["file"] = "file"
+    deleted: bool = True
+
+
+@router.post(
+    "", openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}}
+)
+def upload_file(context: UseContext, body: UseBody) -> FileView:
+    for name in body.fields.keys() - FIELDS:
+        raise unknown_field(name, FIELDS)
+    upload = body.fields.get("file")
+    if not isinstance(upload, Upload):
+        raise InvalidRequest("file", "`file` must be one uploaded file, as in curl -F file=@photo.jpg.")
+    content = upload.inspect(context.services, "file")
+    upload.store(context.services, content)
+    return _view(files.add_file(context.services.db, upload.filename.replace("\0", "")[:255], content))
+
+
+@router.get("")
+def list_files(
+    context: UseContext,
+    after: Annotated[str | None, Query(pattern=FILE_ID)] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> Page[FileView]:
+    found = files.list_files(context.services.db, limit=limit + 1, after=after)
+    return Page[FileView].of([_view(file) for file in found[:limit]], has_more=len(found) > limit)
+
+
+@router.get("/{file_id}")
+def get_file(context: UseContext, file_id: str) -> FileView:
+    return _view(_find(context, file_id))
+
+
+@router.delete("/{file_id}")
+def delete_file(context: UseContext, file_id: str) -> FileDeleted:
+    """Jobs that use it keep their copy."""
+    file = _find(context, file_id)
+    files.remove_file(context.services.db, file.id)
+    try_call(partial(delete_unreferenced, context.services, [file.content.item.key]))
+    return FileDeleted(id=file.id)
+
+
+def _find(context: Context, file_id: str) -> files.File:
+    file = files.find_file(context.services.db, file_id) if re.fullmatch(FILE_ID, file_id) else None
+    if file is None:
+        raise ApiError(404, "file_not_found", f"There is no file {file_id[:100]!r}.")
+    return file
+
+
+def _view(file: files.File) -> FileView:
+    item, media = file.content.item, file.content.media
+    return FileView(
+        id=file.id,
+        filename=file.filename,
+        bytes=item.size,
+        sha256=item.sha256,
+        created_at=int(file.created_at),
+        type=media.type,
+        size=f"{media.width}x{media.height}",
+        seconds=round(media.seconds, 3) if media.type == "video" else None,
+    )

@@ -1,0 +1,82 @@
+"""Prometheus metrics. They are read from the database, so every API process gives the same."""
+
+from collections.abc import Iterator
+
+from fastapi import APIRouter, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
+from prometheus_client.registry import Collector
+
+from jobs.api.context import UseContext
+from jobs.ledger import load, tallies
+from jobs.ledger.installation import seconds_since_reconcile
+from jobs.ledger.records import ASSEMBLE_QUEUE, Status, gpu_queue
+from jobs.ledger.tallies import Tally
+from jobs.ledger.workers import live_workers
+from jobs.runtime.services import Services
+
+router = APIRouter(tags=["health"])
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(context: UseContext) -> Response:
+    return Response(generate_latest(_FromLedger(context.services)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class _FromLedger(Collector):
+    def __init__(self, services: Services) -> None:
+        self._services = services
+
+    def collect(self) -> Iterator[Metric]:
+        db = self._services.db
+        yield from self._queues()
+        yield from self._endings()
+        yield from self._workers()
+        yield GaugeMetricFamily("longtake_webhooks_pending", "Not delivered yet", load.pending_webhooks(db))
+        if (age := seconds_since_reconcile(db)) is not None:
+            yield GaugeMetricFamily("longtake_reconcile_age_seconds", "Since reconcile last finished", age)
+
+    def _queues(self) -> Iterator[Metric]:
+        names = [*map(gpu_queue, self._services.catalog), ASSEMBLE_QUEUE]
+        loads = dict.fromkeys(names, load.QueueLoad()) | load.queue_loads(self._services.db)
+        for name, field, text in (
+            ("depth", "waiting", "Jobs that wait for a worker"),
+            ("age_seconds", "oldest_seconds", "Since the submit of the oldest job that waits"),
+            ("running", "running", "Jobs that a worker holds"),
+            ("paused", "paused", "Paused jobs"),
+        ):
+            gauge = GaugeMetricFamily(f"longtake_queue_{name}", text, labels=["queue"])
+            for queue, figures in loads.items():
+                gauge.add_metric([queue], getattr(figures, field))
+            yield gauge
+
+    def _endings(self) -> Iterator[Metric]:
+        totals = tallies.totals(self._services.db)
+        ended = CounterMetricFamily("longtake_jobs_ended", "Jobs by their ending", labels=["model", "status"])
+        rescues = CounterMetricFamily("longtake_rescues", "Jobs taken from a silent worker", labels=["model"])
+        cut_short = CounterMetricFamily("longtake_attempts_cut_short", "Attempts by why", labels=["model", "reason"])
+        # From 0, since `increase` misses a series' first value.
+        for model in sorted({*self._services.catalog, *(model for _, model, _ in totals)}):
+            for status in (Status.COMPLETED, Status.FAILED, Status.CANCELLED):
+                ended.add_metric([model, status], totals[Tally.JOB_ENDED, model, status])
+            rescues.add_metric([model], totals[Tally.ATTEMPT_CUT_SHORT, model, "lease_expired"])
+        for (name, model, reason), amount in totals.items():
+            if name == Tally.ATTEMPT_CUT_SHORT:
+                cut_short.add_metric([model, reason], amount)
+        yield from (ended, rescues, cut_short)
+
+    def _workers(self) -> Iterator[Metric]:
+        live = live_workers(self._services.db, self._services.settings.lease_seconds)
+        count = GaugeMetricFamily("longtake_workers", "Live workers", labels=["role"])
+        for role in ("gpu", "control"):
+            count.add_metric([role], sum(worker.role == role for worker in live))
+        busy = CounterMetricFamily("longtake_device_busy_seconds", "Time inside the pipeline", labels=["worker"])
+        share = GaugeMetricFamily("longtake_device_busy_ratio", "Its share of the last minute", labels=["worker"])
+        steps = SummaryMetricFamily("longtake_step_seconds", "Computed steps", labels=["worker", "model"])
+        for worker in (worker for worker in live if worker.role == "gpu"):
+            busy.add_metric([worker.name], worker.usage.busy_seconds)
+            share.add_metric([worker.name], worker.usage.busy_share)
+            for model in worker.models:
+                steps.add_metric([worker.name, model], *worker.usage.steps.get(model, (0, 0)))
+        yield from (count, busy, share, steps)

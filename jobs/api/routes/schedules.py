@@ -1,0 +1,179 @@
+"""Batches that are submitted again and again."""
+
+import itertools
+import re
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from jobs.api.batch_views import BatchView, view_batch
+from jobs.api.context import Context, UseContext
+from jobs.api.errors import ApiError
+from jobs.api.intake.batch_requests import BatchOrder
+from jobs.api.intake.bodies import Body, UseBody, body_schema
+from jobs.api.intake.references import References
+from jobs.api.views import Page
+from jobs.errors import InvalidRequest
+from jobs.ledger import schedules
+from jobs.ledger.schedules import Run, Schedule
+from jobs.planning.cron import Cron
+from jobs.planning.request import parse_as
+from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
+from jobs.runtime.background import try_call
+from jobs.runtime.collect import delete_unreferenced
+from jobs.tasks.schedules import plan_run
+
+SCHEDULE_ID = r"^schedule_[0-9a-f]{32}$"
+DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
+
+router = APIRouter(prefix="/schedules", tags=["schedules"])
+
+
+class ScheduleView(BaseModel):
+    id: str
+    object: Literal["schedule"] = "schedule"
+    name: str
+    cron: str
+    timezone: str
+    catch_up: CatchUp
+    overlap: Overlap
+    enabled: bool
+    total: int = Field(description="Jobs in each run")
+    defaults: dict[str, Any]
+    sweep: dict[str, list[Any]]
+    webhook_url: str | None
+    warnings: list[str]
+    next_runs: list[int] = Field(description="The next five due times")
+    runs: list[Run] = Field(description="The newest first")
+    created_at: int
+
+
+class ScheduleDeleted(BaseModel):
+    id: str
+    object: Literal["schedule.deleted"] = "schedule.deleted"
+    deleted: bool = True
+
+
+@router.post("", openapi_extra=body_schema(ScheduleRequest))
+def create_schedule(context: UseContext, body: UseBody) -> ScheduleView:
+    request = parse_as(ScheduleRequest, _with_batch(body.fields))
+    for name in ("name", "cron", "batch"):
+        if getattr(request, name) is None:
+            raise InvalidRequest(name, f"`{name}` is required.", "missing_field")
+    values = DEFAULTS | request.model_dump(exclude={"batch", "enabled"}, exclude_none=True)
+    values["next_run_at"] = _next_run(context, Cron(values["cron"], values["timezone"]), request.enabled is not False)
+    snapshot, uploaded = _snapshot(context, body, request.batch or {})
+    return get_schedule(context, schedules.add_schedule(context.services.db, values, snapshot, uploaded))
+
+
+@router.get("")
+def list_schedules(
+    context: UseContext,
+    after: Annotated[str | None, Query(pattern=SCHEDULE_ID)] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+) -> Page[ScheduleView]:
+    found = schedules.list_schedules(context.services.db, limit=limit + 1, after=after)
+    return Page[ScheduleView].of([_view(context, each, runs=1) for each in found[:limit]], has_more=len(found) > limit)
+
+
+@router.get("/{schedule_id}")
+def get_schedule(
+    context: UseContext, schedule_id: str, runs: Annotated[int, Query(ge=0, le=schedules.RUNS_KEPT)] = 20
+) -> ScheduleView:
+    return _view(context, _find(context, schedule_id), runs)
+
+
+@router.patch("/{schedule_id}", openapi_extra=body_schema(ScheduleRequest))
+def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> ScheduleView:
+    """What is left out stays. A `batch` replaces the old one as a whole."""
+    old, request = _find(context, schedule_id), parse_as(ScheduleRequest, _with_batch(body.fields))
+    values = request.model_dump(exclude={"batch", "enabled"}, exclude_none=True)
+    times, was_enabled = Cron(request.cron or old.cron, request.timezone or old.timezone), old.next_run_at is not None
+    enabled = was_enabled if request.enabled is None else request.enabled
+    if (times, enabled) != (old.times, was_enabled):
+        values["next_run_at"] = _next_run(context, times, enabled)
+    snapshot, uploaded = (None, []) if request.batch is None else _snapshot(context, body, request.batch)
+    schedules.change_schedule(context.services.db, old.id, values, snapshot, uploaded)
+    _drop_inputs(context, old)
+    return get_schedule(context, schedule_id)
+
+
+@router.delete("/{schedule_id}")
+def delete_schedule(context: UseContext, schedule_id: str) -> ScheduleDeleted:
+    """The batches that it made stay."""
+    old = _find(context, schedule_id)
+    schedules.remove_schedule(context.services.db, old.id)
+    _drop_inputs(context, old)
+    return ScheduleDeleted(id=old.id)
+
+
+@router.post("/{schedule_id}/run")
+def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
+    """A run now, whatever the schedule's times and `overlap` say. Replies with its batch."""
+    db, recorded = context.services.db, None
+    while recorded is None:  # Again only if the schedule changed meanwhile.
+        schedule = _find(context, schedule_id)
+        context.check_room(schedule.snapshot.batch.total)
+        run, batch = plan_run(context.services, schedule, db.now())
+        recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)
+    if recorded.batch_id is None:
+        raise ApiError(409, "run_failed", recorded.message or "")
+    context.dispatch_soon()
+    return view_batch(context.services, context.batch(recorded.batch_id))
+
+
+def _with_batch(fields: dict[str, Any]) -> dict[str, Any]:
+    """In a form, the batch's fields stand beside the schedule's."""
+    beside = {
+        name: fields[name] for name in ("file", "defaults", "sweep", "webhook_url") if fields.get(name) is not None
+    }
+    if "file" not in beside or fields.get("batch"):
+        return fields
+    return {name: value for name, value in fields.items() if name not in beside} | {"batch": beside}
+
+
+def _next_run(context: Context, times: Cron, enabled: bool) -> float | None:
+    times.check(now := context.services.db.now())
+    return next(times.after(now)) if enabled else None
+
+
+def _snapshot(context: Context, body: Body, fields: dict[str, Any]) -> tuple[Snapshot, list[str]]:
+    references = References(context.services, body)
+    order = BatchOrder(context, references, fields)
+    order.expand()  # So that a bad row is refused now, and not tonight.
+    snapshot = Snapshot(
+        batch=order.batch, default_model=context.services.settings.default_model, inputs=references.found
+    )
+    return snapshot, references.store_uploads()
+
+
+def _drop_inputs(context: Context, old: Schedule) -> None:
+    try_call(partial(delete_unreferenced, context.services, [given.item.key for given in old.snapshot.inputs.values()]))
+
+
+def _find(context: Context, schedule_id: str) -> Schedule:
+    found = (
+        schedules.find_schedule(context.services.db, schedule_id) if re.fullmatch(SCHEDULE_ID, schedule_id) else None
+    )
+    if found is None:
+        raise ApiError(404, "schedule_not_found", f"There is no schedule {schedule_id[:100]!r}.")
+    return found
+
+
+def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
+    db, batch = context.services.db, schedule.snapshot.batch
+    coming = schedule.times.after(db.now()) if schedule.next_run_at else iter(())
+    return ScheduleView(
+        **{name: getattr(schedule, name) for name in ("id", "name", "cron", "timezone", "catch_up", "overlap")},
+        enabled=schedule.next_run_at is not None,
+        total=batch.total,
+        defaults=batch.defaults,
+        sweep=batch.sweep,
+        webhook_url=batch.webhook_url,
+        warnings=batch.origin.warnings,
+        next_runs=[int(due) for due in itertools.islice(coming, 5)],
+        runs=schedules.list_runs(db, schedule.id, runs),
+        created_at=int(schedule.created_at),
+    )

@@ -1,0 +1,128 @@
+"""Renders one segment, and hands it to the writer."""
+
+import dataclasses
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+
+import torch
+
+from jobs.attempt.attempt import Attempt, Stopped
+from jobs.attempt.checkpoints import Checkpoints
+from jobs.attempt.flags import StopReason
+from jobs.attempt.progress import ProgressMeter
+from jobs.attempt.writer import Writer
+from jobs.errors import ServiceError
+from jobs.faults import fault_point
+from jobs.gpu.engine import Engine, Rendered
+from jobs.gpu.families.family import Carry, Given
+from jobs.gpu.hooks import Observer
+from jobs.ledger import forecast, transitions
+from jobs.media.encode import encode_segment, encode_thumbnail
+from jobs.media.fit import Canvas
+from jobs.planning.plan import Segment
+from jobs.storage.tensors import tensor_chunks
+from jobs.stored import Kind
+
+
+def render_segment(
+    attempt: Attempt,
+    engine: Engine,
+    writer: Writer,
+    meter: ProgressMeter,
+    segment: Segment,
+    given: Given,
+    before_decode: Callable[[], None],
+) -> Carry:
+    """`before_decode` is called after the last step."""
+    fingerprint = partial(engine.fingerprint, segment, given)
+    checkpoints = Checkpoints(attempt, writer, segment.index, fingerprint, enabled=engine.can_replay)
+    try:
+        with attempt.usage.busy():
+            rendered = engine.render(
+                segment, given, _SegmentObserver(attempt, segment, checkpoints, meter, before_decode)
+            )
+    except Stopped as stop:
+        if stop.reason == StopReason.YIELD:
+            checkpoints.save()
+        raise
+    checkpoints.let_go()
+    attempt.progress = dataclasses.replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
+    writer.submit(partial(_write_segment, attempt, segment, rendered, checkpoints, meter.speed_to_report(segment)))
+    return rendered.carry
+
+
+def _write_segment(
+    attempt: Attempt, segment: Segment, rendered: Rendered, checkpoints: Checkpoints, speed: float | None
+) -> None:
+    """The objects first and their rows last, so that a row never names what is not there."""
+    plan, index = attempt.job.plan, segment.index
+    fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
+    pixels = Canvas.of(plan).crop(rendered.frames[segment.overlap : segment.overlap + segment.frames].numpy())
+    video = encode_segment(pixels, plan.fps)
+    stored = {
+        Kind.SEGMENT: attempt.upload(Kind.SEGMENT, (index,), lambda: [video]),
+        Kind.CARRY: attempt.upload(Kind.CARRY, (index,), lambda: tensor_chunks(rendered.carry)),
+    }
+    if index == 0:
+        stored[Kind.THUMBNAIL] = attempt.upload(
+            Kind.THUMBNAIL, (), lambda: [encode_thumbnail(pixels[len(pixels) // 2])]
+        )
+    fault_point("segment.uploaded", job=attempt.job.id, segment=index)
+    attempt.fenced(
+        lambda: transitions.commit_segment(attempt.services.db, attempt.token, index, stored, attempt.progress)
+    )
+    checkpoints.discard()
+    if speed:
+        with suppress(ServiceError):
+            forecast.record_speed(attempt.services.db, plan.model, speed)
+
+
+class _SegmentObserver(Observer):
+    def __init__(
+        self,
+        attempt: Attempt,
+        segment: Segment,
+        checkpoints: Checkpoints,
+        meter: ProgressMeter,
+        before_decode: Callable[[], None],
+    ) -> None:
+        self._before_decode = before_decode
+        self._attempt = attempt
+        self._segment = segment
+        self._checkpoints = checkpoints
+        self._meter = meter
+        self._steps_done = 0
+        self._computing = False
+        self._step_began: float | None = None
+
+    def before_block(self, part: str) -> None:
+        self._fault_point("block", part=part)
+        self._attempt.show_life()
+        self._checkpoints.save_if_due()
+        if part == "transformer" and self._step_began is None:
+            self._step_began = time.monotonic()
+
+    def after_step(self, steps_done: int, steps: int) -> None:
+        self._steps_done = steps_done
+        if self._step_began is not None:  # A replayed step runs no block.
+            self._attempt.usage.add_step(self._attempt.job.plan.model, time.monotonic() - self._step_began)
+            self._step_began = None
+        self._attempt.progress = self._meter.after_step(self._segment, steps_done, steps, computed=self._computing)
+        if steps_done == steps:
+            self._before_decode()
+
+    def recall(self) -> torch.Tensor | None:
+        return self._checkpoints.recall()
+
+    def record(self, output: torch.Tensor) -> None:
+        self._fault_point("computed", output=output)
+        self._computing = True
+        self._checkpoints.record(output)
+
+    def compiling(self) -> AbstractContextManager[None]:
+        return self._attempt.doing("compiling")
+
+    def _fault_point(self, point: str, **context: object) -> None:
+        fault_point(point, job=self._attempt.job.id, segment=self._segment.index, step=self._steps_done, **context)

@@ -1,0 +1,1 @@
+"""The local stack, which runs every role on one machine."""

@@ -1,0 +1,44 @@
+"""What must be done before the first job: the schema, the store and the weights."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from jobs.catalog.entries import find_model, load_catalog
+from jobs.cli.display import say
+from jobs.settings import Settings
+
+
+def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
+    """Unless told to adopt it, marks the store as this installation's only while there is nothing to lose."""
+    from jobs.ledger.queries import any_objects
+    from jobs.ledger.schema import migrate
+    from jobs.runtime.services import Services
+
+    services = Services(settings)
+    migrate(services.db)
+    services.store.prepare()
+    if adopt_store or not any_objects(services.db):
+        services.write_marker()
+    services.db.close()
+
+
+def forget_messages(settings: Settings) -> None:
+    from jobs.ledger import messages
+    from jobs.ledger.database import Database
+
+    with closing(Database(settings.database)) as db:
+        messages.forget_messages(db)
+
+
+def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:
+    from jobs.gpu.weights import download
+
+    catalog = load_catalog(settings.models)
+    folders = []
+    for model in [find_model(catalog, model_id) for model_id in model_ids]:
+        if isinstance(model.source, str):
+            size = f", about {model.download_gb:g} GB the first time" if model.download_gb else ""
+            say(f"Fetching {model.id} from {model.source}{size}.")
+        folders.append(download(model))
+    return folders

@@ -1,0 +1,1 @@
+"""Pure functions that turn requests, batches, branches and schedules into plans."""

@@ -1,0 +1,157 @@
+"""Expands a batch's rows, defaults and sweep into planned jobs: all of them, or an error that lists every bad row."""
+
+import itertools
+import json
+import math
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from jobs.catalog.entries import Catalog, find_model
+from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.planning.inputs import Inputs
+from jobs.planning.plan import Plan
+from jobs.planning.planner import SEED_BITS, make_plan
+from jobs.planning.request import (
+    Name,
+    Request,
+    Text,
+    VideoRequest,
+    WebhookUrl,
+    check_nested,
+    parse_request,
+    unknown_field,
+)
+from jobs.settings import Settings
+from jobs.webhook_urls import check_webhook_url
+
+Fields = dict[str, Any]
+
+# Of all jobs' fields together. Without it, long defaults times many rows could fill the API's memory.
+MAX_EXPANDED_BYTES = 128 << 20
+# A row that gives one side takes the other out of the defaults.
+_ALTERNATIVES = (({"seconds"}, {"num_frames"}), ({"size"}, {"width", "height"}))
+
+
+class FileOrigin(BaseModel):
+    """For rows that were read from a file, so that an error can point into it."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    lines: list[int] = []
+    columns: dict[Name, Text] = {}
+    warnings: list[Text] = Field([], max_length=300)
+
+
+class BatchRequest(Request):
+    jobs: list[Any] = Field([{}], min_length=1, description="a list of one or more objects, each a request for a video")
+    defaults: Fields = Field({}, description="an object with fields for every job that does not give them")
+    sweep: dict[str, list[Any]] = Field({}, description='an object like {"seed": [1, 2]}: each job, with each value')
+    origin: FileOrigin = Field(FileOrigin(), description="where the jobs stand in the file that they were read from")
+    # For the end of the batch. One in `defaults` is for the end of each job.
+    webhook_url: WebhookUrl = None
+    dry_run: bool = Field(False, description="true or false")
+
+    @property
+    def total(self) -> int:
+        return len(self.jobs) * math.prod(map(len, self.sweep.values()))
+
+    def problem(self, index: int, field: str | None, message: str) -> Problem:
+        line = self.origin.lines[index] if index < len(self.origin.lines) else None
+        return Problem(index + 1, line, self.origin.columns.get(field or "", field), message)
+
+
+@dataclass(frozen=True)
+class Planned:
+    request: VideoRequest
+    plan: Plan
+
+
+def check_size(batch: BatchRequest, settings: Settings) -> None:
+    """By arithmetic, before anything is expanded."""
+    for place in ("defaults", "sweep"):
+        try:
+            # A default that every row overrides meets no other check, and a schedule stores it.
+            check_nested(getattr(batch, place), levels_left=10)
+        except ValueError:
+            raise InvalidRequest(place, f"`{place}` must be valid text without NUL, and not nested deeply.") from None
+        for name in getattr(batch, place).keys() - VideoRequest.model_fields.keys():
+            raise InvalidRequest(place, f"`{place}`: {unknown_field(name, list(VideoRequest.model_fields))}")
+    for name, values in batch.sweep.items():
+        if not values:
+            raise InvalidRequest("sweep", f"`sweep`: the list for `{name}` is empty.")
+    if batch.total > settings.max_batch_jobs:
+        message = f"The batch has {batch.total} jobs, sweeps included, and the limit is {settings.max_batch_jobs}."
+        raise InvalidRequest("jobs", f"{message} Split it, or raise LONGTAKE_MAX_BATCH_JOBS.", "batch_too_large")
+
+
+def expand(
+    batch: BatchRequest,
+    catalog: Catalog,
+    settings: Settings,
+    default_model: str | None,
+    resolve: Callable[[VideoRequest], Inputs],
+    known_problems: Sequence[Problem] = (),
+) -> list[Planned]:
+    check_size(batch, settings)
+    _check_bytes(batch)
+    check_webhook_url(batch.webhook_url, settings)
+    planned, problems = [], list(known_problems)
+    for index, row in enumerate(batch.jobs):
+        try:
+            for fields in _variants(batch, row):
+                request = parse_request(fields)
+                check_webhook_url(request.webhook_url, settings)
+                model, seed = find_model(catalog, request.model or default_model), secrets.randbits(SEED_BITS)
+                plan = make_plan(request, model, resolve(request), max_seconds=settings.max_seconds, drawn_seed=seed)
+                planned.append(Planned(request, plan))
+        except InvalidRequest as error:
+            problems.append(batch.problem(index, error.param, str(error)))
+    if problems:
+        raise InvalidBatch(problems)
+    return planned
+
+
+def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
+    overridden = [name for name in batch.sweep if any(row.get(name) is not None for row in batch.jobs)]
+    of_jobs = dict.fromkeys(warning for job in planned for warning in job.plan.warnings)
+    swept = [f"The sweep replaces the `{name}` that some rows give." for name in overridden]
+    return [*batch.origin.warnings, *swept, *itertools.islice(of_jobs, 20)]
+
+
+def _check_bytes(batch: BatchRequest) -> None:
+    variants = batch.total // len(batch.jobs)
+    shared = len(json.dumps(batch.defaults)) + sum(
+        len(json.dumps(values)) / len(values) for values in batch.sweep.values()
+    )
+    if variants * (len(json.dumps(batch.jobs)) + len(batch.jobs) * shared) > MAX_EXPANDED_BYTES:
+        message = f"With defaults and sweeps filled in, the batch would be over {MAX_EXPANDED_BYTES} bytes. Split it."
+        raise InvalidRequest("jobs", message, "batch_too_large")
+
+
+def _variants(batch: BatchRequest, row: Any) -> Iterator[Fields]:
+    if not isinstance(row, dict):
+        raise InvalidRequest(None, 'A job must be an object, such as {"prompt": "..."}.')
+    base = _over(batch.defaults, row)
+    for values in itertools.product(*batch.sweep.values()):
+        swept = dict(zip(batch.sweep, values, strict=True))
+        fields = _over(base, swept)
+        # So that the variants of a row can be told apart in a folder.
+        labels = [f"{name}={value}"[:24] for name, value in swept.items() if isinstance(value, str | int | float)]
+        if labels and "name" not in swept and isinstance(fields.get("name"), str):
+            fields["name"] = " ".join([fields["name"], *labels])[:200]
+        yield fields
+
+
+def _over(below: Fields, above: Fields) -> Fields:
+    above = {name: value for name, value in above.items() if value is not None}
+    hidden = {
+        name for pair in _ALTERNATIVES for one, other in (pair, pair[::-1]) if one & above.keys() for name in other
+    }
+    fields = {name: value for name, value in below.items() if name not in hidden} | above
+    if isinstance(below.get("metadata"), dict) and isinstance(above.get("metadata"), dict):
+        fields["metadata"] = below["metadata"] | above["metadata"]
+    return fields

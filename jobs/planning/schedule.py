@@ -1,0 +1,41 @@
+"""A schedule, as a client states it, and the snapshot of its batch that is stored."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from jobs.catalog.entries import Catalog
+from jobs.planning.batch import BatchRequest, Planned, expand
+from jobs.planning.inputs import Input, inputs_of
+from jobs.planning.request import Name, Request
+from jobs.settings import Settings
+
+CatchUp = Literal["skip", "once"]
+Overlap = Literal["skip", "allow"]
+
+
+class ScheduleRequest(Request):
+    """For a change, what is left out stays. A new schedule needs `name`, `cron` and `batch`."""
+
+    cron: Annotated[Name | None, Field(description='a cron expression, such as "0 18 * * 1-5"')] = None
+    timezone: Annotated[Name | None, Field(description="a name such as Europe/Berlin")] = None
+    batch: dict[str, Any] | None = Field(None, description="an object with `jobs`, and perhaps `defaults` and `sweep`")
+    catch_up: CatchUp | None = Field(None, description="skip or once")
+    overlap: Overlap | None = Field(None, description="skip or allow")
+    enabled: bool | None = Field(None, description="true or false")
+
+
+class Snapshot(BaseModel):
+    """Unplanned, so that each run draws new seeds and uses the catalog of its day."""
+
+    format_version: Literal[1] = 1
+    batch: BatchRequest
+    default_model: str | None
+    # By the id that the batch names them with. The schedule keeps these objects, even if their file is deleted.
+    inputs: dict[str, Input]
+
+    def expand(self, catalog: Catalog, settings: Settings) -> list[Planned]:
+        def find(_field: str, reference: str) -> Input:
+            return self.inputs[reference]
+
+        return expand(self.batch, catalog, settings, self.default_model, lambda request: inputs_of(request, find))

@@ -1,0 +1,1 @@
+"""What every server process needs: its services, scratch space, collection and background threads."""

@@ -1,0 +1,56 @@
+"""The database and the store, opened once per process."""
+
+import logging
+import time
+from functools import cached_property
+
+from jobs.catalog.entries import load_catalog
+from jobs.errors import DamagedObject, ServiceError
+from jobs.ledger.database import Database
+from jobs.ledger.installation import installation_id
+from jobs.ledger.schema import check_schema
+from jobs.settings import Settings
+from jobs.storage import open_store
+from jobs.storage.keys import marker_key
+
+log = logging.getLogger(__name__)
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.catalog = load_catalog(settings.models)
+        self.db = Database(settings.database, idle_seconds=settings.lease_seconds)
+        self.store = open_store(settings.storage, settings.storage_timeout_seconds)
+
+    @cached_property
+    def installation(self) -> str:
+        return installation_id(self.db)
+
+    def write_marker(self) -> None:
+        self.store.write(marker_key(self.installation), [b"This store belongs to a Longtake installation.\n"])
+
+    def check_marker(self) -> None:
+        """A wrong URL or an empty mount point must not pass for the loss of committed work."""
+        try:
+            b"".join(self.store.read_range(marker_key(self.installation)))
+        except DamagedObject:
+            raise ServiceError(
+                "storage",
+                "it is not this installation's. Check LONGTAKE_STORAGE_URL and that the volume is mounted. "
+                "If its data is really lost, run `longtake migrate`, and unfinished jobs start over.",
+            ) from None
+
+    def show_health(self) -> None:
+        """A role without a port touches this file while it reaches what it needs, for a container's health check."""
+        self.settings.data_dir.mkdir(parents=True, exist_ok=True)
+        (self.settings.data_dir / "healthy").touch()
+
+    def wait_for_schema(self) -> None:
+        """A database that is down may come up; one with the wrong schema raises."""
+        while True:
+            try:
+                return check_schema(self.db)
+            except ServiceError as error:
+                log.warning("%s. Waiting for it.", error)
+                time.sleep(2)

@@ -1,4 +1,4 @@
-"""Which network addresses are trusted: for a server without a password, and as a webhook's target."""
+"""Decides who may call a server that has no password, and which addresses a webhook may be sent to."""
 
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
@@ -7,7 +7,8 @@ from urllib.parse import urlsplit
 Address = IPv4Address | IPv6Address
 Network = IPv4Network | IPv6Network
 
-# Clouds keep services here, and Python counts them, or in older releases a part of them, as global.
+# Cloud providers run internal services at these addresses. We list them because Python counts them as global (older
+# releases count only some of them so).
 _CLOUD_SERVICES = (ip_network("192.0.0.0/24"), ip_network("168.63.129.16/32"))
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -25,8 +26,11 @@ def is_loopback(host: str) -> bool:
 
 
 def foreign_header(host: str | None, origin: str | None) -> str | None:
-    """For a server on loopback. Any web page can send it a request, which then has that page's `Origin`, or, if the
-    page has pointed its own name at loopback, that name as its `Host`."""
+    """Returns the name of the header that shows a request to come from another site, or None if neither does.
+
+    Any web page can make a browser send a request to a server on loopback. The request then has that page's `Origin`.
+    If the page has pointed its own domain name at loopback, the request has that name as its `Host` instead.
+    """
     try:
         if host is not None and not is_loopback(urlsplit(f"//{host}").hostname or ""):
             return "Host"

@@ -1,4 +1,4 @@
-"""Named points at which tests hold a process, or break it, to force a race. They do nothing in production."""
+"""Named points at which a test can pause or break a process, to force a race. They do nothing in production."""
 
 from collections.abc import Callable
 from typing import Any

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-# A shorter one would match ordinary words.
+# Secrets shorter than this are not redacted, because they would also match ordinary words.
 SHORTEST = 8
 _PASSWORD_IN_URL = re.compile(r"(://[^\s:/@]{0,200}:)[^\s/]{1,500}@")
 

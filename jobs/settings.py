@@ -23,7 +23,7 @@ AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().abs
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 MIN_WEBHOOK_SECRET_BYTES = 16
-# Those of boto3 and of the hub's client.
+# boto3 and the Hugging Face client read their secrets from these variables. We redact them like our own.
 OTHERS_SECRETS = ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "HF_TOKEN")
 ESCAPING_ADVICE = "In a password, write @ / # ? as %40 %2F %23 %3F"
 
@@ -33,7 +33,10 @@ def _listed(text: str) -> list[str]:
 
 
 def _check_redis_url(url: str) -> str:
-    """Here, since a client's own complaint would quote the part of the password that it took for a port."""
+    """Checks the URL before the Redis client sees it.
+
+    The client can mistake part of an unescaped password for the port, and would then quote that part in its error.
+    """
     with suppress(ValueError):
         parts = urlsplit(url)
         if parts.scheme in ("redis", "rediss") and parts.port != 0 and "@" not in url.partition(parts.netloc)[2]:
@@ -49,7 +52,8 @@ def _check_webhook_secrets(text: str) -> str:
         ):
             return text
     raise ValueError(
-        f"must be whsec_ and {MIN_WEBHOOK_SECRET_BYTES} bytes or more in base64: whsec_$(openssl rand -base64 32)"
+        f"must be whsec_ followed by {MIN_WEBHOOK_SECRET_BYTES} bytes or more in base64. "
+        "Make one with: echo whsec_$(openssl rand -base64 32)"
     )
 
 
@@ -61,7 +65,7 @@ def _check_networks(text: str) -> str:
 
 def _check_flower_password(text: str) -> str:
     if "," in text or not text.isascii():
-        raise ValueError("must be ASCII without a comma, for Flower's sake")
+        raise ValueError("must be ASCII without a comma, because Flower accepts no other password")
     return text
 
 
@@ -143,7 +147,10 @@ class Settings(BaseSettings):
 
 
 def export_env_file(path: Path) -> None:
-    """Into the environment, which wins, so that boto3 and the hub's client see their variables too."""
+    """Copies the file's variables into the environment, so that boto3 and the Hugging Face client see theirs too.
+
+    A variable that is already set keeps its value.
+    """
     if path.is_file():
         load_dotenv(stream=io.StringIO(read_text_file(path)))
 
@@ -152,7 +159,7 @@ def load_settings() -> Settings:
     try:
         settings = Settings()
     except ValidationError as error:
-        # Not the error's own text: that repeats the value, which may hold a password.
+        # Build our own message, because Pydantic's repeats the value, which may hold a password.
         problems = (
             f"LONGTAKE_{str(problem['loc'][0]).upper()}: {problem['msg'].removeprefix('Value error, ')}"
             for problem in error.errors()

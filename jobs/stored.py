@@ -1,4 +1,4 @@
-"""What the ledger and the storage both need to know of an object."""
+"""Describes a stored object. The ledger and the storage both use these types, and may not import each other."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""Reads the operator's text files, as editors on any system save them."""
+"""Reads the operator's text files: UTF-8, or UTF-16 with a byte order mark, as some editors save them."""
 
 import codecs
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What can be said of a `webhook_url` at submit. Its name is resolved, and checked again, at each delivery."""
+"""Checks a `webhook_url` at submit. Its host name is resolved, and the address checked, only at each delivery."""
 
 from urllib.parse import urlsplit
 
@@ -21,5 +21,5 @@ def check_webhook_url(url: str | None, settings: Settings) -> None:
 
 
 def receiver_of(url: str) -> str:
-    """The host and the port. The rest of a URL may be a secret."""
+    """Returns the URL's host and port, which are safe to show. The rest of a URL may be a secret."""
     return urlsplit(url).netloc.rpartition("@")[2].lower()

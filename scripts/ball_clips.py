@@ -45,7 +45,8 @@ class Clip:
         given = rng.choices((0, 1, 5), weights=given_weights)[0]
         after = Look.draw(rng)
         before = Look.draw(rng) if given and rng.random() < 0.35 else after
-        # A video opens near the middle: from pure noise, a model this small loses a ball that may be anywhere.
+        # A clip without a carry starts with the ball near the middle. Starting from pure noise, a model this small
+        # fails to draw a ball that could be anywhere.
         reach = SIZE / 2 - RADIUS if given else 4.0
         x, y = (SIZE / 2 + rng.uniform(-reach, reach) for _ in range(2))
         angle = math.radians(rng.uniform(20, 70) + 90 * rng.randrange(4))
@@ -65,7 +66,10 @@ class Clip:
         return (background + cover * (ball - background)) * 2 - 1
 
     def describe(self, rng: random.Random) -> str:
-        """A prompt in varied words. It may leave out what does not change, so the model keeps that."""
+        """Returns a prompt for this clip, in varied words.
+
+        It may leave out a colour that does not change, so that the model learns to keep what a prompt does not mention.
+        """
         ball = ["a", self.after.ball, "ball"]
         background = ["on", "a", self.after.background, "background"]
         if rng.random() < 0.5:

@@ -1,11 +1,11 @@
-"""Adds to `.env` the secrets that docker-compose.yml needs. Those that are there stay as they are."""
+"""Adds to `.env` the secrets that docker-compose.yml needs. A secret that is already there is not changed."""
 
 import base64
 import re
 import secrets
 from pathlib import Path
 
-# In hex, so that they can stand in a URL.
+# These passwords are generated in hex, so that they need no escaping in a URL.
 PASSWORDS = ("LONGTAKE_API_KEYS", "LONGTAKE_FLOWER_PASSWORD", "POSTGRES_PASSWORD", "REDIS_PASSWORD", "S3_SECRET_KEY")
 
 

@@ -1,4 +1,4 @@
-"""Closes a batch whose jobs have all ended, which is when its webhook is written. A new take opens it again."""
+"""Closes a batch whose jobs have all ended, and writes its webhook. A new take of a shot opens the batch again."""
 
 from sqlalchemy import Connection, exists, select, update
 
@@ -12,7 +12,10 @@ _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batc
 
 
 def close_ended_batches(db: Database) -> None:
-    """Those that no job closed, as when the last two end at once and neither sees the other end."""
+    """Closes the batches that their last job did not close.
+
+    That happens, for example, when the last two jobs end at once, and neither transaction sees the other job's end.
+    """
     with db.read() as connection:
         ended = list(connection.scalars(select(batches.c.id).where(_ENDED).order_by(batches.c.number).limit(100)))
     for batch_id in ended:
@@ -21,7 +24,11 @@ def close_ended_batches(db: Database) -> None:
 
 
 def close_unless_locked(connection: Connection, batch_id: str) -> None:
-    """Never waits, so a transaction that holds a job's row may call it, against the usual order of locks."""
+    """Closes the batch if all its jobs have ended, unless another transaction has locked it.
+
+    The usual order is to lock a batch before its jobs. This function never waits for the lock, so a transaction that
+    already holds a job's row can call it without a deadlock.
+    """
     if connection.scalar(
         select(batches.c.id).where(batches.c.id == batch_id, _ENDED).with_for_update(skip_locked=True)
     ):
@@ -29,7 +36,10 @@ def close_unless_locked(connection: Connection, batch_id: str) -> None:
 
 
 def close_if_ended(connection: Connection, batch_id: str) -> None:
-    """The caller has locked the batch in an earlier statement, so this one sees every job that was added to it."""
+    """Closes the batch if all its jobs have ended.
+
+    The caller must have locked the batch in an earlier statement, so that this one sees every job that was added to it.
+    """
     close = update(batches).where(batches.c.id == batch_id, _ENDED).values(closed_at=Now())
     if row := connection.execute(close.returning(batches.c.cancelled, batches.c.webhook_url)).first():
         add_webhooks(

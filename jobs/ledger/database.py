@@ -1,4 +1,4 @@
-"""Connections, transactions and the clock, alike on PostgreSQL and SQLite."""
+"""Provides connections, transactions and a clock that work alike on PostgreSQL and SQLite."""
 
 import itertools
 from collections.abc import Iterable, Iterator
@@ -38,7 +38,11 @@ def _now_on_sqlite(*_: Any, **__: Any) -> str:
 
 class Database:
     def __init__(self, url: str, idle_seconds: float = TIMEOUT_SECONDS) -> None:
-        """PostgreSQL ends a transaction idle for `idle_seconds`: a frozen worker must not keep its job's row locked."""
+        """Opens the database at `url`.
+
+        PostgreSQL ends a transaction that has been idle for `idle_seconds`, so that a frozen worker cannot keep its
+        job's row locked.
+        """
         try:
             parsed = make_url(url)
         except (exc.ArgumentError, ValueError):
@@ -52,15 +56,20 @@ class Database:
                 f"LONGTAKE_DATABASE_URL must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE. "
                 f"{ESCAPING_ADVICE}."
             )
-        # Or a traceback would quote them, and a webhook's URL may be a secret.
+        # Hide SQL parameters from tracebacks, because a webhook's URL may be a secret.
         self.engine.hide_parameters = True
 
     def read(self) -> AbstractContextManager[Connection]:
-        """On PostgreSQL each statement has a snapshot of its own anyway, so a transaction would only cost time."""
+        """Returns a connection for reading.
+
+        On PostgreSQL it begins no transaction. Each statement there gets its own snapshot anyway, so a transaction
+        would only cost time.
+        """
         return self._transaction(sqlite="BEGIN", postgresql=None)
 
     def write(self) -> AbstractContextManager[Connection]:
-        # A deferred SQLite transaction that later writes fails at once if another writer came between.
+        # On SQLite, take the write lock at the start. A transaction that reads first and writes later fails at once if
+        # another writer has committed in between.
         return self._transaction(sqlite="BEGIN IMMEDIATE", postgresql="BEGIN")
 
     def now(self) -> float:
@@ -72,7 +81,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, **begin_by_dialect: str | None) -> Iterator[Connection]:
-        """Both drivers are set to begin none by themselves."""
+        """Runs the dialect's own BEGIN statement, if it has one. Both drivers are set not to begin transactions."""
         try:
             with self.engine.begin() as connection:
                 if begin := begin_by_dialect[connection.dialect.name]:
@@ -85,7 +94,11 @@ class Database:
 
 
 def in_chunks(items: Iterable[T], size: int = 1000) -> Iterator[list[T]]:
-    """So that no statement is too long, and no transaction looks idle while the next one is built."""
+    """Splits `items` into lists, so that the caller can run one statement for each.
+
+    That keeps every statement short, and quick to build. A transaction looks idle to PostgreSQL while Python builds its
+    next statement, and is ended if that takes too long.
+    """
     remaining = iter(items)
     while chunk := list(itertools.islice(remaining, size)):
         yield chunk

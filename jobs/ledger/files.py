@@ -1,4 +1,7 @@
-"""Uploads that are kept for use in many jobs. Each such job has its own row for the object, so it outlives the file."""
+"""Records the uploads that are kept for use in many jobs.
+
+Each job that uses a file has its own row for the object, so the job keeps its input when the file is deleted.
+"""
 
 import uuid
 from dataclasses import dataclass
@@ -35,7 +38,7 @@ def find_file(db: Database, file_id: str) -> File | None:
 
 
 def list_files(db: Database, *, limit: int, after: str | None) -> list[File]:
-    """The newest first."""
+    """Returns one page of files, the newest first."""
     with db.read() as connection:
         return [_file(row) for row in page_of(connection, files, limit, after)]
 

@@ -11,7 +11,11 @@ STATEMENT_SECONDS = 30
 
 
 class _BoundedConnection(psycopg.Connection[Any]):
-    """A frozen server enforces no statement timeout, and its kernel still answers TCP's keepalives."""
+    """A connection that stops waiting when the server does not answer in time.
+
+    We need our own limit, because a frozen server enforces no statement timeout, and its kernel still answers TCP
+    keepalives.
+    """
 
     answer_seconds: float = STATEMENT_SECONDS + 5
 
@@ -24,7 +28,8 @@ class _BoundedConnection(psycopg.Connection[Any]):
 
 
 def open_postgresql(url: URL, idle_seconds: float) -> Engine:
-    # No overflow, which under load would connect anew for nearly every request. Only those that are needed are opened.
+    # The pool has no overflow, because overflow connections are closed after use, and under load nearly every request
+    # would connect anew. The pool still opens only as many connections as are needed.
     pool = {"pool_size": MOST_CONNECTIONS, "max_overflow": 0, "pool_use_lifo": True, "pool_pre_ping": True}
     engine = create_engine(url.set(drivername="postgresql+psycopg"), **pool)
 
@@ -40,7 +45,7 @@ def open_postgresql(url: URL, idle_seconds: float) -> Engine:
 
 
 def allow_slow_statements(connection: Connection, seconds: int) -> None:
-    """For a migration. The server's limits return when the transaction ends."""
+    """Raises the time limits for a migration. The server's usual limits return when the transaction ends."""
     connection.exec_driver_sql(f"SET LOCAL statement_timeout = {seconds * 1000}")
     connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '1min'")
     driver: Any = connection.connection.driver_connection

@@ -1,4 +1,4 @@
-"""Deletes the rows of what ended longer ago than the operator keeps it."""
+"""Deletes the rows of jobs and batches that ended longer ago than the operator's retention period."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,10 @@ JOBS_AT_ONCE = 20
 
 
 def expiries(db: Database, some: Sequence[Job], keep_seconds: float) -> dict[str, float]:
-    """By id, for those whose time has begun to run."""
+    """Returns the time at which each job expires, by job id.
+
+    A job that has not ended is left out, and so is a job whose batch is still open.
+    """
     ended = {job.id: job.completed_at for job in some if job.completed_at and not job.batch_id}
     if in_batches := [job.id for job in some if job.ended and job.batch_id]:
         closings = select(jobs.c.id, batches.c.closed_at).join(batches).where(jobs.c.id.in_(in_batches))
@@ -22,7 +25,11 @@ def expiries(db: Database, some: Sequence[Job], keep_seconds: float) -> dict[str
 
 
 def remove_expired_jobs(db: Database, keep_seconds: float) -> dict[str, list[str]]:
-    """Returns the keys that each one named. A film's shots count from when its last one ends."""
+    """Deletes some expired jobs, and returns the object keys that each one's rows named, by job id.
+
+    For a job in a batch, the retention period starts when the batch's last job ends, so that no shot of a film expires
+    while the others are still rendering.
+    """
     batch_is_kept = batches.c.closed_at.is_(None) | (batches.c.closed_at >= Now() - keep_seconds)
     in_kept_batch = exists().where(batches.c.id == jobs.c.batch_id, batch_is_kept)
     expired = select(jobs.c.id).where(jobs.c.completed_at < Now() - keep_seconds, ~in_kept_batch)

@@ -29,10 +29,10 @@ class Schedule:
     timezone: str
     catch_up: CatchUp
     overlap: Overlap
-    # None while it is disabled.
+    # This is None while the schedule is disabled.
     next_run_at: float | None
     snapshot: Snapshot
-    # Rises with every change, and with every due time that is dealt with.
+    # The version rises with every change to the schedule, and whenever runs are recorded for it.
     version: int
     created_at: float
 
@@ -74,15 +74,19 @@ def remove_schedule(db: Database, schedule_id: str) -> None:
 def record_runs(
     db: Database, seen: Schedule, runs: Sequence[Run], batch: NewBatch | None, next_run_at: float | None
 ) -> Run | None:
-    """With the last run's batch, and the step to the next due time. Returns that run, or None if the schedule is no
-    longer as seen."""
+    """Stores the runs, the last run's batch and the schedule's next due time, in one transaction.
+
+    Returns the last run. Returns None, and stores no run, if the schedule has changed since it was read as `seen`, or
+    if the last run's due time is already recorded.
+    """
     unchanged = (schedules.c.id == seen.id) & (schedules.c.version == seen.version)
     with db.write() as connection:
         step = update(schedules).where(unchanged).values(next_run_at=next_run_at, version=seen.version + 1)
         if not connection.execute(step).rowcount:
             return None
         own = schedule_runs.c.schedule_id == seen.id
-        # A change of the times, or of the database's clock, can bring back a due time that was dealt with.
+        # Skip the due times that already have a run. One can come up again after a change of the schedule's times, or
+        # of the database's clock.
         known = select(schedule_runs.c.due_at).where(own, schedule_runs.c.due_at.in_([run.due_at for run in runs]))
         done = set(connection.scalars(known))
         if runs[-1].due_at in done:
@@ -115,7 +119,7 @@ def due_schedule_ids(db: Database) -> list[str]:
 
 
 def list_runs(db: Database, schedule_id: str, limit: int) -> list[Run]:
-    """The newest first."""
+    """Returns the schedule's runs, the newest first."""
     columns = select(*(schedule_runs.c[field.name] for field in fields(Run)))
     query = columns.where(schedule_runs.c.schedule_id == schedule_id).order_by(schedule_runs.c.due_at.desc())
     with db.read() as connection:

@@ -21,7 +21,8 @@ def alembic_config(connection: Connection | None = None) -> Config:
     package = Path(__file__).parents[1]
     in_wheel = package / "_migrations"
     folder = in_wheel if (in_wheel / "env.py").exists() else package.parent / "migrations"
-    # A connection, not a URL, and the path escaped: Alembic's configuration interpolates "%".
+    # Alembic's configuration treats "%" as interpolation. So we pass a connection instead of a URL, which may hold that
+    # sign, and we escape it in the path.
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(folder).replace("%", "%%"))
     return config
@@ -46,11 +47,14 @@ def check_schema(db: Database) -> None:
 def _is_current(connection: Connection) -> bool:
     found = MigrationContext.configure(connection).get_current_revision()
     if found is not None and found not in _revisions():
-        raise ConfigurationError(f"The database's schema ({found}) is from a newer Longtake. Upgrade this one.")
+        raise ConfigurationError(f"The database's schema ({found}) is from a newer Longtake. Upgrade Longtake here.")
     return found == _revisions()[0]
 
 
 @cache
 def _revisions() -> list[str]:
-    """The newest first. Read once, so that they stay those of the running code when it is upgraded on disk."""
+    """Returns the ids of all revisions, the newest first.
+
+    They are read only once, so that they still match the running code after the package is upgraded on disk.
+    """
     return [script.revision for script in ScriptDirectory.from_config(alembic_config()).walk_revisions()]

@@ -1,6 +1,7 @@
-"""Counts that outlive the jobs that they count.
+"""Keeps the counters for metrics, which must not fall when jobs are deleted.
 
-A transition adds a row of its own, since a shared one would make every transition wait for every other.
+A transition counts by inserting a row of its own, because updating a shared row would make every transition wait for
+every other. `fold` later replaces many rows with their sums.
 """
 
 from collections import Counter
@@ -20,7 +21,7 @@ class Tally(StrEnum):
     ATTEMPT_CUT_SHORT = "attempt_cut_short"  # Its label is the reason.
 
 
-# The tally, the model and the label.
+# A key is the tally's name, the model's id and the label.
 Key = tuple[str, str, str]
 
 

@@ -19,10 +19,10 @@ State = Literal["pending", "delivered", "failed"]
 
 @dataclass(frozen=True)
 class Webhook:
-    # The event's id, which every try repeats.
+    # This is the event's id, which is the same in every try.
     id: str
     type: str
-    # The job or the batch.
+    # This is the id of the job or the batch that ended.
     subject_id: str
     url: str
     receiver: str
@@ -34,7 +34,7 @@ class Webhook:
 
 
 def add_webhooks(connection: Connection, type_: str, subjects: Iterable[tuple[str, str | None]]) -> None:
-    """For each (id, URL) that has a URL."""
+    """Adds a webhook for each (subject id, URL) pair in `subjects`, and skips the pairs without a URL."""
     rows = (
         {"id": f"evt_{uuid.uuid4().hex}", "subject_id": subject_id, "url": url, "receiver": receiver_of(url)}
         for subject_id, url in subjects
@@ -46,12 +46,15 @@ def add_webhooks(connection: Connection, type_: str, subjects: Iterable[tuple[st
 
 
 def take_due(db: Database, hold_seconds: float, skipped_receivers: Collection[str]) -> Webhook | None:
-    """Counts a try, and keeps other senders off it for a while. If its sender dies, it is then due again."""
+    """Takes the webhook that has been due for longest, counts a try, and hides it from other senders.
+
+    If its sender dies before it records the result, the webhook becomes due again after `hold_seconds`.
+    """
     due = select(webhooks.c.number).where(
         webhooks.c.next_try_at <= Now(), webhooks.c.receiver.not_in(skipped_receivers)
     )
     first = due.order_by(webhooks.c.next_try_at).limit(1)
-    with db.read() as connection:  # So that an idle sender takes no write lock.
+    with db.read() as connection:  # Read first, so that an idle sender takes no write lock.
         if connection.scalar(first) is None:
             return None
     with db.write() as connection:
@@ -64,7 +67,7 @@ def take_due(db: Database, hold_seconds: float, skipped_receivers: Collection[st
 def record_try(db: Database, webhook: Webhook, error: str | None, again_in: float | None) -> None:
     status = "delivered" if error is None else "failed" if again_in is None else "pending"
     values = {"status": status, "last_error": error, "next_try_at": None if again_in is None else Now() + again_in}
-    # A late failure must not undo what a later try did.
+    # Record a failure only if this is still the newest try. A slow try must not overwrite a later one's result.
     current = [] if error is None else [webhooks.c.tries == webhook.tries, webhooks.c.status == "pending"]
     with db.write() as connection:
         connection.execute(update(webhooks).where(webhooks.c.id == webhook.id, *current).values(values))

@@ -12,21 +12,21 @@ from PIL import Image
 THUMBNAIL_SIDE = 640
 BT709 = 1
 
-# A job's segments share one set of H.264 headers, so these belong to the objects' format version.
+# All segments of a job share one set of H.264 headers, so these options are part of the objects' format version.
 X264_OPTIONS = {
-    # Not 0: lossless switches to a profile that browsers refuse.
+    # Do not use 0: lossless encoding switches to an H.264 profile that browsers refuse to play.
     "crf": "17",
     "preset": "fast",
-    # B-frames in short segments break the join.
+    # Turn B-frames off, because in short segments they break the join.
     "bf": "0",
     "x264-params": "stitchable=1",
 }
-# Fixed, because the encoder's output depends on it.
+# The number of threads is fixed, because the encoder's output depends on it.
 X264_THREADS = 2
 
 
 def encode_segment(frames: NDArray[np.uint8], fps: int) -> bytes:
-    """`frames` is (frame, height, width, RGB)."""
+    """Returns the bytes of an MP4. `frames` has the shape (frame, height, width, RGB)."""
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate=fps, options=X264_OPTIONS)
@@ -37,7 +37,8 @@ def encode_segment(frames: NDArray[np.uint8], fps: int) -> bytes:
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG
         for number, pixels in enumerate(frames):
-            # The tags alone would leave the conversion at BT.601, and shift every colour.
+            # Convert to BT.709 explicitly. The codec's colour settings above only tag the stream: the conversion would
+            # still use BT.601, and every colour would shift.
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24").reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )

@@ -1,4 +1,4 @@
-"""Brings a picture to a job's size, never by stretching it."""
+"""Fits a picture to a job's size by scaling, cropping or padding it. A picture is never stretched."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ Pixels = NDArray[np.uint8]
 
 @dataclass(frozen=True)
 class Canvas:
-    """The size that the model renders, and within it, at the centre, the size that was asked for."""
+    """The size that the model renders, and the size that the user asked for, which is shown from its centre."""
 
     width: int
     height: int
@@ -25,13 +25,16 @@ class Canvas:
         return cls(plan.sampling.width, plan.sampling.height, plan.width, plan.height)
 
     def cover(self, image: Image.Image) -> Pixels:
-        """Cropped to fill what is shown. The margin is mirrored: filling it too would zoom the result."""
+        """Scales and crops the image to fill the shown area, and mirrors its edges into the margin around that area.
+
+        The margin is cut off after rendering, so an image that filled the margin too would come out zoomed in.
+        """
         shown = ImageOps.fit(image, (self.shown_width, self.shown_height), Image.Resampling.LANCZOS)
         spare = (self.height - self.shown_height, self.width - self.shown_width, 0)
         return np.pad(np.asarray(shown), [(extra // 2, extra - extra // 2) for extra in spare], mode="symmetric")
 
     def contain(self, image: Image.Image) -> Pixels:
-        """Whole, on white."""
+        """Scales the whole image to fit the canvas, and centres it on a white background."""
         scale = min(self.width / image.width, self.height / image.height)
         width, height = (max(1, round(side * scale)) for side in image.size)
         page = Image.new("RGB", (self.width, self.height), "white")

@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from jobs.errors import UnreadableMedia
 
-# Not all that Pillow reads: for EPS it would start another program.
+# We allow only some of the formats that Pillow reads. For EPS, for example, it would start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
 MAX_PIXELS = 64_000_000
 MAX_IMAGE_BYTES = 256 << 20
@@ -27,12 +27,12 @@ _ORIENTATIONS: dict[object, Image.Transpose] = {
 }
 
 pillow_heif.register_heif_opener()
-# Ours is lower, and a refusal where Pillow's is a warning.
+# Turn off Pillow's limit on pixels. `check_pixels` has a lower one, and refuses the image where Pillow only warns.
 Image.MAX_IMAGE_PIXELS = None
 
 
 def is_still_image(file: BinaryIO) -> bool:
-    """By its content. An animated GIF counts as a video."""
+    """Tells from the file's content whether it is a still image. An animated GIF counts as a video."""
     file.seek(0)
     with _as_unreadable(), suppress(UnidentifiedImageError), Image.open(file, formats=FORMATS) as image:
         check_pixels(*image.size)
@@ -62,14 +62,20 @@ def check_pixels(width: int, height: int) -> None:
 
 
 def _upright(image: Image.Image) -> Image.Image:
-    """Not `exif_transpose`, which writes all tags anew, and fails on one that a camera got wrong."""
+    """Turns the image as its EXIF orientation says.
+
+    Pillow's `exif_transpose` would also rewrite all the tags, and it fails on a tag that a camera wrote wrongly.
+    """
     image.load()
     turn = _ORIENTATIONS.get(image.getexif().get(ExifTags.Base.Orientation))
     return image if turn is None else image.transpose(turn)
 
 
 def _to_eight_bit(image: Image.Image) -> Image.Image:
-    """Returns L, RGB or CMYK. Pillow's own conversion would clip deep greys to white."""
+    """Returns the image in mode L, RGB or CMYK.
+
+    We scale greyscale of more than 8 bits ourselves, because Pillow's conversion would clip it to white.
+    """
     if image.mode == "F" or image.mode.startswith("I"):
         grey = np.nan_to_num(np.asarray(image, np.float32))
         white = 65535 if image.mode != "F" else 255 if grey.max() > 1 else 1

@@ -15,10 +15,11 @@ from jobs.media.sound import Sound, SoundTrack
 
 
 def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None) -> None:
-    """One segment in memory at a time."""
+    """Writes the segments to `target` as one video, and holds only one of them in memory at a time."""
     with _joining(target, fps, with_sound=sound is not None) as joiner:
         for index, segment in enumerate(segments):
-            # Opening decodes a frame to learn the format, which is most of a join's time, and is needed only once.
+            # Opening a file decodes a frame to learn the format, and that would be most of a join's time. We need the
+            # format only from the first segment, so we skip the decoding for the others.
             with av.open(
                 io.BytesIO(segment), "r", format="mp4", options={"skip_frame": "all"} if index else {}
             ) as source:
@@ -26,7 +27,7 @@ def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Soun
 
 
 def join_shots(paths: Sequence[Path], fps: int, target: Path) -> None:
-    """If any shot has sound, the others get silence."""
+    """Writes the shots to `target` as one film. If any shot has sound, the others get silence."""
     headers: dict[bytes | None, str] = {}
     with_sound = False
     for path in paths:
@@ -34,7 +35,10 @@ def join_shots(paths: Sequence[Path], fps: int, target: Path) -> None:
             headers.setdefault(source.streams.video[0].codec_context.extradata, path.name)
             with_sound |= bool(source.streams.audio)
     if len(headers) > 1:
-        raise LongtakeError(f"These shots were encoded in different ways: {', '.join(headers.values())}.")
+        raise LongtakeError(
+            f"These shots were encoded in different ways: {', '.join(headers.values())}. "
+            "Download the batch without --join, and join its videos in an editor."
+        )
     with _joining(target, fps, with_sound=with_sound) as joiner:
         for path in paths:
             with av.open(str(path), "r", format="mp4") as source, av.open(str(path), "r", format="mp4") as again:
@@ -57,9 +61,9 @@ class _Joiner:
             self._stream.time_base = unit
             self.track = SoundTrack(self._output) if self._with_sound else None
         for packet in source.demux(video):
-            if not packet.size:  # The demuxer's end marker.
+            if not packet.size:  # The demuxer marks the end with an empty packet.
                 continue
-            # Without B-frames, packets are frames in order.
+            # Segments have no B-frames, so each packet is one frame, in the order of display.
             packet.stream, packet.time_base = self._stream, unit
             packet.pts = packet.dts = self._frames
             packet.duration = 1
@@ -71,7 +75,7 @@ class _Joiner:
 
 @contextmanager
 def _joining(target: Path, fps: int, *, with_sound: bool) -> Iterator[_Joiner]:
-    """Needs a real file: faststart moves the index to the front once all frames are written."""
+    """Opens `target` for joining. It must be a real file, because faststart moves the index to the front at the end."""
     with av.open(str(target), "w", format="mp4", options={"movflags": "+faststart"}) as output:
         yield (joiner := _Joiner(output, fps, with_sound))
         if joiner.track:

@@ -1,4 +1,4 @@
-"""A decoded frame as a player shows it: upright, with square pixels, in sRGB, and on white where it is transparent."""
+"""Converts a decoded frame to what a player shows: upright, with square pixels, in sRGB, and transparency on white."""
 
 import av
 import numpy as np
@@ -10,7 +10,7 @@ from PIL import Image
 from jobs.media.images import check_pixels, on_white
 
 _UNSPECIFIED = 2
-# PQ and HLG, which is what phones record by default.
+# These are FFmpeg's numbers for the transfer functions PQ and HLG. Phones record HLG by default.
 _HDR_TRANSFERS = (16, 18)
 
 
@@ -27,7 +27,7 @@ class Converter:
         turns = _turns(frame)
         if frame.color_trc in _HDR_TRANSFERS:
             frame = self._tone_map(frame)
-        # As players do: without a tag, HD is BT.709.
+        # Treat HD video without a colour space tag as BT.709, as players do.
         untagged_hd = frame.colorspace == _UNSPECIFIED and min(frame.width, frame.height) >= 720
         transparent = any(component.is_alpha for component in frame.format.components) or frame.format.has_palette
         converted = frame.reformat(
@@ -49,7 +49,7 @@ class Converter:
         return width
 
     def _tone_map(self, frame: av.VideoFrame) -> av.VideoFrame:
-        if self._tone_mapper is None:  # Takes seconds to set up.
+        if self._tone_mapper is None:  # Build the filter graph only once, because that takes seconds.
             graph = self._tone_mapper = av.filter.Graph()
             graph.link_nodes(
                 graph.add_buffer(template=self._stream),
@@ -62,7 +62,11 @@ class Converter:
 
 
 def _turns(frame: av.VideoFrame) -> list[Image.Transpose]:
-    """From the display matrix, which takes (x, y) to (ax + cy, bx + dy). `frame.rotation` would miss a mirror."""
+    """Returns the transposes that make the frame upright.
+
+    They come from the display matrix, which maps (x, y) to (ax + cy, bx + dy). We do not use `frame.rotation`, because
+    it would miss that a frame is mirrored.
+    """
     matrix = frame.side_data.get(Type.DISPLAYMATRIX)
     if matrix is None:
         return []

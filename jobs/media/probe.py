@@ -1,4 +1,4 @@
-"""Says what a user's file holds, or why it cannot be used. Goes by the content, never by the name."""
+"""Says what a user's file holds, or why it cannot be used. Only the content counts, never the file's name."""
 
 import math
 import os
@@ -18,7 +18,8 @@ from jobs.planning.inputs import Media
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<playlist", b"<ASX", b"v=0")
 _MATROSKA = b"\x1a\x45\xdf\xa3"
-# Marks near the start of a file that we would read if it were whole.
+# Files in the formats that we read have one of these marks near their start. If such a file will not open, we report it
+# as damaged rather than as an unknown format.
 _SIGNATURES = (b"ftyp", b"moov", b"mdat", b"RIFF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*", _MATROSKA)
 _CUT_OFF = "is cut off: it ends before the data that it announces. Was the copy or the upload interrupted?"
 
@@ -52,7 +53,7 @@ def probe(file: BinaryIO) -> Media:
 
 @dataclass
 class _Survey:
-    """Of all packets. Times are in seconds."""
+    """What one pass over all of a file's packets found. Times are in seconds."""
 
     first_frame: av.VideoFrame | None = None
     count: int = 0
@@ -63,14 +64,17 @@ class _Survey:
 
 
 def _probe_video(container: InputContainer, size: int) -> Media:
-    """Reads every packet, but decodes one frame. A header's length is often absent, or counts the sound too."""
+    """Measures the video by reading every packet, but decodes only one frame.
+
+    We cannot use the length in the header, because it is often missing, or includes the sound.
+    """
     stream = video_stream(container)
     if len(stream.index_entries) and stream.index_entries[-1].pos + stream.index_entries[-1].size > size:
         raise UnreadableMedia(_CUT_OFF)
     found = _survey(container, stream)
     if found.first_frame is None or not found.count:
         raise UnreadableMedia("is a video with no frame that can be decoded.")
-    # Matroska's reader takes damage for the end of the file.
+    # FFmpeg's Matroska reader stops at damage as if the file ended there, so compare with the header's duration.
     announced = (container.duration or 0) / av.time_base if "matroska" in container.format.name else 0
     if found.last_duration and announced > found.end_of_all_streams + 0.5:
         raise UnreadableMedia(f"is a video that is cut off or damaged after {found.end_of_all_streams:.1f} s.")
@@ -114,7 +118,7 @@ def _survey(container: InputContainer, stream: VideoStream) -> _Survey:
 
 
 def _ends_abruptly(file: BinaryIO, head: bytes, size: int) -> bool:
-    """A GIF ends with a semicolon, and a transport stream is whole packets of 188 bytes."""
+    """Tells whether a GIF lacks its final semicolon, or an MPEG transport stream ends inside a 188-byte packet."""
     if head.startswith(b"GIF8"):
         file.seek(max(0, size - 16))
         return not file.read().rstrip(b"\0\r\n").endswith(b";")
@@ -122,14 +126,18 @@ def _ends_abruptly(file: BinaryIO, head: bytes, size: int) -> bool:
 
 
 def _announced_size(head: bytes) -> int:
-    """Of a Matroska, WebM or AVI file, which plays without complaint however much of it is missing. Else 0."""
+    """Returns the size in bytes that a Matroska, WebM or AVI header announces, or 0 if it is unknown.
+
+    Files in these formats play without an error however much of them is missing, so we check their size.
+    """
     if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
         size = int.from_bytes(head[4:8], "little")
         return 0 if size == 2**32 - 1 else size + 8
     at = head.find(b"\x18\x53\x80\x67") + 4
     if not head.startswith(_MATROSKA) or not 4 <= at < len(head) or not head[at]:
         return 0
-    # Leading zeros give the number's length. All ones means unknown, as in a browser's recording.
+    # Matroska stores the size as a number of variable length, whose leading zero bits give that length. A number of all
+    # ones means that the size is unknown, as it is in a browser's recording.
     length = 9 - head[at].bit_length()
     unknown = 2 ** (7 * length) - 1
     size = int.from_bytes(head[at : at + length]) & unknown

@@ -1,6 +1,7 @@
-"""Carries a source's sound over into the finished video.
+"""Copies a source video's sound into the finished video.
 
-It is always encoded anew, as AAC: that is the one way for every codec, for gaps, and for a start off the picture's.
+The sound is always encoded again, as AAC. That one method handles every codec, gaps in the sound, and sound that does
+not start when the picture does.
 """
 
 from collections.abc import Iterator
@@ -15,19 +16,23 @@ from numpy.typing import NDArray
 
 RATE = 48_000
 BITS_PER_SECOND = 192_000
-# Timestamps are rounded. Sound that is off by less than this goes on without a cut.
+# Timestamps are rounded, so they rarely match exactly. Sound that is at most this many samples away from where it
+# should be is joined on without a gap or a cut.
 TOLERANCE = RATE // 50
 
 Samples = NDArray[np.float32]
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
-    """The first that can be decoded: phones add tracks that cannot."""
+    """Returns the first sound track that can be decoded. Phones add tracks that cannot."""
     return next((stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate), None)
 
 
 class Sound:
-    """Stereo samples without end. A gap, or what cannot be decoded, is silence: it must not cost hours of rendering."""
+    """Reads a source's sound as an endless stream of stereo samples.
+
+    A gap, or a part that cannot be decoded, reads as silence. Bad sound must not fail a job after hours of rendering.
+    """
 
     def __init__(self, source: InputContainer, start: float) -> None:
         """`start` is the timestamp of the source's first picture."""
@@ -69,10 +74,10 @@ class SoundTrack:
 
 
 def _pieces(source: InputContainer, start: float) -> Iterator[tuple[int, Samples]]:
-    """Each with its place, in samples from `start`."""
+    """Yields each decoded piece of sound with its position, counted in samples from `start`."""
     kind, resampler, place = None, av.AudioResampler(), None
     for frame in _decoded(source):
-        # A broadcast can change its channels half-way.
+        # A recorded broadcast can change its channels part-way through, and then needs a new resampler.
         if kind != (kind := (frame.format.name, frame.layout.name, frame.sample_rate)):
             resampler = av.AudioResampler("fltp", "stereo", RATE)
         stamped = place or 0 if frame.time is None else round((frame.time - start) * RATE)

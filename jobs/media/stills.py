@@ -14,7 +14,7 @@ TILE_SIDE = 320
 
 
 def frames_of(segment: bytes, numbers: Sequence[int]) -> Iterator[Image.Image]:
-    """`numbers` count from the segment's first frame, and rise."""
+    """Yields the frames with these `numbers`, which must be in ascending order. The segment's first frame is 0."""
     with av.open(io.BytesIO(segment), "r", format="mp4") as container:
         for number, frame in enumerate(itertools.islice(container.decode(video=0), numbers[-1] + 1)):
             if number in numbers:
@@ -22,7 +22,7 @@ def frames_of(segment: bytes, numbers: Sequence[int]) -> Iterator[Image.Image]:
 
 
 def sheet_frames(count: int) -> list[int]:
-    """Which of a video's frames its spritesheet shows."""
+    """Returns the numbers of the frames that the spritesheet shows, for a video of `count` frames."""
     tiles = min(count, SHEET_TILES)
     return [tile * count // tiles for tile in range(tiles)]
 

@@ -17,13 +17,13 @@ from jobs.media.images import MAX_PIXELS, check_pixels
 from jobs.media.pictures import Converter
 from jobs.planning.inputs import Media
 
-# Only formats that hold their own data. Playlists would have FFmpeg open whatever they name.
+# Allow only formats that hold their own data. A playlist would make FFmpeg open whatever it names.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif"
 
 
 @contextmanager
 def open_video(file: BinaryIO) -> Iterator[InputContainer]:
-    """FFmpeg's errors, within the block too, leave as UnreadableMedia."""
+    """Opens the video. Any error from FFmpeg, also inside the `with` block, is raised as UnreadableMedia."""
     file.seek(0)
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
     try:
@@ -46,21 +46,27 @@ def video_stream(container: InputContainer) -> VideoStream:
 def packets(container: InputContainer, *streams: VideoStream) -> Iterator["av.Packet[Any]"]:
     try:
         yield from container.demux(*streams)
-    except IndexError as error:  # PyAV's, where damage makes a new stream appear.
+    except IndexError as error:  # PyAV raises this when damage makes a new stream appear part-way.
         raise UnreadableMedia("is a video that is damaged.") from error
 
 
 def stores_no_display_times(container: InputContainer) -> bool:
-    """AVI counts frames in the order of decoding, and FFmpeg's guess at the other order is often wrong."""
+    """Tells whether the format lacks display times.
+
+    AVI only numbers its frames in the order of decoding, and FFmpeg's guess at the order of display is often wrong.
+    """
     return container.format.name == "avi"
 
 
 def frames_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[Image.Image]:
-    """What is on screen at each of these rising timestamps. Before the start or after the end, the nearest frame."""
+    """Yields the picture that is on screen at each of `times`, which must be in ascending order.
+
+    A time before the start gets the first frame, and a time after the end gets the last.
+    """
     stream = video_stream(container)
     stream.thread_type = "AUTO"
-    # Timestamps are rounded, often to a millisecond, so a frame that is due may seem a little late.
-    # Not a half, which for common rates falls exactly between two frames, and would make the motion judder.
+    # Timestamps are rounded, often to a millisecond, so we accept a frame that seems a little late. The slack is less
+    # than half a frame: at common rates a half falls exactly between two frames, and the motion would judder.
     slack = 0.4 / max(fps, media.fps)
     wanted = iter(times)
     first = next(wanted)
@@ -79,7 +85,10 @@ def frames_at(container: InputContainer, media: Media, times: Iterable[float], f
 
 
 def _decode_from(container: InputContainer, stream: VideoStream, media: Media, time: float) -> Iterator[av.VideoFrame]:
-    """From a frame at or before `time`. Where a format has no index, a seek can land after its target."""
+    """Decodes from a frame at or before `time`.
+
+    In a format without an index, a seek can land after its target. We then seek further back and try again.
+    """
     back = 0.0
     while True:
         from_start = time - back <= media.start + 1 / media.fps
@@ -106,14 +115,14 @@ def _timed_frames(container: InputContainer, stream: VideoStream, media: Media) 
             frame.time_base = stream.time_base or Fraction(1)
             if counted:
                 frame.pts = heapq.heappop(counted)
-            elif frame.pts is None:  # MPEG stamps only some frames.
+            elif frame.pts is None:  # MPEG gives a timestamp to only some frames.
                 frame.pts = round((time + 1 / media.fps) / frame.time_base)
             time = frame.time
             yield frame
 
 
 class _Nameless:
-    """Hides the file's name, so that its format is told from its content alone."""
+    """Hides the file's name from FFmpeg, so that it detects the format from the content alone."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.read, self.seek, self.tell = file.read, file.seek, file.tell

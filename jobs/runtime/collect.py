@@ -22,7 +22,10 @@ def collect_orphans(services: Services) -> int:
 
 
 def abort_abandoned_uploads(services: Services) -> None:
-    """A killed process leaves its parts behind, which no listing shows and every bill does."""
+    """Aborts the multipart uploads that killed processes left behind.
+
+    Their parts do not appear in a listing of objects, but the provider still charges for them.
+    """
     cutoff = time.time() - services.settings.collect_grace_seconds
     for upload in services.store.unfinished_uploads(jobs_prefix(services.installation)):
         if upload.modified_at <= cutoff and not queries.live_tokens(services.db, [token_of(upload.key)]):
@@ -39,7 +42,10 @@ def delete_expired(services: Services) -> None:
 
 
 def delete_job_objects(services: Services, job_id: str, keys: Iterable[str]) -> None:
-    """Of a job whose rows are gone: those that they named, and whatever else its attempts wrote."""
+    """Deletes the objects of a job whose rows are already gone, unless another row still names them.
+
+    `keys` are the objects that the job's rows named. Whatever else its attempts wrote is found by listing the store.
+    """
     listing = services.store.list(job_prefix(services.installation, job_id))
     delete_unreferenced(services, {*keys, *(entry.key for entry in listing)})
 
@@ -47,7 +53,8 @@ def delete_job_objects(services: Services, job_id: str, keys: Iterable[str]) -> 
 def delete_unreferenced(services: Services, keys: Iterable[str]) -> int:
     deleted, remaining = 0, iter(keys)
     while batch := list(itertools.islice(remaining, KEYS_AT_ONCE)):
-        # Tokens before rows. A void token can add no row; the other way round, a commit could slip in between.
+        # Read the tokens before the rows. Once its token is void, an attempt can add no row. In the other order, an
+        # attempt could commit and end between the two reads, and we would delete the object that it committed.
         live = queries.live_tokens(services.db, {token_of(key) for key in batch})
         fault_point("collect.checking")
         named = queries.keys_with_rows(services.db, batch)

@@ -1,4 +1,4 @@
-"""A process's private folder on disk, which does not outlive it for long even after `kill -9`."""
+"""Gives a process a private folder on disk. After a `kill -9`, the next process to start removes that folder."""
 
 import fcntl
 import os
@@ -12,8 +12,11 @@ from pathlib import Path
 
 @contextmanager
 def scratch_folder(data_dir: Path) -> Iterator[Path]:
-    """Not in the system's temporary folder, which may be RAM. The owner holds a lock on its folder; whoever comes
-    next removes the folders that nobody holds."""
+    """Makes the folder under `data_dir`, because the system's temporary folder may be in RAM.
+
+    Each process holds a lock on its own folder. A folder that nobody has locked belongs to a dead process, and is
+    removed here.
+    """
     root = data_dir / "scratch" / socket.gethostname()
     root.mkdir(parents=True, exist_ok=True)
     guard = _lock(root, fcntl.LOCK_EX)

@@ -31,7 +31,10 @@ class Services:
         self.store.write(marker_key(self.installation), [b"This store belongs to a Longtake installation.\n"])
 
     def check_marker(self) -> None:
-        """A wrong URL or an empty mount point must not pass for the loss of committed work."""
+        """Raises ServiceError unless the store holds the marker object that `migrate` wrote.
+
+        Without this check, a wrong URL or an empty mount point would look as if committed segments had been lost.
+        """
         try:
             b"".join(self.store.read_range(marker_key(self.installation)))
         except DamagedObject:
@@ -42,12 +45,15 @@ class Services:
             ) from None
 
     def show_health(self) -> None:
-        """A role without a port touches this file while it reaches what it needs, for a container's health check."""
+        """Touches the file whose age a container's health check reads.
+
+        Workers and beat have no port to probe, so they call this for as long as they can reach the services they need.
+        """
         self.settings.data_dir.mkdir(parents=True, exist_ok=True)
         (self.settings.data_dir / "healthy").touch()
 
     def wait_for_schema(self) -> None:
-        """A database that is down may come up; one with the wrong schema raises."""
+        """Waits for as long as the database is down. Raises if the database answers and has the wrong schema."""
         while True:
             try:
                 return check_schema(self.db)

@@ -20,7 +20,7 @@ class FolderStore(Store):
 
     def _put(self, key: str, chunks: Iterable[Chunk]) -> None:
         path = self.root / key
-        # Beside its target, so that collection finds it if this process dies.
+        # Write the draft beside its target, so that the collection of orphaned objects finds it if this process dies.
         draft = path.with_name(f"{path.name}.{uuid.uuid4().hex}.part")
         with _as_service_error():
             self._require_root()
@@ -57,7 +57,7 @@ class FolderStore(Store):
             for key in keys:
                 (self.root / key).unlink(missing_ok=True)
         for folder in {Path(key).parent for key in keys}:
-            with suppress(OSError):  # Not empty.
+            with suppress(OSError):  # Stop at the first folder that is not empty.
                 for empty in (folder, *folder.parents)[:-1]:
                     (self.root / empty).rmdir()
 

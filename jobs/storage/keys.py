@@ -1,7 +1,8 @@
 """Key names: `<installation>/v1/<job>/<token>/<file>`, and for uploads `<installation>/v1/inputs/<random>/input`.
 
 The installation id hides these objects from a process with another database. The token keeps each attempt from
-overwriting another's objects, and tells collection who may still commit one. `v1` is the objects' format version.
+overwriting another's objects, and tells collection whether the attempt that wrote an object may still commit it. `v1`
+is the objects' format version.
 """
 
 import uuid

@@ -22,7 +22,7 @@ class S3Store(Store):
     def __init__(self, bucket: str, prefix: str, timeout_seconds: float) -> None:
         self.bucket = bucket
         self.prefix = f"{prefix}/" if prefix else ""
-        # Socket timeouts fire on lack of progress, never on a transfer's total time.
+        # These timeouts fire only when a transfer makes no progress. They do not limit its total time.
         config = Config(
             connect_timeout=timeout_seconds,
             read_timeout=timeout_seconds,
@@ -110,7 +110,7 @@ class S3Store(Store):
             for upload in (upload for page in pages for upload in page.get("Uploads", [])):
                 key, upload_id = upload["Key"], upload["UploadId"]
                 with suppress(self.client.exceptions.NoSuchUpload):
-                    # By its last part, so that one that is merely slow does not look old.
+                    # Date an upload by its newest part, so that a slow upload does not look abandoned.
                     parts = self.client.get_paginator("list_parts").paginate(
                         Bucket=self.bucket, Key=key, UploadId=upload_id
                     )
@@ -135,7 +135,7 @@ class S3Store(Store):
 
 
 def _parts(chunks: Iterable[Chunk]) -> Iterator[bytes]:
-    """Equal parts and a shorter last one, which some S3 servers insist on."""
+    """Regroups the chunks into parts of equal size and a shorter last one, because some S3 servers require that."""
     buffer = bytearray()
     for chunk in chunks:
         buffer += chunk
@@ -150,5 +150,6 @@ def _parts(chunks: Iterable[Chunk]) -> Iterator[bytes]:
 def _as_service_error() -> Iterator[None]:
     try:
         yield
-    except (BotoCoreError, ClientError, HTTPError, OSError) as error:  # The last two come from a body's stream.
+    except (BotoCoreError, ClientError, HTTPError, OSError) as error:
+        # Reading a reply's body raises HTTPError and OSError, which boto3 does not wrap.
         raise ServiceError("storage", error) from error

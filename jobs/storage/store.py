@@ -1,4 +1,4 @@
-"""What every store does. Objects are immutable, move as streams of chunks, and appear whole or not at all."""
+"""The interface of every store. Objects are immutable, move as streams of chunks, and appear whole or not at all."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -30,7 +30,7 @@ class Store(ABC):
     """Methods raise ServiceError when the store is down, full or refusing."""
 
     def write(self, key: str, chunks: Iterable[Chunk]) -> StoredObject:
-        # Our own hash: some S3 servers accept a wrong checksum header.
+        # Compute the checksum ourselves, because some S3 servers accept an upload whose checksum header is wrong.
         digest, size = hashlib.sha256(), 0
 
         def measured() -> Iterator[Chunk]:
@@ -44,7 +44,10 @@ class Store(ABC):
         return StoredObject(key, size, digest.hexdigest())
 
     def read(self, item: StoredObject) -> Generator[bytes]:
-        """Raises DamagedObject before the last chunk, so that no reader gets the whole of a wrong object."""
+        """Yields the object's chunks, and verifies its checksum.
+
+        On a mismatch it raises DamagedObject before the last chunk, so that no reader gets the whole of a wrong object.
+        """
         digest, held = hashlib.sha256(), b""
         with closing(self.read_range(item.key)) as chunks:
             for chunk in chunks:
@@ -56,20 +59,20 @@ class Store(ABC):
         yield held
 
     def unfinished_uploads(self, prefix: str) -> Iterator[UnfinishedUpload]:
-        """Those that `list` does not show."""
+        """Yields the uploads that were started and never finished, if `list` does not show them."""
         return iter(())
 
     @abstractmethod
     def read_range(self, key: str, start: int = 0, stop: int | None = None) -> Generator[bytes]:
-        """Unverified. Raises DamagedObject if there is no such object."""
+        """Yields a range of bytes without verifying the checksum. Raises DamagedObject if there is no such object."""
 
     @abstractmethod
     def list(self, prefix: str) -> Iterator[Listed]:
-        """Everything under a prefix that ends in a slash."""
+        """Yields every object under `prefix`, which must end in a slash."""
 
     @abstractmethod
     def delete(self, keys: Sequence[str]) -> None:
-        """At most 1,000 keys. Missing ones are no error."""
+        """Deletes the objects, of which there may be at most 1,000. A key that does not exist is not an error."""
 
     @abstractmethod
     def prepare(self) -> None:

@@ -1,6 +1,7 @@
 """Streams tensors in the safetensors format: the header, then slices of each tensor's own buffer.
 
-`safetensors.torch.save` would hold three copies. This is the only module here that needs torch.
+We do not use `safetensors.torch.save`, because it would hold three copies of the data in memory. This is the only
+module in this package that needs torch.
 """
 
 import json
@@ -43,8 +44,11 @@ def tensor_chunks(tensors: Mapping[str, torch.Tensor]) -> Iterator[Chunk]:
 
 
 def read_tensors(chunks: Iterable[bytes], size: int) -> dict[str, torch.Tensor]:
-    """`size` is the object's, from its row. The checksum is known only at the end, so it bounds what a damaged
-    header can make us allocate."""
+    """Reads the tensors of one object. `size` is the object's size in bytes, as its row in the database gives it.
+
+    The checksum can be verified only after the last chunk. Until then, `size` limits how much memory a damaged header
+    can make us allocate.
+    """
     reader = _Reader(chunks)
     try:
         header_size = int.from_bytes(reader.take(8), "little")

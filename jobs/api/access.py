@@ -1,6 +1,7 @@
-"""Who may call the API: with keys, whoever has one; without, whoever is on this machine.
+"""Decides who may call the API: anyone with a key if keys are set, and otherwise anyone on this machine.
 
-A middleware, so that a route is closed unless it is opened here, and a refused request's body is never read.
+The check is a middleware, so that every route is protected unless this module exempts it, and so that the body of a
+refused request is never read.
 """
 
 import base64
@@ -19,8 +20,8 @@ from jobs.settings import Settings
 
 OPEN_PATHS = ("/", "/healthz", "/readyz")
 STATIC_PATH = "/static"
-# A browser cannot open these with a bearer key, so they also take one as a password. No other route does: a browser
-# would add it to the requests of any page.
+# A browser cannot send a bearer key when it opens a page, so these paths also accept a key as the password of Basic
+# authentication. No other route does, because a browser adds that password to requests from any web page.
 REFERENCE_PATHS = ("/docs", "/openapi.json")
 
 
@@ -64,7 +65,7 @@ def check_bind_address(settings: Settings, host: str) -> None:
 
 
 def describe_access(schema: dict[str, Any]) -> dict[str, Any]:
-    """In the OpenAPI schema, which cannot tell from a middleware."""
+    """Adds the need for a key to the OpenAPI schema, because FastAPI cannot infer it from a middleware."""
     schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in schema["paths"].items():
         for operation in operations.values() if path not in OPEN_PATHS else ():

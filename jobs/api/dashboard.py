@@ -9,11 +9,11 @@ from starlette.types import Scope
 from jobs.api.access import STATIC_PATH
 
 HEADERS = {
-    # No inline script runs, and nothing comes from elsewhere, whatever a prompt may hold.
+    # Forbid inline scripts and content from other sites, so that markup in a prompt can do no harm.
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
-    # Checked on every use, so that an upgrade never leaves a browser with a mix of old and new files.
+    # Make the browser revalidate each file on every use, so that it never mixes old and new files after an upgrade.
     "Cache-Control": "no-cache",
 }
 

@@ -29,7 +29,7 @@ def send_object(job: Job, store: Store, item: StoredObject, range_header: str | 
 
 
 def send_file(job: Job, file: BinaryIO, suffix: str, tag: str, range_header: str | None) -> Response:
-    """Closes the file, however the download ends."""
+    """Sends an open file, and closes it however the download ends."""
     size = os.fstat(file.fileno()).st_size
 
     def read(span: Span | None) -> Iterator[bytes]:
@@ -59,13 +59,13 @@ def _reply(
     if span:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
     chunks = read(span)
-    # Read now, so that a store that is down gives an error, not a broken 200.
+    # Read the first chunk before sending the headers, so that a store that is down gives an error, not a broken 200.
     first = next(chunks, b"")
     return StreamingResponse(itertools.chain([first], chunks), 206 if span else 200, headers, MEDIA_TYPES[suffix])
 
 
 def _parse_range(header: str | None, size: int) -> Span | None:
-    """One range. Any other form gets the whole file, as HTTP allows."""
+    """Parses a header that asks for one range. Any other form returns None, for the whole file, as HTTP allows."""
     match = re.fullmatch(r"bytes=([0-9]{0,20})-([0-9]{0,20})", header or "")
     if match is None or not any(match.groups()):
         return None
@@ -74,5 +74,7 @@ def _parse_range(header: str | None, size: int) -> Span | None:
     stop = min(int(last) + 1, size) if first and last else size
     if start >= stop:
         headers = {"Content-Range": f"bytes */{size}"}
-        raise ApiError(416, "range_not_satisfiable", f"The file has {size} bytes.", headers=headers)
+        raise ApiError(
+            416, "range_not_satisfiable", f"The file has {size} bytes. Ask for a range within them.", headers=headers
+        )
     return start, stop

@@ -1,4 +1,4 @@
-"""Every error leaves in one envelope."""
+"""Turns every error into a JSON reply of the same shape."""
 
 import json
 import logging
@@ -23,7 +23,7 @@ class ErrorDetail(BaseModel):
     type: str
     code: str
     param: str | None
-    # Only for a batch with bad rows.
+    # This is set only when a batch has bad rows.
     problems: list[Problem] | None = None
 
 
@@ -32,7 +32,7 @@ class ErrorReply(BaseModel):
 
 
 class _AsciiResponse(JSONResponse):
-    """An error may quote text that is not valid Unicode."""
+    """Escapes everything outside ASCII, because an error may quote text that is not valid Unicode."""
 
     def render(self, content: object) -> bytes:
         return json.dumps(content).encode()

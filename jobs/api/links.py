@@ -1,6 +1,6 @@
-"""Signed links to a job's content, for a `<video>` tag, which cannot send a key.
+"""Makes and checks signed links to a job's content. A `<video>` tag needs one, because it cannot send a key.
 
-A link is signed with the key that asked for it, so any API process accepts it, and none once that key is withdrawn.
+A link is signed with the API key that asked for it. So every API process accepts the link, until that key is withdrawn.
 """
 
 import hashlib
@@ -19,7 +19,7 @@ _CONTENT_PATH = re.compile(r"/v1/videos/video_[0-9a-f]{32}/content")
 
 
 def make_link(path: str, params: Mapping[str, object], key: str | None) -> str:
-    """`params` include `expires`."""
+    """Returns the path with its query, signed if there is a key. `params` must include `expires`."""
     pairs = [(name, str(value)) for name, value in params.items() if value is not None]
     return f"{path}?{urlencode([*pairs, ('signature', _sign(path, pairs, key))] if key else pairs)}"
 
@@ -33,13 +33,13 @@ def check_link(request: Request, keys: Sequence[str]) -> None:
     pairs = [pair for pair in request.query_params.multi_items() if pair[0] != "signature"]
     given = request.query_params["signature"].encode()
     if not any(hmac.compare_digest(given, _sign(request.scope["path"], pairs, key).encode()) for key in keys):
-        raise ApiError(401, "invalid_link", "This link was changed, or the key that made it was withdrawn.")
+        raise ApiError(401, "invalid_link", "This link was changed, or its API key was withdrawn. Ask for a new link.")
     if int(request.query_params["expires"]) < time.time():
         raise ApiError(401, "link_expired", "This link has expired. Ask for a new one.")
 
 
 def prepare_links(keys: Iterable[str]) -> None:
-    """At start, so that no request waits for it."""
+    """Derives each API key's signing key when the API starts, so that no request has to wait for that."""
     for key in keys:
         _stretched(key)
 
@@ -50,5 +50,5 @@ def _sign(path: str, pairs: Iterable[tuple[str, str]], key: str) -> str:
 
 @cache
 def _stretched(key: str) -> bytes:
-    """Links get passed around. This makes it slow to guess a weak key from one."""
+    """Derives a signing key. This is slow on purpose, so that a weak API key is slow to guess from a shared link."""
     return hashlib.pbkdf2_hmac("sha256", key.encode(), b"longtake links", 200_000)

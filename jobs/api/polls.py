@@ -1,4 +1,7 @@
-"""Answers the polls that arrive together with one read. A thread and a query for each would be most of their cost."""
+"""Answers the polls for jobs that arrive together with one read of the database.
+
+If each poll had its own thread and its own query, those would be most of its cost.
+"""
 
 import asyncio
 from collections.abc import Collection
@@ -20,7 +23,7 @@ class Polls:
         self._next: tuple[set[str], asyncio.Task[dict[str, Video]]] | None = None
 
     async def view(self, video_id: str) -> Video | None:
-        """From a read that begins after this call, so it is never stale."""
+        """Returns the job's view. It comes from a read that begins after this call, so it is never stale."""
         if self._next is None or len(self._next[0]) >= MOST_AT_ONCE:
             ids: set[str] = set()
             self._next = ids, asyncio.create_task(self._read(ids))
@@ -30,7 +33,7 @@ class Polls:
             views = await asyncio.shield(read)
         except ServiceError:
             raise
-        except Exception:  # Perhaps another job's row is at fault.
+        except Exception:  # Another job's row may have broken the shared read, so read this job alone.
             views = await run_in_threadpool(self._views, [video_id])
         return views.get(video_id)
 

@@ -1,4 +1,4 @@
-"""Keeps, for a while, files that are made from a job's segments on request. A player asks for one many times."""
+"""Caches the files that are made from a job's segments on request, because a player asks for each many times."""
 
 import os
 import threading
@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from jobs.errors import ServiceError
 
 KEEP_SECONDS = 120
-# Apart from the newest file.
+# This limits the cache's total size. The newest file is kept even if it alone is larger.
 MOST_BYTES = 4 << 30
 
 
@@ -25,7 +25,10 @@ class Previews:
         self._locks: WeakValueDictionary[str, threading.Semaphore] = WeakValueDictionary()
 
     def open(self, name: str, make: Callable[[Path], object]) -> BinaryIO:
-        """`name` must tell the content. The file stays readable even if it is swept."""
+        """Opens the cached file, and calls `make` to write it first if it is missing.
+
+        `name` must differ whenever the content does. The open file stays readable even if `sweep` deletes it.
+        """
         with self._guard:
             lock = self._locks.setdefault(name, threading.Semaphore())
         with lock:

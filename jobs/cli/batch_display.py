@@ -1,4 +1,4 @@
-"""How batches are shown."""
+"""Prints batches, previews of batches, and a batch's progress."""
 
 import time
 from datetime import timedelta
@@ -36,7 +36,7 @@ def print_preview(preview: Json) -> None:
         _add_row(table, job["file"], job["model"], job["seconds"], job["size"], seed, job["prompt"])
     Console().print(table)
     hidden, hours = preview["total"] - len(preview["jobs"]), preview["gpu_hours"]
-    cost = "No GPU-hours until the model has rendered once" if hours is None else f"About {hours:.2g} GPU-hours"
+    cost = "GPU-hours are unknown until the model has run once" if hours is None else f"About {hours:.2g} GPU-hours"
     if hours and hours >= 10:
         cost = f"About {hours:,.0f} GPU-hours"
     length = timedelta(seconds=round(preview["seconds"]))
@@ -54,7 +54,8 @@ def follow_batch(connection: Connection, batch: Json) -> Json:
             elif time.monotonic() > logged_at + LOG_SECONDS:
                 say(summary(batch))
                 logged_at = time.monotonic()
-            # With a model that no worker can load, the others go on; with none left, this raises.
+            # If no worker can load a batch's only model, this raises. A batch with several models is followed further,
+            # because the jobs of its other models can go on.
             unserved = [
                 model for model in batch["models"] if not is_served(connection, model, len(batch["models"]) == 1)
             ]

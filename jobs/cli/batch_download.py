@@ -18,18 +18,18 @@ NAMED_AT_MOST = 10
 
 
 def download_batch(connection: Connection, batch: Json, folder: Path | None, film: Path | None) -> Path:
-    """Returns the film if one is asked for, else the folder."""
+    """Saves the batch. Returns the film's path if a film is asked for, and otherwise the folder's."""
     shots = connection.client.call("GET", f"/batches/{batch['id']}/manifest", params={"format": "json"})["data"]
     if film is None:
         folder = folder or Path(file_stem(batch["name"], batch["id"]))
         _save_shots(connection, shots, folder)
         return folder.absolute()
-    from jobs.media.join import join_shots  # Slow to import.
+    from jobs.media.join import join_shots  # Imported only here, because the import is slow.
 
     check_writable(film)
     _check_joinable(shots)
     film.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the film: the system's temporary folder may be RAM.
+    # Keep the temporary files beside the film, because the system's temporary folder may be in RAM.
     with tempfile.TemporaryDirectory(dir=film.parent, prefix=".shots-") as scratch:
         paths = _save_shots(connection, shots, folder or Path(scratch))
         join_shots(paths, shots[0]["fps"], draft := Path(scratch, "film.part"))
@@ -51,13 +51,16 @@ def _save_shots(connection: Connection, shots: list[Json], folder: Path) -> list
         connection.keep_trying(partial(Client.download, video_id=shot["id"], variant="video", target=path), tries=5)
         fetched += 1
     (folder / MANIFEST).write_bytes(manifest_csv(shots))
-    say(f"Fetched {fetched} videos; {len(paths) - fetched} were there already; {len(shots) - len(paths)} have none.")
+    say(
+        f"Fetched {fetched} videos; {len(paths) - fetched} were there already; "
+        f"{len(shots) - len(paths)} shots have no video."
+    )
     return paths
 
 
 def _check_joinable(shots: list[Json]) -> None:
     if missing := [f"{_label(shot)} is {shot['status'].replace('_', ' ')}" for shot in shots if not shot["file"]]:
-        raise LongtakeError(f"A film needs every shot, and {_some(missing)}.")
+        raise LongtakeError(f"A film needs every shot, and {_some(missing)}. Join it once they have all completed.")
     kinds = defaultdict(list)
     for shot in shots:
         kinds[f"{shot['size']} at {shot['fps']} fps"].append(_label(shot))

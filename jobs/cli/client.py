@@ -24,12 +24,12 @@ class Order:
 
     route: str
     fields: Json
-    # (field, file to upload)
+    # Each pair is a field's name and the file to upload for it.
     files: Sequence[tuple[str, Path]] = ()
 
 
 class ServerAway(LongtakeError):
-    """No answer, or one that says to try again."""
+    """The server did not answer, or answered 502, 503 or 504. The call can be tried again."""
 
 
 class Refused(LongtakeError):
@@ -49,7 +49,7 @@ class Client:
         self._http = httpx.Client(
             base_url=f"{self.url}/v1",
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            # Joining a long partial video comes before its first byte.
+            # The timeout is long, because the server joins a whole partial video before it sends the first byte.
             timeout=httpx.Timeout(300, connect=10),
             trust_env=not local,
         )
@@ -91,7 +91,7 @@ class Client:
         return next((model for model in self.call("GET", "/models")["data"] if model["id"] == model_id), None)
 
     def download(self, video_id: str, variant: str, target: Path) -> None:
-        """The target appears whole or not at all."""
+        """Saves the content to `target`, which appears whole or not at all."""
         check_writable(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name}.part")
@@ -107,7 +107,8 @@ class Client:
 
     def call(self, method: str, path: str, **options: Any) -> Json:
         if "json" in options:
-            # httpx would raise on NaN or half an emoji. The server's refusal says where they are.
+            # Encode the JSON ourselves, because httpx raises on NaN or a lone surrogate (half of an emoji). The server
+            # refuses those too, and its message names the field.
             options["content"] = json.dumps(options.pop("json"))
             options["headers"] = {"Content-Type": "application/json", **options.get("headers", {})}
         with self._open(method, path, **options) as reply:

@@ -1,4 +1,4 @@
-"""Finds the server that a command talks to: the one named, the running local stack, or one started for now."""
+"""Finds a command's server: the one that the user named, the running local stack, or a stack started for it."""
 
 import time
 from collections.abc import Callable
@@ -25,7 +25,7 @@ Server = Annotated[
 
 class Connection:
     def __init__(self, server: str | None, workers: int | None = 1) -> None:
-        """`workers` is for a stack that it starts; None means one per GPU."""
+        """`workers` is the number of workers to run if this starts a stack. None means one per GPU."""
         self._workers = workers
         self.settings = load_settings()
         self.server = server or self.settings.server
@@ -41,9 +41,10 @@ class Connection:
         self._cleanup.close()
 
     def need_worker_for(self, *model_ids: str) -> None:
-        """Without this, a stack started for this command has only the API."""
+        """Asks for workers for these models. Without this call, a stack started for this command has only the API."""
         if self.own_stack and model_ids != self._models_to_serve:
-            # A job that was picked up may be for another model than today's default.
+            # Stop our stack, so that the next call starts one for these models. A job that an earlier run of the
+            # command submitted may use another model than today's default.
             self._cleanup.close()
             self.own_stack = self._client = None
         self._models_to_serve = model_ids
@@ -56,7 +57,7 @@ class Connection:
         return self._client
 
     def keep_trying(self, call: Callable[[Client], T], tries: float = float("inf")) -> T:
-        """For a job that is under way, which outlives any restart of the server."""
+        """Repeats `call` while the server is away. A job that is under way survives a restart of the server."""
         failures = 0
         while True:
             if self.own_stack:
@@ -70,7 +71,8 @@ class Connection:
                     say(f"{error}. Trying again.", style="yellow")
             time.sleep(RETRY_SECONDS)
             if not self.server and not self.own_stack:
-                self._client = None  # Its owner may have ended; then this command starts its own.
+                # Look for the local stack again. If the command that ran it has ended, this command starts its own.
+                self._client = None
 
     def _local_url(self) -> str:
         model_ids = self._models_to_serve
@@ -86,6 +88,6 @@ class Connection:
             if model and not model["workers"]:
                 raise LongtakeError(
                     f"The stack that is running serves {', '.join(running.models)}, not {model_id}. "
-                    f"Stop it, or start it with `longtake up --model {model_id}`."
+                    f"Stop it, or restart it with `longtake up --model {model_id}`."
                 )
         return running.url

@@ -12,14 +12,14 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-# Between lines of progress, where there is no terminal to redraw.
+# When there is no terminal to redraw, a line of progress is printed this often.
 LOG_SECONDS = 10
 
 errors = Console(stderr=True, highlight=False)
 
 
 def plain(text: object) -> Text:
-    """Users' text as text: no markup, and no control characters for the terminal to obey."""
+    """Makes a user's text safe to print: Rich reads no markup in it, and the terminal gets no control characters."""
     return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "�", str(text).replace("\r\n", "\n")))
 
 
@@ -55,7 +55,7 @@ def print_job(job: dict[str, Any]) -> None:
 
 
 def print_jobs(jobs: Iterable[dict[str, Any]]) -> None:
-    """A line each, and ids never cut, since the next command needs one."""
+    """Prints one line for each job. An id is never cut short, because the user needs it for the next command."""
     console = Console()
     for job in jobs:
         state = f"{job['progress']}%" if job["status"] == "in_progress" else job["status"]

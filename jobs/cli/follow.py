@@ -8,7 +8,7 @@ from jobs.cli.display import ProgressDisplay, say
 from jobs.errors import LongtakeError, ModelUnavailable
 
 POLL_SECONDS = 0.5
-# Longer than a worker takes to start.
+# Wait this long before saying that no worker serves a model. A worker that is just starting needs less.
 NOTICE_AFTER_SECONDS = 20
 
 
@@ -36,7 +36,10 @@ def raise_unless_completed(job: Json) -> None:
 
 
 def is_served(connection: Connection, model_id: str, give_up: bool = True) -> bool:
-    """With `give_up`, raises if the only workers that would serve it cannot load it."""
+    """Tells whether a worker serves the model.
+
+    With `give_up`, it raises ModelUnavailable if the only workers that would serve the model have failed to load it.
+    """
     model = connection.keep_trying(lambda client: client.model(model_id))
     if give_up and model and not model["workers"] and model["worker_errors"]:
         causes = "\n".join(model["worker_errors"])

@@ -34,7 +34,7 @@ for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
 
 
 def main() -> None:
-    # Unwinds the stack, so that child processes are stopped and files are removed.
+    # Turn SIGTERM into SystemExit, so that clean-up code runs: it stops child processes and removes files.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         export_env_file(Path(".env"))

@@ -1,4 +1,4 @@
-"""Sees one job through: submit, follow, save. What `render`, `retry`, `redo` and `extend` share."""
+"""Submits one job, follows it and saves its video. `render`, `retry`, `redo` and `extend` all use this."""
 
 import hashlib
 import json
@@ -33,7 +33,7 @@ def carry_out(
             say(f"The job is stored. It starts when you run: longtake up --model {job['model']}", style="yellow")
         result = job["id"]
     else:
-        check_writable(output or Path("video.mp4"))  # Now, not after hours of rendering.
+        check_writable(output or Path("video.mp4"))  # Fail now, not after hours of rendering.
         if model:
             connection.need_worker_for(model)
         job, target = _render_and_save(connection, order, output)
@@ -72,7 +72,11 @@ def _render_and_save(connection: Connection, order: Order, output: Path | None) 
 
 
 def _ticket(connection: Connection, order: Order, output: Path | None) -> Path:
-    """A file named after the command, which holds its idempotency key until the video is saved."""
+    """Returns the path of the file that holds this command's idempotency key until the video is saved.
+
+    The file's name is a hash of the command. So the same command, run again after a crash, finds the key and picks up
+    its job.
+    """
     inputs = [
         (field, str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for field, path in order.files
     ]

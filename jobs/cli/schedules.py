@@ -1,4 +1,4 @@
-"""`longtake schedule ...`"""
+"""The `longtake schedule` commands."""
 
 from contextlib import ExitStack
 from datetime import datetime
@@ -23,9 +23,13 @@ app = typer.Typer(help="Submit a file of jobs again and again, by the clock.", n
 
 Which = Annotated[str, Argument(metavar="NAME", help="The schedule's name or id.")]
 CRON_HELP = 'When: minute, hour, day, month and weekday, such as "0 18 * * 1-5".'
-WEBHOOK_HELP = "Is called when a run's batch ends."
-CatchUp = Annotated[str | None, Option(metavar="skip|once", help="After downtime. Default: skip.")]
-Overlap = Annotated[str | None, Option(metavar="skip|allow", help="While the last run is unfinished. Default: skip.")]
+WEBHOOK_HELP = "A URL that gets a POST when a run's batch ends."
+CatchUp = Annotated[
+    str | None, Option(metavar="skip|once", help="Skip the runs missed during downtime, or run once. Default: skip.")
+]
+Overlap = Annotated[
+    str | None, Option(metavar="skip|allow", help="Skip or allow a run while another is unfinished. Default: skip.")
+]
 
 
 @app.command()
@@ -56,7 +60,10 @@ def create(
 @app.command()
 def update(
     which: Which,
-    file: Annotated[Path | None, Argument(exists=True, help="Replaces the snapshot, with --set and --sweep.")] = None,
+    file: Annotated[
+        Path | None,
+        Argument(exists=True, help="A file of jobs to replace the stored one. Give --set and --sweep again."),
+    ] = None,
     cron: Annotated[str | None, Option(help=CRON_HELP)] = None,
     name: str | None = None,
     timezone: str | None = None,
@@ -70,10 +77,10 @@ def update(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change a schedule. What is left out stays."""
+    """Change a schedule. Anything that you do not give stays as it is."""
     if file is None and (model or defaults or sweeps or webhook_url):
         raise LongtakeError(
-            "--model, --set, --sweep and --webhook-url are part of the snapshot. Give the file with them."
+            "--model, --set, --sweep and --webhook-url are stored with the file of jobs. To change them, give it again."
         )
     fields: Json = {"name": name, "cron": cron, "timezone": timezone, "catch_up": catch_up, "overlap": overlap}
     local = LocalBatch(file, model, defaults, sweeps, webhook_url) if file else None

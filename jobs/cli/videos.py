@@ -1,4 +1,4 @@
-"""Commands about jobs and batches that exist."""
+"""Commands that list, show, watch, cancel and download existing jobs and batches."""
 
 import itertools
 from enum import StrEnum
@@ -30,7 +30,7 @@ class Variant(StrEnum):
 
 def list_videos(
     status: Annotated[str | None, Option(help="queued, in_progress, completed, failed or cancelled.")] = None,
-    batch: Annotated[str | None, Option(metavar="ID", help="All of this batch's shots, in their order.")] = None,
+    batch: Annotated[str | None, Option(metavar="ID", help="List all of this batch's shots, in order.")] = None,
     batches: Annotated[bool, Option("--batches", help="List batches, not jobs.")] = False,
     limit: Annotated[int | None, Option(min=1, help="Default: 20.")] = None,
     server: Server = None,
@@ -86,14 +86,14 @@ def download(
     video_id: VideoId,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help="A file or a folder. Default: here; for a batch, a folder of its name."),
+        Option("--output", "-o", help="A file or a folder. Default: the current folder, or one named after the batch."),
     ] = None,
     variant: Annotated[Variant, Option(help="partial is what has been rendered so far.")] = Variant.VIDEO,
     join: Annotated[Path | None, Option(metavar="FILM.mp4", help="Join a batch's shots into one film.")] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Save a job's video, or a batch's videos and its manifest. Those that are there already are skipped."""
+    """Save a job's video, or a batch's videos and its manifest. A batch's videos are skipped if already saved."""
     if variant != Variant.VIDEO if is_batch(video_id) else join:
         raise LongtakeError("--variant is for a job, and --join for a batch.")
     with Connection(server) as connection:
@@ -110,7 +110,10 @@ def download(
 
 
 def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:
-    """Named after the job. Names need not be unique, so a file that has the name already is left alone."""
+    """Returns a path named after the job.
+
+    Jobs can share a name, so if that file exists, the end of the job's id is added instead of overwriting it.
+    """
     suffix = {"video": ".mp4", "partial": ".partial.mp4", "thumbnail": ".webp", "spritesheet": ".spritesheet.jpg"}[
         variant
     ]

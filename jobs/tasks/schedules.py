@@ -18,20 +18,22 @@ log = logging.getLogger(__name__)
 
 def fire_due_schedules(services: Services) -> None:
     for schedule_id in schedules.due_schedule_ids(services.db):
-        # Each on its own, so that one that breaks holds up no other.
+        # Catch each schedule's errors separately, so that a broken schedule does not hold up the others.
         try_call(partial(_fire_by_id, services, schedule_id))
 
 
 def fire(services: Services, schedule: Schedule, now: float) -> None:
-    """Deals with all due times up to now. At most the last of them makes a batch."""
+    """Handles all of the schedule's due times up to `now`. Only the last of them can make a batch."""
     first, times = schedule.next_run_at, schedule.times
     if first is None or first > now:
         return
     due, batch = times.latest(first, now), None
-    missed = f"Nothing was running for the due times from this one up to {times.local(due):%Y-%m-%d %H:%M}."
+    missed = (
+        f"Beat or the control worker was down at every due time from this one until {times.local(due):%Y-%m-%d %H:%M}."
+    )
     runs = [Run(first, "skipped", missed)] if first < due else []
     if now - due > services.settings.schedule_grace_seconds and schedule.catch_up == "skip":
-        runs.append(Run(due, "skipped", "Nothing was running at that time, and `catch_up` is skip."))
+        runs.append(Run(due, "skipped", "Beat or the control worker was down at that time, and `catch_up` is skip."))
     elif schedule.overlap == "skip" and (busy := schedules.unfinished_batch(services.db, schedule.id)):
         runs.append(Run(due, "skipped", f"An earlier run, {busy}, is unfinished, and `overlap` is skip."))
     else:

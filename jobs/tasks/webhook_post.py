@@ -1,4 +1,4 @@
-"""One try at one webhook: signed as Standard Webhooks, and sent only to an address that has been checked."""
+"""Makes one try at delivering a webhook. It is signed as Standard Webhooks, and sent only to a checked address."""
 
 import asyncio
 import json
@@ -66,12 +66,17 @@ def _signed(webhook: Webhook, settings: Settings) -> tuple[bytes, dict[str, str]
 
 
 async def _send(url: httpx.URL, addresses: list[str], body: bytes, headers: dict[str, str], settings: Settings) -> int:
-    """Async for one deadline over it all: a receiver that drips its answer would never trip a socket's timeout."""
-    # A proxy from the environment would dial for us, unchecked.
+    """Posts to the first address that accepts a connection, and returns the reply's status.
+
+    This is async so that one deadline covers the whole exchange. A receiver that sends its answer a byte at a time
+    would never trigger a socket's timeout.
+    """
+    # Ignore proxies set in the environment, because a proxy would connect to an address that we have not checked.
     client = httpx.AsyncClient(verify=_tls(), trust_env=False, timeout=httpx.Timeout(None, connect=CONNECT_SECONDS))
 
     async def send_to(address: str) -> int:
-        # By address, so that the name is not resolved a second time. The certificate must still be the name's.
+        # Connect to the checked address, so that the host name is not resolved a second time. The certificate is still
+        # verified against the host name.
         async with client.stream(
             "POST",
             url.copy_with(host=address),

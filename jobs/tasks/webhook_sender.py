@@ -14,11 +14,12 @@ from jobs.runtime.services import Services
 from jobs.tasks.webhook_post import NotDelivered, post
 
 MOST_AT_ONCE = 200
-# So that a receiver that hangs holds up only its own webhooks.
+# Each receiver has its own limit, so that one that hangs delays only its own webhooks.
 MOST_PER_RECEIVER = 4
-# After each failed try: three days in all.
+# These are the pauses after the first failed try, the second, and so on. They add up to about three days.
 PAUSES_SECONDS = (2, 10, 60, 300, 1800, 7200, 18_000, 36_000, 50_400, 72_000, 86_400)
-# Beyond the timeout, for resolving the name and recording the result.
+# A sender holds a webhook for the timeout plus this margin, which covers resolving the host name and recording the
+# result.
 HOLD_MARGIN_SECONDS = 15
 IDLE_SECONDS = 0.5
 
@@ -33,7 +34,7 @@ class WebhookSender:
         self._one_ended = threading.Event()
 
     def do_round(self) -> None:
-        """Starts what is due, and waits until there may be more."""
+        """Starts to deliver every due webhook, and then waits until a delivery ends or `IDLE_SECONDS` have passed."""
         self._one_ended.clear()
         try:
             while webhook := self._take():
@@ -64,10 +65,10 @@ class WebhookSender:
         fault_point("webhook.sending", subject=webhook.subject_id)
         try:
             post(webhook, self._services.settings)
-        except Exception as error:  # Whatever it is, it must count as a try.
+        except Exception as error:  # Any error must be recorded as a failed try.
             cause = describe(error)
             if webhook.tries <= len(PAUSES_SECONDS) and not (isinstance(error, NotDelivered) and error.for_good):
                 again_in = PAUSES_SECONDS[webhook.tries - 1]
-            outlook = "Giving up." if again_in is None else f"Again in {again_in} s."
+            outlook = "Giving up." if again_in is None else f"Trying again in {again_in} s."
             log.warning("The webhook for %s to %s failed. %s %s", webhook.subject_id, webhook.receiver, cause, outlook)
         webhooks.record_try(self._services.db, webhook, cause, again_in)

@@ -29,7 +29,7 @@ MAX_LINK_SECONDS = 86_400
 router = APIRouter(prefix="/videos", tags=["videos"])
 
 Variant = Literal["video", "thumbnail", "spritesheet", "partial"]
-Segments = Annotated[int | None, Query(ge=1, description="Pins `partial` or `spritesheet` to this many segments")]
+Segments = Annotated[int | None, Query(ge=1, description="Makes `partial` or `spritesheet` from the first N segments")]
 Segment = Annotated[int | None, Query(ge=0, lt=2**31, description="Makes `thumbnail` this segment's first frame")]
 
 
@@ -70,9 +70,9 @@ def link_to_content(
     variant: Variant = "video",
     segments: Segments = None,
     segment: Segment = None,
-    expires_in: Annotated[int, Query(ge=1, le=MAX_LINK_SECONDS, description="Seconds")] = 3600,
+    expires_in: Annotated[int, Query(ge=1, le=MAX_LINK_SECONDS, description="The link's lifetime in seconds")] = 3600,
 ) -> Link:
-    """A link to this content that needs no key."""
+    """Returns a link to this content that works without a key."""
     _check_choice(variant, segments, segment)
     expires = int(time.time()) + expires_in
     params = {"variant": variant, "segments": segments, "segment": segment, "expires": expires}

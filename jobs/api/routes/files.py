@@ -18,7 +18,7 @@ from jobs.planning.request import unknown_field
 from jobs.runtime.background import try_call
 from jobs.runtime.collect import delete_unreferenced
 
-# The openai SDK requires `purpose`. It means nothing here.
+# We accept `purpose` and ignore it, because the openai SDK always sends it.
 FIELDS = ["file", "purpose"]
 _FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
 
@@ -35,7 +35,7 @@ class FileView(BaseModel):
     purpose: Literal["user_data"] = "user_data"
     status: Literal["processed"] = "processed"
     type: Literal["image", "video"]
-    size: str = Field(description="Upright, with square pixels")
+    size: str = Field(description="The width and height as displayed: upright, and with square pixels")
     seconds: float | None
 
 
@@ -76,7 +76,7 @@ def get_file(context: UseContext, file_id: str) -> FileView:
 
 @router.delete("/{file_id}")
 def delete_file(context: UseContext, file_id: str) -> FileDeleted:
-    """Jobs that use it keep their copy."""
+    """Deletes the file. Jobs that already use it keep their input."""
     file = _find(context, file_id)
     files.remove_file(context.services.db, file.id)
     try_call(partial(delete_unreferenced, context.services, [file.content.item.key]))

@@ -1,4 +1,4 @@
-"""Batches that are submitted again and again."""
+"""Routes for schedules, each of which submits the same batch at every due time."""
 
 import itertools
 import re
@@ -40,13 +40,13 @@ class ScheduleView(BaseModel):
     catch_up: CatchUp
     overlap: Overlap
     enabled: bool
-    total: int = Field(description="Jobs in each run")
+    total: int = Field(description="The number of jobs in each run")
     defaults: dict[str, Any]
     sweep: dict[str, list[Any]]
     webhook_url: str | None
     warnings: list[str]
     next_runs: list[int] = Field(description="The next five due times")
-    runs: list[Run] = Field(description="The newest first")
+    runs: list[Run] = Field(description="Past runs, the newest first")
     created_at: int
 
 
@@ -87,7 +87,7 @@ def get_schedule(
 
 @router.patch("/{schedule_id}", openapi_extra=body_schema(ScheduleRequest))
 def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> ScheduleView:
-    """What is left out stays. A `batch` replaces the old one as a whole."""
+    """Changes the fields that are given, and keeps the others. A `batch` replaces the old one as a whole."""
     old, request = _find(context, schedule_id), parse_as(ScheduleRequest, _with_batch(body.fields))
     values = request.model_dump(exclude={"batch", "enabled"}, exclude_none=True)
     times, was_enabled = Cron(request.cron or old.cron, request.timezone or old.timezone), old.next_run_at is not None
@@ -102,7 +102,7 @@ def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> Sch
 
 @router.delete("/{schedule_id}")
 def delete_schedule(context: UseContext, schedule_id: str) -> ScheduleDeleted:
-    """The batches that it made stay."""
+    """Deletes the schedule. The batches that it made are kept."""
     old = _find(context, schedule_id)
     schedules.remove_schedule(context.services.db, old.id)
     _drop_inputs(context, old)
@@ -111,9 +111,9 @@ def delete_schedule(context: UseContext, schedule_id: str) -> ScheduleDeleted:
 
 @router.post("/{schedule_id}/run")
 def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
-    """A run now, whatever the schedule's times and `overlap` say. Replies with its batch."""
+    """Runs the schedule now, whatever its times and `overlap` say, and replies with the new batch."""
     db, recorded = context.services.db, None
-    while recorded is None:  # Again only if the schedule changed meanwhile.
+    while recorded is None:  # The loop repeats only if the schedule changed while we planned the run.
         schedule = _find(context, schedule_id)
         context.check_room(schedule.snapshot.batch.total)
         run, batch = plan_run(context.services, schedule, db.now())
@@ -125,7 +125,7 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
 
 
 def _with_batch(fields: dict[str, Any]) -> dict[str, Any]:
-    """In a form, the batch's fields stand beside the schedule's."""
+    """Moves the batch's fields under `batch`. A multipart form sends them beside the schedule's own fields."""
     beside = {
         name: fields[name] for name in ("file", "defaults", "sweep", "webhook_url") if fields.get(name) is not None
     }
@@ -142,7 +142,7 @@ def _next_run(context: Context, times: Cron, enabled: bool) -> float | None:
 def _snapshot(context: Context, body: Body, fields: dict[str, Any]) -> tuple[Snapshot, list[str]]:
     references = References(context.services, body)
     order = BatchOrder(context, references, fields)
-    order.expand()  # So that a bad row is refused now, and not tonight.
+    order.expand()  # Plan the jobs once, so that a bad row is refused now and not at the first run.
     snapshot = Snapshot(
         batch=order.batch, default_model=context.services.settings.default_model, inputs=references.found
     )

@@ -12,7 +12,7 @@ router = APIRouter(prefix="/videos", tags=["videos"])
 
 class SegmentView(BaseModel):
     index: int
-    from_seconds: float = Field(description="Where it starts, and what a branch takes to redo it")
+    from_seconds: float = Field(description="When the segment starts. Give this to a branch to redo from here.")
     seconds: float
     prompt: str
     committed: bool
@@ -28,7 +28,7 @@ class SegmentList(BaseModel):
 def list_segments(
     context: UseContext,
     video_id: str,
-    after: Annotated[int, Query(ge=-1, lt=2**31, description="An index")] = -1,
+    after: Annotated[int, Query(ge=-1, lt=2**31, description="List the segments after this index")] = -1,
     limit: Annotated[int, Query(ge=1, le=100)] = 100,
 ) -> SegmentList:
     job = context.job(video_id)

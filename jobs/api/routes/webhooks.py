@@ -1,4 +1,4 @@
-"""What became of the webhooks."""
+"""Reports whether each webhook was delivered."""
 
 from typing import Annotated, Literal
 
@@ -17,7 +17,7 @@ class WebhookView(BaseModel):
     id: str = Field(description="The event's id")
     object: Literal["webhook"] = "webhook"
     type: str
-    subject_id: str = Field(description="The job or the batch")
+    subject_id: str = Field(description="The id of the job or the batch that ended")
     receiver: str = Field(description="The URL's host and port")
     status: State
     tries: int
@@ -34,7 +34,7 @@ def list_webhooks(
     subject_id: Annotated[str | None, Query(pattern=f"{JOB_ID}|{BATCH_ID}")] = None,
     status: State | None = None,
 ) -> Page[WebhookView]:
-    """The newest first."""
+    """Lists webhooks, the newest first."""
     db = context.services.db
     found = webhooks.list_webhooks(db, limit=limit + 1, after=after, subject_id=subject_id, status=status)
     views = [WebhookView.model_validate(webhook, from_attributes=True) for webhook in found[:limit]]

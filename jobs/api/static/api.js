@@ -20,12 +20,12 @@ export async function request(method, path, { params = {}, body, headers = {}, k
   const query = new URLSearchParams(Object.entries(params).filter(([, value]) => value != null && value !== ""));
   const asJson = body && !(body instanceof FormData);
   if (body instanceof FormData) await checkFiles(body);
-  // Relative, so that the dashboard also works under a proxy's prefix.
+  // The URL is relative, so that the dashboard also works under a proxy's path prefix.
   const reply = await fetch(`v1/${path}${String(query) && `?${query}`}`, {
     method,
     body: asJson ? JSON.stringify(body) : body,
     headers: { ...headers, ...(key && { Authorization: `Bearer ${key}` }) },
-    // A poll that hangs would end all polling. An upload may take as long as it needs.
+    // Only a GET has a timeout, because one poll that hangs would stop all polling. An upload may take any time.
     signal: method === "GET" ? AbortSignal.timeout(60_000) : null,
   }).catch(() => {
     throw new Refusal(0, { message: "The server does not answer." });
@@ -34,7 +34,10 @@ export async function request(method, path, { params = {}, body, headers = {}, k
   return reply;
 }
 
-/** A browser will not send a file that was saved after it was chosen, and tells of that as of a dead server. */
+/**
+ * Checks that each chosen file can still be read. A browser will not send a file that changed after it was chosen, and
+ * reports that with the same error as a server that is down.
+ */
 async function checkFiles(form) {
   for (const [param, value] of form) {
     await value.slice(0, 1).arrayBuffer?.().catch(() => {
@@ -45,18 +48,18 @@ async function checkFiles(form) {
 
 export async function call(method, path, options) {
   const text = await (await request(method, path, options)).text();
-  // A seed may have more digits than a number holds.
+  // Keep a seed as its source text, because it may have more digits than a JavaScript number holds.
   return JSON.parse(text, (name, value, context) => (name === "seed" && value ? (context?.source ?? value) : value));
 }
 
 export const get = (path, params) => call("GET", path, { params });
 
-/** For a tag that cannot send the key. */
+/** Returns a signed link to a job's content, for a tag such as <video> that cannot send the API key. */
 export async function linkTo(jobId, params) {
   return `.${(await get(`videos/${jobId}/link`, params)).url}`;
 }
 
-/** With the same key, sending a request again makes no second job. */
+/** Returns a header with a new idempotency key. Repeating a request with the same header makes no second job. */
 export function idempotencyKey() {
   return { "Idempotency-Key": crypto.getRandomValues(new Uint32Array(4)).join("-") };
 }

@@ -1,6 +1,7 @@
 // Picks the page that the address names, and keeps it fresh.
 //
-// A page is a function of its `view`. It fills `view.root`, and may return a function to be called at every poll.
+// A page is a function that takes a `view` and fills `view.root`. It may return a function, which is then called at
+// every poll.
 
 import { saveKey, savedKey } from "./api.js";
 import { h, update } from "./dom.js";
@@ -38,7 +39,7 @@ function open() {
   const view = { path, id: path.match(pattern)[1], params: Object.fromEntries(new URLSearchParams(query)), root: h("") };
   let poll;
   let last = Promise.resolve();
-  // One after another, so that an older answer is never drawn over a newer one.
+  // Run the refreshes one after another, so that an older answer is never drawn over a newer one.
   view.refresh = () => (last = last.then(draw));
 
   async function draw() {
@@ -72,7 +73,7 @@ async function keepFresh(view) {
 }
 
 function showFailure(error, view) {
-  // The job that this page of a list starts after is gone.
+  // This page of a list starts after a job that has been deleted, so go back to the first page.
   if (error.param === "after" && view.params.after) return location.replace(withParams(view, { after: null }));
   const passing = ![400, 401, 404].includes(error.status);
   offline.hidden = !passing;

@@ -2,7 +2,7 @@
 
 const HANDLERS = ["onclick", "onsubmit", "onchange", "oninput"];
 
-/** `h("a.button", {href}, "text")`. Children that are null or false are left out. */
+/** Makes an element, as in `h("a.button", {href}, "text")`. Children that are null or false are left out. */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag || "div");
@@ -16,7 +16,7 @@ export function h(selector, attributes = {}, ...children) {
   return element;
 }
 
-/** Changes only what differs, so that focus, a selection and a click under way outlive a poll. */
+/** Changes only the nodes that differ, so that a poll does not disturb the focus, a selection or a click. */
 export function update(parent, ...children) {
   const wanted = nodes(children);
   const byKey = new Map([...parent.children].filter(keyOf).map((child) => [keyOf(child), child]));

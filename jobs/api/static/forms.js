@@ -21,7 +21,10 @@ export function select(name, choices, chosen) {
   return h("select", { name }, choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
 }
 
-/** `send(data, headers, button)` may return something to show. A refusal is shown, and the input is kept. */
+/**
+ * Makes a form that calls `send(data, headers, button)` on submit, and shows what it returns. If the request is
+ * refused, the form shows why and keeps what the user entered.
+ */
 export function form(send, fields, buttons) {
   const result = h(".result", { role: "status" });
   let headers = idempotencyKey();
@@ -37,7 +40,7 @@ export function form(send, fields, buttons) {
       result.replaceChildren(refusal(error));
       const culprit = element.elements.namedItem(error.param ?? "");
       culprit?.closest("details")?.setAttribute("open", "");
-      // Or choosing the same file again would change nothing.
+      // Clear the file input, because otherwise the browser would ignore the user choosing the same file again.
       if (culprit?.type === "file") culprit.value = "";
       culprit?.focus();
     }
@@ -48,7 +51,7 @@ export function form(send, fields, buttons) {
   return element;
 }
 
-/** Resolves when it closes. */
+/** Shows a form in a dialog. The returned promise resolves when the dialog closes. */
 export function dialog(title, fields, label, send, style = "primary") {
   const sendAndClose = async (...request) => {
     await send(...request);

@@ -1,4 +1,4 @@
-// What several pages show.
+// Elements that several pages share.
 
 import { h } from "./dom.js";
 import { ago, dotted, duration, timeLeft, words } from "./format.js";
@@ -52,7 +52,7 @@ export function jobCard(job) {
   );
 }
 
-/** A link to the same page with other parameters. */
+/** Returns the address of the same page, with these parameters changed. */
 export function withParams(view, changes) {
   const pairs = Object.entries({ ...view.params, ...changes }).filter(([, value]) => value != null);
   return `#/${view.path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
@@ -86,7 +86,7 @@ export function table(headings, rows) {
 
 const pressed = new Set();
 
-/** A button that does one thing at a time, tells of a failure, and then refreshes the page. */
+/** Makes a button that ignores clicks while `run` is under way, reports a failure, and then refreshes the page. */
 export function action(view, label, run, style = "") {
   const onclick = async () => {
     if (pressed.has(label)) return;

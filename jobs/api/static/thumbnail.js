@@ -1,4 +1,5 @@
-// <job-thumbnail job="ID" [segment="N"]> loads its picture once it is in view. An <img> could not send the key.
+// <job-thumbnail job="ID" [segment="N"]> loads its picture once it is in view. We fetch the picture ourselves, because
+// a plain <img> cannot send the API key.
 
 import { request } from "./api.js";
 import { h } from "./dom.js";

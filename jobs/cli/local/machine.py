@@ -1,4 +1,4 @@
-"""What this machine has, found without loading torch."""
+"""Finds this machine's GPUs, cores, programs and free ports, without loading torch."""
 
 import os
 import platform
@@ -35,7 +35,7 @@ def can_write_in(folder: Path) -> bool:
 
 
 def spare_cores() -> int:
-    """One is left for encoding and for the rest of the stack."""
+    """Returns how many cores the workers may use. One core is left for encoding and for the rest of the stack."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return cores - 1
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from jobs.cli.display import say
 from jobs.errors import LongtakeError
 
-# A process that ends sooner than this would only end again.
+# A process that ends sooner than this after its start is not restarted, because it would only fail again.
 STABLE_SECONDS = 30
 REAPER = Path(__file__).with_name("reaper.py")
 
@@ -28,7 +28,7 @@ class _Running:
 
 class Processes:
     def __init__(self, logs: Path, lock: int | None = None) -> None:
-        """The reaper inherits `lock`, so that it stays held until every process is gone."""
+        """Starts the reaper (see reaper.py). It inherits `lock`, so the lock stays held until every process is gone."""
         logs.mkdir(parents=True, exist_ok=True)
         self._logs = logs
         self._running: dict[str, _Running] = {}
@@ -47,7 +47,7 @@ class Processes:
         with suppress(FileNotFoundError):
             path.replace(path.with_suffix(".previous.log"))
         with path.open("wb") as log:
-            # Its own session: Ctrl-C must reach only the command, which decides what it means.
+            # Start a new session, so that Ctrl-C reaches only the `longtake` command, which decides what to stop.
             process = subprocess.Popen(
                 command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )
@@ -61,8 +61,10 @@ class Processes:
             self.stop([name], seconds=0)
             if time.monotonic() - running.started_at < STABLE_SECONDS:
                 log = self._logs / f"{name}.log"
-                tail = "\n".join(log.read_text(errors="replace").splitlines()[-10:])
-                raise LongtakeError(f"The {name} process ended ({running.process.returncode}). From {log}:\n{tail}")
+                last_lines = "\n".join(log.read_text(errors="replace").splitlines()[-10:])
+                raise LongtakeError(
+                    f"The {name} process ended ({running.process.returncode}). The last lines of {log}:\n{last_lines}"
+                )
             say(f"The {name} process ended ({running.process.returncode}); starting it again.", style="yellow")
             self.start(name, running.command, running.environment)
 
@@ -81,7 +83,7 @@ class Processes:
             self._tell_reaper()
 
     def close(self, seconds: float, last: str) -> None:
-        """Stops them all, and `last` once the others no longer need it."""
+        """Stops every process. The one named `last` is stopped after the others, which need it until they end."""
         try:
             self.stop([name for name in self._running if name != last], seconds)
             self.stop(list(self._running), seconds)

@@ -1,6 +1,7 @@
-"""Kills the local stack's process groups when their owner is gone, even by `kill -9`.
+"""Kills the local stack's process groups when the command that started them ends, even by `kill -9`.
 
-The owner writes the current groups as a line to standard input, which closes when the owner ends.
+Whenever the groups change, the command writes their ids as one line to this script's standard input. That input closes
+when the command ends, and the script then kills the groups on the last line.
 """
 
 import os

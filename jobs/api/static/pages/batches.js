@@ -11,7 +11,7 @@ const COVER_SHOTS = 4;
 export function batchesPage(view) {
   const covers = new Map();
 
-  /** Its first shots. Asked for again only while one of them may still get a picture. */
+  /** Returns the batch's first shots. They are fetched again only while one of them may still get a thumbnail. */
   async function coverOf({ id }) {
     if (!covers.get(id)?.every((job) => job.completed_at || job.segments_done)) {
       covers.set(id, (await get("videos", { batch_id: id, order: "asc", limit: COVER_SHOTS })).data);

@@ -33,7 +33,7 @@ export class Events {
 
   async show(job) {
     for (const event of (await get(`videos/${job.id}/events`, { after: this.#rows.at(-1)?.seq })).data) {
-      // A run of segments is one line, or an hour of video would bury everything else.
+      // Merge consecutive segments into one line, or those of a long video would bury every other event.
       if (event.type === "segment.committed" && this.#rows.at(-1)?.type === event.type) {
         const { from, index } = this.#rows.pop().data;
         event.data.from = from ?? index;

@@ -7,7 +7,7 @@ import { Events } from "./events.js";
 import { Player } from "./player.js";
 import { Strip } from "./strip.js";
 
-// An ended job never changes, but it may be deleted.
+// An ended job never changes. We still poll it, slowly, to notice when it is deleted.
 const ENDED_POLL_MS = 10_000;
 
 export function jobPage(view) {
@@ -66,7 +66,7 @@ async function retry(job) {
   return branch(job, { replace: await isCurrentShot(job) });
 }
 
-/** A retry of an old take must not push a newer one out of the batch. */
+/** Tells whether this job still fills its shot. A retry of an old take must not replace a newer one in the batch. */
 async function isCurrentShot({ id, batch_id }) {
   if (!batch_id) return false;
   const shots = await get(`batches/${batch_id}/manifest`, { format: "json" });

@@ -39,7 +39,7 @@ export async function newVideoPage(view) {
     ),
   ];
   const send = async (data, headers) => {
-    // Empty, it would turn the model's own off.
+    // Leave out an empty negative prompt, because sending it would turn off the model's default one.
     if (!data.get("negative_prompt")) data.delete("negative_prompt");
     location.hash = `/jobs/${(await call("POST", "videos", { body: data, headers })).id}`;
   };

@@ -5,7 +5,8 @@ import { h, update } from "../dom.js";
 import { plural } from "../format.js";
 import { toast } from "../parts.js";
 
-// A link runs out, and a network fails; a file that no browser can play must not be fetched without end.
+// The player waits this long before it reloads by itself. It must reload after an error, since a link can expire and
+// the network can fail, but it must not keep fetching a file that the browser cannot play.
 const RELOAD_MS = 30_000;
 
 export class Player {
@@ -23,7 +24,8 @@ export class Player {
   async show(job) {
     this.#job = job;
     const { paused, error, currentTime } = this.#video;
-    // A new source would interrupt someone who is watching, and each costs the server a join.
+    // Load newer segments only while the video is paused. A new source would interrupt someone who is watching, and
+    // each one makes the server join the segments again.
     const due = !this.#loaded || (paused && (job.completed_at || (!currentTime && this.#isOld())));
     if ((this.#isBehind() && due) || (error && this.#isOld())) await this.#load();
     this.#describe();
@@ -63,7 +65,8 @@ export class Player {
   }
 
   #play() {
-    // Refused if the source changes meanwhile, or the browser wants a click first. The controls are still there.
+    // `play` fails if the source changes meanwhile, or if the browser wants a click first. We ignore that, because the
+    // user can still press play.
     this.#video.play().catch(() => {});
   }
 

@@ -5,7 +5,7 @@ ARG TORCH=cpu
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 WORKDIR /src
 
-# First, so that a change of the code does not download torch again. torch.compile needs the compiler.
+# Install torch first, so that a change of the code does not download it again. torch.compile needs g++.
 COPY constraints.txt ./
 RUN if [ "$TORCH" = cuda ]; then \
         apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/* \

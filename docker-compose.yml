@@ -3,7 +3,8 @@
 name: longtake
 
 x-role: &role
-  # With no `image`: services that export one name at once can fail. They still share all their layers.
+  # There is no `image` here, because builds that export the same image name at once can fail. The services' images
+  # still share all their layers.
   build: .
   init: true
   restart: unless-stopped
@@ -21,13 +22,13 @@ x-role: &role
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
-  # For the roles without a port, which touch this file while they reach what they need.
+  # Workers and beat have no port to probe. They touch this file for as long as they can reach the services they need.
   healthcheck: &healthcheck
     test: [CMD-SHELL, 'find "$$LONGTAKE_DATA_DIR/healthy" -mmin -1 | grep -q .']
     interval: 15s
     timeout: 10s
     start_period: 60s
-  # LONGTAKE_STOP_SECONDS and a margin, for a worker to save its checkpoint and give its job back.
+  # This is LONGTAKE_STOP_SECONDS plus a margin, so that a worker can save its checkpoint and give its job back.
   stop_grace_period: 75s
   logging: &logging
     driver: local
@@ -49,7 +50,8 @@ services:
     volumes: [postgres:/var/lib/postgresql]
     healthcheck:
       <<: *healthcheck
-      # Over TCP, since the server that sets the database up listens only on a socket.
+      # Check over TCP. The temporary server that first sets up the database listens only on a Unix socket, and must not
+      # pass for ready.
       test: [CMD, pg_isready, --host=127.0.0.1, --port=5432, --username=longtake]
       interval: 3s
 
@@ -74,7 +76,8 @@ services:
     command:
       - server
       - -dir=/data
-      # Its master, volume and filer ports ask for no credentials, so only S3 leaves the container.
+      # SeaweedFS's master, volume and filer ports ask for no credentials, so only its S3 port is reachable from outside
+      # the container.
       - -ip=127.0.0.1
       - -ip.bind=127.0.0.1
       - -s3
@@ -141,7 +144,7 @@ services:
     command: [longtake, worker, --model=demo]
     environment:
       <<: *environment
-      # `demo` is too small to gain from more.
+      # `demo` is too small to gain from more threads.
       OMP_NUM_THREADS: "1"
 
   gpu-worker:

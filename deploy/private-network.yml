@@ -1,5 +1,5 @@
-# On the main machine: lets GPU machines reach the servers, at this machine's address in a private network.
-# These ports have passwords and no TLS, so the network must encrypt, as WireGuard does.
+# Use this on the main machine. It lets GPU machines reach PostgreSQL, Redis and SeaweedFS at this machine's address in
+# a private network. These ports have passwords but no TLS, so the network must encrypt, as WireGuard does.
 services:
   postgres:
     ports: ["${PRIVATE_IP:?set it in .env to this machine's private address}:5432:5432"]

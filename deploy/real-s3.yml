@@ -1,4 +1,4 @@
-# A bucket at AWS, or at any service that speaks S3, in place of SeaweedFS.
+# This replaces SeaweedFS with a bucket at AWS, or at any other service that speaks S3.
 x-s3: &s3
   environment:
     LONGTAKE_STORAGE_URL: ${S3_URL:?set it in .env, as s3://BUCKET/PREFIX}

@@ -1,4 +1,4 @@
-# On a GPU machine, by itself: one worker, which joins the main machine at PRIVATE_IP.
+# Use this file alone on a GPU machine. It runs one worker, which connects to the main machine at PRIVATE_IP.
 name: longtake-gpu-${GPU_ID:-0}
 
 services:

@@ -1,7 +1,8 @@
-"""Errors, sorted by whose fault they are. `attempt/outcome.py` says what each one does to a job."""
+"""Errors, sorted by whose fault they are. `rules/verdicts.py` says what each one does to a job."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum
 
 from jobs.redaction import redact
 
@@ -15,7 +16,7 @@ class ConfigurationError(LongtakeError):
 
 
 class InvalidRequest(LongtakeError):
-    """Refused at submit; nothing is stored."""
+    """The request is refused at submit, and nothing is stored."""
 
     def __init__(self, param: str | None, message: str, code: str = "invalid_value") -> None:
         super().__init__(message)
@@ -41,7 +42,7 @@ class InvalidBatch(InvalidRequest):
     QUOTED = 20
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        """Of a row's problems in one column, keeps the first: the others follow from it."""
+        """Keeps only the first problem of each cell, because any others follow from it."""
         first: dict[object, Problem] = {}
         for problem in problems:
             first.setdefault((problem.line or -(problem.job or 0), problem.column), problem)
@@ -56,11 +57,11 @@ class InvalidBatch(InvalidRequest):
 
 
 class QueueFull(LongtakeError):
-    """Refused for now; nothing is stored."""
+    """The request is refused for now, and nothing is stored."""
 
 
 class UnreadableMedia(LongtakeError):
-    """A user's file is no image or video that we read. The message goes on from "The file"."""
+    """A user's file is no image or video that we read. The message is written to follow "The file"."""
 
     def __init__(self, cause: str, code: str = "unreadable_input") -> None:
         super().__init__(cause)
@@ -68,7 +69,7 @@ class UnreadableMedia(LongtakeError):
 
 
 class JobFailed(LongtakeError):
-    """The request's fault, found while rendering. Another try would end the same way."""
+    """Rendering showed that the request itself is at fault, so another try would end the same way."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -87,6 +88,49 @@ class ModelUnavailable(LongtakeError):
     """This worker cannot download, load or run the model."""
 
 
+class ProcessLost(LongtakeError):
+    """The process that ran the attempt died, or hung past a deadline."""
+
+
+class WorkerSilent(ProcessLost):
+    """The attempt's lease ran out, because its worker is dead, frozen or cut off."""
+
+
+class Bystander(ProcessLost):
+    """The attempt's process was killed because of another job that ran in it."""
+
+
+class PlanTooNew(LongtakeError):
+    """A newer version of Longtake has stored settings in the job's plan that this process does not know."""
+
+    def __init__(self, fields: Iterable[str]) -> None:
+        super().__init__(
+            f"The job has settings that this version of Longtake does not know: {', '.join(fields)}. "
+            "Upgrade every worker and API process."
+        )
+
+
+class StopReason(StrEnum):
+    REVOKED = "revoked"  # The attempt's token is void, or must become void.
+    YIELD = "yield"  # The attempt must save what it has, and give the job back.
+
+
+class Stopped(LongtakeError):
+    """The attempt was told to stop."""
+
+    def __init__(self, reason: StopReason) -> None:
+        super().__init__(f"Stopped: {reason}.")
+        self.reason = reason
+
+
+class Rewind(LongtakeError):
+    """This segment's objects are damaged, and those before it are good."""
+
+    def __init__(self, segment: int, cause: str) -> None:
+        super().__init__(cause)
+        self.segment = segment
+
+
 class ServiceError(LongtakeError):
     """The database, the broker or the storage is down, full or refusing."""
 
@@ -101,6 +145,6 @@ class DamagedObject(LongtakeError):
 
 
 def describe(error: BaseException) -> str:
-    """One bounded piece of text that any database accepts."""
+    """Returns the error as text that has no secrets, is of bounded length, and fits into any database."""
     text = str(error) if isinstance(error, LongtakeError) else f"{type(error).__name__}: {error}"
     return redact(text).replace("\0", "").encode(errors="replace").decode()[:1000]

@@ -3,6 +3,7 @@
 import json
 import logging
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -11,11 +12,13 @@ from jobs.redaction import redact
 from jobs.settings import Settings
 
 _JOB_ID = re.compile(r"video_[0-9a-f]{32}")
-# At INFO these tell of every tick or request; httpx would give a webhook's whole URL, which may hold a token.
+# At INFO these log every tick or request, and httpx would give a webhook's whole URL, which may hold a token.
 _CHATTY = ("alembic", "botocore", "celery.beat", "httpcore", "httpx", "httpx2", "urllib3")
 
-# Not per thread: a process runs one attempt at a time, and its libraries' threads work for that job too.
+# A process runs one task at a time, and the threads that its libraries start work for that task's job.
 _current_job: list[str] = []
+# An attempt's own threads can outlive its task, so each of them names its job itself.
+_this_thread = threading.local()
 
 
 @contextmanager
@@ -25,6 +28,10 @@ def logging_for(job_id: str) -> Iterator[None]:
         yield
     finally:
         _current_job.clear()
+
+
+def label_this_thread(job_id: str) -> None:
+    _this_thread.job_id = job_id
 
 
 def set_up_logging(settings: Settings) -> None:
@@ -44,7 +51,7 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         message = redact(record.getMessage())
         trace = redact(self.formatException(record.exc_info)) if record.exc_info else None
-        job_id = next(iter(_JOB_ID.findall(message) + _current_job), None)
+        job_id = next(filter(None, [*_JOB_ID.findall(message), vars(_this_thread).get("job_id"), *_current_job]), None)
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         if self._as_json:
             fields = {"time": time, "level": record.levelname, "logger": record.name, "pid": record.process}

@@ -69,7 +69,7 @@ def create_app(services: Services) -> FastAPI:
 
 def serve(services: Services, host: str, port: int) -> None:
     app = create_app(services)
-    # Or the collector scans all that was imported, and a large batch's plans, again and again while they are made.
+    # Otherwise the garbage collector scans every imported object again and again while a large batch is planned.
     gc.freeze()
     gc.set_threshold(20_000)
     uvicorn.run(app, host=host, port=port, access_log=False, log_config=None, timeout_graceful_shutdown=5)

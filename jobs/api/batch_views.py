@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 
 from jobs.ledger import forecast
 from jobs.ledger.batch_queries import Batch, Shot
-from jobs.ledger.records import ASSEMBLE_QUEUE, Status, gpu_queue
+from jobs.ledger.records import Status
 from jobs.planning.batch import Planned
 from jobs.planning.manifest import COLUMNS, file_names
 from jobs.planning.plan import format_seconds
@@ -59,11 +59,10 @@ class Preview(BaseModel):
 
 def view_batch(services: Services, batch: Batch) -> BatchView:
     unfinished = batch.counts[Status.QUEUED] + batch.counts[Status.IN_PROGRESS]
-    rendering = {queue: last for queue, last in batch.last_to_start.items() if queue != ASSEMBLE_QUEUE}
     lease_seconds = services.settings.lease_seconds
     times = [
-        forecast.seconds_until_done(services.db, queue, *last, lease_seconds) if not batch.paused else None
-        for queue, last in rendering.items()
+        forecast.seconds_until_done(services.db, model_id, *last, lease_seconds) if not batch.paused else None
+        for model_id, last in batch.last_to_start.items()
     ]
     known = [time for time in times if time is not None]
     return BatchView(
@@ -76,7 +75,7 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         # One worker may serve them all, so the models' times add up.
         eta_seconds=round(sum(known), 1) if times and known == times else None,
         gpu_seconds=round(batch.gpu_seconds, 2),
-        models=sorted(queue.removeprefix(gpu_queue("")) for queue in rendering),
+        models=sorted(batch.last_to_start),
         warnings=batch.warnings,
         schedule_id=batch.schedule_id,
         webhook_url=batch.webhook_url,
@@ -88,13 +87,13 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
 def preview(services: Services, planned: Sequence[Planned], warnings: list[str]) -> Preview:
     speeds, plans = forecast.known_speeds(services.db), [job.plan for job in planned]
     models = sorted({plan.model for plan in plans})
-    timed = all(gpu_queue(model_id) in speeds for model_id in models)
+    timed = all(model_id in speeds for model_id in models)
     files = file_names([(job.request.name, job.request.prompt) for job in planned])
     return Preview(
         total=len(plans),
         segments=sum(plan.segments_total for plan in plans),
         seconds=round(sum(plan.num_frames / plan.fps for plan in plans), 3),
-        gpu_hours=sum(plan.work * speeds[gpu_queue(plan.model)] for plan in plans) / 3600 if timed else None,
+        gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
         models=models,
         warnings=warnings,
         jobs=[

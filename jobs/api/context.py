@@ -29,7 +29,7 @@ FILE_ID = r"^file_[0-9a-f]{32}$"
 class Context:
     services: Services
     dispatcher: Dispatcher
-    # No reply waits for the broker: what is committed is accepted, and reconcile sends what these could not.
+    # Calls to the broker run as errands, so no reply waits for it. Reconcile makes up for any that fails.
     errands: Errands
     scratch: Path
     previews: Previews
@@ -57,17 +57,14 @@ class Context:
         check_room(self.services.db, adding, self.services.settings.max_queued_jobs)
 
     def dispatch_soon(self) -> None:
-        self.errands.add(self._dispatch_some)
+        self.errands.add_once(self.dispatcher.dispatch)
 
-    def _dispatch_some(self) -> None:
-        # A part at a time, so that a revoke does not wait for the sending of a whole batch.
-        if self.dispatcher.dispatch():
-            self.dispatch_soon()
-        self.dispatcher.make_room()
+    def revoke_soon(self, token: str) -> None:
+        self.errands.add(partial(self.dispatcher.broker.revoke, token))
 
     def cancel(self, job: Job) -> None:
         if token := transitions.cancel(self.services.db, job.id):
-            self.errands.add(partial(self.dispatcher.revoke, token))
+            self.revoke_soon(token)
 
 
 def _no_such_video(video_id: str) -> ApiError:

@@ -1,1 +1,1 @@
-"""One attempt at a job, from the claim to its ending. Knows nothing of Celery."""
+"""One attempt at a job, from the claim to its ending. This package knows nothing of Celery."""

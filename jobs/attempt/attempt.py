@@ -7,13 +7,16 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import TypeVar
 
-from jobs.attempt.flags import Activity, Doing, Flags, StopReason
+from jobs.attempt.flags import Activity, Doing, Flags
 from jobs.attempt.usage import UsageMeter
-from jobs.errors import DamagedObject, EngineFault, LongtakeError, ServiceError, describe
+from jobs.errors import DamagedObject, EngineFault, LongtakeError, ServiceError, Stopped, StopReason, describe
+from jobs.errors import Rewind as Rewind
 from jobs.faults import fault_point
 from jobs.ledger.records import Job, Progress
+from jobs.logs import label_this_thread
 from jobs.runtime.services import Services
 from jobs.storage.keys import object_key
 from jobs.storage.store import Chunk
@@ -27,20 +30,6 @@ MAX_PAUSE_SECONDS = 2
 log = logging.getLogger(__name__)
 
 
-class Stopped(LongtakeError):
-    def __init__(self, reason: StopReason) -> None:
-        super().__init__(f"Stopped: {reason}.")
-        self.reason = reason
-
-
-class Rewind(LongtakeError):
-    """This segment's objects are damaged; those before it are good."""
-
-    def __init__(self, segment: int, cause: str) -> None:
-        super().__init__(cause)
-        self.segment = segment
-
-
 class Attempt:
     def __init__(self, services: Services, flags: Flags, job: Job, token: str) -> None:
         self.services = services
@@ -51,22 +40,50 @@ class Attempt:
         self.usage = UsageMeter(flags)
         self.progress = Progress()
         self.wait_reason: str | None = None
-        # Set when the work has ended, however: a background thread that is left over must give up.
+        # This is set when the work has ended in any way, so that a background thread that is left over gives up.
         self.over = threading.Event()
         self.failure: LongtakeError | None = None
-        self._doing: Doing = "working"
-        # The one that a stop or a failure interrupts.
-        self.main_thread = threading.current_thread()
+        # The heartbeat sets this when it finds that the job has been taken from this attempt.
+        self.token_is_void = False
+        # This is true once the attempt has freed its slot before its end.
+        self.asked_ahead = False
+        self.activity = Activity(os.getpid(), job.id, token, job.stage, job.plan.model, job.low_memory)
+        # A stop or a failure interrupts this thread, and lets the others go on.
+        self._main_thread = threading.current_thread()
+
+    @property
+    def finishing(self) -> bool:
+        return self.activity.finishing
 
     def announce(self, doing: Doing) -> None:
         """Tells the parent process which deadline applies, and whom to blame if this process dies."""
-        self._doing = doing
-        job = self.job
-        self.flags.announce(Activity(os.getpid(), job.id, self.token, job.plan.model, job.low_memory, doing))
+        self.activity = replace(self.activity, doing=doing)
+        self.flags.announce(self.activity)
+
+    def mark_finishing(self) -> None:
+        """Tells the parent process that only the last writes are left, which run beside the next job."""
+        finishing = replace(self.activity, finishing=True)
+        self.flags.announce(finishing)
+        self.activity = finishing
+
+    def hand_over_to(self, thread: threading.Thread) -> None:
+        self._main_thread = thread
+
+    def new_thread(self, name: str, call: Callable[[], object]) -> threading.Thread:
+        """The thread's log lines carry this job's id, even after the process has gone on to the next job."""
+
+        def run() -> None:
+            label_this_thread(self.job.id)
+            call()
+
+        return threading.Thread(target=run, name=name, daemon=True)
+
+    def stop_reason(self) -> StopReason | None:
+        return StopReason.REVOKED if self.token_is_void else self.flags.stop_reason(self.token)
 
     @contextmanager
     def doing(self, doing: Doing) -> Iterator[None]:
-        before = self._doing
+        before = self.activity.doing
         self.announce(doing)
         try:
             yield
@@ -80,11 +97,11 @@ class Attempt:
 
     def check(self) -> None:
         """Raises if the calling thread must stop. Background threads go on during a yield, to save what there is."""
-        if threading.current_thread() is not self.main_thread:
+        if threading.current_thread() is not self._main_thread:
             if self.over.is_set():
                 raise Stopped(StopReason.REVOKED)
             return
-        reason = self.flags.stop_reason(self.token)
+        reason = self.stop_reason()
         if self.failure is not None and reason != StopReason.REVOKED:
             raise self.failure
         if reason is not None:
@@ -126,6 +143,7 @@ class Attempt:
         return future.result()
 
     def fenced(self, transition: Callable[[], bool]) -> None:
+        """Makes a transition that the token guards, and stops the attempt if the token is void."""
         if not self.patiently(transition):
             raise Stopped(StopReason.REVOKED)
 

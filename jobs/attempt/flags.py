@@ -1,6 +1,6 @@
 """Small files through which a worker's parent process and its children talk.
 
-Not signals: a signal names no task, so a late one stops the next job.
+Signals would not do, because a signal names no task, and so a late one would stop the next job.
 """
 
 import json
@@ -10,30 +10,35 @@ import uuid
 from collections.abc import Container
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
-from jobs.errors import ServiceError
+from jobs.errors import ServiceError, StopReason
 from jobs.ledger.records import Usage
+from jobs.rules.stages import Stage
+from jobs.rules.verdicts import Situation
+from jobs.settings import Settings
 
-# "waiting" is for the database or the storage.
+# An attempt that is "waiting" waits for the database or the storage.
 Doing = Literal["loading", "compiling", "working", "waiting"]
-
-
-class StopReason(StrEnum):
-    REVOKED = "revoked"  # The token is void, or must become so.
-    YIELD = "yield"  # Save what there is, and give the job back.
 
 
 @dataclass(frozen=True)
 class Activity:
+    """What an attempt is doing. The parent reads it to enforce deadlines, and to judge a process that has died."""
+
     pid: int
     job_id: str
     token: str
+    stage: Stage
     model: str
     low_memory: bool
-    doing: Doing
+    doing: Doing = "working"
+    finishing: bool = False
+
+    def situation(self, settings: Settings, stop: StopReason | None) -> Situation:
+        loading = self.doing == "loading"
+        return Situation(self.stage, settings.max_crashes, loading, self.low_memory, self.finishing, stop)
 
 
 class Flags:
@@ -54,7 +59,7 @@ class Flags:
         return os.access(f"{self.folder}/drain", os.F_OK)
 
     def stop_reason(self, token: str) -> StopReason | None:
-        # Asked before every block, hence the cheapest call there is.
+        # This runs before every block of the model, so it uses the cheapest system call there is.
         if os.access(f"{self.folder}/{token}.revoked", os.F_OK):
             return StopReason.REVOKED
         return StopReason.YIELD if self.draining or os.access(f"{self.folder}/{token}.yield", os.F_OK) else None
@@ -75,7 +80,7 @@ class Flags:
             os.utime(f"{self.folder}/{token}.activity")
 
     def activities(self) -> dict[Activity, int]:
-        """What each attempt does, with a stamp that changes whenever it shows life."""
+        """Returns what each attempt does, with a stamp that changes whenever it shows life."""
         found = {}
         for path in self.folder.glob("*.activity"):
             with suppress(FileNotFoundError):
@@ -98,12 +103,12 @@ class Flags:
         for suffix in ("scratch", "activity"):
             (self.folder / f"{token}.{suffix}").unlink(missing_ok=True)
 
-    def mark_unavailable(self, model_id: str, cause: str) -> None:
-        self._write(f"{model_id}.unavailable", cause)
+    def suspend_model(self, model_id: str, cause: str) -> None:
+        self._write(f"{model_id}.suspended", cause)
 
-    def why_unavailable(self, model_id: str, retry_seconds: float) -> str | None:
-        """None once it is time to try the model again."""
-        path = self.folder / f"{model_id}.unavailable"
+    def why_suspended(self, model_id: str, retry_seconds: float) -> str | None:
+        """Returns None once it is time to try the model again."""
+        path = self.folder / f"{model_id}.suspended"
         try:
             return path.read_text() if time.time() - path.stat().st_mtime < retry_seconds else None
         except FileNotFoundError:

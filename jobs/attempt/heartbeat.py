@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def heartbeat(attempt: Attempt) -> Iterator[None]:
     done = threading.Event()
-    threading.Thread(target=_beat, args=(attempt, done), name="heartbeat", daemon=True).start()
+    attempt.new_thread("heartbeat", lambda: _beat(attempt, done)).start()
     try:
         yield
     finally:
@@ -35,11 +35,12 @@ def _beat(attempt: Attempt, done: threading.Event) -> None:
                     db, attempt.token, settings.lease_seconds, attempt.progress, attempt.wait_reason
                 )
             except ServiceError as error:
-                # Go on: an expired lease can be renewed until the job is rescued.
+                # The attempt goes on, because an expired lease can be renewed until the job is rescued.
                 log.warning("Job %s: no heartbeat. %s", attempt.job.id, error)
                 continue
             if lease is None:
                 # This stands in for a revoke that was lost, and starts the parent's deadline as that would.
+                attempt.token_is_void = True
                 attempt.flags.revoke(attempt.token)
                 return
             if lease.must_yield:

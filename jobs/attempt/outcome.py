@@ -1,129 +1,118 @@
-"""Runs an attempt from its claim to its ending. `_transition_for` is the table of errors."""
+"""Runs an attempt from its claim to its ending."""
 
 import logging
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from enum import Enum, auto
 from functools import partial
 from typing import TypeVar
 
-from jobs.attempt.attempt import Attempt, Rewind, Stopped
-from jobs.attempt.flags import Flags, StopReason
+from jobs.attempt.attempt import Attempt
+from jobs.attempt.flags import Flags
 from jobs.attempt.heartbeat import heartbeat
-from jobs.attempt.tail import Tail, may_run_beside_next_job, outlast_tail, start_tail
-from jobs.errors import EngineFault, JobFailed, LongtakeError, ModelUnavailable, OutOfMemory, ServiceError, describe
+from jobs.attempt.host import Host
+from jobs.errors import PlanTooNew, Rewind, ServiceError, Stopped, describe
 from jobs.faults import fault_point
-from jobs.ledger import transitions
-from jobs.ledger.records import Phase
-from jobs.runtime.services import Services
+from jobs.ledger import transitions, workers
+from jobs.ledger.records import Job
+from jobs.rules.verdicts import Action, Verdict, judge
+from jobs.runtime.background import try_call
 
 T = TypeVar("T")
-Work = Callable[[Attempt], Tail | None]
+# A stage's work may return a function that waits for its last writes, which need no device.
+LastWrites = Callable[[], None]
+Work = Callable[[Attempt, Host], LastWrites | None]
+
+# This is the verdict on a message whose token is void, or whose job is running already.
+NOT_CLAIMED = Verdict(Action.CANCEL, "not_claimed")
 
 log = logging.getLogger(__name__)
 
 
-class Outcome(Enum):
-    NOT_CLAIMED = auto()
-    ENDED = auto()
-    STOPPED = auto()
-    # The process must not take another job.
-    POISONED = auto()
-
-
-def run_attempt(
-    services: Services, flags: Flags, token: str, worker: str, work: Work, send_on: Callable[[], object]
-) -> Outcome:
-    """Returns once the device is free. `send_on` is called when the attempt has ended, which may be later."""
-    job = _insist(flags, token, lambda: transitions.claim(services.db, token, worker, services.settings.lease_seconds))
+def run_attempt(host: Host, token: str, worker: str, work: Work) -> Verdict | None:
+    """Returns as soon as the process can take another job. The result is None if nothing has gone wrong by then."""
+    job = _claim(host, token, worker)
     if job is None:
-        return Outcome.NOT_CLAIMED
-    attempt = Attempt(services, flags, job, token)
-    log.info(
-        "Job %s: claimed from %s, %d of %d segments done.",
-        job.id,
-        job.queue,
-        job.segments_done,
-        job.plan.segments_total,
-    )
+        try_call(partial(workers.free_unclaimed_slot, host.services.db, token))
+        try_call(host.dispatch)
+        return NOT_CLAIMED
+    attempt = Attempt(host.services, host.flags, job, token)
+    log.info("Claimed to %s, with %d of %d segments done.", job.stage, job.segments_done, job.plan.segments_total)
     with ExitStack() as ending:
-        ending.callback(_clear, attempt, send_on)
+        ending.callback(_clear, attempt)
         ending.enter_context(heartbeat(attempt))
-        return _settled(attempt, partial(_work, attempt, work, ending))
+        verdict = _run_and_settle(attempt, partial(_work, attempt, host, work, ending))
+    if verdict and verdict.replace_process:
+        # The slot stays full, so that the next job goes to a worker that is ready. The parent frees it later.
+        try_call(host.dispatch)
+    elif not (attempt.finishing and attempt.asked_ahead):
+        host.ask_for_next_job(attempt, prefer_others=bool(verdict and verdict.prefer_others))
+    return verdict
 
 
-def _work(attempt: Attempt, work: Work, ending: ExitStack) -> None:
-    attempt.announce("loading" if attempt.job.phase == Phase.LOADING else "working")
+def _claim(host: Host, token: str, worker: str) -> Job | None:
+    services, claimant = host.services, uuid.uuid4().hex
+
+    def claim() -> Job | None:
+        job = transitions.claim(services.db, token, worker, claimant, services.settings.lease_seconds)
+        fault_point("claim.committed", job=job and job.id)
+        return job
+
+    return _insist(host.flags, token, claim)
+
+
+def _work(attempt: Attempt, host: Host, work: Work, ending: ExitStack) -> None:
+    attempt.announce("working")
     attempt.check()
+    attempt.job.check_plan_is_known()
     if attempt.job.crashes:
-        outlast_tail(attempt)
-    tail = work(attempt)
-    if tail and may_run_beside_next_job(attempt):
-        start_tail(attempt, partial(_finish, attempt, tail, ending.pop_all()))
-    elif tail:
-        tail()
+        host.finisher.wait_until_idle(attempt)
+    last_writes = work(attempt, host)
+    if last_writes and host.finisher.can_take(attempt):
+        attempt.mark_finishing()
+        host.finisher.start(attempt, partial(_finish, attempt, host, last_writes, ending.pop_all()))
+    elif last_writes:
+        last_writes()
 
 
-def _finish(attempt: Attempt, tail: Tail, ending: ExitStack) -> None:
-    """Whatever the outcome, the process stays: a tail does not touch the device."""
+def _finish(attempt: Attempt, host: Host, last_writes: LastWrites, ending: ExitStack) -> None:
     with ending:
-        _settled(attempt, tail)
+        _run_and_settle(attempt, last_writes)
+    # The job is now ready for its assembly, or for another attempt.
+    try_call(host.dispatch)
 
 
-def _clear(attempt: Attempt, send_on: Callable[[], object]) -> None:
+def _clear(attempt: Attempt) -> None:
     attempt.over.set()
-    # A failure's traceback holds the job's tensors, and through this attribute itself.
+    # A failure's traceback refers to the job's tensors and to the attempt, so this cycle would keep them in memory.
     attempt.failure = None
     attempt.flags.clear_attempt(attempt.token)
     fault_point("attempt.ended", job=attempt.job.id)
-    send_on()
 
 
-def _settled(attempt: Attempt, call: Callable[[], None]) -> Outcome:
+def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | None:
+    """If the call raises, ends the attempt as the table of errors says, and returns that verdict."""
     try:
         call()
-        return Outcome.ENDED
     except Exception as error:
         attempt.over.set()
-        expected = isinstance(error, Stopped | Rewind | ServiceError)
-        log.warning("Job %s: %s", attempt.job.id, describe(error), exc_info=not expected)
+        expected = isinstance(error, Stopped | Rewind | ServiceError | PlanTooNew)
+        log.warning("%s", describe(error), exc_info=not expected)
         fault_point("attempt.failed", job=attempt.job.id, error=type(error).__name__)
+        verdict = judge(error, attempt.activity.situation(attempt.services.settings, attempt.stop_reason()))
         with suppress(ServiceError):  # A full disk must not keep the job from being given back.
             attempt.announce("waiting")
-            if isinstance(error, ModelUnavailable):
-                attempt.flags.mark_unavailable(attempt.job.plan.model, describe(error))
-        _insist(attempt.flags, attempt.token, _transition_for(attempt, error))
-        if isinstance(error, Stopped):
-            return Outcome.STOPPED
-        poisoned = isinstance(error, EngineFault | ModelUnavailable) or not isinstance(error, LongtakeError)
-        return Outcome.POISONED if poisoned else Outcome.ENDED
-
-
-def _transition_for(attempt: Attempt, error: Exception) -> Callable[[], bool]:
-    db, token, cause = attempt.services.db, attempt.token, describe(error)
-    match error:
-        case Stopped(reason=StopReason.REVOKED):
-            # Usually the token is void already. If not, the revoke came from outside, which is a cancel.
-            return lambda: transitions.cancel_by_token(db, token)
-        case Stopped():
-            return lambda: transitions.give_back(db, token, "yield")
-        case JobFailed(code=code):
-            return lambda: transitions.fail(db, token, code, cause)
-        case OutOfMemory():
-            return lambda: transitions.record_out_of_memory(db, token, cause)
-        case Rewind(segment=segment):
-            return lambda: transitions.rewind(db, token, segment, cause)
-        case ModelUnavailable():
-            return lambda: transitions.give_back(db, token, "model_unavailable", cause, back_off=True)
-        case ServiceError():
-            return lambda: transitions.give_back(db, token, "service_unavailable", cause, back_off=True)
-        case _:
-            return lambda: transitions.record_crash(db, token, cause, attempt.services.settings.max_crashes)
+            if verdict.suspend_model:
+                attempt.flags.suspend_model(attempt.job.plan.model, describe(error))
+        _insist(attempt.flags, attempt.token, partial(transitions.settle, attempt.services.db, attempt.token, verdict))
+        return verdict
+    return None
 
 
 def _insist(flags: Flags, token: str, transition: Callable[[], T]) -> T | None:
-    """Without the database a worker can do nothing else, and leaving the job to its lease would count as a crash."""
+    """Repeats the transition until the database answers, or the worker shuts down. Without the database a worker can
+    do nothing else, and leaving the job to its lease would count as a crash."""
     while True:
         try:
             return transition()

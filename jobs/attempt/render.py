@@ -1,49 +1,90 @@
-"""The render stage: the loop over segments."""
+"""The render stage: gets the model ready, and loops over the segments."""
 
+import math
+import time
 from contextlib import closing
 from functools import cache
 
-from jobs.attempt.attempt import Attempt, Rewind
+from jobs.attempt.attempt import Attempt
 from jobs.attempt.checkpoints import download_tensors
+from jobs.attempt.host import Host
 from jobs.attempt.inputs import JobInputs, start_carry
+from jobs.attempt.outcome import LastWrites
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.segment import render_segment
-from jobs.attempt.tail import Tail, outlast_tail
 from jobs.attempt.writer import Writer
-from jobs.errors import DamagedObject, ModelUnavailable
+from jobs.errors import DamagedObject, ModelUnavailable, Rewind
+from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Carry
 from jobs.gpu.loader import Loader
 from jobs.ledger import queries, transitions
+from jobs.planning.plan import Segment
 from jobs.stored import Kind
 
-# One per process: this is what keeps the model loaded between jobs.
+# A worker asks for its next job before its last decode only if that decode should take less than this. Beside a longer
+# one the time for a dispatch does not matter, and the next job had better stay free for other workers.
+ASK_AHEAD_SECONDS = 1.5
+
+# The process keeps its one loader, and so its model, from job to job.
 _loader = cache(Loader)
+# For each model, this holds the seconds for each pixel that its last decode took.
+_decode_pace: dict[str, float] = {}
 
 
-def render_job(attempt: Attempt) -> Tail:
-    plan, loader = attempt.job.plan, _loader_for(attempt)
-    model = attempt.services.catalog[plan.model]
-    if not loader.holds(model, attempt.job.low_memory):
-        outlast_tail(attempt)
-    engine = loader.engine_for(model, attempt.job.low_memory)
-    attempt.announce("working")
+def render_job(attempt: Attempt, host: Host) -> LastWrites:
+    plan, engine = attempt.job.plan, _prepare_engine(attempt, host)
+    carry = _last_carry(attempt) if attempt.job.segments_done else start_carry(attempt)
+    with closing(JobInputs(attempt)) as inputs:
+        meter, writer = ProgressMeter(attempt.job), Writer(attempt)
+        try:
+            for index in range(attempt.job.segments_done, plan.segments_total):
+                segment, given = plan.segment(index), inputs.given(index, carry)
+                decode = _Decode(attempt, host, segment)
+                carry = render_segment(attempt, engine, writer, meter, segment, given, decode.begin)
+                decode.end()
+        except BaseException:
+            writer.close()
+            raise
+        finally:
+            engine.forget_job()
+    return writer.finish
+
+
+class _Decode:
+    """Times a segment's decode, and asks for the next job when the device is about to be free."""
+
+    def __init__(self, attempt: Attempt, host: Host, segment: Segment) -> None:
+        self._attempt = attempt
+        self._host = host
+        self._is_last = segment.index + 1 == attempt.job.plan.segments_total
+        self._pixels = segment.render_frames * segment.sampling.width * segment.sampling.height
+        self._began = time.monotonic()
+
+    def begin(self) -> None:
+        self._began = time.monotonic()
+        expected_seconds = _decode_pace.get(self._attempt.job.plan.model, math.inf) * self._pixels
+        if self._is_last and expected_seconds < ASK_AHEAD_SECONDS and self._host.finisher.can_take(self._attempt):
+            self._host.ask_ahead(self._attempt)
+
+    def end(self) -> None:
+        _decode_pace[self._attempt.job.plan.model] = (time.monotonic() - self._began) / self._pixels
+
+
+def _prepare_engine(attempt: Attempt, host: Host) -> Engine:
+    job, loader = attempt.job, _loader_for(attempt)
+    model = attempt.services.catalog[job.plan.model]
+    if not loader.holds(model, job.low_memory):
+        # A process that dies while it loads suspends the model, so no other job's writes may run beside the load.
+        host.finisher.wait_until_idle(attempt)
+        attempt.announce("loading")
+    engine = loader.engine_for(model, job.low_memory)
+    if attempt.activity.doing == "loading":
+        attempt.announce("working")
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token))
-    # Not part of loading: whatever a LoRA does to this process is its job's fault, not the model's.
-    loader.use_lora(plan.sampling.lora)
-    carry = _last_carry(attempt) if attempt.job.segments_done else start_carry(attempt)
-    meter, writer = ProgressMeter(attempt.job), Writer(attempt)
-    try:
-        with closing(JobInputs(attempt)) as inputs:
-            for index in range(attempt.job.segments_done, plan.segments_total):
-                given = inputs.given(index, carry)
-                carry = render_segment(attempt, engine, writer, meter, plan.segment(index), given, lambda: None)
-    except BaseException:
-        writer.close()
-        raise
-    finally:
-        engine.forget_job()
-    return writer.finish
+    # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
+    loader.use_lora(job.plan.sampling.lora)
+    return engine
 
 
 def _loader_for(attempt: Attempt) -> Loader:
@@ -57,6 +98,7 @@ def _loader_for(attempt: Attempt) -> Loader:
 
 
 def _last_carry(attempt: Attempt) -> Carry:
+    """Downloads the last committed carry. If that is damaged, the job rewinds to the last one that is whole."""
     done = attempt.job.segments_done
     carries = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.CARRY))
     try:

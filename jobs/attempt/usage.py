@@ -15,7 +15,7 @@ SHARE_WINDOW_SECONDS = 60
 
 class UsageMeter:
     def __init__(self, flags: Flags) -> None:
-        """For one attempt, which goes on from the totals of the one before."""
+        """Each attempt has a meter, which goes on from the totals of the attempt before."""
         self._flags = flags
         self._totals = flags.usage()
         self._published = self._totals.busy_seconds
@@ -38,7 +38,8 @@ class UsageMeter:
     def publish(self) -> None:
         with self._lock, suppress(ServiceError):
             self._settle()
-            # Only news, so that a heartbeat that outlives its attempt cannot overwrite the next one's.
+            # Publish only when the total has grown. A heartbeat can outlive its attempt, and must not overwrite the
+            # next attempt's figures.
             if self._totals.busy_seconds > self._published:
                 self._flags.publish_usage(self._totals)
                 self._published = self._totals.busy_seconds

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Callable
 
 from jobs.attempt.attempt import POLL_SECONDS, Attempt
-from jobs.attempt.flags import StopReason
+from jobs.errors import StopReason
 
-# With more writes than this unfinished, the renderer waits. So a slow store costs time, never memory.
+# The renderer waits while more writes than this are unfinished, so a slow storage costs time and never memory.
 MAX_UNFINISHED = 2
 # A spot machine's notice is short, and SIGTERM must end the worker within 10 s.
 FLUSH_SECONDS = 7
@@ -19,7 +19,7 @@ class Writer:
         self._unfinished: deque[Callable[[], None]] = deque()
         self._changed = threading.Condition()
         self._closed = False
-        threading.Thread(target=self._run, name="writer", daemon=True).start()
+        attempt.new_thread("writer", self._run).start()
 
     def submit(self, write: Callable[[], None]) -> None:
         """Takes the write first and waits afterwards, so that a yield still saves it."""
@@ -36,9 +36,9 @@ class Writer:
             self.close()
 
     def close(self) -> None:
-        """Whatever went wrong, the unfinished writes are good unless the token is void, so they get some time.
-        One that hangs is left behind; the fence keeps it from landing."""
-        if self._attempt.flags.stop_reason(self._attempt.token) != StopReason.REVOKED:
+        """Gives the unfinished writes some time, since they are good whatever went wrong, unless the token is void.
+        A write that hangs is left behind, and the fence keeps it from landing."""
+        if self._attempt.stop_reason() != StopReason.REVOKED:
             with self._changed:
                 self._changed.wait_for(lambda: not self._unfinished, FLUSH_SECONDS)
         self._refuse_more()

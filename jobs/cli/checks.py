@@ -18,8 +18,7 @@ from jobs.ledger.schema import check_schema
 from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.storage.keys import probe_key
-from jobs.tasks.app import TICK_QUEUE
-from jobs.tasks.dispatch import Dispatcher
+from jobs.tasks.broker import Broker
 from jobs.tasks.readiness import check_reconcile, check_workers
 
 LOW_DISK_GB = 5
@@ -37,7 +36,7 @@ class Finding:
 
 class Checkup:
     def __init__(self, settings: Settings) -> None:
-        # Somebody is waiting for the answer.
+        # The timeout is short, because somebody is waiting for the answer.
         self._settings = settings.model_copy(update={"storage_timeout_seconds": 5})
         self._never_started = not settings.database_url and not (settings.data_dir / "longtake.db").exists()
         self._database_works = False
@@ -67,8 +66,8 @@ class Checkup:
 
     def _broker(self) -> Result:
         if self._settings.redis_url:
-            with closing(Dispatcher(self._settings, self._services.db)) as dispatcher:
-                dispatcher.queue_length(TICK_QUEUE)
+            with closing(Broker(self._settings)) as broker:
+                broker.check()
             return "ok", "Redis answers."
         if server := machine.redis_server():
             return "ok", f"`longtake up` starts its own {server}."

@@ -117,10 +117,10 @@ def _stop_if_migrated(services: "Services") -> None:
 
 
 def role_settings() -> Settings:
-    """Without a broker of its own, a role joins the local stack's."""
+    """Loads a role's settings. If they name no Redis, the role uses that of the running local stack."""
     settings = load_settings()
     set_up_logging(settings)
     if not settings.redis_url and (stack := read_stack_info(settings)) and stack.redis_url:
-        os.environ["LONGTAKE_REDIS_URL"] = stack.redis_url  # For a worker's children too.
+        os.environ["LONGTAKE_REDIS_URL"] = stack.redis_url  # A worker's children read it from there.
         return load_settings()
     return settings

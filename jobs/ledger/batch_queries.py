@@ -9,6 +9,7 @@ from jobs.ledger.database import Database
 from jobs.ledger.queries import page_of
 from jobs.ledger.records import Job, Status
 from jobs.ledger.tables import batches, jobs, objects, shots
+from jobs.rules.stages import NO_MODEL
 from jobs.stored import Kind, StoredObject
 
 
@@ -29,14 +30,14 @@ class Batch:
     progress: float
     gpu_seconds: float
     last_ending: float | None
-    # For each queue with unfinished jobs, a number and a broker priority that none of them comes after.
+    # For each model with jobs left to render, this is a rank and a number that none of those jobs comes after.
     last_to_start: dict[str, tuple[int, int]]
 
 
 @dataclass(frozen=True)
 class Shot:
     position: int
-    # None if it was deleted.
+    # This is None if the job was deleted.
     job: Job | None
     video: StoredObject | None
 
@@ -80,7 +81,7 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
     groups = connection.execute(
         select(
             jobs.c.status,
-            jobs.c.queue,
+            jobs.c.stage_model,
             func.count().label("jobs"),
             func.sum(jobs.c.work).label("work"),
             func.sum(case((jobs.c.completed_at.is_(None), jobs.c.work * (100 - jobs.c.progress) / 100), else_=0)).label(
@@ -89,16 +90,16 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
             func.sum(jobs.c.gpu_seconds).label("gpu_seconds"),
             func.max(jobs.c.completed_at).label("last_ending"),
             func.max(jobs.c.number).label("number"),
-            func.max(jobs.c.broker_priority).label("priority"),
+            func.max(jobs.c.rank).label("rank"),
         )
         .select_from(shots.join(jobs, jobs.c.id == shots.c.job_id))
         .where(shots.c.batch_id == row.id)
-        .group_by(jobs.c.status, jobs.c.queue)
+        .group_by(jobs.c.status, jobs.c.stage_model)
     ).all()
     last_to_start: dict[str, tuple[int, int]] = {}
-    for group in (group for group in groups if group.last_ending is None):
-        number, priority = last_to_start.get(group.queue, (0, 0))
-        last_to_start[group.queue] = max(number, group.number), max(priority, group.priority)
+    for group in (group for group in groups if group.last_ending is None and group.stage_model != NO_MODEL):
+        rank, number = last_to_start.get(group.stage_model, (0, 0))
+        last_to_start[group.stage_model] = max(rank, group.rank), max(number, group.number)
     return Batch(
         **{
             name: value

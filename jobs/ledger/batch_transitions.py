@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, lit
 
 from jobs.ledger.batch_endings import REOPENED, close_if_ended
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import ASSEMBLE_QUEUE, Job, Phase, Status
+from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, unless_key_is_taken
 from jobs.ledger.tables import batches, events, jobs, objects, shots
 from jobs.ledger.tallies import Tally, count
@@ -19,6 +19,7 @@ from jobs.ledger.transitions import VOID, ending
 from jobs.ledger.webhooks import add_webhooks
 from jobs.planning.batch import Planned
 from jobs.planning.plan import Origin
+from jobs.rules.stages import Stage
 from jobs.stored import Kind
 
 
@@ -34,7 +35,7 @@ class NewBatch:
 
 
 def submit(db: Database, new: NewBatch, uploaded: Collection[str] = ()) -> str:
-    """All of it in one transaction. Returns its id, or that of the batch that already holds the key."""
+    """Stores the whole batch in one transaction. Returns its id, or that of the batch that already holds the key."""
     with unless_key_is_taken(new.idempotency_key), db.write() as connection:
         return insert_batch(connection, new, uploaded)
     with db.read() as connection:
@@ -73,9 +74,9 @@ def cancel(db: Database, batch_id: str) -> list[str]:
 def pause(db: Database, batch_id: str) -> None:
     """Running jobs yield at their next heartbeat. A job that is only left to assemble is finished."""
     with db.write() as connection:
-        unfinished = _lock(connection, batch_id, paused=True) & (jobs.c.queue != ASSEMBLE_QUEUE)
+        unfinished = _lock(connection, batch_id, paused=True) & (jobs.c.stage == Stage.RENDER)
         if not connection.scalar(select(jobs.c.id).where(unfinished).limit(1)):
-            # Or a retry, much later, would wait for a resume that nobody knows of.
+            # Nothing is left to pause. If the batch stayed paused, a later retry would wait for a resume.
             connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=False))
         waiting = VOID | {"paused": True, "phase": Phase.PAUSED}
         connection.execute(update(jobs).where(unfinished, jobs.c.claimed_at.is_(None)).values(waiting))
@@ -111,7 +112,7 @@ def retry(db: Database, batch_id: str, statuses: Collection[Status]) -> None:
 
 
 def remove(db: Database, batch_id: str) -> tuple[list[str], list[str]]:
-    """Deletes it with all its jobs. Returns the tokens to revoke, and the keys that the jobs' rows named."""
+    """Deletes the batch with all its jobs. Returns the tokens to revoke, and the keys that the jobs' rows named."""
     with db.write() as connection:
         tokens = _cancel(connection, batch_id)
         own = select(jobs.c.id).where(jobs.c.batch_id == batch_id)
@@ -143,7 +144,7 @@ def _cancel(connection: Connection, batch_id: str) -> list[str]:
 
 
 def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnElement[bool]:
-    """Returns the condition for the jobs that it has locked."""
+    """Sets `paused` on the batch and locks its unfinished jobs. Returns the condition that matches them."""
     connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=paused))
     unfinished = (jobs.c.batch_id == batch_id) & jobs.c.completed_at.is_(None)
     connection.execute(select(jobs.c.number).where(unfinished).order_by(jobs.c.number).with_for_update())
@@ -151,6 +152,7 @@ def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnEleme
 
 
 def _retry_of(old: Job, paused: bool) -> NewJob:
+    old.check_plan_is_known()
     plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
     kept = {name: getattr(old, name) for name in ("segments_done", "batch_id", "position", "webhook_url")}
     return NewJob(plan, old.name, old.metadata, old.priority, paused=paused, **kept)

@@ -67,6 +67,10 @@ class Database:
         """
         return self._transaction(sqlite="BEGIN", postgresql=None)
 
+    def snapshot(self) -> AbstractContextManager[Connection]:
+        """Returns a connection for reading, on which all statements see the database as of the same moment."""
+        return self._transaction(sqlite="BEGIN", postgresql="BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
     def write(self) -> AbstractContextManager[Connection]:
         # On SQLite, take the write lock at the start. A transaction that reads first and writes later fails at once if
         # another writer has committed in between.

@@ -1,6 +1,6 @@
-"""The installation's identity, and the pulse of reconcile."""
+"""The installation's identity, and the record of when reconcile has run."""
 
-from sqlalchemy import Connection, case, select, update
+from sqlalchemy import case, select, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.tables import installation
@@ -9,11 +9,6 @@ from jobs.ledger.tables import installation
 def installation_id(db: Database) -> str:
     with db.read() as connection:
         return str(connection.scalar(select(installation.c.id)))
-
-
-def take_turn(connection: Connection) -> None:
-    """Until the transaction ends, keeps out the others that call this."""
-    connection.execute(select(installation.c.id).with_for_update())
 
 
 def begin_reconcile(db: Database, longest_gap: float) -> float:

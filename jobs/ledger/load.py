@@ -9,6 +9,7 @@ from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
 from jobs.ledger.tables import jobs, webhooks
+from jobs.rules.stages import Stage, queue_name
 
 _OLDEST = (
     with_status(status).with_only_columns(jobs.c.number).limit(1).scalar_subquery()
@@ -22,18 +23,19 @@ class QueueLoad:
     waiting: int = 0
     running: int = 0
     paused: int = 0
-    # Since the submit of the oldest job that waits.
+    # This is the time since the oldest waiting job was submitted.
     oldest_seconds: float = 0
 
 
 def check_room(db: Database, adding: int, limit: int) -> None:
-    """Takes no lock, so requests that arrive together can pass the limit by their own size."""
+    """Raises if the limit leaves no room. It takes no lock, so requests that arrive together can pass the
+    limit by their own size."""
     if adding > limit:
         message = f"These are {adding} jobs, and LONGTAKE_MAX_QUEUED_JOBS is {limit}. Submit fewer at a time."
         raise InvalidRequest("jobs", message, "batch_too_large")
     with db.read() as connection:
         newest, *oldest = connection.execute(_SPAN).one()
-        # No more jobs are unfinished than were submitted since the oldest that is, which spares counting a long queue.
+        # Every unfinished job lies between the oldest one and the newest job. That bound usually spares the count.
         if max((newest - number + 1 for number in oldest if number), default=0) + adding <= limit:
             return
         unfinished = connection.execute(select(func.count()).where(jobs.c.completed_at.is_(None))).scalar_one()
@@ -48,9 +50,11 @@ def queue_loads(db: Database) -> dict[str, QueueLoad]:
     running, waiting = jobs.c.claimed_at.is_not(None), jobs.c.claimed_at.is_(None) & ~jobs.c.paused
     counts = (func.count(case((state, 1))) for state in (waiting, running, ~running & jobs.c.paused))
     age = func.coalesce(Now() - func.min(case((waiting, jobs.c.created_at))), 0)
-    query = select(jobs.c.queue, *counts, age).where(jobs.c.completed_at.is_(None)).group_by(jobs.c.queue)
+    queue = (jobs.c.stage, jobs.c.stage_model)
+    query = select(*queue, *counts, age).where(jobs.c.completed_at.is_(None)).group_by(*queue)
     with db.read() as connection:
-        return {queue: QueueLoad(*figures) for queue, *figures in connection.execute(query)}
+        rows = connection.execute(query).all()
+    return {queue_name(Stage(stage), model): QueueLoad(*figures) for stage, model, *figures in rows}
 
 
 def pending_webhooks(db: Database) -> int:

@@ -23,9 +23,10 @@ from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database
 from jobs.ledger.records import Job, Status
 from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects, shots
+from jobs.rules.stages import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
-# Built once, since building them costs more than running them.
+# These statements are built once, because building one costs more than running it.
 _BY_ID = select(jobs).where(jobs.c.id == bindparam("value"))
 _BY_IDS = select(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _BY_KEY = select(jobs).where(jobs.c.idempotency_key == bindparam("value"))
@@ -61,7 +62,7 @@ def list_jobs(
     status: Status | None,
     batch_id: str | None = None,
 ) -> list[Job]:
-    """A batch's jobs are its shots, in their order."""
+    """With `batch_id`, lists the jobs that now fill the batch's shots, by position."""
     with db.read() as connection:
         if batch_id:
             current = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id))
@@ -76,7 +77,8 @@ def list_jobs(
 
 
 def with_status(status: Status, after: int | None = None, *, descending: bool = False) -> Select[Any]:
-    """By number. Asked with `status = x`, PostgreSQL would walk all jobs in the hope of meeting these soon."""
+    """Selects the jobs of one status by number. The condition is worded as a range of the index, because for
+    `status = x` PostgreSQL would walk through all jobs in the hope of meeting these soon."""
     place = tuple_(jobs.c.status, jobs.c.number)
     if descending:
         span = (jobs.c.status >= status, place < (status, 2**62 if after is None else after))
@@ -102,18 +104,24 @@ def page_of(
     return connection.execute(page).all()
 
 
-def queues_with_work(db: Database) -> list[str]:
-    return queues_where(db, jobs.c.completed_at.is_(None) & ~jobs.c.paused)
-
-
-def queues_where(db: Database, condition: ColumnElement[bool]) -> list[str]:
-    """One look into an index for each queue. DISTINCT would read every job."""
-    following = select(func.min(jobs.c.queue)).where(condition, jobs.c.queue > bindparam("last"))
-    queues = [""]
+def models_with_work(db: Database) -> list[str]:
+    to_render = jobs.c.completed_at.is_(None) & ~jobs.c.paused & (jobs.c.stage == Stage.RENDER)
     with db.read() as connection:
-        while queue := connection.scalar(following, {"last": queues[-1]}):
-            queues.append(queue)
-    return queues[1:]
+        return list_models(connection, next_model_where(to_render))
+
+
+def next_model_where(condition: ColumnElement[bool]) -> Executable:
+    """Builds a query for `list_models`."""
+    return select(func.min(jobs.c.stage_model)).where(condition, jobs.c.stage_model > bindparam("last"))
+
+
+def list_models(connection: Connection, next_model: Executable) -> list[str]:
+    """Returns the models that some jobs need. It looks into an index once for each model, where DISTINCT would read
+    every job."""
+    models = [NO_MODEL]
+    while model := connection.scalar(next_model, {"last": models[-1]}):
+        models.append(model)
+    return models[1:]
 
 
 def list_events(db: Database, job_id: str, after: int = 0) -> list[Event]:
@@ -126,7 +134,7 @@ def list_events(db: Database, job_id: str, after: int = 0) -> list[Event]:
 def list_objects(
     db: Database, job_id: str, kind: Kind, segment: int | None = None, fingerprint: str | None = None
 ) -> list[StoredObject]:
-    """In order of segment and part."""
+    """Returns the objects in the order of segment and part."""
     query = select(objects.c.key, objects.c.size, objects.c.sha256).where(
         objects.c.job_id == job_id, objects.c.kind == kind, objects.c.fingerprint == fingerprint
     )
@@ -147,7 +155,7 @@ def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:
 
 
 def keys_with_rows(db: Database, keys: Collection[str]) -> set[str]:
-    # One statement, so one snapshot: a job may take a key over from a file between two.
+    # This is one statement, because between two a job could take a key over from a file, and neither would see it.
     named = union(*(select(table.c.key).where(table.c.key.in_(keys)) for table in KEY_HOLDERS))
     with db.read() as connection:
         return set(connection.scalars(named))

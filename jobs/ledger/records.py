@@ -4,49 +4,47 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from sqlalchemy import Row
 
+from jobs.errors import PlanTooNew
 from jobs.planning.plan import Plan
 from jobs.planning.request import Priority
-
-ASSEMBLE_QUEUE = "assemble"
-# 0 is the highest. Within a priority, a job that resumes goes two higher, and one that was passed over one higher.
-BROKER_PRIORITIES = {"high": 2, "normal": 5, "low": 8}
-
-
-def gpu_queue(model_id: str) -> str:
-    return f"gpu.{model_id}"
+from jobs.rules.stages import Stage
 
 
 class Status(StrEnum):
-    QUEUED = "queued"  # Never claimed.
-    IN_PROGRESS = "in_progress"  # Claimed at least once; also while it waits to resume.
-    COMPLETED = "completed"
+    QUEUED = "queued"  # No worker has claimed the job yet.
+    IN_PROGRESS = "in_progress"  # A worker has claimed it at least once. It may be waiting to resume.
+    COMPLETED = "completed"  # Its video can be downloaded. Like the two endings below, this never changes.
     FAILED = "failed"
     CANCELLED = "cancelled"
 
 
 class Phase(StrEnum):
-    WAITING = "waiting"
-    PAUSED = "paused"
-    LOADING = "loading"
-    RENDERING = "rendering"
-    ASSEMBLING = "assembling"
+    """What an unfinished job is doing within its stage."""
+
+    WAITING = "waiting"  # It waits for a worker, or for its back-off to pass.
+    PAUSED = "paused"  # Its batch is paused, so it is not dispatched.
+    LOADING = "loading"  # A GPU worker has claimed it, and gets the model ready.
+    RENDERING = "rendering"  # The worker renders segments, or writes the last ones.
+    ASSEMBLING = "assembling"  # A control worker has claimed it, and joins the segments.
 
 
 @dataclass(frozen=True)
 class Job:
-    # The order of submission.
+    # Jobs are numbered in the order of their submission.
     number: int
     id: str
     plan: Plan
+    # The stored plan has these fields too. Such a job can be shown and cancelled here, but not run or branched.
+    unknown_fields: tuple[str, ...]
     name: str | None
     metadata: dict[str, Any]
     priority: Priority
     request_digest: str
     webhook_url: str | None
-    # The shot that it is, or was, from 1.
+    # In a batch, this is the shot that the job fills or once filled, counted from 1.
     batch_id: str | None
     position: int | None
 
@@ -58,21 +56,21 @@ class Job:
     created_at: float
     completed_at: float | None
 
-    # The queue is also the stage: the model's queue until the last segment commits, then ASSEMBLE_QUEUE.
-    queue: str
-    broker_priority: int
-    # Names the one dispatch that may write to this job. Unset, the job waits to be dispatched, or has ended.
+    stage: Stage
+    # The token names the one attempt that may write to this job. A job without one waits for a slot, or has ended.
     token: str | None
+    # This is set while a worker holds the claim.
     worker: str | None
+    claimant: str | None
     # A paused job is not dispatched.
     paused: bool
-    # Why the current attempt is asked to give the job back: "paused" or "preempted".
+    # This says why the current attempt is asked to give the job back: "paused" or "preempted".
     yield_reason: str | None
 
     attempts: int
-    # Whether the current attempt has committed a segment or a checkpoint.
+    # This is true once the current attempt has committed a segment or a checkpoint.
     progressed: bool
-    # Since the last commit: attempts that crashed, and give-backs for a service or a model.
+    # These count, since the last commit, the attempts that crashed and those after which the job backed off.
     crashes: int
     waits: int
     rewinds: int
@@ -88,23 +86,37 @@ class Job:
     @classmethod
     def from_row(cls, row: Row[Any]) -> "Job":
         columns = row._mapping
-        values = {name: columns[name] for name in cls.__dataclass_fields__}
-        values["plan"] = Plan.model_validate(row.plan)
+        values = {name: columns[name] for name in cls.__dataclass_fields__ if name != "unknown_fields"}
+        values["plan"], values["unknown_fields"] = _read_plan(row.plan)
+        values["stage"] = Stage(row.stage)
         return cls(**values)
+
+    def check_plan_is_known(self) -> None:
+        """Call this before running or copying the plan, which would silently leave its unknown fields out."""
+        if self.unknown_fields:
+            raise PlanTooNew(self.unknown_fields)
 
     @property
     def ended(self) -> bool:
         return self.completed_at is not None
 
 
+def _read_plan(stored: dict[str, Any]) -> tuple[Plan, tuple[str, ...]]:
+    try:
+        return Plan.model_validate(stored), ()
+    except ValidationError as error:
+        unknown = tuple(".".join(map(str, problem["loc"])) for problem in error.errors())
+        return Plan.model_validate(stored, extra="ignore"), unknown
+
+
 @dataclass(frozen=True)
 class Message:
-    """What the broker carries. The token is the Celery task id."""
+    """What the broker carries to one worker's inbox. The token is the Celery task id."""
 
     job_id: str
     token: str
-    queue: str
-    broker_priority: int
+    stage: Stage
+    worker: str
 
 
 @dataclass(frozen=True)
@@ -113,12 +125,12 @@ class Lease:
 
 
 class Usage(BaseModel):
-    """Of a worker's device, since the worker started."""
+    """How much a worker's device has worked since the worker started."""
 
-    # Inside the pipeline, and its share of the last minute.
+    # This is the time inside the pipeline, in all and as a share of the last minute.
     busy_seconds: float = 0
     busy_share: float = 0
-    # By model: the computed steps, and their seconds.
+    # For each model, this holds the number of computed steps and their seconds.
     steps: dict[str, tuple[int, float]] = {}
 
 

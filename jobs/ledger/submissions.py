@@ -12,11 +12,13 @@ from jobs.errors import InvalidRequest
 from jobs.faults import fault_point
 from jobs.ledger.batch_endings import REOPENED, close_if_ended
 from jobs.ledger.database import Database, Now, in_chunks
-from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Phase, Status, gpu_queue
+from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.tables import KEY_HOLDERS, batches, events, jobs, objects, shots
-from jobs.ledger.transitions import cancel_within
+from jobs.ledger.transitions import cancel_within, in_stage
 from jobs.planning.plan import Plan
 from jobs.planning.request import Priority
+from jobs.rules.scheduler import rank_of
+from jobs.rules.stages import Stage
 from jobs.stored import Kind
 
 
@@ -28,7 +30,7 @@ class NewJob:
     priority: Priority
     request_digest: str = ""
     idempotency_key: str | None = None
-    # For a branch: the segments that it shares with the job in its plan's `origin`.
+    # A branch shares this many segments with the job in its plan's `origin`.
     segments_done: int = 0
     batch_id: str | None = None
     position: int | None = None
@@ -48,9 +50,9 @@ def submit(db: Database, new: NewJob, uploaded: Collection[str] = ()) -> Job:
 def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
     """Returns None if the old job has been deleted. With a `batch_id`, the branch becomes the shot at its position."""
     with unless_key_is_taken(new.idempotency_key), db.write() as connection:
-        # The batch before the job, as everywhere.
+        # Every transaction locks a batch before its jobs, so that none can deadlock with another.
         paused = connection.scalar(select(batches.c.paused).where(batches.c.id == new.batch_id).with_for_update())
-        # Locked, so that a delete or a rewind comes wholly before the copy or wholly after it.
+        # The old job is locked, so that a delete or a rewind comes wholly before the copy or wholly after it.
         done = connection.scalar(select(jobs.c.segments_done).where(jobs.c.id == old_id).with_for_update())
         if done is None:
             return None
@@ -60,7 +62,7 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
         job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, done), paused=bool(paused)))
         if new.batch_id:
             shot = (shots.c.batch_id == new.batch_id) & (shots.c.position == new.position)
-            # Nothing would use the take that it displaces. If that is running, its next heartbeat stops it.
+            # The displaced take is of no use any more. If it is running, its next heartbeat stops it.
             cancel_within(connection, jobs.c.id == connection.scalar(select(shots.c.job_id).where(shot)))
             connection.execute(update(shots).where(shot).values(job_id=job.id))
             connection.execute(update(batches).where(batches.c.id == new.batch_id).values(REOPENED))
@@ -69,7 +71,7 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
 
 
 def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]:
-    """In their order, which is the order in which they start. Returns their ids."""
+    """Numbers the jobs in the order given, which is the order in which they start. Returns their ids."""
     ids = [f"video_{uuid.uuid4().hex}" for _ in new_jobs]
     now = connection.scalar(select(Now()))
     for chunk in in_chunks(zip(ids, new_jobs, strict=True)):
@@ -96,7 +98,7 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]
 
 
 def hold_inputs(connection: Connection, keys: Iterable[str], uploaded: Collection[str]) -> None:
-    """Keeps a row that names each object until we commit ours, so that whoever deletes it then sees that one."""
+    """Locks a row that names each object until our rows are committed, so that no object is deleted in between."""
     missing = set(keys) - set(uploaded)
     for table in KEY_HOLDERS:
         for chunk in in_chunks(sorted(missing)):
@@ -131,8 +133,8 @@ def _row(job_id: str, new: NewJob) -> dict[str, Any]:
         "paused": new.paused and not rendered,
         "phase": Phase.PAUSED if new.paused and not rendered else Phase.WAITING,
         "last_event": 1,
-        "queue": ASSEMBLE_QUEUE if rendered else gpu_queue(plan.model),
-        "broker_priority": BROKER_PRIORITIES[new.priority],
+        **in_stage(Stage.ASSEMBLE if rendered else Stage.RENDER, plan.model),
+        "rank": rank_of(new.priority, resumed=False),
         "not_before": 0,
         "work": plan.work,
         "progress": min(99, 100 * plan.start_of(new.segments_done) // plan.num_frames),

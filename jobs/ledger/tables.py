@@ -26,6 +26,8 @@ metadata = MetaData(
     }
 )
 
+_READY = "completed_at IS NULL AND token IS NULL AND NOT paused"
+
 
 def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     # SQLite uses the index only if a query words its condition alike.
@@ -34,18 +36,18 @@ def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -
 
 
 def _number() -> Column[int]:
-    """The order in which rows were made."""
+    """Numbers a table's rows in the order in which they were made."""
     return Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
 
 
-# One row.
+# This table has one row.
 installation = Table(
     "installation",
     metadata,
     Column("id", Text, primary_key=True),
     Column("reconcile_began_at", Double),
     Column("reconciled_at", Double),
-    # Since when reconcile has run without a gap.
+    # Reconcile has run without a gap since this time.
     Column("steady_since", Double),
 )
 
@@ -73,13 +75,18 @@ jobs = Table(
     Column("created_at", Double, nullable=False),
     Column("completed_at", Double),
     Column("last_event", Integer, nullable=False),
-    Column("queue", Text, nullable=False),
-    Column("broker_priority", Integer, nullable=False),
+    Column("stage", Text, nullable=False, server_default="render"),
+    # The model that a worker must serve to run this stage. It is empty for a stage that needs none.
+    Column("stage_model", Text, nullable=False),
+    # Waiting jobs start in the order of their rank, which `rules/scheduler.py` defines, and then of their number.
+    Column("rank", Integer, nullable=False),
+    # A job that is backing off is not dispatched before this time.
     Column("not_before", Double, nullable=False),
     Column("token", Text, unique=True),
     Column("dispatched_at", Double),
-    Column("sent_at", Double),
     Column("claimed_at", Double),
+    # This is drawn for each delivery of a message, so that a repeated claim can be told from a duplicate message.
+    Column("claimant", Text),
     Column("lease_expires_at", Double),
     Column("worker", Text),
     Column("paused", Boolean, nullable=False),
@@ -101,17 +108,10 @@ jobs = Table(
     CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),
     CheckConstraint("lease_expires_at IS NULL OR token IS NOT NULL", name="lease_needs_token"),
     Index("ix_jobs_status", "status", "number"),
-    _partial_index("ix_jobs_unfinished", "queue", "broker_priority", "number", where="completed_at IS NULL"),
-    _partial_index(
-        "ix_jobs_dispatchable",
-        "broker_priority",
-        "number",
-        where="completed_at IS NULL AND token IS NULL AND NOT paused",
-    ),
-    _partial_index(
-        "ix_jobs_in_broker", "queue", "broker_priority", "sent_at", where="token IS NOT NULL AND claimed_at IS NULL"
-    ),
-    _partial_index("ix_jobs_unconfirmed", "number", where="token IS NOT NULL AND sent_at IS NULL"),
+    _partial_index("ix_jobs_unfinished", "stage", "stage_model", "rank", "number", where="completed_at IS NULL"),
+    _partial_index("ix_jobs_ready", "stage", "stage_model", "rank", "number", where=_READY),
+    _partial_index("ix_jobs_urgent", "stage_model", where=f"{_READY} AND priority = 'high'"),
+    _partial_index("ix_jobs_unclaimed", "dispatched_at", where="token IS NOT NULL AND claimed_at IS NULL"),
     _partial_index("ix_jobs_unfinished_in_batch", "batch_id", where="completed_at IS NULL"),
     _partial_index("ix_jobs_ended", "completed_at", where="completed_at IS NOT NULL"),
     _partial_index("ix_jobs_claimed", "claimed_at", where="claimed_at IS NOT NULL"),
@@ -133,16 +133,17 @@ events = Table(
     ),
 )
 
-# Every object of every job, so that delete, rewind and collection each need one query. Jobs may share a key.
+# Objects of all kinds share this table, so that a delete, a rewind and collection each need one query. Jobs may
+# share a key.
 objects = Table(
     "objects",
     metadata,
     Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
     Column("kind", Text, primary_key=True),
     Column("segment", Integer, primary_key=True),
-    # The order of inputs, and of checkpoints within their segment.
+    # This orders a job's inputs, and the checkpoints within a segment.
     Column("part", Integer, primary_key=True, default=0),
-    # Checkpoints only: a digest of all that shaped them.
+    # For a checkpoint, this is a digest of everything that shaped it.
     Column("fingerprint", Text),
     Column("key", Text, nullable=False, index=True),
     Column("size", BigInteger, nullable=False),
@@ -172,17 +173,17 @@ batches = Table(
     Column("paused", Boolean, nullable=False, default=False),
     Column("cancelled", Boolean, nullable=False, default=False),
     Column("warnings", JSON, nullable=False),
-    # No foreign key: a batch outlives its schedule.
+    # This is no foreign key, because a batch outlives its schedule.
     Column("schedule_id", Text, index=True),
     Column("idempotency_key", Text, unique=True),
     Column("request_digest", Text, nullable=False),
     Column("webhook_url", Text),
     Column("created_at", Double, nullable=False),
-    # Null until it is seen that all its jobs have ended.
+    # This is null until a transaction has seen that all the batch's jobs have ended.
     Column("closed_at", Double, index=True),
 )
 
-# A batch's places, and the job that now fills each.
+# Each row is a place in a batch, and names the job that now fills it.
 shots = Table(
     "shots",
     metadata,
@@ -207,7 +208,7 @@ schedules = Table(
     Column("created_at", Double, nullable=False),
 )
 
-# The key makes a second run for one due time impossible.
+# The primary key makes a second run for one due time impossible.
 schedule_runs = Table(
     "schedule_runs",
     metadata,
@@ -231,7 +232,7 @@ KEY_HOLDERS = (files, schedule_inputs, objects)
 speeds = Table(
     "speeds",
     metadata,
-    Column("queue", Text, primary_key=True),
+    Column("model", Text, primary_key=True),
     Column("seconds_per_work", Double, nullable=False),
 )
 
@@ -240,13 +241,30 @@ workers = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("role", Text, nullable=False),
-    # Model id to null, or to the reason why this worker cannot run it.
+    # Each model's id maps to null, or to the reason why this worker cannot run it.
     Column("models", JSON, nullable=False),
     Column("seen_at", Double, nullable=False),
     Column("usage", JSON),
 )
 
-# `webhooks.Webhook` says what each column means. No foreign key: deleting a job must not lose its last webhook.
+# `rules.scheduler.Slot` says what the columns mean. A slot is free while it has no token.
+slots = Table(
+    "slots",
+    metadata,
+    _number(),
+    Column("worker", ForeignKey("workers.name", ondelete="CASCADE"), nullable=False, index=True),
+    Column("stage", Text, nullable=False),
+    Column("token", Text, unique=True),
+    # This is set only while the token's message is on its way to the worker.
+    Column("dispatched_at", Double),
+    Column("held_model", Text),
+    Column("in_a_row", Integer, nullable=False, default=0),
+    Column("misses", Integer, nullable=False, default=0),
+    Column("missed_at", Double),
+)
+
+# `webhooks.Webhook` says what each column means. There is no foreign key to jobs, because deleting a job must not
+# lose its last webhook.
 webhooks = Table(
     "webhooks",
     metadata,

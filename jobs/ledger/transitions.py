@@ -1,8 +1,8 @@
 """Every change of one job's state. `batch_transitions.py` has those of many at once.
 
-Each begins by locking or updating the job's row under a guard, reports whether it landed, and writes its event in
-the same transaction. Whatever an attempt writes is guarded by its token, and every ending or give-back voids that
-token: this is the fence. Callers may repeat any of them after a lost reply.
+Each transition begins by locking or updating the job's row under a guard, reports whether it landed, and writes its
+event in the same transaction. Whatever an attempt writes is guarded by its token, and whatever ends the attempt voids
+that token. This is the fence. A caller whose reply was lost may repeat any transition.
 """
 
 from collections.abc import Mapping
@@ -10,25 +10,31 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
+from jobs.errors import WorkerSilent
 from jobs.faults import fault_point
 from jobs.ledger.batch_endings import close_unless_locked
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import ASSEMBLE_QUEUE, BROKER_PRIORITIES, Job, Lease, Phase, Progress, Status, gpu_queue
-from jobs.ledger.tables import events, jobs, objects
+from jobs.ledger.records import Job, Lease, Phase, Progress, Status
+from jobs.ledger.tables import batches, events, jobs, objects
 from jobs.ledger.tallies import Tally, count
 from jobs.ledger.webhooks import add_webhooks
+from jobs.ledger.workers import occupy_slot
+from jobs.rules.scheduler import rank_of
+from jobs.rules.stages import Stage, model_for
+from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.stored import Kind, StoredObject
 
 MAX_BACK_OFF_SECONDS = 60
-# Storage that keeps losing what it was given must not have one job rendered for ever.
+# Without this limit, a storage that keeps losing objects would have one job rendered for ever.
 MAX_REWINDS = 5
 
+# These values void a job's token, and clear all that belonged to its attempt.
 VOID: dict[str, Any] = dict.fromkeys(
     (
         "token",
         "dispatched_at",
-        "sent_at",
         "claimed_at",
+        "claimant",
         "lease_expires_at",
         "worker",
         "yield_reason",
@@ -40,21 +46,27 @@ VOID: dict[str, Any] = dict.fromkeys(
 _PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0}
 
 
-def claim(db: Database, token: str, worker: str, lease_seconds: float) -> Job | None:
-    """Starts the attempt, unless the token is void or another copy of the message came first."""
+def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: float) -> Job | None:
+    """Starts the attempt, unless the token is void or another copy of the message came first.
+
+    The same `claimant` gets the job again, so a claim whose reply was lost can be repeated.
+    """
     with db.write() as connection:
-        job = _lock(connection, (jobs.c.token == token) & jobs.c.claimed_at.is_(None))
-        if job is None:
-            return None
+        job = _lock(connection, jobs.c.token == token)
+        if job is None or job.worker is not None:
+            return job if job and job.claimant == claimant else None
+        occupy_slot(connection, token, model_for(job.stage, job.plan.model))
         values = {
             "status": Status.IN_PROGRESS,
+            "rank": rank_of(job.priority, resumed=True),
             "worker": worker,
+            "claimant": claimant,
             "claimed_at": Now(),
             "lease_expires_at": Now() + lease_seconds,
             "progressed": False,
             "wait_reason": None,
         }
-        if job.queue == ASSEMBLE_QUEUE:
+        if job.stage == Stage.ASSEMBLE:
             return _change(connection, job, values | {"phase": Phase.ASSEMBLING}, "assembly.started", worker=worker)
         values |= {"phase": Phase.LOADING, "attempts": job.attempts + 1}
         details = {"worker": worker, "attempt": job.attempts + 1, "from_segment": job.segments_done}
@@ -64,7 +76,7 @@ def claim(db: Database, token: str, worker: str, lease_seconds: float) -> Job | 
 def renew_lease(
     db: Database, token: str, lease_seconds: float, progress: Progress, wait_reason: str | None
 ) -> Lease | None:
-    """None if the token is void. An expired lease can be renewed until the job is rescued."""
+    """Returns None if the token is void. An expired lease can be renewed until the job is rescued."""
     values = {"lease_expires_at": Now() + lease_seconds, "wait_reason": wait_reason, **_report(progress)}
     with db.write() as connection:
         row = connection.execute(
@@ -74,7 +86,7 @@ def renew_lease(
 
 
 def start_rendering(db: Database, token: str) -> bool:
-    """From here on, a crash counts against the job."""
+    """Notes that the model is loaded. From here on, a lease that runs out counts as a crash of the job."""
     with db.write() as connection:
         return bool(connection.execute(update(jobs).where(_held_by(token)).values(phase=Phase.RENDERING)).rowcount)
 
@@ -82,7 +94,7 @@ def start_rendering(db: Database, token: str) -> bool:
 def commit_segment(
     db: Database, token: str, index: int, stored: Mapping[Kind, StoredObject], progress: Progress
 ) -> bool:
-    """The last segment also hands the job on to assembly."""
+    """Adds a segment to the job. The last one also moves the job on to the assemble stage."""
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is None or job.segments_done != index:
@@ -93,13 +105,13 @@ def commit_segment(
             connection.execute(insert(objects).values(job_id=job.id, kind=kind, segment=index, **vars(item)))
         values = {"segments_done": index + 1, **_PROGRESSED, **_report(progress)}
         if index + 1 == job.plan.segments_total:
-            values |= {**VOID, "queue": ASSEMBLE_QUEUE, "phase": Phase.WAITING, "wait_reason": None, "paused": False}
+            values |= _waiting(paused=False) | in_stage(Stage.ASSEMBLE, job.plan.model)
         _change(connection, job, values, "segment.committed", index=index)
         return True
 
 
 def commit_checkpoint(db: Database, token: str, segment: int, part: int, fingerprint: str, item: StoredObject) -> bool:
-    """Replaces this part and all later ones, which followed from other outputs."""
+    """Adds a checkpoint. It replaces any with this or a later part number, which followed from other outputs."""
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is None or job.segments_done != segment:
@@ -111,78 +123,29 @@ def commit_checkpoint(db: Database, token: str, segment: int, part: int, fingerp
         return True
 
 
-def rewind(db: Database, token: str, segment: int, cause: str) -> bool:
-    """Drops a damaged segment and all later ones, and gives the job back to render them again."""
-    with db.write() as connection:
-        job = _lock(connection, _held_by(token))
-        if job is None:
-            return False
-        if job.rewinds >= MAX_REWINDS:
-            advice = "Check the storage, and that every process has the same LONGTAKE_STORAGE_URL."
-            _end(connection, job, Status.FAILED, "storage_damaged", f"Stored data keeps getting lost. {cause} {advice}")
-            return True
-        rendered = (objects.c.job_id == job.id) & (objects.c.kind != Kind.INPUT)
-        connection.execute(delete(objects).where(rendered, objects.c.segment >= segment))
-        values = {"segments_done": segment, "rewinds": job.rewinds + 1, "queue": gpu_queue(job.plan.model)}
-        _change(connection, job, _resume(job, cause) | values, "segments.rewound", index=segment, message=cause)
-        return True
-
-
-def give_back(db: Database, token: str, reason: str, cause: str | None = None, *, back_off: bool = False) -> bool:
-    """Ends the attempt through no fault of the job's."""
-    with db.write() as connection:
-        job = _lock(connection, _held_by(token))
-        if job is None:
-            return False
-        values = _resume(job, cause)
-        if back_off:
-            values |= {"waits": job.waits + 1, "not_before": Now() + min(2**job.waits, MAX_BACK_OFF_SECONDS)}
-        reason = job.yield_reason or reason if reason == "yield" else reason
-        _cut_short(connection, job, values, reason, cause)
-        return True
-
-
-def record_out_of_memory(db: Database, token: str, cause: str) -> bool:
-    with db.write() as connection:
-        job = _lock(connection, _held_by(token))
-        if job is None:
-            return False
-        if job.low_memory:
-            advice = "Ask for a smaller size, or use a GPU with more memory."
-            _end(
-                connection,
-                job,
-                Status.FAILED,
-                "out_of_memory",
-                f"Out of memory, in low-memory mode too. {advice} ({cause})",
-            )
-        else:
-            values = _resume(job, "Out of memory; trying again in low-memory mode.") | {"low_memory": True}
-            _cut_short(connection, job, values, "out_of_memory", cause)
-        return True
-
-
-def record_crash(db: Database, token: str, cause: str, max_crashes: int) -> bool:
+def settle(db: Database, token: str, verdict: Verdict) -> bool:
+    """Ends an attempt that was cut short, as the table of errors has decided."""
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is not None:
-            _crash(connection, job, "crash", cause, max_crashes)
+            _carry_out(connection, job, verdict)
         return job is not None
 
 
 def rescue_expired(db: Database, max_crashes: int) -> dict[str, str]:
-    """Takes their jobs from attempts whose lease ran out. Returns the tokens that it voided, by job."""
+    """Ends the attempts whose lease has run out. Returns the token that it voided for each job."""
     expired = select(jobs).where(jobs.c.claimed_at.is_not(None), jobs.c.lease_expires_at < Now())
     with db.write() as connection:
         rows = connection.execute(expired.order_by(jobs.c.number).limit(500).with_for_update(skip_locked=True)).all()
-        for row in rows:
-            _crash(connection, Job.from_row(row), "lease_expired", f"Worker {row.worker} went silent.", max_crashes)
+        for job in map(Job.from_row, rows):
+            situation = Situation(job.stage, max_crashes, loading=job.phase == Phase.LOADING, low_memory=job.low_memory)
+            _carry_out(connection, job, judge(WorkerSilent(f"Worker {job.worker} went silent."), situation))
         return {row.id: row.token for row in rows}
 
 
 def complete(db: Database, token: str, video: StoredObject) -> bool:
     with db.write() as connection:
-        job = _lock(connection, _held_by(token) & (jobs.c.queue == ASSEMBLE_QUEUE))
+        job = _lock(connection, _held_by(token) & (jobs.c.stage == Stage.ASSEMBLE))
         if job is None:
             return False
         fault_point("ledger.complete", job=job.id)
@@ -191,18 +154,11 @@ def complete(db: Database, token: str, video: StoredObject) -> bool:
         return True
 
 
-def fail(db: Database, token: str, code: str, message: str) -> bool:
-    with db.write() as connection:
-        job = _lock(connection, _held_by(token))
-        if job is not None:
-            _end(connection, job, Status.FAILED, code, message)
-        return job is not None
-
-
 def cancel(db: Database, job_id: str) -> str | None:
-    """Returns the token that it voided, if any, for the caller to revoke."""
+    """Returns the token of the attempt that was running, if any, for the caller to revoke."""
     with db.write() as connection:
-        return cancel_within(connection, jobs.c.id == job_id)
+        job = cancel_within(connection, jobs.c.id == job_id)
+        return job.token if job and job.worker else None
 
 
 def cancel_by_token(db: Database, token: str) -> bool:
@@ -210,12 +166,12 @@ def cancel_by_token(db: Database, token: str) -> bool:
         return cancel_within(connection, jobs.c.token == token) is not None
 
 
-def cancel_within(connection: Connection, guard: ColumnElement[bool]) -> str | None:
+def cancel_within(connection: Connection, guard: ColumnElement[bool]) -> Job | None:
+    """Returns the job as it was before, or None if no unfinished job matches."""
     job = _lock(connection, guard)
-    if job is None:
-        return None
-    _end(connection, job, Status.CANCELLED)
-    return job.token
+    if job is not None:
+        _end(connection, job, Status.CANCELLED)
+    return job
 
 
 def remove(db: Database, job_id: str) -> list[str] | None:
@@ -227,6 +183,10 @@ def remove(db: Database, job_id: str) -> list[str] | None:
         keys = list(connection.scalars(select(objects.c.key).where(objects.c.job_id == job_id)))
         connection.execute(delete(jobs).where(ended))
         return keys
+
+
+def in_stage(stage: Stage, model_id: str) -> dict[str, Any]:
+    return {"stage": stage, "stage_model": model_for(stage, model_id)}
 
 
 def ending(status: Status) -> dict[str, Any]:
@@ -264,29 +224,55 @@ def _end(connection: Connection, job: Job, status: Status, code: str | None = No
         close_unless_locked(connection, job.batch_id)
 
 
-def _crash(connection: Connection, job: Job, reason: str, cause: str, max_crashes: int) -> None:
-    counts = not job.progressed and (job.phase != Phase.LOADING or job.low_memory)
-    crashes = job.crashes + counts
-    if counts and crashes >= max_crashes:
-        advice = "Try a smaller size or another seed, and read the worker's log."
-        message = f"{crashes} attempts in a row crashed without progress. {advice} The last one: {cause}"
-        count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.plan.model, reason)])
-        _end(connection, job, Status.FAILED, "worker_crashed", message)
-    else:
-        _cut_short(connection, job, _resume(job, cause) | {"crashes": crashes}, reason, cause)
+def _carry_out(connection: Connection, job: Job, verdict: Verdict) -> None:
+    match verdict.action:
+        case Action.CANCEL:
+            _end(connection, job, Status.CANCELLED)
+        case Action.FAIL:
+            _end(connection, job, Status.FAILED, verdict.reason, verdict.message)
+        case Action.REWIND:
+            _rewind(connection, job, verdict.segment, verdict.message)
+        case Action.RESUME | Action.RESUME_IN_LOW_MEMORY:
+            _give_back(connection, job, verdict)
 
 
-def _cut_short(connection: Connection, job: Job, values: Mapping[str, Any], reason: str, cause: str | None) -> None:
-    _change(connection, job, values, "attempt.ended", reason=reason, message=cause)
+def _give_back(connection: Connection, job: Job, verdict: Verdict) -> None:
+    """Lets the job wait for another attempt, unless this was one crash too many."""
+    reason = (job.yield_reason or "yield") if verdict.reason == "yield" else verdict.reason
     count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.plan.model, reason)])
+    values = _waiting(paused=job.paused, reason=verdict.message)
+    if verdict.crash_limit is not None and not job.progressed:
+        values["crashes"] = crashes = job.crashes + 1
+        if crashes >= verdict.crash_limit:
+            advice = "Try a smaller size or another seed, and read the worker's log."
+            message = f"{crashes} attempts in a row crashed without progress. {advice} The last one: {verdict.message}"
+            _end(connection, job, Status.FAILED, "worker_crashed", message)
+            return
+    if verdict.back_off:
+        values |= {"waits": job.waits + 1, "not_before": Now() + min(2**job.waits, MAX_BACK_OFF_SECONDS)}
+    if verdict.action == Action.RESUME_IN_LOW_MEMORY:
+        values |= {"low_memory": True, "wait_reason": "Out of memory; trying again in low-memory mode."}
+    _change(connection, job, values, "attempt.ended", reason=reason, message=verdict.message)
 
 
-def _resume(job: Job, cause: str | None) -> dict[str, Any]:
-    return VOID | {
-        "phase": Phase.PAUSED if job.paused else Phase.WAITING,
-        "wait_reason": cause,
-        "broker_priority": BROKER_PRIORITIES[job.priority] - 2,
-    }
+def _rewind(connection: Connection, job: Job, segment: int, cause: str | None) -> None:
+    """Drops a damaged segment and all later ones, so that the job renders them again."""
+    if job.rewinds >= MAX_REWINDS:
+        advice = "Check the storage, and that every process has the same LONGTAKE_STORAGE_URL."
+        _end(connection, job, Status.FAILED, "storage_damaged", f"Stored data keeps getting lost. {cause} {advice}")
+        return
+    rendered = (objects.c.job_id == job.id) & (objects.c.kind != Kind.INPUT)
+    connection.execute(delete(objects).where(rendered, objects.c.segment >= segment))
+    # A pause spares a job that is only left to assemble, so the job's own row does not tell. A pause that comes
+    # later waits for this job's lock, and then finds it in the render stage.
+    paused = bool(connection.scalar(select(batches.c.paused).where(batches.c.id == job.batch_id)))
+    values = _waiting(paused=paused, reason=cause) | in_stage(Stage.RENDER, job.plan.model)
+    values |= {"segments_done": segment, "rewinds": job.rewinds + 1}
+    _change(connection, job, values, "segments.rewound", index=segment, message=cause)
+
+
+def _waiting(*, paused: bool, reason: str | None = None) -> dict[str, Any]:
+    return VOID | {"paused": paused, "phase": Phase.PAUSED if paused else Phase.WAITING, "wait_reason": reason}
 
 
 def _report(progress: Progress) -> dict[str, Any]:

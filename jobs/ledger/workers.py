@@ -1,23 +1,39 @@
-"""Which workers are alive, and what they can run."""
+"""Which workers are alive, what they can run, and whether their slots are free.
 
+Dispatch fills a slot with a token, and the slot stays full until its worker says otherwise. A job's own row could not
+tell this: a cancelled job has lost its token, while its worker may still be loading a model for minutes.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any
 
-from sqlalchemy import delete, insert, select, update
+from sqlalchemy import Connection, bindparam, case, delete, insert, select, update
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import Usage
-from jobs.ledger.tables import jobs, workers
+from jobs.ledger.tables import jobs, slots, workers
+from jobs.rules.stages import SLOTS, Role
 
-FORGET_AFTER_SECONDS = 86_400
-
-Role = Literal["gpu", "control"]
+_FREE = update(slots).where(slots.c.token == bindparam("held")).values(token=None, dispatched_at=None)
+_OCCUPY = (
+    update(slots)
+    .where(slots.c.token == bindparam("held"))
+    .values(
+        dispatched_at=None,
+        misses=0,
+        held_model=bindparam("model"),
+        in_a_row=case((slots.c.held_model == bindparam("model"), slots.c.in_a_row + 1), else_=1),
+    )
+)
 
 
 @dataclass(frozen=True)
 class Worker:
     name: str
     role: Role
+    # Each model's id maps to None, or to the reason why this worker cannot run it now.
     models: dict[str, str | None]
     seen_at: float
     usage: Usage
@@ -29,31 +45,66 @@ class Worker:
 
 def report_worker(
     db: Database, name: str, role: Role, models: dict[str, str | None], usage: Usage | None = None
-) -> None:
+) -> bool:
+    """Returns True if the worker is new, in which case it now has free slots."""
     values = {"role": role, "models": models, "seen_at": Now(), "usage": usage.model_dump() if usage else {}}
     with db.write() as connection:
-        if not connection.execute(update(workers).where(workers.c.name == name).values(values)).rowcount:
-            connection.execute(delete(workers).where(workers.c.seen_at < Now() - FORGET_AFTER_SECONDS))
-            connection.execute(insert(workers).values(name=name, **values))
+        if connection.execute(update(workers).where(workers.c.name == name).values(values)).rowcount:
+            return False
+        connection.execute(insert(workers).values(name=name, **values))
+        connection.execute(insert(slots), [{"worker": name, "stage": stage} for stage in SLOTS[role]])
+        return True
 
 
-def forget_worker(db: Database, name: str) -> None:
+def occupy_slot(connection: Connection, token: str, model_id: str) -> None:
+    """Notes, as part of a claim, that the slot's message has arrived."""
+    connection.execute(_OCCUPY, {"held": token, "model": model_id})
+
+
+def free_slot(db: Database, token: str, *, lost_model: bool = False, prefer_others: bool = False) -> None:
+    values: dict[str, Any] = {"held_model": None} if lost_model else {}
+    values |= {"misses": 1, "missed_at": Now()} if prefer_others else {}
     with db.write() as connection:
-        connection.execute(delete(workers).where(workers.c.name == name))
+        connection.execute(_FREE.values(values) if values else _FREE, {"held": token})
+
+
+def free_unclaimed_slot(db: Database, token: str) -> None:
+    """Frees the slot of a message that claimed nothing, unless another copy of that message is running in it."""
+    with db.write() as connection:
+        connection.execute(_FREE.where(slots.c.dispatched_at.is_not(None)), {"held": token})
+
+
+def claimed_tokens(db: Database, name: str) -> list[str]:
+    """Returns the tokens that this worker has claimed and that still fill its slots."""
+    own = select(slots.c.token).where(slots.c.worker == name, slots.c.token.is_not(None))
+    with db.read() as connection:
+        return list(connection.scalars(own.where(slots.c.dispatched_at.is_(None))))
+
+
+def close_slots(db: Database, names: Collection[str]) -> list[str]:
+    """These workers get no more jobs. Returns the tokens that their slots held."""
+    with db.write() as connection:
+        closed = connection.scalars(delete(slots).where(slots.c.worker.in_(names)).returning(slots.c.token))
+        return [token for token in closed if token]
+
+
+def forget_workers(db: Database, names: Collection[str]) -> None:
+    with db.write() as connection:
+        connection.execute(delete(workers).where(workers.c.name.in_(names)))
+
+
+def silent_workers(db: Database, seconds: float) -> list[str]:
+    with db.read() as connection:
+        return list(connection.scalars(select(workers.c.name).where(workers.c.seen_at <= Now() - seconds)))
 
 
 def live_workers(db: Database, within_seconds: float) -> list[Worker]:
+    held = defaultdict(list)
     with db.read() as connection:
-        running = connection.execute(select(jobs.c.id, jobs.c.worker).where(jobs.c.claimed_at.is_not(None))).all()
+        for job in connection.execute(select(jobs.c.id, jobs.c.worker).where(jobs.c.claimed_at.is_not(None))):
+            held[job.worker].append(job.id)
         rows = connection.execute(select(workers).where(workers.c.seen_at > Now() - within_seconds).order_by("name"))
         return [
-            Worker(
-                row.name,
-                row.role,
-                row.models,
-                row.seen_at,
-                Usage.model_validate(row.usage or {}),
-                [job.id for job in running if job.worker == row.name],
-            )
+            Worker(row.name, row.role, row.models, row.seen_at, Usage.model_validate(row.usage or {}), held[row.name])
             for row in rows
         ]

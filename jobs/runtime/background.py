@@ -35,18 +35,27 @@ def repeat(name: str, call: Callable[[], object], pause_seconds: float) -> None:
 
 
 class Errands:
-    """Calls that must not hold up their caller, run in order. Reconcile makes up for any that is dropped."""
+    """Runs, in order, the calls that must not hold up their caller. Reconcile makes up for any that is dropped."""
 
     def __init__(self) -> None:
         self._queue: queue.Queue[tuple[Callable[[], object], bool] | None] = queue.Queue(MAX_ERRANDS)
+        self._waiting_once: set[Callable[[], object]] = set()
         self._thread = threading.Thread(target=self._run, name="errands", daemon=True)
         self._thread.start()
 
     def add(self, call: Callable[[], object], *, insist: bool = False) -> None:
+        """With `insist`, the call is repeated for as long as a service is unavailable."""
         try:
             self._queue.put_nowait((call, insist))
         except queue.Full:
+            self._waiting_once.discard(call)
             log.warning("Too many errands wait for the database or the broker; dropping one.")
+
+    def add_once(self, call: Callable[[], object]) -> None:
+        """Adds nothing if the same call is waiting already, so that a burst of requests shares one run."""
+        if call not in self._waiting_once:
+            self._waiting_once.add(call)
+            self.add(call)
 
     def close(self, seconds: float) -> None:
         if not self._queue.full():
@@ -56,5 +65,6 @@ class Errands:
     def _run(self) -> None:
         while errand := self._queue.get():
             call, insist = errand
+            self._waiting_once.discard(call)
             while not try_call(call) and insist:
                 time.sleep(0.5)

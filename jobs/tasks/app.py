@@ -5,28 +5,35 @@ from typing import Any
 from celery import Celery, signals
 
 from jobs.logs import set_up_logging
+from jobs.rules.stages import Stage
 from jobs.settings import Settings, load_settings
 
-RENDER_TASK = "longtake.render"
-ASSEMBLE_TASK = "longtake.assemble"
-COLLECT_TASK = "longtake.collect"
-RECONCILE_TICK = "longtake.reconcile"
+# Beat's ticks for reconcile, for schedules and for collection each have a queue of their own.
 TICK_QUEUE = "control"
-SCHEDULE_TICK = "longtake.schedules"
 SCHEDULE_QUEUE = "schedules"
+COLLECT_QUEUE = "collect"
 
-# Without it, a frozen Redis blocks a publish for over 25 s.
+# Without this timeout, a frozen Redis blocks a publish for over 25 s.
 SOCKET_SECONDS = 2
+
+
+def task_of(stage: Stage) -> str:
+    return f"longtake.{stage}"
+
+
+def inbox_of(worker: str) -> str:
+    """Returns the name of the broker's queue that only this worker consumes."""
+    return f"inbox.{worker}"
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]
 def _keep_our_logging(**_: Any) -> None:
-    """With a receiver, Celery sets up none of its own. This also runs in a worker's child."""
+    """Celery sets up no logging of its own while this signal has a receiver. This also runs in a worker's child."""
     set_up_logging(load_settings())
 
 
 def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
-    """A publisher gives up at once, since reconcile sends what it could not. A consumer reconnects for ever."""
+    """A publisher gives up at once, because the next dispatch tries again. A consumer reconnects for ever."""
     app = Celery("longtake", set_as_current=not publisher)
     app.conf.update(
         accept_content=["json"],
@@ -48,10 +55,10 @@ def make_app(settings: Settings, *, publisher: bool = False) -> Celery:
             "socket_timeout": SOCKET_SECONDS,
             "socket_connect_timeout": SOCKET_SECONDS,
             "socket_keepalive": True,
-            "priority_steps": list(range(10)),
-            "queue_order_strategy": "jobs.tasks.queue_order:LastUsedFirst",
+            # The database holds the order, so one Redis list for each queue is enough.
+            "priority_steps": [0],
         }
-        # Early ack, and leases in SQL: with late ack, Redis hands a long task to a second worker.
+        # Tasks are acknowledged early, because with late ack Redis hands a long task to a second worker.
         app.conf.update(broker_url=settings.redis_url, worker_disable_prefetch=True)
     else:
         folder = settings.broker_folder

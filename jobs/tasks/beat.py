@@ -6,23 +6,20 @@ from typing import Any
 
 from celery.beat import Scheduler
 
-from jobs.ledger.records import ASSEMBLE_QUEUE
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
-from jobs.tasks.app import COLLECT_TASK, RECONCILE_TICK, SCHEDULE_QUEUE, SCHEDULE_TICK, TICK_QUEUE, make_app
-from jobs.tasks.dispatch import Dispatcher
-
-LOWEST_PRIORITY = 9
+from jobs.tasks.app import COLLECT_QUEUE, SCHEDULE_QUEUE, TICK_QUEUE, make_app
+from jobs.tasks.broker import Broker
 
 
 def run_beat(services: Services) -> None:
     settings = services.settings
-    dispatcher = Dispatcher(settings, services.db)
+    broker = Broker(settings)
 
-    def send(entry: Any) -> None:
-        # One waiting tick is as good as many, and unlike an expiry this needs no clocks that agree.
-        if entry.task == COLLECT_TASK or dispatcher.queue_length(entry.options["queue"]) == 0:
-            dispatcher.send_task(entry.task, **entry.options)
+    def tick(queue: str) -> None:
+        # One waiting tick is as good as many. Unlike an expiry, this check needs no clocks that agree.
+        if broker.queue_length(queue) == 0:
+            broker.send_tick(queue)
         services.show_health()
 
     class Ticker(Scheduler):  # type: ignore[misc]
@@ -30,25 +27,16 @@ def run_beat(services: Services) -> None:
         producer = None
 
         def apply_entry(self, entry: Any, producer: None = None) -> None:
-            try_call(partial(send, entry))
+            try_call(partial(tick, entry.name))
 
-    app = make_app(settings)
-    due_now = {"last_run_at": datetime.fromtimestamp(0, UTC)}
-    app.conf.beat_schedule = {
-        "reconcile": due_now
-        | {"task": RECONCILE_TICK, "schedule": settings.reconcile_seconds, "options": {"queue": TICK_QUEUE}},
-        "schedules": due_now
-        | {"task": SCHEDULE_TICK, "schedule": settings.reconcile_seconds, "options": {"queue": SCHEDULE_QUEUE}},
-        "collect": due_now
-        | {
-            "task": COLLECT_TASK,
-            "schedule": settings.collect_seconds,
-            "options": {
-                "queue": ASSEMBLE_QUEUE,
-                "priority": LOWEST_PRIORITY,
-                "expires": max(600, settings.collect_seconds),
-            },
-        },
+    intervals = {
+        TICK_QUEUE: settings.reconcile_seconds,
+        SCHEDULE_QUEUE: settings.reconcile_seconds,
+        COLLECT_QUEUE: settings.collect_seconds,
     }
-    app.conf.result_expires = None  # Or beat adds a task of its own.
+    app, long_ago = make_app(settings), datetime.fromtimestamp(0, UTC)
+    app.conf.beat_schedule = {
+        queue: {"task": queue, "schedule": seconds, "last_run_at": long_ago} for queue, seconds in intervals.items()
+    }
+    app.conf.result_expires = None  # With an expiry, beat would add a task of its own to clean results up.
     app.Beat(scheduler_cls=Ticker, quiet=True).run()

@@ -9,9 +9,7 @@ from flower.views.monitor import Metrics
 from tornado.web import HTTPError, authenticated
 
 from jobs.addresses import foreign_header, is_loopback
-from jobs.catalog.entries import load_catalog
 from jobs.errors import ConfigurationError
-from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
 from jobs.settings import Settings
 from jobs.tasks.app import make_app
 
@@ -21,19 +19,16 @@ USER = "longtake"
 def run_flower(settings: Settings, host: str, port: int) -> None:
     """Whoever reaches Flower can cancel any job, and stop any worker."""
     if settings.flower_password:
-        # Not as a flag, since any user can read a command line.
+        # The password is not passed as a flag, because any user can read a command line.
         os.environ["FLOWER_BASIC_AUTH"] = f"{USER}:{settings.flower_password}"
         Metrics.get = authenticated(Metrics.get)
     elif is_loopback(host):
-        # In place of its API's own check, which would turn the Terminate button off.
+        # This replaces Flower's own check of its API, which without a password turns the Terminate button off.
         BaseHandler.prepare = BaseApiHandler.prepare = _refuse_web_pages
     else:
         raise ConfigurationError(
             f"Set LONGTAKE_FLOWER_PASSWORD to serve on {host}. Without it, only loopback is allowed."
         )
-    # By itself it would show only the queues of the workers that were up when it started.
-    queues = [*map(gpu_queue, load_catalog(settings.models)), ASSEMBLE_QUEUE]
-    BaseHandler.get_active_queue_names = lambda _: queues
     make_app(settings).start(["flower", f"--address={host}", f"--port={port}"])
 
 

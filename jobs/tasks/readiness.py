@@ -2,9 +2,9 @@
 
 from jobs.errors import LongtakeError
 from jobs.ledger.installation import seconds_since_reconcile
-from jobs.ledger.queries import queues_with_work
-from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
+from jobs.ledger.queries import models_with_work
 from jobs.ledger.workers import live_workers
+from jobs.rules.stages import Stage, queue_name
 from jobs.runtime.services import Services
 
 
@@ -19,8 +19,9 @@ def check_workers(services: Services) -> None:
     workers = live_workers(services.db, services.settings.lease_seconds)
     if not any(worker.role == "control" for worker in workers):
         raise LongtakeError("No control worker is alive.")
-    served = {gpu_queue(model_id) for worker in workers for model_id in worker.models if worker.serves(model_id)}
-    if unserved := set(queues_with_work(services.db)) - served - {ASSEMBLE_QUEUE}:
-        raise LongtakeError(f"Jobs wait in {', '.join(sorted(unserved))}, which no live worker serves.")
+    served = {model_id for worker in workers for model_id in worker.models if worker.serves(model_id)}
+    if unserved := set(models_with_work(services.db)) - served:
+        queues = sorted(queue_name(Stage.RENDER, model_id) for model_id in unserved)
+        raise LongtakeError(f"Jobs wait in {', '.join(queues)}, which no live worker serves.")
     if not served:
         raise LongtakeError("No live worker serves a model.")

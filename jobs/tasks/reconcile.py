@@ -1,13 +1,14 @@
-"""Makes the broker and the workers agree with the database. Safe to run twice at once."""
+"""Repairs whatever a dead process or a lost message has left undone. Two runs at once do no harm."""
 
 import logging
-import time
 
-from jobs.ledger import messages, transitions
+from jobs.ledger import transitions, workers
 from jobs.ledger.batch_endings import close_ended_batches
 from jobs.ledger.installation import begin_reconcile, finish_reconcile
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
+
+FORGET_WORKER_SECONDS = 86_400
 
 log = logging.getLogger(__name__)
 
@@ -19,14 +20,10 @@ def reconcile(services: Services, dispatcher: Dispatcher) -> None:
     if steady_seconds >= settings.lease_seconds:
         for job_id, token in transitions.rescue_expired(db, settings.max_crashes).items():
             log.warning("Job %s: rescued from attempt %s, whose lease expired.", job_id, token)
-            dispatcher.revoke(token)
+            dispatcher.broker.revoke(token)
+        if gone := workers.silent_workers(db, FORGET_WORKER_SECONDS):
+            dispatcher.forget_workers(gone)
     close_ended_batches(db)
-    empty = [queue for queue in messages.queues_with_messages(db) if dispatcher.queue_length(queue) == 0]
-    if lost := messages.lost_messages(db, empty, grace_seconds=min(5, settings.lease_seconds)):
-        log.warning("Sending %d messages again.", len(lost))
-        dispatcher.send(lost)
-    deadline = time.monotonic() + settings.reconcile_seconds
-    while dispatcher.dispatch() and time.monotonic() < deadline:
-        pass
-    dispatcher.make_room()
+    dispatcher.withdraw_overdue()
+    dispatcher.dispatch()
     finish_reconcile(db)

@@ -10,9 +10,9 @@ from jobs.runtime.background import try_call
 
 
 def on_ticks(app: Celery, queue: str, call: Callable[[], object]) -> None:
-    """For a thread of its own, not a place in the pool, so that a tick never waits behind an assembly.
+    """Makes the call on each tick. Run this on a thread of its own, so that a tick never waits behind an assembly.
 
-    Returns after a silence, since the connection may be dead without knowing it.
+    It returns after a silence, because the connection may have died unnoticed.
     """
     try:
         with app.connection_for_read() as connection, connection.SimpleQueue(queue, no_ack=True) as ticks:

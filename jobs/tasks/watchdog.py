@@ -3,13 +3,15 @@
 import logging
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import psutil
 
-from jobs.attempt.flags import Activity, Flags, StopReason
+from jobs.attempt.flags import Activity, Flags
+from jobs.errors import Bystander, LongtakeError, ProcessLost, ServiceError
 from jobs.ledger import transitions
+from jobs.rules.verdicts import judge
 from jobs.runtime.background import Errands
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
@@ -21,6 +23,8 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class _Clock:
+    """Counts the seconds since an attempt last showed life, and since it was told to stop."""
+
     stamp: int
     silent: float = 0
     told_to_stop: float = 0
@@ -37,58 +41,58 @@ class Watchdog:
 
     def do_round(self) -> None:
         now = time.monotonic()
-        # Capped, so that time for which the whole worker was frozen or asleep is not held against the child.
+        # The time is capped, so that a while in which the whole worker was frozen is not held against the child.
         elapsed, self._last_round = min(now - self._last_round, 10 * ROUND_SECONDS), now
         activities = self._flags.activities()
         self._clocks = {activity: self._clocks.get(activity, _Clock(stamp)) for activity, stamp in activities.items()}
         for activity, clock in self._clocks.items():
-            stop = self._flags.stop_reason(activity.token)
             clock.silent = clock.silent + elapsed if clock.stamp == activities[activity] else 0
             clock.stamp = activities[activity]
-            clock.told_to_stop += elapsed if stop else 0
+            clock.told_to_stop += elapsed if self._flags.stop_reason(activity.token) else 0
+        for activity, clock in self._clocks.items():
             if not _is_alive(activity.pid):
-                self._end(activity, "The worker's process died. If it ran out of RAM, the system's log says so.", stop)
-            elif cause := self._missed_deadline(activity, clock):
-                self._end(activity, cause, stop, services_fault=activity.doing == "waiting")
+                died = "The worker's process died. If it ran out of RAM, the system's log says so."
+                self._settle(activity, ProcessLost(died))
+            elif error := self._missed_deadline(activity, clock):
+                self._give_up(activity, error)
+                return
 
-    def _missed_deadline(self, activity: Activity, clock: _Clock) -> str | None:
+    def _missed_deadline(self, activity: Activity, clock: _Clock) -> LongtakeError | None:
         settings = self._services.settings
-        if activity.doing == "loading":
-            # A cancel waits for the load, which the next job needs. A shutdown has no use for it.
-            if self._flags.draining:
-                return "The worker is shutting down."
-            return f"Loading took over {settings.load_seconds:g} s." if clock.silent > settings.load_seconds else None
-        if activity.doing == "compiling" and not self._flags.draining:
-            return f"Compiling took over {settings.load_seconds:g} s." if clock.silent > settings.load_seconds else None
+        if activity.doing == "loading" and self._flags.draining:
+            return ProcessLost("The worker is shutting down.")
+        if activity.doing in ("loading", "compiling") and not self._flags.draining:
+            # A cancel does not cut these short, because the next job needs their result.
+            too_long = ProcessLost(f"{activity.doing.capitalize()} took over {settings.load_seconds:g} s.")
+            return too_long if clock.silent > settings.load_seconds else None
         if clock.told_to_stop > settings.stop_seconds:
-            return f"The worker's process did not stop within {settings.stop_seconds:g} s."
-        if clock.silent > settings.step_seconds:
-            what = "The database or the storage gave no answer" if activity.doing == "waiting" else "A step hung"
-            return f"{what} for {settings.step_seconds:g} s."
-        return None
+            return ProcessLost(f"The worker's process did not stop within {settings.stop_seconds:g} s.")
+        if clock.silent <= settings.step_seconds:
+            return None
+        if activity.doing == "waiting":
+            return ServiceError("database or the storage", f"it gave no answer for {settings.step_seconds:g} s.")
+        return ProcessLost(f"A step hung for {settings.step_seconds:g} s.")
 
-    def _end(self, activity: Activity, cause: str, stop: StopReason | None, *, services_fault: bool = False) -> None:
-        log.warning("Job %s: %s", activity.job_id, cause)
-        with suppress(psutil.NoSuchProcess):
-            psutil.Process(activity.pid).kill()
-        db, token = self._services.db, activity.token
-        # A load in low-memory mode is one job's wish. If that kills the process, the other jobs keep their model.
-        models_fault = activity.doing == "loading" and not activity.low_memory
-        if models_fault and not self._flags.draining:
-            cause = f"Cannot load {activity.model}. {cause}"
-            self._flags.mark_unavailable(activity.model, cause)
-        if stop == StopReason.REVOKED:
-            transition = partial(transitions.cancel_by_token, db, token)
-        elif stop == StopReason.YIELD:
-            transition = partial(transitions.give_back, db, token, "yield")
-        elif models_fault:
-            transition = partial(transitions.give_back, db, token, "model_unavailable", cause, back_off=True)
-        elif services_fault:
-            transition = partial(transitions.give_back, db, token, "service_unavailable", cause, back_off=True)
-        else:
-            transition = partial(transitions.record_crash, db, token, cause, self._services.settings.max_crashes)
-        self._errands.add(transition, insist=True)
-        self._errands.add(partial(self._dispatcher.dispatch, activity.job_id))
+    def _give_up(self, activity: Activity, error: LongtakeError) -> None:
+        """Takes the job from an attempt that hangs. A finisher that hangs is left behind, since the fence keeps its
+        writes from landing, and killing the process would also end the job that is on the device."""
+        if not activity.finishing:
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(activity.pid).kill()
+            for other in self._flags.activities():
+                if other.pid == activity.pid and other.token != activity.token:
+                    self._settle(other, Bystander("The worker's process was killed because of another job."))
+        self._settle(activity, error)
+
+    def _settle(self, activity: Activity, error: LongtakeError) -> None:
+        log.warning("Job %s: %s", activity.job_id, error)
+        verdict = judge(error, activity.situation(self._services.settings, self._flags.stop_reason(activity.token)))
+        if verdict.suspend_model:
+            cause = f"Cannot load {activity.model}. {error}"
+            verdict = replace(verdict, message=verdict.message and cause)
+            self._flags.suspend_model(activity.model, cause)
+        self._errands.add(partial(transitions.settle, self._services.db, activity.token, verdict), insist=True)
+        self._errands.add(self._dispatcher.dispatch)
         self._flags.clear_attempt(activity.token)
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -18,16 +19,17 @@ from celery.apps import worker as celery_worker
 from celery.worker import state as worker_state
 
 from jobs.attempt.flags import Flags
-from jobs.attempt.usage import RecentShare
-from jobs.ledger import tallies, workers
-from jobs.ledger.records import ASSEMBLE_QUEUE, gpu_queue
-from jobs.runtime.background import Errands, repeat
-from jobs.runtime.collect import delete_expired
+from jobs.ledger import tallies
+from jobs.ledger.webhooks import forget_old_webhooks
+from jobs.rules.stages import SLOTS, Role
+from jobs.runtime.background import Errands, repeat, try_call
+from jobs.runtime.collect import abort_abandoned_uploads, collect_orphans, delete_expired
 from jobs.runtime.scratch import scratch_folder
 from jobs.runtime.services import Services
-from jobs.tasks.app import SCHEDULE_QUEUE, TICK_QUEUE, make_app
+from jobs.tasks.app import COLLECT_QUEUE, SCHEDULE_QUEUE, TICK_QUEUE, inbox_of, make_app
 from jobs.tasks.child import FLAGS_VARIABLE
 from jobs.tasks.dispatch import Dispatcher
+from jobs.tasks.presence import Presence
 from jobs.tasks.reconcile import reconcile
 from jobs.tasks.revoke import install_revoke
 from jobs.tasks.schedules import fire_due_schedules
@@ -35,19 +37,18 @@ from jobs.tasks.ticks import on_ticks
 from jobs.tasks.watchdog import ROUND_SECONDS, Watchdog
 from jobs.tasks.webhook_sender import WebhookSender
 
-# So that a long collection does not hold up assemblies.
-CONTROL_PROCESSES = 2
-# For a child to send its job on after the attempt has ended.
+# A child that has just given its job back gets this long to dispatch it, and must not die between storing a token
+# and sending its message.
 LINGER_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
 
 def run_worker(services: Services, model_ids: Sequence[str]) -> None:
-    """A GPU worker for these models, or with none the control worker."""
+    """Runs a GPU worker for these models. With no models, it runs a control worker."""
     # By default torch keeps compiled kernels in the temporary folder, which a reboot empties.
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(services.settings.data_dir / "compiled"))
-    # Torch's idle threads would spin on the cores that the writer needs, and wait all the longer for their busy ones.
+    # By default torch's idle threads spin, which takes the cores that the writer needs.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     with scratch_folder(services.settings.data_dir) as folder:
         os.environ[FLAGS_VARIABLE] = str(folder)
@@ -58,21 +59,19 @@ class _Parent:
     def __init__(self, services: Services, flags: Flags, model_ids: Sequence[str]) -> None:
         self._services = services
         self._flags = flags
-        self._model_ids = model_ids
-        self._role: workers.Role = "gpu" if model_ids else "control"
-        self._name = f"{self._role}-{os.getpid()}@{socket.gethostname()}"
+        self._role: Role = "gpu" if model_ids else "control"
+        # Containers can share a host name and a process id, and no two workers may share an inbox.
+        self._name = f"{self._role}-{secrets.token_hex(3)}-{os.getpid()}@{socket.gethostname()}"
         self._app = make_app(services.settings)
         self._dispatcher = Dispatcher(services.settings, services.db)
         self._errands = Errands()
         self._watchdog = Watchdog(services, self._dispatcher, flags, self._errands)
-        self._share = RecentShare()
-        self._consumer: Any = None
-        self._unavailable: dict[str, str | None] = dict.fromkeys(model_ids)
+        self._presence = Presence(services, self._dispatcher, flags, self._name, self._role, model_ids)
         self._shutdown = threading.Thread(target=self._shut_down, name="shutdown", daemon=True)
 
     def run(self) -> None:
         install_revoke(self._flags, self._services.db, self._errands)
-        # It writes past the logger, which would break a log of JSON lines.
+        # Celery's `safe_say` writes past the logger, which would break a log of JSON lines.
         celery_worker.safe_say = lambda *_: None
         signals.worker_ready.connect(self._on_ready)
         signals.worker_shutting_down.connect(self._on_shutting_down)
@@ -84,9 +83,9 @@ class _Parent:
         self._app.conf.include = ["jobs.tasks.child"]
         worker = self._app.Worker(
             hostname=self._name,
-            queues=[gpu_queue(model_id) for model_id in self._model_ids] or [ASSEMBLE_QUEUE],
+            queues=[inbox_of(self._name)],
             pool_cls="prefork",
-            concurrency=1 if self._model_ids else CONTROL_PROCESSES,
+            concurrency=len(SLOTS[self._role]),
             without_mingle=True,
             without_gossip=True,
             quiet=True,
@@ -96,45 +95,32 @@ class _Parent:
             self._shutdown.join()
         raise SystemExit(worker.exitcode or 1)
 
-    def _on_ready(self, sender: Any, **_: Any) -> None:
-        self._consumer = sender
-        repeat("presence", self._report, self._services.settings.reconcile_seconds)
+    def _on_ready(self, **_: Any) -> None:
+        repeat("presence", self._presence.report, self._services.settings.reconcile_seconds)
         if self._role == "control":
+            self._errands.add(self._dispatcher.broker.remove_old_queues)
             for queue, call in (
                 (TICK_QUEUE, partial(reconcile, self._services, self._dispatcher)),
                 (SCHEDULE_QUEUE, partial(fire_due_schedules, self._services)),
+                (COLLECT_QUEUE, self._collect),
             ):
                 repeat(queue, partial(on_ticks, self._app, queue, call), 0.5)
-
-    def _report(self) -> None:
-        if not self._flags.draining:
-            # Raises if this worker cannot reach the broker; then it can take no job, and must not look live.
-            self._dispatcher.queue_length(TICK_QUEUE)
-            usage = self._share.added_to(self._flags.usage())
-            workers.report_worker(self._services.db, self._name, self._role, dict(self._unavailable), usage)
-            self._services.show_health()
 
     def _tidy(self) -> None:
         tallies.fold(self._services.db)
         delete_expired(self._services)
 
+    def _collect(self) -> None:
+        try_call(lambda: log.info("Collected %d orphaned objects.", collect_orphans(self._services)))
+        try_call(partial(abort_abandoned_uploads, self._services))
+        try_call(partial(forget_old_webhooks, self._services.db))
+
     def _do_round(self) -> None:
         self._watchdog.do_round()
         if self._flags.draining and self._shutdown.ident is None:
-            os.kill(os.getpid(), signal.SIGTERM)  # Only a child got it, which would give back every job from now on.
+            # Only a child got the SIGTERM. It would give back every job from now on, so the whole worker stops.
+            os.kill(os.getpid(), signal.SIGTERM)
         self._flags.forget_stops(keep=worker_state.requests)
-        if self._consumer is not None:
-            for model_id in self._model_ids:
-                self._follow_availability(model_id)
-
-    def _follow_availability(self, model_id: str) -> None:
-        """Leaves the queue of a model that will not load, and comes back to it after a while."""
-        cause = self._flags.why_unavailable(model_id, self._services.settings.model_retry_seconds)
-        if (cause is None) != (self._unavailable[model_id] is None):
-            log.warning("%s jobs for %s. %s", "Not taking" if cause else "Again taking", model_id, cause or "")
-            change = self._consumer.cancel_task_queue if cause else self._consumer.add_task_queue
-            self._consumer.call_soon(change, gpu_queue(model_id))
-        self._unavailable[model_id] = cause
 
     def _on_shutting_down(self, **_: Any) -> None:
         self._flags.drain()
@@ -142,13 +128,14 @@ class _Parent:
             self._shutdown.start()
 
     def _shut_down(self) -> None:
-        """Ends the process itself: Celery's own shutdown has no bound when the broker or a child hangs."""
+        """Ends the process itself, because Celery's own shutdown has no bound when the broker or a child hangs."""
         log.info("Shutting down. A job under way is saved and given back.")
+        self._errands.add(partial(self._dispatcher.stop_sending_to, [self._name]))
         deadline = time.monotonic() + self._services.settings.stop_seconds + 2
         while self._flags.activities() and time.monotonic() < deadline:
             time.sleep(0.05)
         time.sleep(LINGER_SECONDS)
-        self._errands.add(partial(workers.forget_worker, self._services.db, self._name))
+        self._errands.add(partial(self._dispatcher.forget_workers, [self._name]))
         self._errands.close(seconds=1.5)
         for child in psutil.Process().children(recursive=True):
             with suppress(psutil.NoSuchProcess):

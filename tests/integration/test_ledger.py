@@ -10,25 +10,21 @@ from alembic import command
 from sqlalchemy import exc, insert, text
 
 from jobs import faults
-from jobs.errors import ConfigurationError, ServiceError
-from jobs.ledger import messages, postgresql, queries, transitions
+from jobs.errors import ConfigurationError, EngineFault, Rewind, ServiceError
+from jobs.ledger import batch_queries, batch_transitions, postgresql, queries, transitions, workers
 from jobs.ledger.database import Database
-from jobs.ledger.forecast import Pace, queue_places
+from jobs.ledger.dispatch import assign
 from jobs.ledger.installation import begin_reconcile, installation_id
 from jobs.ledger.records import Progress
 from jobs.ledger.schema import alembic_config, check_schema, migrate
 from jobs.ledger.tables import events
 from jobs.stored import Kind
-from tests.support.ledger import age_everything, an_object, commit, dispatch, start, submit
+from tests.support.ledger import an_object, claim, commit, end_with, give_token, start, submit, submit_batch
 from tests.support.waiting import wait_for
 
 
 def event_types(db, job):
     return [event.type for event in queries.list_events(db, job.id)]
-
-
-def lost(db, empty=()):
-    return [message.job_id for message in messages.lost_messages(db, empty, grace_seconds=5)]
 
 
 def test_the_migrations_give_the_declared_schema(db):
@@ -57,9 +53,9 @@ def test_racing_submits_with_one_key_make_one_job(db):
 
 
 def test_racing_claims_have_one_winner(db):
-    token = dispatch(db, submit(db)).token
+    token = give_token(db, submit(db))
     with ThreadPoolExecutor(4) as pool:
-        assert sum(map(bool, pool.map(lambda _: transitions.claim(db, token, "worker", 60), range(8)))) == 1
+        assert sum(map(bool, pool.map(lambda _: claim(db, token), range(8)))) == 1
 
 
 def test_the_schema_itself_refuses_a_second_ending(db):
@@ -116,7 +112,7 @@ def test_only_crashes_after_loading_and_without_progress_count(db):
             transitions.start_rendering(db, token)
         if progressed:
             transitions.commit_checkpoint(db, token, 0, 0, "print", an_object())
-        transitions.record_crash(db, token, "boom", max_crashes=3)
+        end_with(db, token, EngineFault("boom"))
         return queries.find_job(db, job.id).status
 
     survived = [crash(), crash(), crash(loaded=False), crash(progressed=True), crash(), crash()]
@@ -126,7 +122,7 @@ def test_only_crashes_after_loading_and_without_progress_count(db):
 def test_storage_that_keeps_losing_data_fails_the_job_in_the_end(db):
     job = submit(db)
     for _ in range(transitions.MAX_REWINDS + 1):
-        transitions.rewind(db, start(db, job), 0, "Gone.")
+        end_with(db, start(db, job), Rewind(0, "Gone."))
     assert queries.find_job(db, job.id).error_code == "storage_damaged"
 
 
@@ -149,48 +145,42 @@ def test_a_job_that_backs_off_is_not_dispatched_yet(db):
     job = submit(db)
     with db.write() as connection:
         connection.execute(text("UPDATE jobs SET waits = 10"))
-    transitions.give_back(db, start(db, job), "service_unavailable", "Down.", back_off=True)
-    assert messages.mint_tokens(db) == []
-    assert queries.find_job(db, job.id).wait_reason == "Down."
+    end_with(db, start(db, job), ServiceError("storage", "down"))
+    workers.report_worker(db, "worker", "gpu", {"demo": None})
+    assert assign(db, 60) == []
+    assert queries.find_job(db, job.id).wait_reason == "The storage is unavailable: down"
 
 
-def test_a_job_that_resumes_waits_ahead_of_its_own_priority_only(db):
-    normal, resumed, high = submit(db), submit(db), submit(db, priority="high")
-    transitions.give_back(db, start(db, resumed), "yield")
-    places = queue_places(
-        db, "gpu.demo", [queries.find_job(db, job.id) for job in (high, resumed, normal)], Pace(0, 0, 0)
-    )
-    assert [places[job.id].position for job in (high, resumed, normal)] == [1, 2, 3]
-
-
-def test_a_backlog_that_merely_waits_is_not_lost(db):
-    start(db, submit(db))
-    waiting = [submit(db), submit(db, priority="low")]
-    for job in waiting:
-        dispatch(db, job)
-    start(db, submit(db, priority="high"))
-    age_everything(db)
-    assert lost(db) == []
-    assert lost(db, empty=["gpu.demo"]) == [job.id for job in waiting]
-
-
-def test_a_message_is_lost_if_it_was_never_confirmed(db):
+def test_a_claim_can_be_repeated_only_by_its_claimant(db):
     job = submit(db)
-    messages.mint_tokens(db)
-    assert lost(db) == []
-    age_everything(db)
-    assert lost(db) == [job.id]
+    token = give_token(db, job)
+    first, again, duplicate = (transitions.claim(db, token, "worker", claimant, 60) for claimant in "aab")
+    assert (first.attempts, again, duplicate) == (1, first, None)
+    assert event_types(db, job).count("attempt.started") == 1
 
 
-@pytest.mark.parametrize("later_priority", ["normal", "low"])
-def test_a_message_is_lost_if_the_broker_passed_it_over(db, later_priority):
+def test_a_rendered_job_outlives_the_deaths_of_control_workers(db):
     job = submit(db)
-    message = dispatch(db, job)
-    age_everything(db)
-    start(db, submit(db, priority=later_priority))
-    assert lost(db) == [job.id]
-    messages.mark_sent(db, [message])
-    assert lost(db) == []
+    token = start(db, job)
+    assert commit(db, token, 0) and commit(db, token, 1)
+    for _ in range(3):
+        start(db, job, lease_seconds=-1)
+        assert transitions.rescue_expired(db, max_crashes=3)
+    assert transitions.complete(db, start(db, job), an_object())
+
+
+def test_a_rewind_in_a_paused_batch_waits_for_the_resume(db):
+    batch_id = submit_batch(db, 2)
+    job = batch_queries.list_shots(db, batch_id)[0].job
+    token = start(db, job)
+    assert commit(db, token, 0) and commit(db, token, 1)
+    token = start(db, job)
+    batch_transitions.pause(db, batch_id)
+    end_with(db, token, Rewind(1, "Gone."))
+    workers.report_worker(db, "worker", "gpu", {"demo": None})
+    assert (queries.find_job(db, job.id).phase, assign(db, 60)) == ("paused", [])
+    batch_transitions.resume(db, batch_id)
+    assert [message.job_id for message in assign(db, 60)] == [job.id]
 
 
 def test_checkpoints_are_found_by_fingerprint_and_go_with_their_segment(db):

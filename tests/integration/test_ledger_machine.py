@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
-from sqlalchemy import delete
+from sqlalchemy import delete, update
 
-from jobs.ledger import messages, queries, tables, transitions
+from jobs.errors import EngineFault, JobFailed, OutOfMemory, Rewind, Stopped, StopReason
+from jobs.ledger import queries, tables, transitions, workers
+from jobs.ledger.dispatch import assign
 from jobs.ledger.records import Progress
+from jobs.rules.stages import Stage
+from jobs.rules.verdicts import Situation, judge
 from jobs.stored import Kind
 from tests.support.cluster import ENDINGS
-from tests.support.ledger import an_object, commit, submit
+from tests.support.ledger import an_object, claim, commit, submit
 
 SEGMENTS = 2
 # Counted from the newest token, which is picked most, or few runs would get far.
@@ -37,6 +41,8 @@ class LedgerMachine(RuleBasedStateMachine):
         self.tokens = ["never minted"] * 3
         with db.write() as connection:
             connection.execute(delete(tables.jobs))
+        workers.report_worker(db, "gpu", "gpu", {"demo": None})
+        workers.report_worker(db, "control", "control", {})
 
     @initialize()
     def next_job(self):
@@ -53,14 +59,14 @@ class LedgerMachine(RuleBasedStateMachine):
     @rule(age=AGES, lease=st.sampled_from([60, 60, -1]))
     def dispatch_and_claim(self, age, lease):
         expected = self.expected
-        if minted := messages.mint_tokens(self.db):
-            messages.mark_sent(self.db, minted)
+        minted = assign(self.db, 3600)
         assert len(minted) == (expected.status in ("queued", "in_progress") and expected.token is None)
         if minted:
             expected.token = minted[0].token
             self.tokens.append(expected.token)
+            workers.free_slot(self.db, expected.token)  # So that the job never has to wait for one.
         token = self.tokens[-1 - age]
-        landed = transitions.claim(self.db, token, "worker", lease) is not None
+        landed = claim(self.db, token, lease) is not None
         assert landed == (token == expected.token and not expected.claimed)
         if landed:
             expected.status, expected.claimed, expected.expired = "in_progress", True, lease < 0
@@ -95,10 +101,12 @@ class LedgerMachine(RuleBasedStateMachine):
         db, expected = self.db, self.expected
         if how == "rescue":
             assert list(transitions.rescue_expired(db, 99).values()) == [expected.token] * expected.expired
+            with db.write() as connection:  # An assembly backs off after a rescue.
+                connection.execute(update(tables.jobs).values(not_before=0))
             if expected.expired:
                 self.void()
         elif how == "cancel":
-            assert transitions.cancel(db, self.job.id) == expected.token
+            assert transitions.cancel(db, self.job.id) == (expected.token if expected.claimed else None)
             if expected.status in ("queued", "in_progress"):
                 self.void("cancelled")
         else:
@@ -110,14 +118,15 @@ class LedgerMachine(RuleBasedStateMachine):
     @rule(age=AGES, how=st.sampled_from(["yield", "crash", "rewind", "memory", "fail"]))
     def end_attempt(self, age, how):
         db, expected = self.db, self.expected
-        transition = {
-            "yield": lambda token: transitions.give_back(db, token, "yield"),
-            "crash": lambda token: transitions.record_crash(db, token, "cause", 99),
-            "rewind": lambda token: transitions.rewind(db, token, 0, "cause"),
-            "memory": lambda token: transitions.record_out_of_memory(db, token, "cause"),
-            "fail": lambda token: transitions.fail(db, token, "code", "cause"),
+        error = {
+            "yield": Stopped(StopReason.YIELD),
+            "crash": EngineFault("cause"),
+            "rewind": Rewind(0, "cause"),
+            "memory": OutOfMemory("cause"),
+            "fail": JobFailed("code", "cause"),
         }[how]
-        if not self.fenced(age, transition):
+        verdict = judge(error, Situation(Stage.RENDER, max_crashes=99, low_memory=expected.low_memory))
+        if not self.fenced(age, lambda token: transitions.settle(db, token, verdict)):
             return
         fatal = {"fail": True, "memory": expected.low_memory, "rewind": expected.rewinds >= transitions.MAX_REWINDS}
         self.void("failed" if fatal.get(how) else "in_progress")

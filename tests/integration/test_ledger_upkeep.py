@@ -13,7 +13,7 @@ from jobs.planning.batch import Planned
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
 from tests.support import ledger
-from tests.support.ledger import DEMO, start, submit
+from tests.support.ledger import DEMO, fail, start, submit
 
 URL = "https://hooks.invalid/"
 REQUEST = VideoRequest(prompt="a ball", webhook_url=URL)
@@ -43,7 +43,7 @@ def test_an_ending_and_its_webhook_are_one_transaction(db):
 
 
 def test_a_batchs_last_job_writes_the_batchs_webhook(db):
-    transitions.fail(db, start(db, submit_batch(db)[1]), "code", "message")
+    fail(db, start(db, submit_batch(db)[1]))
     assert told(db) == ["video.failed", "batch.completed"]
 
 
@@ -53,7 +53,7 @@ def test_the_ending_of_a_batch_that_was_locked_is_not_lost(db, retry_first):
     batch_id, job = submit_batch(db)
     with db.write() as connection:
         connection.execute(text("SELECT id FROM batches FOR NO KEY UPDATE"))
-        transitions.fail(db, start(db, job), "code", "message")
+        fail(db, start(db, job))
     assert told(db) == ["video.failed"]
     if retry_first:
         batch_transitions.retry(db, batch_id, [Status.FAILED])
@@ -112,6 +112,6 @@ def test_a_job_that_was_queued_under_the_first_schema_goes_on(database_url):
         connection.execute(text("INSERT INTO events VALUES ('old', 0, 'video.queued', 0, '{}')"))
     migrate(db)
     job = queries.find_job(db, "old")
-    assert (job.plan, transitions.fail(db, start(db, job), "code", "message")) == (PLAN, True)
+    assert (job.plan, fail(db, start(db, job))) == (PLAN, True)
     assert len(queries.list_events(db, "old", after=-1)) == 3
     db.close()

@@ -2,43 +2,67 @@
 
 import uuid
 
-from sqlalchemy import text
+from sqlalchemy import update
 
 from jobs.catalog.entries import load_catalog
-from jobs.ledger import batch_transitions, messages, submissions, transitions
-from jobs.ledger.records import Progress
+from jobs.ledger import batch_transitions, queries, submissions, tables, transitions
+from jobs.ledger.database import Now
+from jobs.ledger.records import Phase, Progress
 from jobs.planning.batch import Planned
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.stored import Kind, StoredObject
 
 DEMO = load_catalog()["demo"]
 
 
-def submit(db, key=None, **fields):
-    """A job of two segments."""
+def planned(model="demo", **fields):
+    """A job of two segments, on a copy of `demo` with this id."""
     request = VideoRequest(prompt="a ball", num_frames=29, **fields)
-    plan = make_plan(request, DEMO, max_seconds=60, drawn_seed=1)
-    return submissions.submit(db, submissions.NewJob(plan, None, {}, request.priority, request.digest(), key))
+    return Planned(request, make_plan(request, DEMO.model_copy(update={"id": model}), max_seconds=60, drawn_seed=1))
 
 
-def submit_batch(db, count):
-    """Of such jobs."""
-    request = VideoRequest(prompt="a ball", num_frames=29)
-    planned = Planned(request, make_plan(request, DEMO, max_seconds=60, drawn_seed=1))
-    return batch_transitions.submit(db, batch_transitions.NewBatch([planned] * count, None, []))
+def submit(db, key=None, **fields):
+    job = planned(**fields)
+    return submissions.submit(
+        db, submissions.NewJob(job.plan, None, {}, job.request.priority, job.request.digest(), key)
+    )
 
 
-def dispatch(db, job):
-    (message,) = messages.mint_tokens(db, job.id)
-    messages.mark_sent(db, [message])
-    return message
+def submit_batch(db, count, **fields):
+    return batch_transitions.submit(db, batch_transitions.NewBatch([planned(**fields)] * count, None, []))
+
+
+def give_token(db, job):
+    """Dispatches this very job, with no worker and whatever its place in the queue."""
+    token = str(uuid.uuid4())
+    with db.write() as connection:
+        connection.execute(update(tables.jobs).filter_by(id=job.id).values(token=token, dispatched_at=Now()))
+    return token
+
+
+def claim(db, token, lease_seconds=60):
+    return transitions.claim(db, token, "worker", uuid.uuid4().hex, lease_seconds)
 
 
 def start(db, job, lease_seconds=60):
-    token = dispatch(db, job).token
-    assert transitions.claim(db, token, "worker", lease_seconds)
+    token = give_token(db, job)
+    assert claim(db, token, lease_seconds)
     return token
+
+
+def end_with(db, token, error, max_crashes=3):
+    """Ends the attempt as its worker would after this error."""
+    with db.read() as connection:
+        job_id = connection.scalar(tables.jobs.select().with_only_columns(tables.jobs.c.id).filter_by(token=token))
+    job = queries.find_job(db, job_id)
+    situation = Situation(job.stage, max_crashes, loading=job.phase == Phase.LOADING, low_memory=job.low_memory)
+    return transitions.settle(db, token, judge(error, situation))
+
+
+def fail(db, token):
+    return transitions.settle(db, token, Verdict(Action.FAIL, "code", "message"))
 
 
 def an_object():
@@ -48,9 +72,3 @@ def an_object():
 def commit(db, token, index, percent=0):
     stored = {Kind.SEGMENT: an_object(), Kind.CARRY: an_object()}
     return transitions.commit_segment(db, token, index, stored, Progress(percent))
-
-
-def age_everything(db, seconds=100):
-    with db.write() as connection:
-        columns = ("dispatched_at", "sent_at", "claimed_at")
-        connection.execute(text("UPDATE jobs SET " + ", ".join(f"{name} = {name} - {seconds}" for name in columns)))

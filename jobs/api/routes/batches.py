@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 from jobs.api.batch_views import BatchView, Preview, manifest_rows, preview, view_batch
-from jobs.api.context import BATCH_ID, Context, UseContext
+from jobs.api.context import BATCH_ID, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder
 from jobs.api.intake.bodies import UseBody, body_schema
@@ -16,7 +16,6 @@ from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey
 from jobs.api.views import Page
 from jobs.ledger import batch_queries, batch_transitions
-from jobs.ledger.batch_queries import Batch
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.records import Status
 from jobs.planning.batch import BatchRequest, warnings_of
@@ -89,17 +88,15 @@ def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "jso
 
 @router.post("/{batch_id}/cancel")
 def cancel_batch(context: UseContext, batch_id: str) -> BatchView:
-    batch = context.batch(batch_id)
-    _call_off(context, batch, batch_transitions.cancel(context.services.db, batch.id))
+    for token in batch_transitions.cancel(context.services.db, context.batch(batch_id).id):
+        context.revoke_soon(token)
     return get_batch(context, batch_id)
 
 
 @router.post("/{batch_id}/pause")
 def pause_batch(context: UseContext, batch_id: str) -> BatchView:
     """Running jobs save a checkpoint and give their workers up."""
-    batch = context.batch(batch_id)
-    batch_transitions.pause(context.services.db, batch.id)
-    _call_off(context, batch, tokens=[])
+    batch_transitions.pause(context.services.db, context.batch(batch_id).id)
     return get_batch(context, batch_id)
 
 
@@ -126,14 +123,7 @@ def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
     """Cancels it, and removes it with all its jobs and their videos."""
     batch = context.batch(batch_id)
     tokens, keys = batch_transitions.remove(context.services.db, batch.id)
-    _call_off(context, batch, tokens)
+    for token in tokens:
+        context.revoke_soon(token)
     try_call(partial(delete_unreferenced, context.services, keys))
     return BatchDeleted(id=batch_id)
-
-
-def _call_off(context: Context, batch: Batch, tokens: list[str]) -> None:
-    """Stops these attempts, and clears the broker of the batch's void messages."""
-    for token in tokens:
-        context.errands.add(partial(context.dispatcher.revoke, token))
-    for queue in batch.last_to_start:
-        context.errands.add(partial(context.dispatcher.drop_stale, queue))

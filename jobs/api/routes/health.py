@@ -12,7 +12,6 @@ from jobs.api.errors import ApiError, ErrorReply
 from jobs.errors import LongtakeError, ServiceError
 from jobs.ledger.schema import check_schema
 from jobs.storage.keys import probe_key
-from jobs.tasks.app import TICK_QUEUE
 from jobs.tasks.readiness import check_reconcile, check_workers
 
 CHECK_SECONDS = 3
@@ -28,11 +27,11 @@ async def alive() -> dict[str, str]:
 
 @router.get("/readyz", responses={503: {"model": ErrorReply}})
 async def ready(context: UseContext) -> JSONResponse:
-    """200 if jobs can finish, else 503 with the causes. It needs no key, so the details go only to the log."""
+    """Answers 200 if jobs can finish, and otherwise 503 with the causes. It needs no key, so details go to the log."""
     services = context.services
     checks: dict[str, Callable[[], object]] = {
         "database": lambda: check_schema(services.db),
-        "broker": lambda: context.dispatcher.queue_length(TICK_QUEUE),
+        "broker": context.dispatcher.broker.check,
         "storage": lambda: _check_storage(context),
         "reconcile": lambda: check_reconcile(services),
         "workers": lambda: check_workers(services),
@@ -45,7 +44,7 @@ async def ready(context: UseContext) -> JSONResponse:
 
 async def _run(name: str, check: Callable[[], object]) -> str:
     try:
-        # Not the routes' thread pool, which the same outage may have filled.
+        # This avoids the routes' thread pool, which the same outage may have filled.
         await asyncio.wait_for(asyncio.to_thread(check), CHECK_SECONDS)
     except TimeoutError:
         return f"The {name} check got no answer in {CHECK_SECONDS} s."

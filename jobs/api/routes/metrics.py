@@ -11,9 +11,10 @@ from prometheus_client.registry import Collector
 from jobs.api.context import UseContext
 from jobs.ledger import load, tallies
 from jobs.ledger.installation import seconds_since_reconcile
-from jobs.ledger.records import ASSEMBLE_QUEUE, Status, gpu_queue
+from jobs.ledger.records import Status
 from jobs.ledger.tallies import Tally
 from jobs.ledger.workers import live_workers
+from jobs.rules.stages import Stage, queue_name
 from jobs.runtime.services import Services
 
 router = APIRouter(tags=["health"])
@@ -38,7 +39,7 @@ class _FromLedger(Collector):
             yield GaugeMetricFamily("longtake_reconcile_age_seconds", "Since reconcile last finished", age)
 
     def _queues(self) -> Iterator[Metric]:
-        names = [*map(gpu_queue, self._services.catalog), ASSEMBLE_QUEUE]
+        names = [queue_name(stage, model_id) for stage in Stage for model_id in self._services.catalog]
         loads = dict.fromkeys(names, load.QueueLoad()) | load.queue_loads(self._services.db)
         for name, field, text in (
             ("depth", "waiting", "Jobs that wait for a worker"),
@@ -56,7 +57,7 @@ class _FromLedger(Collector):
         ended = CounterMetricFamily("longtake_jobs_ended", "Jobs by their ending", labels=["model", "status"])
         rescues = CounterMetricFamily("longtake_rescues", "Jobs taken from a silent worker", labels=["model"])
         cut_short = CounterMetricFamily("longtake_attempts_cut_short", "Attempts by why", labels=["model", "reason"])
-        # From 0, since `increase` misses a series' first value.
+        # Every series starts at 0, because Prometheus' `increase` misses a series' first value.
         for model in sorted({*self._services.catalog, *(model for _, model, _ in totals)}):
             for status in (Status.COMPLETED, Status.FAILED, Status.CANCELLED):
                 ended.add_metric([model, status], totals[Tally.JOB_ENDED, model, status])

@@ -6,7 +6,8 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from jobs.api.context import UseContext
-from jobs.ledger.workers import Role, live_workers
+from jobs.ledger.workers import live_workers
+from jobs.rules.stages import Role
 
 router = APIRouter(tags=["workers"])
 
@@ -18,7 +19,7 @@ class WorkerView(BaseModel):
     models: list[str] = Field(description="The models whose jobs it takes")
     errors: dict[str, str] = Field(description="The models that it cannot load, and why")
     video_ids: list[str] = Field(description="The jobs that it holds")
-    busy_share: float | None = Field(description="Of the last minute, spent inside the pipeline")
+    busy_share: float | None = Field(description="The share of the last minute that it spent inside the pipeline")
     seen_at: int
 
 

@@ -10,7 +10,8 @@ from jobs.settings import Settings
 
 
 def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
-    """Unless told to adopt it, marks the store as this installation's only while there is nothing to lose."""
+    """Migrates the database and prepares the storage. Without `adopt_store`, the storage is marked as this
+    installation's only while the database names no object, so that an empty mount point is not taken for it."""
     from jobs.ledger.queries import any_objects
     from jobs.ledger.schema import migrate
     from jobs.runtime.services import Services
@@ -23,12 +24,15 @@ def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
     services.db.close()
 
 
-def forget_messages(settings: Settings) -> None:
-    from jobs.ledger import messages
+def forget_workers(settings: Settings) -> None:
+    """A new broker has none of the old workers, so no job should be sent to one or wait for its message to them."""
+    from jobs.ledger import dispatch, workers
     from jobs.ledger.database import Database
 
     with closing(Database(settings.database)) as db:
-        messages.forget_messages(db)
+        names = workers.silent_workers(db, seconds=0)
+        dispatch.withdraw(db, workers.close_slots(db, names))
+        workers.forget_workers(db, names)
 
 
 def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:

@@ -17,18 +17,18 @@ from typing import IO, Self
 from jobs.cli.display import say
 from jobs.cli.local import machine
 from jobs.cli.local.machine import LOOPBACK
-from jobs.cli.local.prepare import download_models, forget_messages, migrate_all
+from jobs.cli.local.prepare import download_models, forget_workers, migrate_all
 from jobs.cli.local.processes import Processes
 from jobs.errors import LongtakeError
 from jobs.settings import Settings
 
 START_SECONDS = 120
-# No network to ride out here, and after a crash a job waits this long to resume.
+# After a crash a job waits one lease to resume. On one machine no network outage calls for a long one.
 LOCAL_LEASE_SECONDS = 10
-# -P: a `jobs` folder in the current directory must not hide this package.
+# With -P, a `jobs` folder in the current directory cannot hide this package.
 LONGTAKE = (sys.executable, "-P", "-m", "jobs")
 NO_REDIS = (
-    "No redis-server on PATH, so messages go through a folder, which slows down with thousands of waiting jobs. "
+    "No redis-server on PATH, so messages go through a folder, which adds a short delay to each job. "
     "To get Redis: `apt install redis-server` or `brew install redis`."
 )
 
@@ -41,12 +41,12 @@ class StackBusy(LongtakeError):
 class StackInfo:
     url: str
     redis_url: str | None
-    # Empty for a stack without workers of its own.
+    # This is empty for a stack without workers of its own.
     models: list[str]
 
 
 def running_stack(settings: Settings) -> StackInfo | None:
-    """Waits while one is starting or stopping."""
+    """Returns the stack that runs on this data folder, if any. Waits while one is starting or stopping."""
     while (info := read_stack_info(settings)) is None and _is_locked(settings):
         time.sleep(0.1)
     return info
@@ -73,7 +73,7 @@ class Stack:
         self._cleanup.close()
 
     def start_api_only(self) -> str:
-        """Private to one command, so it takes no lock."""
+        """Starts an API that only this command uses, so it takes no lock on the data folder."""
         migrate_all(self._settings)
         self._open_processes(lock=None)
         self._environment.setdefault("LONGTAKE_DEFAULT_MODEL", self._settings.default_model or "demo")
@@ -117,7 +117,7 @@ class Stack:
     def _open_processes(self, lock: int | None) -> None:
         self._processes = Processes(self._settings.data_dir / "logs", lock)
         self._cleanup.callback(self._processes.close, self._settings.stop_seconds + 10, last="redis")
-        if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # Not under nohup.
+        if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # Under nohup, SIGHUP must stay ignored.
             signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM))
 
     def _start_api(self, name: str, port: int) -> str:
@@ -126,17 +126,17 @@ class Stack:
         return f"http://{LOOPBACK}:{port}"
 
     def _start_broker(self) -> str | None:
-        """Starts empty every time: reconcile sends whatever the database says is waiting."""
+        """The broker starts empty every time, since the database holds every waiting job."""
         folder = self._settings.broker_folder
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
-        forget_messages(self._settings)
+        forget_workers(self._settings)
         server = machine.redis_server()
         if server is None:
             say(NO_REDIS, style="dim")
             return None
         port, password = machine.free_port(), secrets.token_hex(16)
-        # In a file, since any user can read a command line.
+        # The password goes into a file, since any user can read a command line.
         _write_private(folder / "redis.conf", f'bind {LOOPBACK}\nport {port}\nrequirepass {password}\nsave ""\n')
         self._processes.start("redis", [server, str(folder / "redis.conf"), "--dir", str(folder)], os.environ)
         self._wait_for("redis", port)

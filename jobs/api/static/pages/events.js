@@ -7,6 +7,7 @@ import { clock, dateTime, plural } from "../format.js";
 const SHOWN = 100;
 const REASONS = {
   yield: "The worker shut down",
+  worker_outdated: "The worker is too old for this job",
   paused: "Paused",
   preempted: "Made way for a more urgent job",
   crash: "The attempt crashed",

@@ -1,0 +1,177 @@
+"""Decides which job starts in which slot, and which running job must yield.
+
+Jobs start by rank, and within a rank the oldest starts first. The exception is that a worker stays with the model
+that it holds for a while, because loading another takes minutes.
+"""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from jobs.planning.request import Priority
+from jobs.rules.stages import Stage
+
+# After this many jobs for one model, a worker gives its other models a turn, so that none of them starves.
+MOST_IN_A_ROW = 20
+# A slot that left a message unclaimed is chosen last for this long.
+LAST_CHOICE_SECONDS = 60
+LONGEST_REST_SECONDS = 30
+
+# Each rank is a priority, and whether the job has been started before. The database stores the position in this list.
+RANKS: list[tuple[Priority, bool]] = [
+    ("high", True),
+    ("high", False),
+    ("normal", True),
+    ("normal", False),
+    ("low", True),
+    ("low", False),
+]
+
+
+def rank_of(priority: Priority, *, resumed: bool) -> int:
+    return RANKS.index((priority, resumed))
+
+
+def priority_of(rank: int) -> Priority:
+    return RANKS[rank][0]
+
+
+@dataclass(frozen=True)
+class Ready:
+    """A job that could start now."""
+
+    id: str
+    stage: Stage
+    model: str
+    rank: int
+    # Jobs are numbered in the order of their submission.
+    number: int
+
+
+@dataclass(frozen=True)
+class Occupant:
+    """The job that a busy slot was given."""
+
+    token: str
+    priority: Priority
+    # This is None until the worker has claimed the job.
+    claimed_at: float | None
+    loading: bool = False
+    # The job is yielding or has ended, so its slot will soon be free.
+    leaving: bool = False
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Room on a live worker for one job at a time."""
+
+    number: int
+    worker: str
+    stage: Stage
+    models: frozenset[str]
+    # The model of its last job, and how many jobs in a row it has run for that model.
+    held_model: str | None = None
+    in_a_row: int = 0
+    # How many messages in a row it has left unclaimed, and how long ago the last of them was given up.
+    misses: int = 0
+    seconds_since_miss: float = 0
+    occupant: Occupant | None = None
+
+    def can_take(self, job: Ready) -> bool:
+        return job.stage == self.stage and job.model in self.models
+
+    @property
+    def last_choice(self) -> bool:
+        return self.misses > 0 and self.seconds_since_miss < LAST_CHOICE_SECONDS
+
+    @property
+    def resting(self) -> bool:
+        """A slot that keeps missing is left out for longer each time, or it would keep the first job from others."""
+        return self.misses > 1 and self.seconds_since_miss < min(2 ** (self.misses - 2), LONGEST_REST_SECONDS)
+
+
+@dataclass(frozen=True)
+class Decision:
+    starts: list[tuple[Ready, Slot]]
+    preempted: list[Occupant]
+
+
+def decide(slots: Sequence[Slot], ready: Iterable[Ready]) -> Decision:
+    """For each model, `ready` needs only as many of its first jobs as there are slots that serve it.
+
+    Busy slots matter only while a job of high priority is ready.
+    """
+    in_order = sorted(ready, key=lambda job: (job.rank, job.number))
+    free = sorted((slot for slot in slots if not slot.occupant and not slot.resting), key=_cost_of_using)
+    starts: list[tuple[Ready, Slot]] = []
+    for _, equals in groupby(in_order, key=lambda job: job.rank):
+        starts += _start_equals(equals, free)
+        taken = {slot.number for _, slot in starts}
+        free = [slot for slot in free if slot.number not in taken]
+    started = {job.id for job, _ in starts}
+    urgent = [job for job in in_order if job.id not in started and _may_preempt(job)]
+    return Decision(starts, _make_room(urgent, slots))
+
+
+def _cost_of_using(slot: Slot) -> tuple[bool, int, int]:
+    """An empty slot unloads no model, and one with few models leaves more choice for the next job.
+
+    Among equals the newest comes first, because a worker that was restarted still looks alive for a few seconds.
+    """
+    return slot.held_model is not None, len(slot.models), -slot.number
+
+
+def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot]) -> list[tuple[Ready, Slot]]:
+    """Gives jobs of one rank to free slots."""
+    queues: defaultdict[tuple[Stage, str | None], deque[Ready]] = defaultdict(deque)
+    for job in jobs:
+        queues[job.stage, job.model].append(job)
+
+    def own_queue(slot: Slot) -> deque[Ready] | None:
+        return queues.get((slot.stage, slot.held_model)) if slot.held_model in slot.models else None
+
+    def oldest_other_queue(slot: Slot) -> deque[Ready] | None:
+        others = (queues.get((slot.stage, model)) for model in slot.models if model != slot.held_model)
+        return min((queue for queue in others if queue), key=lambda queue: queue[0].number, default=None)
+
+    starts = []
+    for last_choice in (False, True):
+        undecided = []
+        # The slots that can go on without a load choose first, so that no other loads a model needlessly.
+        for slot in (slot for slot in free if slot.last_choice == last_choice):
+            if (queue := own_queue(slot)) and (slot.in_a_row < MOST_IN_A_ROW or not oldest_other_queue(slot)):
+                starts.append((queue.popleft(), slot))
+            else:
+                undecided.append(slot)
+        for slot in undecided:
+            if queue := oldest_other_queue(slot) or own_queue(slot):
+                starts.append((queue.popleft(), slot))
+    return starts
+
+
+def _may_preempt(job: Ready) -> bool:
+    """Only rendering can be interrupted without losing work."""
+    return job.stage == Stage.RENDER and priority_of(job.rank) == "high"
+
+
+def _make_room(urgent: Sequence[Ready], slots: Sequence[Slot]) -> list[Occupant]:
+    """Picks one job to yield for each urgent one. A slot that is being vacated already serves as well, so deciding
+    again asks no second job."""
+    busy = [(slot, slot.occupant) for slot in slots if slot.occupant]
+    candidates = [(slot, occupant) for slot, occupant in busy if occupant.leaving or occupant.priority != "high"]
+    candidates.sort(key=lambda candidate: _cost_of_preempting(candidate[1]))
+    preempted = []
+    for job in urgent:
+        if found := next((candidate for candidate in candidates if candidate[0].can_take(job)), None):
+            candidates.remove(found)
+            if not found[1].leaving:
+                preempted.append(found[1])
+    return preempted
+
+
+def _cost_of_preempting(job: Occupant) -> tuple[bool, bool, bool, int, float]:
+    """A job that has not begun loses nothing, while a load cannot be interrupted and takes minutes. Otherwise the
+    least urgent job yields, and of those the one that started last."""
+    urgency = -rank_of(job.priority, resumed=False)
+    return not job.leaving, job.claimed_at is not None, job.loading, urgency, -(job.claimed_at or 0)

@@ -1,0 +1,85 @@
+"""Talks to the broker. Tasks are sent by name, so a sender needs none of their code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jobs.errors import ServiceError
+from jobs.faults import fault_point
+from jobs.ledger.records import Message
+from jobs.settings import Settings
+from jobs.tasks.app import TICK_QUEUE, inbox_of, make_app, task_of
+
+# Before database revision 0004, every waiting job had a message in one of these queues.
+_OLD_QUEUES = ("gpu.*", "assemble*")
+
+
+class Broker:
+    def __init__(self, settings: Settings) -> None:
+        self._app = make_app(settings, publisher=True)
+        self._settings = settings
+
+    def send(self, message: Message) -> None:
+        with _as_service_error():
+            fault_point("publish", job=message.job_id, worker=message.worker, token=message.token)
+            # The worker declares its own inbox. Declaring it here too would cost a round trip for each new worker.
+            route = {"queue": inbox_of(message.worker), "declare": []}
+            self._app.send_task(task_of(message.stage), args=[message.job_id], task_id=message.token, **route)
+
+    def send_tick(self, queue: str) -> None:
+        with _as_service_error():
+            self._app.send_task("longtake.tick", queue=queue)
+
+    def revoke(self, token: str) -> None:
+        """The token must be void already, because workers take any other revoke for a cancel."""
+        with _as_service_error():
+            fault_point("revoke")
+            self._app.control.revoke(token)
+
+    def check(self) -> None:
+        """Raises if the broker does not answer."""
+        self.queue_length(TICK_QUEUE)
+
+    def queue_length(self, queue: str) -> int:
+        with self._channel() as channel:
+            # A passive declare would raise, because to Redis an empty queue does not exist.
+            return int(channel.queue_declare(queue).message_count)
+
+    def empty_inbox(self, worker: str) -> None:
+        with self._channel() as channel:
+            channel.queue_purge(inbox_of(worker))
+
+    def remove_inbox(self, worker: str) -> None:
+        """Also removes the binding that the worker declared, which Redis would keep for ever."""
+        with self._channel() as channel:
+            inbox = self._app.amqp.queues[inbox_of(worker)](channel)
+            # Kombu deletes only the bindings that this process has declared.
+            inbox.declare()
+            inbox.delete()
+
+    def remove_old_queues(self) -> None:
+        with self._channel() as channel:
+            for pattern in _OLD_QUEUES:
+                if self._settings.redis_url:
+                    for prefix in ("", "_kombu.binding."):
+                        for key in channel.client.scan_iter(prefix + pattern, count=1000):
+                            channel.client.unlink(key)
+                else:
+                    for path in self._settings.broker_folder.glob(f"*.{pattern}.msg"):
+                        path.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self._app.close()
+
+    @contextmanager
+    def _channel(self) -> Iterator[Any]:
+        with _as_service_error(), self._app.pool.acquire(block=True) as connection:
+            yield connection.default_channel
+
+
+@contextmanager
+def _as_service_error() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Kombu lets the errors of its client libraries through.
+        raise ServiceError("broker", error) from error

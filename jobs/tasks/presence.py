@@ -1,0 +1,56 @@
+"""Tells the database that this worker is alive, what it can run, and which of its slots are free again."""
+
+import logging
+from collections.abc import Sequence
+
+from celery.worker import state as worker_state
+
+from jobs.attempt.flags import Flags
+from jobs.attempt.usage import RecentShare
+from jobs.ledger import workers
+from jobs.rules.stages import Role
+from jobs.runtime.services import Services
+from jobs.tasks.dispatch import Dispatcher
+
+log = logging.getLogger(__name__)
+
+
+class Presence:
+    def __init__(
+        self, services: Services, dispatcher: Dispatcher, flags: Flags, name: str, role: Role, model_ids: Sequence[str]
+    ) -> None:
+        self._services = services
+        self._dispatcher = dispatcher
+        self._flags = flags
+        self._name = name
+        self._role: Role = role
+        self._faults: dict[str, str | None] = dict.fromkeys(model_ids)
+        self._share = RecentShare()
+
+    def report(self) -> None:
+        if self._flags.draining:
+            return
+        db = self._services.db
+        # A worker that cannot reach the broker can take no job, so it must not look alive.
+        self._dispatcher.broker.check()
+        # A child frees its own slot, unless it has died or could not reach the database. Such slots are found
+        # before the models are reported and freed afterwards, so that none gets a job for the model that just failed.
+        abandoned = [token for token in workers.claimed_tokens(db, self._name) if not self._is_running(token)]
+        self._update_faults()
+        usage = self._share.added_to(self._flags.usage())
+        new = workers.report_worker(db, self._name, self._role, dict(self._faults), usage)
+        for token in abandoned:
+            workers.free_slot(db, token, lost_model=True)
+        self._services.show_health()
+        if new or abandoned:
+            self._dispatcher.dispatch()
+
+    def _is_running(self, token: str) -> bool:
+        return token in worker_state.requests or self._flags.is_active(token)
+
+    def _update_faults(self) -> None:
+        for model_id, before in self._faults.items():
+            fault = self._flags.why_suspended(model_id, self._services.settings.model_retry_seconds)
+            if (fault is None) != (before is None):
+                log.warning("%s jobs for %s. %s", "Not taking" if fault else "Again taking", model_id, fault or "")
+            self._faults[model_id] = fault

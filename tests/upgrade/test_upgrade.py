@@ -1,0 +1,177 @@
+"""Today's code takes over the data that each release left behind when it was killed in the middle of its work.
+
+`scripts/make_release_fixture.py` makes the folders in `releases`.
+"""
+
+import hashlib
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import psycopg
+import pytest
+from redis import Redis
+
+from tests.support.cluster import LONGTAKE
+from tests.support.faults import INJECT
+from tests.support.pictures import decode
+from tests.support.waiting import wait_for
+from tests.upgrade.deployment import Deployment
+
+HERE = Path(__file__).parent
+RELEASES = sorted(folder.name for folder in (HERE / "releases").iterdir() if folder.is_dir())
+# The first depends on which workers are alive, and the second on the date.
+CHANGING_FIELDS = ("eta_seconds", "next_runs")
+OLD_QUEUES = ("gpu.*", "assemble*")
+# Another CPU rounds floats differently, and the encoder magnifies that. The mean difference between two videos is then
+# about 0.5 levels of 255, while another seed gives about 13.
+ROUNDING_TOLERANCE = 2
+
+
+@pytest.fixture(params=RELEASES)
+def stored(request, database_url):
+    return HERE / "releases" / request.param / database_url.partition(":")[0]
+
+
+@pytest.fixture
+def redis_url(redis):
+    """The shared cluster may be running on database 0 of the same server."""
+    redis.heal()
+    return f"redis://127.0.0.1:{redis.port}/5"
+
+
+@pytest.fixture
+def broker(redis_url):
+    with Redis.from_url(redis_url) as client:
+        yield client
+        client.flushdb()
+
+
+@pytest.fixture
+def today(stored, database_url, redis_url, broker, tmp_path):
+    settings = {
+        "database_url": database_url,
+        "redis_url": redis_url,
+        # Collection runs when beat starts, and would at once take any object of the release that it did not recognise.
+        "collect_grace_seconds": 0,
+        # Every due time then counts as missed, so the schedule cannot fire at any time of day.
+        "schedule_grace_seconds": 1e-9,
+    }
+    with Deployment(LONGTAKE, tmp_path, **settings) as deployment:
+        restore_database(database_url, (stored / "database.sql").read_text())
+        restore_redis(broker, read_json(stored / "redis.json"))
+        with zipfile.ZipFile(stored / "objects.zip") as archive:
+            archive.extractall(deployment.objects)
+        yield deployment
+        print(deployment.logs())  # pytest shows it if the test failed.
+
+
+def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
+    facts, replies = read_json(stored / "facts.json"), read_json(stored / "replies.json")
+    finished, killed, backlog = facts["finished"], facts["killed"], facts["backlog_in_order"]
+    today.migrate()
+    today.start_api()
+
+    # No worker runs yet, so everything must be as the release left it.
+    for path, reply in replies.items():
+        assert_still_there(reply, today.get(path), path)
+    assert sha256(today.video(finished["id"])) == finished["sha256"]
+    assert today.post("/v1/videos", **finished["submission"])["id"] == finished["id"]
+
+    computed = today.faults.log("computed")
+    start_workers(today, facts["libraries"])
+
+    # The order is read from the device, because two assemblies run at once and may overtake each other.
+    assert [today.completed(job_id)["attempts"] for job_id in backlog] == [1] * len(backlog)
+    assert list(dict.fromkeys(hit["job"] for hit in computed.hits if hit["job"] in backlog)) == backlog
+
+    today.completed(facts["rendered"])
+    assert steps(computed, facts["rendered"]) == []
+
+    assert today.completed(killed["id"])["attempts"] == 2
+    events = today.get(f"/v1/videos/{killed['id']}/events")["data"]
+    assert [event["data"]["reason"] for event in events if event["type"] == "attempt.ended"] == ["lease_expired"]
+    assert steps(computed, killed["id"]) == killed["unsaved_steps"], "The release's checkpoints were not replayed."
+    rescued, undisturbed = today.video(killed["id"]), today.video(today.submit(killed["request"]))
+    # The finished video had the same request. It shows whether this machine computes exactly what the release's did.
+    if sha256(undisturbed) == finished["sha256"]:
+        assert rescued == undisturbed
+    else:
+        assert np.abs(decode(rescued).astype(int) - decode(undisturbed)).mean() < ROUNDING_TOLERANCE
+
+    # A job of low priority has had its turn by now, so the batch's jobs would have had theirs.
+    shots = today.shots(facts["batch"])
+    assert today.get(f"/v1/batches/{facts['batch']}")["status"] == "paused"
+    assert [today.get(f"/v1/videos/{job_id}")["attempts"] for job_id in shots] == [0, 0]
+    today.post(f"/v1/batches/{facts['batch']}/resume")
+    assert [today.completed(job_id)["attempts"] for job_id in shots] == [1, 1]
+    assert today.get(f"/v1/batches/{facts['batch']}")["status"] == "completed"
+
+    request = {"prompt": "a green ball", "num_frames": 9, "num_inference_steps": 2}
+    from_file = today.submit(request | {"input_reference": {"file_id": facts["file"]["id"]}})
+    [from_schedule] = today.shots(today.post(f"/v1/schedules/{facts['schedule']}/run")["id"])
+    for job_id in (from_file, from_schedule):
+        assert today.completed(job_id)["input_reference"]["sha256"] == facts["file"]["sha256"]
+
+    wait_for(lambda: not any(map(broker.keys, OLD_QUEUES)), "the release's queues to go", seconds=30)
+    assert sha256(today.video(finished["id"])) == finished["sha256"]
+
+
+def restore_database(url, script):
+    if url.startswith("sqlite"):
+        with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection:
+            connection.executescript(script)
+    else:
+        with psycopg.connect(url) as connection:
+            connection.execute(script)
+
+
+def restore_redis(broker, keys):
+    writers = {
+        "list": lambda key, values: broker.rpush(key, *values),
+        "set": lambda key, values: broker.sadd(key, *values),
+        "zset": broker.zadd,
+    }
+    for key, entry in keys.items():
+        writers[entry["type"]](key, entry["values"])
+
+
+def start_workers(today, libraries):
+    today.start(
+        "worker",
+        "--model=demo",
+        PYTHONPATH=str(HERE / "inject"),
+        TEST_HIDDEN_SITECUSTOMIZE=str(INJECT / "sitecustomize.py"),
+        TEST_LIBRARY_VERSIONS=json.dumps(libraries),
+    )
+    today.start("worker", "--control")
+    today.start("beat")
+
+
+def assert_still_there(old, new, where):
+    """Today's reply may have more fields than the release's, at any depth."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name, value in old.items():
+            assert name in new, f"{where} has lost the field {name}."
+            if name not in CHANGING_FIELDS:
+                assert_still_there(value, new[name], f"{where}.{name}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, value in enumerate(old):
+            assert_still_there(value, new[index], f"{where}[{index}]")
+    else:
+        assert new == old, where
+
+
+def steps(rule, job_id):
+    return [[hit["segment"], hit["step"]] for hit in rule.hits if hit["job"] == job_id]
+
+
+def read_json(path):
+    return json.loads(path.read_text())
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()

@@ -1,7 +1,7 @@
 import gc
 import os
 import signal
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -37,6 +37,12 @@ def running(server_class):
         yield server
 
 
+def migrated(url):
+    with closing(Database(url)) as database:
+        migrate(database)
+    return url
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with running(servers.Postgres) as server:
@@ -68,20 +74,36 @@ def catalog(tiny_catalog):
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request, tmp_path):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path}/ledger.db"
-    server = request.getfixturevalue("postgres")
-    server.heal()
-    return server.new_database()
+def dialect(request):
+    return request.param
 
 
 @pytest.fixture
-def db(database_url):
-    database = Database(database_url)
-    migrate(database)
-    yield database
-    database.close()
+def database_url(request, dialect, tmp_path):
+    """An empty database."""
+    if dialect == "sqlite":
+        return f"sqlite:///{tmp_path}/ledger.db"
+    return request.getfixturevalue("postgres").new_database()
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    migrated(postgres.new_database("migrated"))
+    return "migrated"
+
+
+@pytest.fixture
+def migrated_url(request, dialect):
+    """On PostgreSQL this is a copy of a template, which is quicker to make than a run of the migrations."""
+    if dialect == "sqlite":
+        return migrated(request.getfixturevalue("database_url"))
+    return request.getfixturevalue("postgres").new_database(template=request.getfixturevalue("postgres_template"))
+
+
+@pytest.fixture
+def db(migrated_url):
+    with closing(Database(migrated_url)) as database:
+        yield database
 
 
 @pytest.fixture(scope="session")
@@ -105,3 +127,8 @@ def cluster(shared_cluster):
     shared_cluster.faults.lift_all()
     for server in (shared_cluster.postgres, shared_cluster.redis, shared_cluster.s3):
         server.heal()
+
+
+@pytest.fixture
+def spare(cluster):
+    return cluster.spare

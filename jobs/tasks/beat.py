@@ -6,6 +6,7 @@ from typing import Any
 
 from celery.beat import Scheduler
 
+from jobs.faults import fault_point
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
 from jobs.tasks.app import COLLECT_QUEUE, SCHEDULE_QUEUE, TICK_QUEUE, make_app
@@ -20,6 +21,7 @@ def run_beat(services: Services) -> None:
         # One waiting tick is as good as many. Unlike an expiry, this check needs no clocks that agree.
         if broker.queue_length(queue) == 0:
             broker.send_tick(queue)
+        fault_point("tick", queue=queue)
         services.show_health()
 
     class Ticker(Scheduler):  # type: ignore[misc]

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.cluster import UNSERVED
 from tests.support.local import Machine
 from tests.support.media import ball, image_file
 from tests.support.pictures import decode
@@ -118,7 +119,7 @@ def test_the_client_commands_against_a_server(cluster):
     assert "a [red]ball" in cluster.run("show", job_id).stdout
     assert cluster.run("download", job_id).stdout == f"{cluster.folder / 'shot_1.mp4'}\n"
     assert (cluster.folder / "shot_1.mp4").read_bytes() == cluster.content(job_id)
-    waiting = cluster.submit(model="spare")
+    waiting = cluster.submit(model=UNSERVED)
     assert "is cancelled" in cluster.run("cancel", waiting).stdout
     assert [cluster.run(command, waiting).returncode for command in ("watch", "download")] == [1, 1]
 

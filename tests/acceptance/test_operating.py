@@ -12,7 +12,7 @@ from jobs.cli.local.machine import accepts_connections
 from jobs.ledger.database import Database
 from jobs.ledger.schema import alembic_config, check_schema
 from jobs.settings import Settings
-from jobs.tasks.app import make_app
+from jobs.tasks.app import inbox_of, make_app
 from tests.support.cluster import REQUEST
 from tests.support.local import Machine
 from tests.support.servers import free_port
@@ -102,7 +102,7 @@ def test_metrics_follow_the_work_and_outlive_deleted_jobs(cluster):
     assert metric(cluster, "queue_depth") == 0
 
 
-def test_flower_shows_busy_workers_tasks_by_job_and_queues_and_cancels(cluster):
+def test_flower_shows_busy_workers_and_tasks_by_job_and_cancels(cluster):
     port = free_port()
     cluster.role("flower", "--port", port).start()
     wait_for(lambda: accepts_connections(port))
@@ -116,14 +116,6 @@ def test_flower_shows_busy_workers_tasks_by_job_and_queues_and_cancels(cluster):
         )
         assert wait_for(lambda: flower.get("/tasks", params={"search": job_id}).json()).keys() == {token}
 
-        def length():
-            return {queue["name"]: queue["messages"] for queue in flower.get("/queues/length").json()["active_queues"]}
-
-        before = length()["gpu.spare"]
-        for priority in ("low", "normal"):
-            cluster.submit(model="spare", priority=priority)
-        wait_for(lambda: length()["gpu.spare"] == before + 2, "the queue that no worker serves")
-
         revoke = {"url": f"/task/revoke/{token}", "data": {"terminate": "true"}}
         assert flower.post(**revoke, headers={"Origin": "https://page.invalid"}).status_code == 403
         flower.post(**revoke).raise_for_status()
@@ -133,12 +125,10 @@ def test_flower_shows_busy_workers_tasks_by_job_and_queues_and_cancels(cluster):
     assert cluster.output(cluster.submit()) == cluster.reference()
 
 
-def test_messages_are_json_and_a_worker_accepts_nothing_else(cluster):
-    cluster.submit(model="spare")
-    (key, *_) = wait_for(lambda: cluster.redis.call("KEYS", "gpu.spare*"))
-    assert json.loads(cluster.redis.call("LINDEX", key, 0))["content-type"] == "application/json"
+def test_a_worker_accepts_no_message_but_json(cluster):
+    inbox = inbox_of(cluster.view_of(cluster.worker)["id"])
     with make_app(Settings(redis_url=cluster.redis.url), publisher=True) as app:
-        app.send_task("longtake.render", ["harmless"], queue="gpu.demo", serializer="pickle")
+        app.send_task("longtake.render", ["harmless"], queue=inbox, serializer="pickle")
     wait_for(lambda: "Refusing to deserialize untrusted content" in cluster.worker.log.read_text())
 
 

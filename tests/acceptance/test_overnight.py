@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+from tests.support.cluster import UNSERVED
 from tests.support.local import Machine
 from tests.support.media import ball, beep, beep_and_length, image_file, video_file
 from tests.support.pictures import decode
@@ -91,13 +92,13 @@ def test_a_schedule_keeps_its_snapshot_until_it_is_updated(cluster):
         return [cluster.job(job_id)["prompt"] for job_id in cluster.shots(batch_id)]
 
     (path := cluster.folder / "nightly.txt").write_text("first\nsecond\n")
-    create = ("schedule", "create", path, "--model=spare", "--timezone=Asia/Tokyo", "--cron")
+    create = ("schedule", "create", path, f"--model={UNSERVED}", "--timezone=Asia/Tokyo", "--cron")
     assert "18:00 JST" in run(cluster, *create, "0 18 * * *").stdout
     assert "Another schedule" in cluster.run(*create, "0 18 * * *").stderr
     assert "`cron` must be minute, hour" in cluster.run(*create, "0 0 31 2 *").stderr
     path.write_text("third\n")
     assert prompts_of_a_run() == ["first", "second"]
-    assert "disabled" in run(cluster, "schedule", "update", "nightly", path, "--model=spare", "--disable").stdout
+    assert "disabled" in run(cluster, "schedule", "update", "nightly", path, f"--model={UNSERVED}", "--disable").stdout
     assert prompts_of_a_run() == ["third"]
     assert run(cluster, "schedule", "show", "nightly").stdout.count("submitted") == 2
     run(cluster, "schedule", "delete", "nightly")

@@ -8,7 +8,7 @@ from sqlalchemy import text
 from jobs.runtime.collect import abort_abandoned_uploads, delete_expired
 from jobs.storage.keys import object_key
 from jobs.stored import Kind
-from tests.support.cluster import REQUEST
+from tests.support.cluster import REQUEST, UNSERVED
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
@@ -32,7 +32,7 @@ def test_a_job_expires_only_once_the_operator_has_set_a_time(cluster):
     old, young = cluster.submit(input_reference=file_id), cluster.submit(num_frames=17)
     video, _ = cluster.output(old)
     branch = cluster.http.post(f"/v1/videos/{old}/branch").json()["id"]
-    batch_id = cluster.submit_batch([{"num_frames": 17}, {"model": "spare"}])
+    batch_id = cluster.submit_batch([{"num_frames": 17}, {"model": UNSERVED}])
     first_shot, last_shot = cluster.shots(batch_id)
     for job_id in (young, branch, first_shot):
         cluster.ended(job_id)

@@ -5,12 +5,12 @@ import pytest
 from sqlalchemy import text
 
 from jobs.tasks.webhook_sender import MOST_PER_RECEIVER
-from tests.support.cluster import REQUEST
+from tests.support.cluster import REQUEST, UNSERVED
 from tests.support.receiver import SECRET, Receiver
 from tests.support.waiting import wait_for
 
 # No worker serves it, so a job waits until it is cancelled.
-WAITING = {"model": "spare"}
+WAITING = {"model": UNSERVED}
 
 
 def webhook_of(cluster, subject_id, status):

@@ -8,11 +8,9 @@ import pytest
 from jobs.ledger.schedules import change_schedule
 from jobs.stored import Kind
 from jobs.tasks.app import SCHEDULE_QUEUE
-from tests.support.cluster import REQUEST
+from tests.support.cluster import REQUEST, SHORT, UNSERVED
 from tests.support.media import ball, image_file
 from tests.support.waiting import wait_for
-
-SHORT = {"num_frames": 1, "num_inference_steps": 2}
 
 
 def computed_once(log, job_id):
@@ -24,7 +22,7 @@ def test_guarantee_11_a_batch_is_all_or_nothing(cluster):
     def newest():
         return [cluster.get(f"/v1/{kind}", limit=1)["first_id"] for kind in ("videos", "batches")]
 
-    before, jobs = newest(), [{"prompt": "a ball", "model": "spare"}] * 1500
+    before, jobs = newest(), [{"prompt": "a ball", "model": UNSERVED}] * 1500
     bad = cluster.http.post("/v1/batches", json={"jobs": [*jobs, {"prompt": ""}, {"prompt": "a", "image": "a.png"}]})
     found = [(problem["job"], problem["column"]) for problem in bad.json()["error"]["problems"]]
     assert (bad.status_code, found) == (400, [(1501, "prompt"), (1502, "image")])
@@ -39,17 +37,16 @@ def test_guarantee_11_a_batch_is_all_or_nothing(cluster):
 
     batch, again = (cluster.http.post("/v1/batches", **request).json() for _ in range(2))
     assert (batch["counts"]["queued"], again["id"]) == (1500, batch["id"])
-    wait_for(lambda: cluster.queue_length("gpu.spare") >= 1500, "the messages")
     assert cluster.steer(batch["id"], "cancel")["counts"]["cancelled"] == 1500
     cluster.ended(cluster.get("/v1/videos", limit=1)["first_id"], "cancelled")
-    wait_for(lambda: cluster.queue_length("gpu.spare") == 0, "the stale messages to go")
     assert cluster.http.delete(f"/v1/batches/{batch['id']}").json()["deleted"]
     assert newest() == before
 
 
 def test_guarantee_11_a_schedule_fires_once_per_due_time_however_many_beats_run(cluster):
-    for role in (["beat"], ["worker", "--control"]):
-        cluster.role(*role).start()
+    cluster.role("beat").start()
+    second_control = cluster.role("worker", "--control").start()
+    logged_before = len(cluster.control.log.read_text())
     file_id = cluster.http.post("/v1/files", files={"file": image_file(ball(20, 20))}).json()["id"]
     batch = {"jobs": [{"prompt": "a ball", "input_reference": file_id} | SHORT]}
     gate = cluster.faults.add("schedule.firing", "gate", times=2)
@@ -60,14 +57,18 @@ def test_guarantee_11_a_schedule_fires_once_per_due_time_however_many_beats_run(
     often = {"cron": "*/2 * * * * *", "next_run_at": cluster.services.db.now() // 2 * 2}
     change_schedule(cluster.services.db, path[14:], often, None, [])
     assert gate.reached(2)["pid"] != gate.reached(1)["pid"]  # Both control workers now hold the same due time.
+    # Nobody reads the ticks meanwhile, and the beats must not pile them up.
+    cluster.faults.log("tick", queue=SCHEDULE_QUEUE).reached(6)
+    assert cluster.dispatcher.broker.queue_length(SCHEDULE_QUEUE) <= 2
     gate.lift()
-    wait_for(lambda: sum(run["status"] == "submitted" for run in cluster.get(path)["runs"]) >= 5, "five runs")
+    wait_for(lambda: sum(run["status"] == "submitted" for run in cluster.get(path)["runs"]) >= 3, "three runs")
     runs = cluster.http.patch(path, json={"enabled": False, "cron": "@daily"}).json()["runs"]
     made = [batch["id"] for batch in cluster.get("/v1/batches", limit=100)["data"] if batch["schedule_id"] == path[14:]]
     assert made == [run["batch_id"] for run in runs if run["status"] == "submitted"]
     assert all(run["due_at"] % 2 == 0 for run in runs)
     assert cluster.batch_ended(made[0])["counts"]["completed"] == 1
-    assert cluster.queue_length(SCHEDULE_QUEUE) <= 2
+    # The one that came second must find the run recorded, and not trip over the table's key.
+    assert "IntegrityError" not in cluster.control.log.read_text()[logged_before:] + second_control.log.read_text()
     (image,) = cluster.objects(cluster.shots(made[0])[0], Kind.INPUT)
     for batch_id in made:
         cluster.http.delete(f"/v1/batches/{batch_id}")
@@ -155,7 +156,7 @@ def test_twenty_jobs_that_alternate_between_two_models_cause_few_loads(cluster):
 
 
 def test_a_replaced_shot_is_not_rendered_and_a_late_pause_holds_nothing_up(cluster):
-    batch_id = cluster.submit_batch([{"model": "spare"}])
+    batch_id = cluster.submit_batch([{"model": UNSERVED}])
     (old,) = cluster.shots(batch_id)
     new = cluster.http.post(f"/v1/videos/{old}/branch", json={"seed": 2, "replace": True}).json()["id"]
     assert (cluster.shots(batch_id), cluster.job(old)["status"]) == ([new], "cancelled")

@@ -9,6 +9,7 @@ from jobs.attempt.writer import MAX_UNFINISHED
 from jobs.runtime.collect import delete_unreferenced
 from jobs.storage import open_store
 from jobs.stored import Kind
+from tests.support.cluster import UNSERVED
 from tests.support.proxy import Proxy
 from tests.support.waiting import wait_for
 
@@ -29,10 +30,10 @@ def test_guarantee_10_everything_is_bounded(cluster):
 def test_guarantee_09_no_payload_is_lost_for_being_large_or_slow(cluster):
     """One upload is delayed past the timeout and all of boto3's retries, and arrives after the later ones."""
     with Proxy(cluster.s3.port, hold=b"carry-000001", hold_count=3) as proxy:
-        worker = cluster.role("worker", "--model=spare", storage_timeout_seconds=1)
+        worker = cluster.role("worker", f"--model={UNSERVED}", storage_timeout_seconds=1)
         worker.options["env"]["AWS_ENDPOINT_URL"] = proxy.url
         worker.start()
-        job_id = cluster.submit(model="spare")
+        job_id = cluster.submit(model=UNSERVED)
         assert cluster.output(job_id) == cluster.reference()
         proxy.release.set()
         wait_for(lambda: b"".join(proxy.late_replies).count(b"200 OK") == 3, "the late uploads")

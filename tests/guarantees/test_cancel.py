@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 from jobs.stored import Kind
+from jobs.tasks.app import TICK_QUEUE, make_app
+from tests.support.cluster import SHORT
 from tests.support.pictures import decode
-from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -47,28 +48,27 @@ def test_guarantee_05_a_cancel_stops_the_work(cluster, undisturbed, where):
     assert np.array_equal(decode(cluster.content(job_id, "partial")), decode(cluster.reference()[0])[:29])
 
 
-def test_a_queued_job_never_starts_even_if_its_revoke_is_lost(cluster, undisturbed):
-    running, gate = cluster.hold("block")
-    lost = cluster.faults.add("revoke", "fail", "service")
+def test_a_job_that_is_cancelled_while_its_message_is_under_way_never_starts(cluster, undisturbed):
+    sending = cluster.faults.gate("publish")
     queued = cluster.submit()
-    wait_for(lambda: cluster.token(queued))
+    sending.reached()
     cluster.cancel(queued)
-    lost.reached()
-    gate.lift()
-    assert cluster.output(running) == cluster.output(cluster.submit())
+    claims = cluster.faults.log("claim.committed")
+    sending.lift()
+    assert "job" not in claims.reached()
     assert cluster.ended(queued, "cancelled")["attempts"] == 0
 
 
-def test_a_cancel_waits_out_the_load_which_the_next_job_then_uses(cluster):
-    cluster.add_worker("spare", stop_seconds=0.2)
-    gate, loads = cluster.faults.gate("load"), cluster.faults.log("load")
+def test_a_cancel_waits_out_the_load_which_the_next_job_then_uses(cluster, spare):
+    cluster.ended(cluster.submit(model="cached", **SHORT))  # The spare worker now holds its other model.
+    gate, loads = cluster.faults.gate("load", model="spare"), cluster.faults.log("load", model="spare")
     job_id = cluster.submit(model="spare")
     gate.reached()
     assert cluster.job(job_id)["phase"] == "loading"
     token, blocks = cluster.token(job_id), cluster.faults.log("block", job=job_id)
     cluster.cancel(job_id)
     cluster.wait_until_told(token)
-    cluster.output(cluster.submit(num_frames=200))  # On the other worker, and far longer than the grace.
+    cluster.faults.log("tick", queue=TICK_QUEUE).reached(5)  # This is longer than the grace for a stop.
     gate.lift()
     assert cluster.output(cluster.submit(model="spare")) == cluster.reference()
     cluster.ended(job_id, "cancelled")
@@ -121,12 +121,14 @@ def test_the_heartbeat_stands_in_for_a_lost_revoke(cluster, undisturbed):
     assert blocks.hits == []
 
 
-def test_an_outside_revoke_cancels_a_queued_job_and_a_running_one(cluster, undisturbed):
-    running, gate = cluster.hold("block", segment=1)
+def test_an_outside_revoke_cancels_a_job_that_has_its_message_and_a_running_one(cluster, undisturbed):
+    sending = cluster.faults.gate("publish")
     queued = cluster.submit()
-    celery_control(cluster, "revoke", wait_for(lambda: cluster.token(queued)))
+    with make_app(cluster.services.settings, publisher=True) as app:
+        app.control.revoke(sending.reached()["token"])
     cluster.ended(queued, "cancelled")
-    assert cluster.job(running)["status"] == "in_progress"
+    sending.lift()
+    running, gate = cluster.hold("block", segment=1)
     celery_control(cluster, "terminate", "SIGKILL", cluster.token(running))
     cluster.ended(running, "cancelled")
     gate.lift()
@@ -144,8 +146,7 @@ def test_a_client_that_leaves_sync_cancels_its_job(cluster, undisturbed):
     gate.lift()
 
 
-def test_hung_work_is_killed_at_its_deadline(cluster):
-    cluster.add_worker("spare", stop_seconds=1, step_seconds=5)
+def test_hung_work_is_killed_at_its_deadline(cluster, spare):
     hangs = cluster.faults.gate("block", segment=1, times=2)
     job_id = cluster.submit(model="spare")
     first, second = hangs.reached(1), hangs.reached(2)
@@ -153,5 +154,5 @@ def test_hung_work_is_killed_at_its_deadline(cluster):
     assert "A step hung" in cluster.events(job_id, "attempt.ended")[0]["data"]["message"]
     cluster.cancel(job_id)
     assert cluster.output(cluster.submit(model="spare")) == cluster.reference()
-    assert "did not stop within 1 s" in cluster.processes[-1].log.read_text()
+    assert "did not stop within 2 s" in spare.log.read_text()
     cluster.ended(job_id, "cancelled")

@@ -6,9 +6,11 @@ import signal
 import pytest
 
 from jobs.ledger import transitions
+from jobs.rules.verdicts import Action, Verdict
 from jobs.storage.keys import marker_key
 from jobs.storage.s3 import PART_BYTES
 from jobs.stored import Kind, StoredObject
+from tests.support.cluster import UNSERVED
 from tests.support.waiting import wait_for
 
 EVERY_STEP = 0.000001
@@ -31,9 +33,9 @@ def kill_once_saved(cluster, gate, saved, outputs):
 
 
 def test_a_fast_model_writes_no_checkpoint(cluster):
-    cluster.add_worker("spare", checkpoint_seconds=10)
+    cluster.add_worker(UNSERVED, checkpoint_seconds=10)
     uploads = cluster.faults.log("upload")
-    cluster.ended(cluster.submit(model="spare"))
+    cluster.ended(cluster.submit(model=UNSERVED))
     assert {hit["kind"] for hit in uploads.hits} == {"segment", "carry", "thumbnail", "video"}
 
 
@@ -134,7 +136,7 @@ def test_a_store_without_our_marker_is_an_outage_not_a_loss(cluster):
 def end_the_attempt(cluster, job_id, gate):
     """Takes the job away and keeps the process, which spares the test a load."""
     token, computed = cluster.token(job_id), cluster.faults.log("computed")
-    assert transitions.give_back(cluster.services.db, token, "test")
+    assert transitions.settle(cluster.services.db, token, Verdict(Action.RESUME, "test"))
     cluster.wait_until_told(token)
     gate.lift()
     return computed

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jobs.stored import Kind
-from tests.support.cluster import REQUEST
+from tests.support.cluster import REQUEST, SHORT, UNSERVED
 from tests.support.ledger import submit as submit_directly
 from tests.support.waiting import wait_for
 
@@ -40,7 +40,6 @@ def test_guarantee_01_accepted_means_kept(cluster):
     """Every process dies at once, and Redis with all its data."""
     running, _ = hold_after_two_segments(cluster)
     queued = cluster.submit()
-    wait_for(lambda: cluster.redis.call("KEYS", "gpu.demo*"), "its message")
     everything = (cluster.redis, cluster.api, cluster.beat, cluster.control, cluster.worker)
     for process in everything:
         process.kill()
@@ -57,6 +56,13 @@ def test_the_control_worker_dies_in_mid_assembly(cluster):
     cluster.control.start()
     assert cluster.output(job_id) == cluster.reference()
     assert (cluster.job(job_id)["attempts"], len(cluster.events(job_id, "assembly.started"))) == (1, 2)
+
+
+def test_deaths_of_the_control_worker_do_not_fail_a_job_that_is_rendered(cluster):
+    deaths = cluster.faults.add("assemble.segment", "crash", times=cluster.services.settings.max_crashes)
+    job_id = cluster.submit(**SHORT)
+    assert (cluster.ended(job_id)["attempts"], cluster.reasons(job_id)) == (1, ["crash"] * 3)
+    assert len(deaths.hits) == 3
 
 
 def test_reconcile_does_not_wait_behind_assemblies(cluster):
@@ -103,7 +109,6 @@ def test_a_duplicate_message_claims_nothing(cluster):
 def test_redis_loses_everything(cluster, fault):
     running, gate = hold_after_two_segments(cluster)
     queued = cluster.submit()
-    wait_for(lambda: cluster.redis.call("KEYS", "gpu.demo*"), "its message")
     if fault == "flushall":
         cluster.redis.call("FLUSHALL")
     else:
@@ -159,8 +164,8 @@ def test_a_restart_of_s3_is_waited_out_with_its_cause_visible(cluster):
 
 
 def test_health_says_when_jobs_cannot_finish(cluster):
-    job_id = cluster.submit(model="spare")
-    assert "gpu.spare, which no live worker serves" in not_ready(cluster, "workers")
+    job_id = cluster.submit(model=UNSERVED)
+    assert f"gpu.{UNSERVED}, which no live worker serves" in not_ready(cluster, "workers")
     cluster.cancel(job_id)
     assert cluster.try_get("/readyz")
     cluster.beat.freeze()

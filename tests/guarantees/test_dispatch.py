@@ -5,14 +5,14 @@ import json
 from sqlalchemy import select, update
 
 from jobs.ledger.tables import jobs
-from tests.support.cluster import SHORT
+from tests.support.cluster import SHORT, UNSERVED
 from tests.support.ledger import submit_batch
 from tests.support.waiting import wait_for
 
 
 def test_a_backlog_has_no_messages_and_does_not_delay_a_job_for_another_model(cluster):
     sent = cluster.faults.log("publish")
-    batch_id = submit_batch(cluster.services.db, 10_000, model="unserved")
+    batch_id = submit_batch(cluster.services.db, 10_000, model=UNSERVED)
     try:
         job_id = cluster.submit(**SHORT)
         cluster.ended(job_id)
@@ -22,14 +22,13 @@ def test_a_backlog_has_no_messages_and_does_not_delay_a_job_for_another_model(cl
         cluster.http.delete(f"/v1/batches/{batch_id}")
 
 
-def test_a_publish_that_keeps_failing_blocks_no_other_job(cluster):
-    with cluster.spare_worker() as spare:
-        failing = cluster.faults.add("publish", "fail", "service", times=None, worker=cluster.view_of(spare)["id"])
-        stuck = cluster.submit(model="spare", **SHORT)
-        failing.reached()
-        cluster.ended(cluster.submit(**SHORT))
-        failing.lift()
-        assert cluster.ended(stuck)["attempts"] == 1
+def test_a_publish_that_keeps_failing_blocks_no_other_job(cluster, spare):
+    failing = cluster.faults.add("publish", "fail", "service", times=None, worker=cluster.view_of(spare)["id"])
+    stuck = cluster.submit(model="spare", **SHORT)
+    failing.reached()
+    cluster.ended(cluster.submit(**SHORT))
+    failing.lift()
+    assert cluster.ended(stuck)["attempts"] == 1
     assert len({hit["token"] for hit in failing.hits}) == len(failing.hits)
 
 

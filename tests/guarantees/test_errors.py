@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.cluster import SHORT
 from tests.support.pictures import decode
 from tests.support.waiting import wait_for
 
@@ -63,12 +64,13 @@ def test_out_of_memory_is_tried_once_more_in_low_memory_mode(cluster, times):
     assert [load["low_memory"] for load in loads.hits] == [True, False]
 
 
-def test_a_low_memory_load_that_kills_the_process_fails_its_job_and_no_other(cluster):
-    worker = cluster.add_worker("spare", max_crashes=1)
+@pytest.mark.parametrize("fault", [("crash",), ("fail", "no offload")], ids=["kills the process", "raises"])
+def test_a_low_memory_load_that_goes_wrong_fails_its_job_and_no_other(cluster, spare, fault):
     cluster.faults.add("block", "fail", "out of memory")
-    cluster.faults.add("load", "crash", low_memory=True, times=None)
-    assert cluster.ended(cluster.submit(model="spare"), "failed")["error"]["code"] == "worker_crashed"
-    assert cluster.view_of(worker)["models"] == ["spare"]
+    cluster.faults.add("load", *fault, low_memory=True, times=None)
+    bad, good = cluster.submit(model="spare"), cluster.submit(model="spare", **SHORT)
+    assert cluster.ended(bad, "failed")["error"]["code"] == "worker_crashed"
+    assert (cluster.reasons(bad), cluster.ended(good)["attempts"]) == (["out_of_memory"], 1)
 
 
 def test_two_late_errors_of_old_jobs_do_not_touch_the_next(cluster):
@@ -94,23 +96,22 @@ def test_a_worker_that_cannot_load_fails_no_job_and_says_why(cluster):
     worker = cluster.add_worker("broken")
     first, second = cluster.submit(model="broken"), cluster.submit(model="broken")
     assert "Cannot load broken" in wait_for(lambda: cluster.view_of(worker)["errors"])["broken"]
-    wait_for(lambda: "Canceling queue gpu.broken" in worker.log.read_text())
     assert "Cannot load broken" in cluster.wait_job(first, lambda job: job["wait_reason"])["wait_reason"]
     assert "gpu.broken" in cluster.http.get("/readyz").json()["error"]["message"]
     assert cluster.view_of(worker)["models"] == []
     assert [cluster.job(job_id)["error"] for job_id in (first, second)] == [None, None]
+    assert cluster.job(second)["attempts"] == 0
 
 
-def test_a_load_that_kills_the_process_is_not_the_jobs_fault_and_is_tried_again_later(cluster):
-    cluster.add_worker("spare", model_retry_seconds=1, max_crashes=1)
+def test_a_load_that_kills_the_process_is_not_the_jobs_fault_and_is_tried_again_later(cluster, spare):
+    cluster.ended(cluster.submit(model="cached", **SHORT))  # The spare worker now holds its other model.
     cluster.faults.add("load", "crash")
     job_id = cluster.submit(model="spare")
     assert cluster.output(job_id) == cluster.reference()
     assert cluster.reasons(job_id) == ["model_unavailable"]
 
 
-def test_an_outage_past_the_bound_gives_the_job_back_uncounted(cluster):
-    cluster.add_worker("spare", service_retry_seconds=0.2, max_crashes=1)
+def test_an_outage_past_the_bound_gives_the_job_back_uncounted(cluster, spare):
     outage = cluster.faults.add("upload", "fail", "service", times=None)
     job_id = cluster.submit(model="spare")
     wait_for(lambda: len(cluster.reasons(job_id)) >= 2)

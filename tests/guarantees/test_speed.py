@@ -47,6 +47,31 @@ def test_a_last_write_that_fails_or_is_cancelled_leaves_the_next_job_alone(clust
         cluster.ended(first, "cancelled" if cancelled else "completed")
 
 
+def test_a_last_write_that_hangs_costs_the_next_job_nothing(cluster, spare):
+    write = cluster.faults.gate("segment.write", segment=3)
+    first = cluster.submit(model="spare")
+    write.reached()
+    # The next job is on the device, and shows life, when the first one's deadline passes.
+    slow = cluster.faults.add("computed", "slow", 0.5, times=None)
+    second = cluster.submit(model="spare")
+    wait_for(lambda: cluster.reasons(first), "the watchdog to give the last write up")
+    assert cluster.job(second)["phase"] == "rendering"
+    slow.lift()
+    assert cluster.output(first) == cluster.output(second) == cluster.reference()
+    assert (cluster.reasons(first), cluster.reasons(second)) == (["service_unavailable"], [])
+    assert {hit["pid"] for hit in slow.hits} == {write.reached()["pid"]}
+
+
+def test_the_log_lines_of_a_last_write_carry_its_own_jobs_id(cluster):
+    first, write, second, _ = hold_the_last_write(cluster)
+    cluster.faults.add("upload", "fail", "the first job's bug", job=first)
+    write.lift()
+    wait_for(lambda: cluster.reasons(first))
+    lines = cluster.worker.log.read_text().splitlines()
+    (line,) = [line for line in lines if "WARNING]" in line and "the first job's bug" in line]
+    assert (first in line, second in line) == (True, False)
+
+
 def test_another_model_is_loaded_only_after_the_last_write(cluster):
     first, write = cluster.hold("segment.write", segment=3)
     loads, second = cluster.faults.log("load"), cluster.submit(model="tiny-ltx", num_frames=1)
@@ -73,8 +98,8 @@ def test_a_crash_loses_neither_job_and_sigterm_waits_for_the_last_write(cluster)
     assert (cluster.output(job_id), cluster.reasons(job_id)) == (cluster.reference(), [])
 
 
-def test_with_a_step_cache_a_segment_starts_over_and_ends_the_same(cluster):
-    worker = cluster.add_worker("cached", checkpoint_seconds=0.000001)
+def test_with_a_step_cache_a_segment_starts_over_and_ends_the_same(cluster, spare):
+    logged_before = len(spare.log.read_text())
     expected = cluster.output(cluster.submit(model="cached"))
     assert expected != cluster.reference()
     gate = cluster.faults.gate("block", segment=1, step=5)
@@ -85,7 +110,7 @@ def test_with_a_step_cache_a_segment_starts_over_and_ends_the_same(cluster):
     gate.lift()
     assert cluster.output(urgent) == cluster.output(job_id) == expected
     assert (computed.hits[0]["segment"], computed.hits[0]["step"]) == (1, 0)
-    assert "Traceback" not in worker.log.read_text()
+    assert "Traceback" not in spare.log.read_text()[logged_before:]
 
 
 @pytest.mark.slow

@@ -12,8 +12,8 @@ from jobs.settings import Settings
 from tests.support.ledger import submit
 
 
-def test_each_poll_gets_its_own_job_whatever_is_wrong_with_the_others(db, database_url, tmp_path):
-    services = Services(Settings(database_url=database_url, data_dir=tmp_path))
+def test_each_poll_gets_its_own_job_whatever_is_wrong_with_the_others(db, migrated_url, tmp_path):
+    services = Services(Settings(database_url=migrated_url, data_dir=tmp_path))
     ids = [submit(db).id for _ in range(3)]
 
     async def poll_together():

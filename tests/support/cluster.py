@@ -4,7 +4,8 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import closing, suppress
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from unittest import mock
 
@@ -12,12 +13,13 @@ import httpx
 
 from jobs.attempt.flags import Flags
 from jobs.ledger import queries
-from jobs.ledger.records import ASSEMBLE_QUEUE, Message
+from jobs.ledger.records import Message
+from jobs.ledger.workers import forget_workers, live_workers
 from jobs.runtime.collect import collect_orphans
 from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.stored import Kind
-from jobs.tasks.app import COLLECT_TASK
+from jobs.tasks.app import COLLECT_QUEUE, inbox_of, make_app
 from jobs.tasks.dispatch import Dispatcher
 from tests.support.faults import Faults
 from tests.support.process import Process
@@ -25,8 +27,20 @@ from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
 LONGTAKE = str(Path(sys.executable).with_name("longtake"))
-# Four segments on `demo`.
+# This request has four segments on `demo`.
 REQUEST = {"prompt": "a red ball", "seed": 1, "num_frames": 53, "num_inference_steps": 8}
+SHORT = {"num_frames": 1, "num_inference_steps": 2}
+# No worker serves this copy of `demo`, unless a test starts one for it.
+UNSERVED = "compiled"
+# The spare worker's limits are tight, so that a test reaches them quickly.
+SPARE_SETTINGS = {
+    "stop_seconds": 2,
+    "step_seconds": 5,
+    "max_crashes": 1,
+    "model_retry_seconds": 1,
+    "service_retry_seconds": 0.2,
+    "checkpoint_seconds": 0.000001,
+}
 ENDINGS = ("video.completed", "video.failed", "video.cancelled")
 
 
@@ -65,6 +79,7 @@ class Cluster:
         self.environment = clean_environment() | s3.environment | self.faults.environment | as_variables(settings)
         with mock.patch.dict(os.environ, self.environment, clear=True):
             self.services = Services(Settings())
+        self.dispatcher = Dispatcher(self.services.settings, self.services.db)
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.http = httpx.Client(base_url=self.url, timeout=90, trust_env=False)
@@ -89,11 +104,20 @@ class Cluster:
         for process in self.processes:
             process.kill()
         self.http.close()
+        self.dispatcher.close()
         self.services.db.close()
 
     @property
     def worker(self):
         return self.workers[0]
+
+    @cached_property
+    def spare(self):
+        """A second worker, for the models `spare` and `cached`. It is kept from test to test once it has started."""
+        worker = self.add_worker("spare", "cached", **SPARE_SETTINGS)
+        self._standard.append(worker)
+        self.workers.append(worker)
+        return worker
 
     def role(self, *arguments, **settings):
         log = self.folder / f"{len(list(self.folder.glob('*.log')))}-{arguments[0]}.log"
@@ -119,6 +143,7 @@ class Cluster:
         for process in (self.postgres, self.redis, self.s3, *self._standard):
             process.heal()
         wait_for(lambda: self.try_get("/v1/videos"), "the API")
+        self._forget_dead_workers()
         for schedule in self.get("/v1/schedules")["data"]:
             self.http.delete(f"/v1/schedules/{schedule['id']}")
         for batch in self.get("/v1/batches")["data"]:
@@ -130,6 +155,12 @@ class Cluster:
         self.faults.lift_all()
         wait_for(lambda: self.try_get("/readyz") and all(map(self.view_of, [self.control, *self.workers])), "readiness")
         wait_for(lambda: not any(map(self.is_busy, [self.control, *self.workers])), "idle workers")
+
+    def _forget_dead_workers(self):
+        """A killed worker looks alive for a few seconds, and a job that was sent to it would wait for that long."""
+        alive = [f"-{process.pid}@" for process in self.processes if process.alive]
+        names = [worker.name for worker in live_workers(self.services.db, self.services.settings.lease_seconds)]
+        forget_workers(self.services.db, [name for name in names if not any(pid in name for pid in alive)])
 
     def logs(self):
         return "\n".join(f"--- {process.log.name}\n{process.log.read_text()[-5000:]}" for process in self.processes)
@@ -207,9 +238,22 @@ class Cluster:
 
     # Beneath the API
 
-    def queue_length(self, queue):
-        with closing(Dispatcher(self.services.settings, self.services.db)) as dispatcher:
-            return dispatcher.queue_length(queue)
+    def messages(self):
+        """Returns the jobs' messages that wait in Redis."""
+        inboxes = self.redis.call("KEYS", inbox_of("*"))
+        return [json.loads(text) for inbox in inboxes for text in self.redis.call("LRANGE", inbox, 0, -1)]
+
+    @contextmanager
+    def deaf(self, worker):
+        """The worker goes on reporting, but reads no message."""
+        name = self.view_of(worker)["id"]
+        with make_app(self.services.settings, publisher=True) as app:
+            ask = {"queue": inbox_of(name), "destination": [name], "reply": True, "timeout": 60}
+            assert app.control.cancel_consumer(**ask)
+            try:
+                yield
+            finally:
+                assert app.control.add_consumer(**ask)
 
     def token(self, job_id):
         return queries.find_job(self.services.db, job_id).token
@@ -227,9 +271,8 @@ class Cluster:
 
     def send_again(self, job_id):
         job = queries.find_job(self.services.db, job_id)
-        if job.token:
-            with closing(Dispatcher(self.services.settings, self.services.db)) as dispatcher:
-                dispatcher.send([Message(job.id, job.token, job.queue, job.broker_priority)])
+        if job.worker:
+            self.dispatcher.broker.send(Message(job.id, job.token, job.stage, job.worker))
 
     def stored_keys(self, job_id=None):
         prefix = f"{self.services.installation}/v1/" + (f"{job_id}/" if job_id else "")
@@ -240,8 +283,7 @@ class Cluster:
 
     def run_collection(self):
         """In the control worker, as beat would."""
-        with closing(Dispatcher(self.services.settings, self.services.db)) as dispatcher:
-            dispatcher.send_task(COLLECT_TASK, queue=ASSEMBLE_QUEUE)
+        self.dispatcher.broker.send_tick(COLLECT_QUEUE)
 
     def flag_files(self, pattern):
         return list(self.services.settings.data_dir.glob(f"scratch/*/*/{pattern}"))

@@ -1,65 +1,67 @@
-"""A batch of 10,000 jobs on PostgreSQL and Redis, and how soon an urgent job starts."""
+"""A batch of 10,000 jobs on PostgreSQL and Redis, and how soon other jobs start beside it."""
 
-import json
 import random
 import statistics
 import sys
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
-import redis
-
-from benchmarks.rig import report, running_cluster, timed
+from benchmarks.rig import report, running_cluster, spread, timed
 from tests.support.cluster import Cluster
 from tests.support.waiting import wait_for
 
 JOBS = 10_000
 SUBMITS = 3
 URGENT_JOBS = 10
+OTHER_JOBS = 10
 
 
-def tokens_in_redis(client: redis.Redis) -> Counter[str]:
-    messages = (message for key in client.keys("gpu.spare*") for message in client.lrange(key, 0, -1))
-    return Counter(json.loads(message)["headers"]["id"] for message in messages)
+def seconds_to_first_step(cluster: Cluster, **fields: object) -> float:
+    """Counts from before the request. It returns when the job has ended."""
+    computed, sent = cluster.faults.log("computed"), time.time()
+    job_id = cluster.submit(num_frames=17, **fields)
+    cluster.ended(job_id)
+    computed.lift()
+    return next(hit["at"] for hit in computed.hits if hit["job"] == job_id) - sent
+
+
+def most_messages(cluster: Cluster, seconds: float) -> int:
+    deadline, most = time.monotonic() + seconds, 0
+    while time.monotonic() < deadline:
+        most = max(most, len(cluster.messages()))
+    return most
 
 
 def large_batch(cluster: Cluster) -> list[bool]:
     rows = [{"prompt": f"a red ball, take {number}", "model": "spare", "num_frames": 17} for number in range(JOBS)]
-    times = []
+    alone = [seconds_to_first_step(cluster) for _ in range(OTHER_JOBS)]
+    times, beside = [], []
     for last in [False] * (SUBMITS - 1) + [True]:
         seconds, batch_id = timed(lambda: cluster.submit_batch(rows))
         times.append(seconds)
+        beside += [seconds_to_first_step(cluster) for _ in range(OTHER_JOBS)]
         if not last:
-            wait_for(lambda: cluster.queue_length("gpu.spare") >= JOBS)
             cluster.http.delete(f"/v1/batches/{batch_id}").raise_for_status()
-            wait_for(lambda: cluster.queue_length("gpu.spare") == 0)
     print("Submits took", ", ".join(f"{seconds:.2f}" for seconds in times), "s")
     met = [report(f"A batch of {JOBS} jobs accepted, longest of {SUBMITS}", max(times), 5, "s")]
-    with redis.Redis.from_url(cluster.redis.url) as client:
-        seconds, _ = timed(lambda: wait_for(lambda: sum(map(client.llen, client.keys("gpu.spare*"))) >= JOBS))
-        print(f"All sent {seconds:.1f} s later")
-        time.sleep(15)  # Several rounds of reconcile, none of which may send anything.
-        tokens = tokens_in_redis(client)
-        met.append(len(tokens) == tokens.total() == JOBS)
-        print(f"Redis holds {tokens.total()} messages, for {len(tokens)} jobs")
 
-        shots = cluster.shots(batch_id)
-        last = cluster.get("/v1/videos", limit=1)["first_id"]
-        for place, job_id in (("first", shots[0]), ("last", last)):
-            reads = [1000 * timed(lambda job_id=job_id: cluster.job(job_id))[0] for _ in range(200)]
-            met.append(report(f"Status of the {place} job, median of 200", statistics.median(reads), 20, "ms"))
+    last = cluster.get("/v1/videos", batch_id=batch_id, limit=1)["first_id"]
+    for place, job_id in (("first", cluster.shots(batch_id)[0]), ("last", last)):
+        reads = [1000 * timed(lambda job_id=job_id: cluster.job(job_id))[0] for _ in range(200)]
+        met.append(report(f"Status of the {place} job, median of 200", statistics.median(reads), 20, "ms"))
 
-        (key,) = client.keys("gpu.spare*")
-        assert client.lrem(key, 1, client.lindex(key, -3)) == 1
-        worker = cluster.add_worker("spare")
-        cluster.ended(shots[2])
-        ahead = cluster.get(f"/v1/batches/{batch_id}")["counts"]["completed"]
-        print(f"The third job's message was removed; the job ended among the first {ahead}")
-        worker.popen.terminate()
-        worker.popen.wait(60)
-        met.append(max(tokens_in_redis(client).values()) == 1)
+    print(f"With no worker for the batch, Redis holds {most_messages(cluster, 5)} messages")
+    worker = cluster.add_worker("spare")
+    wait_for(lambda: cluster.get(f"/v1/batches/{batch_id}")["counts"]["completed"], "the batch to get going")
+    beside += [seconds_to_first_step(cluster) for _ in range(OTHER_JOBS)]
+    print(f"To the first step of a job for another model: {spread(alone, 's')} alone, {spread(beside, 's')} beside it")
+    met.append(report(f"Its delay, longest of {len(beside)}", max(beside) - statistics.median(alone), 1, "s"))
+    live = len(cluster.get("/v1/workers")["data"])
+    met.append(report(f"Messages in Redis for {live} workers, most in 15 s", most_messages(cluster, 15), live, ""))
+    worker.popen.terminate()
+    worker.popen.wait(60)
+
     seconds, batch = timed(lambda: cluster.steer(batch_id, "cancel"))
     assert batch["counts"]["queued"] == 0
     met.append(report("The batch cancelled", seconds, 5, "s"))
@@ -75,11 +77,7 @@ def urgent_start(cluster: Cluster) -> bool:
     for _ in range(URGENT_JOBS):
         cluster.wait_job(long, lambda job: job["phase"] == "rendering")
         time.sleep(chance.uniform(0.5, 2))
-        computed, sent = cluster.faults.log("computed"), time.time()
-        job_id = cluster.submit(priority="high", num_frames=17)
-        cluster.ended(job_id)
-        delays.append(next(hit["at"] for hit in computed.hits if hit["job"] == job_id) - sent)
-        computed.lift()
+        delays.append(seconds_to_first_step(cluster, priority="high"))
     assert cluster.reasons(long) == ["preempted"] * URGENT_JOBS
     cluster.cancel(long)
     return report(f"A high job's start, longest of {URGENT_JOBS}", max(delays), 5, "s")

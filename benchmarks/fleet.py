@@ -5,18 +5,20 @@ import queue
 import random
 import re
 import sys
+import threading
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from benchmarks.rig import report, running_cluster
-from jobs.ledger import messages, tallies, transitions, workers
+from jobs.ledger import dispatch, tallies, transitions, workers
 from jobs.ledger.batch_endings import close_ended_batches
 from jobs.ledger.database import Database
-from jobs.ledger.preemption import preempt
-from jobs.ledger.records import ASSEMBLE_QUEUE, Message, Progress
+from jobs.ledger.queries import models_with_work
+from jobs.ledger.records import Message, Progress
 from jobs.ledger.schema import migrate
-from tests.support.ledger import an_object, commit, submit_batch
+from tests.support.ledger import an_object, claim, commit, submit_batch
 from tests.support.servers import Postgres
 
 WORKERS = 200
@@ -28,11 +30,13 @@ WATCH_SECONDS = 20
 
 
 class Fleet:
-    """The ledger's real calls at their real intervals, with queues in memory for a broker."""
+    """The ledger's real calls at their real intervals, with queues in memory for a broker. Every worker
+    dispatches when it is free, so many runs race each other."""
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self.to_render: queue.Queue[Message] = queue.Queue()
+        self.inboxes: defaultdict[str, queue.Queue[Message]] = defaultdict(queue.Queue)
+        self.done = threading.Event()
         self.beat_seconds: list[float] = []
         self.lost = 0
 
@@ -40,13 +44,23 @@ class Fleet:
         name, chance = f"gpu-{number}", random.Random(number)
         with closing(Database(self.url)) as db:
             time.sleep(chance.uniform(0, 5))
-            while True:
+            inbox = self.inboxes[name]
+            workers.report_worker(db, name, "gpu", {"demo": None})
+            self.dispatch(db)
+            while not self.done.is_set():
                 try:
-                    token = self.to_render.get_nowait().token
+                    token = inbox.get(timeout=2).token
                 except queue.Empty:
-                    return
-                assert transitions.claim(db, token, name, LEASE_SECONDS)
+                    workers.report_worker(db, name, "gpu", {"demo": None})
+                    continue
+                assert claim(db, token, LEASE_SECONDS)
                 self.lost += not (transitions.start_rendering(db, token) and self._render(db, name, token))
+                workers.free_slot(db, token)
+                self.dispatch(db)
+
+    def dispatch(self, db: Database) -> None:
+        for message in dispatch.assign(db, LEASE_SECONDS):
+            self.inboxes[message.worker].put(message)
 
     def _render(self, db: Database, name: str, token: str) -> bool:
         started = time.monotonic()
@@ -66,19 +80,18 @@ class Fleet:
         return True
 
     def control(self, db: Database) -> None:
-        """One round of reconcile, and the assemblies."""
+        """Makes one round of reconcile, and then the assemblies."""
+        workers.report_worker(db, "control", "control", {})
         self.lost += len(transitions.rescue_expired(db, max_crashes=3))
         close_ended_batches(db)
-        preempt(db, LEASE_SECONDS)
         tallies.fold(db)
-        while minted := messages.mint_tokens(db):
-            messages.mark_sent(db, minted)
-            for message in minted:
-                if message.queue == ASSEMBLE_QUEUE:
-                    assert transitions.claim(db, message.token, "control", LEASE_SECONDS)
-                    assert transitions.complete(db, message.token, an_object())
-                else:
-                    self.to_render.put(message)
+        self.dispatch(db)
+        while not self.inboxes["control"].empty():
+            token = self.inboxes["control"].get().token
+            assert claim(db, token, LEASE_SECONDS)
+            assert transitions.complete(db, token, an_object())
+            workers.free_slot(db, token)
+            self.dispatch(db)
 
 
 def simulate() -> list[bool]:
@@ -89,9 +102,12 @@ def simulate() -> list[bool]:
         fleet.control(db)
         with ThreadPoolExecutor(WORKERS) as pool:
             running = [pool.submit(fleet.work, number) for number in range(WORKERS)]
-            while not all(worker.done() for worker in running):
-                time.sleep(2)
-                fleet.control(db)
+            try:
+                while models_with_work(db) and not any(worker.done() for worker in running):
+                    time.sleep(2)
+                    fleet.control(db)
+            finally:
+                fleet.done.set()
         fleet.control(db)
         errors = [worker.exception() for worker in running if worker.exception()]
         completed = tallies.totals(db)["job_ended", "demo", "completed"]

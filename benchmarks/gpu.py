@@ -20,18 +20,19 @@ import torch
 
 from benchmarks.gpu_model import FULL, SMALL, build_pipeline, entry_for, family_of
 from jobs import faults
-from jobs.attempt.attempt import Attempt, Stopped
+from jobs.attempt.attempt import Attempt
 from jobs.attempt.flags import Flags
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.segment import render_segment
 from jobs.attempt.writer import Writer
 from jobs.catalog.entries import Model
+from jobs.errors import Stopped
 from jobs.gpu.devices import free_memory, usable_memory
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.gpu.library_logs import adopt_library_logs
 from jobs.gpu.speedups import speed_up
-from jobs.ledger import messages, submissions, transitions
+from jobs.ledger import dispatch, submissions, transitions, workers
 from jobs.ledger.schema import migrate
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
@@ -110,8 +111,10 @@ def in_a_worker(model: Model, checkpoint_seconds: float) -> Stopwatch:
         migrate(services.db)
         services.store.prepare()
         submissions.submit(services.db, submissions.NewJob(plan, None, {}, "normal"))
-        token = messages.mint_tokens(services.db)[0].token
-        attempt = Attempt(services, Flags(Path(folder)), transitions.claim(services.db, token, "bench", 3600), token)
+        workers.report_worker(services.db, "bench", "gpu", {plan.model: None})
+        token = dispatch.assign(services.db, live_seconds=3600)[0].token
+        job = transitions.claim(services.db, token, "bench", "only", lease_seconds=3600)
+        attempt = Attempt(services, Flags(Path(folder)), job, token)
         watch.cancel, writer = partial(attempt.flags.revoke, token), Writer(attempt)
         watch.run(
             partial(

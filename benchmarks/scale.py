@@ -6,7 +6,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 
 import uvloop
@@ -15,10 +15,8 @@ from sqlalchemy import select, text, update
 from benchmarks.rig import report, running_cluster, timed, wait_until_completed
 from jobs.ledger.database import Now
 from jobs.ledger.tables import installation, jobs
-from jobs.tasks.dispatch import Dispatcher
 from jobs.tasks.reconcile import reconcile
 from tests.support.cluster import Cluster
-from tests.support.waiting import wait_for
 
 ROUNDS = 5
 CALLS = 100
@@ -49,7 +47,6 @@ def fill(cluster: Cluster, finished: int, waiting: int) -> dict[str, str]:
     copy_finished(cluster, done, finished - 1)
     running, _ = cluster.hold("block")
     first = cluster.shots(cluster.submit_batch([{}] * waiting))[0]
-    wait_for(lambda: cluster.queue_length("gpu.demo") == waiting)
     with cluster.services.db.read() as connection:
         connection.execute(text("ANALYZE"))  # As autovacuum would, within a minute.
     cluster.beat.kill()  # Reconcile is timed here.
@@ -57,11 +54,10 @@ def fill(cluster: Cluster, finished: int, waiting: int) -> dict[str, str]:
     return {"a finished": done, "a running": running, "the first waiting": first, "the last waiting": last}
 
 
-def operations(cluster: Cluster, dispatcher: Dispatcher, ids: dict[str, str]) -> dict[str, Callable[[], float]]:
+def operations(cluster: Cluster, ids: dict[str, str]) -> dict[str, Callable[[], float]]:
     def submit() -> float:
         seconds, job_id = timed(cluster.submit)
-        # Sent and gone before the next, so that the small installation stays small.
-        wait_for(lambda: cluster.token(job_id))
+        # The job is deleted before the next, so that the small installation stays small.
         cluster.http.delete(f"/v1/videos/{job_id}")
         return seconds
 
@@ -69,7 +65,7 @@ def operations(cluster: Cluster, dispatcher: Dispatcher, ids: dict[str, str]) ->
         # After a gap in its runs, it would leave out the search for expired leases.
         with cluster.services.db.write() as connection:
             connection.execute(update(installation).values(steady_since=0, reconcile_began_at=Now()))
-        return timed(partial(reconcile, cluster.services, dispatcher))[0]
+        return timed(partial(reconcile, cluster.services, cluster.dispatcher))[0]
 
     calls = {f"Status of {which} job": partial(cluster.job, job_id) for which, job_id in ids.items()}
     calls["List"] = partial(cluster.get, "/v1/videos")
@@ -111,9 +107,8 @@ def main() -> None:
         sides = []
         for finished, waiting in ((90, 10), (100_000, 10_000)):
             cluster = stack.enter_context(running_cluster(lease_seconds=30))
-            dispatcher = stack.enter_context(closing(Dispatcher(cluster.services.settings, cluster.services.db)))
             ids = fill(cluster, finished, waiting)
-            sides.append(operations(cluster, dispatcher, ids))
+            sides.append(operations(cluster, ids))
         met = [compare(name, *(side[name] for side in sides)) for name in sides[0]]
         for status in ("completed", "queued"):
             with cluster.services.db.read() as connection:

@@ -101,7 +101,7 @@ def short_jobs(cluster: Cluster) -> bool:
         wait_until_completed(cluster, job_id)
     seconds, busy = time.perf_counter() - started, busy_seconds(cluster) - before
     what = f"Busy share over {BATCH_JOBS} jobs of {busy / BATCH_JOBS:.2f} s"
-    return report(what, 100 * busy / seconds, 95, "%", at_least=True)
+    return report(what, 100 * busy / seconds, 98, "%", at_least=True)
 
 
 def first_step(cluster: Cluster) -> bool:

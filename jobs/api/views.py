@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from jobs.api.places import places_of
 from jobs.ledger.forecast import Place
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.retention import expiries
-from jobs.planning.inputs import Input
-from jobs.planning.plan import format_seconds
-from jobs.planning.request import LoraChoice, Priority
+from jobs.planning.fields import Shape
+from jobs.planning.inputs import Input, Inputs, Role
+from jobs.planning.plan import Sampling, format_seconds
+from jobs.planning.request import VIDEO_FIELDS, Priority
 from jobs.runtime.services import Services
 
 T = TypeVar("T")
+
+# The job object shows these request fields under another name.
+SHOWN_AS = {"width": "size", "height": "size"}
 
 
 class Page(BaseModel, Generic[T]):
@@ -47,7 +51,7 @@ class TimelineView(BaseModel):
     prompt: str
 
 
-class Video(BaseModel):
+class _Summary(BaseModel):
     id: str
     object: Literal["video"] = "video"
     model: str
@@ -67,16 +71,9 @@ class Video(BaseModel):
     seed: int = Field(description="In a branch with a new seed, that one")
     fps: int
     num_frames: int
-    num_inference_steps: int
-    guidance_scale: float
-    guidance_scale_2: float | None
-    flow_shift: float | None
-    input_reference: InputView | None
-    video_reference: InputView | None
-    reference_images: list[InputView]
-    strength: float | None
-    lora: LoraChoice | None
-    color_anchor: bool
+
+
+class _Details(BaseModel):
     branched_from: str | None
     from_seconds: float | None = Field(description="Where a branch leaves the old job, as it took effect")
     remixed_from_video_id: str | None = Field(description="`branched_from`, if nothing was kept")
@@ -97,6 +94,29 @@ class Video(BaseModel):
     name: str | None
     webhook_url: str | None
     metadata: dict[str, Any]
+
+
+def _derived_fields() -> dict[str, Any]:
+    """The types of the request's inputs and sampling settings, for those that are not declared above."""
+    declared = {*_Summary.model_fields, *_Details.model_fields, *SHOWN_AS}
+    types: dict[str, Any] = {}
+    for name, field in VIDEO_FIELDS.items():
+        if field.shape == Shape.INPUT:
+            types[name] = list[InputView] if field.is_list else InputView | None
+        elif name in Sampling.model_fields and name not in declared:
+            types[name] = Sampling.model_fields[name].annotation
+    return types
+
+
+_Settings = create_model("_Settings", **_derived_fields())
+
+
+# Pydantic lists the fields of the last base first, so a reply starts with the summary.
+class Video(_Details, _Settings, _Summary):  # type: ignore[valid-type,misc]
+    pass
+
+
+_SHOWN = set(Video.model_fields)
 
 
 def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
@@ -129,10 +149,8 @@ def _view(job: Job, place: Place | None, expires_at: float | None) -> Video:
         wait_reason=job.wait_reason,
         seed=plan.seeds[-1][1],
         num_frames=plan.num_frames,
-        **plan.sampling.model_dump(include=set(Video.model_fields)),
-        input_reference=_input_view(plan.inputs.start) if plan.inputs.start else None,
-        video_reference=_input_view(plan.inputs.source) if plan.inputs.source else None,
-        reference_images=[_input_view(image) for image in plan.inputs.references],
+        **plan.sampling.model_dump(include=_SHOWN),
+        **_input_views(plan.inputs),
         branched_from=origin.job_id if origin else None,
         from_seconds=plan.start_of(origin.segment) / plan.fps if origin else None,
         remixed_from_video_id=origin.job_id if origin and not origin.segment else None,
@@ -153,6 +171,14 @@ def _view(job: Job, place: Place | None, expires_at: float | None) -> Video:
         webhook_url=job.webhook_url,
         metadata=job.metadata,
     )
+
+
+def _input_views(inputs: Inputs) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for role in Role:
+        views = [_input_view(given) for given in inputs.with_role(role)]
+        fields[role.value] = views if VIDEO_FIELDS[role].is_list else next(iter(views), None)
+    return fields
 
 
 def _input_view(given: Input) -> InputView:

@@ -13,6 +13,7 @@ from jobs.ledger import queries, transitions
 from jobs.media.join import join_segments
 from jobs.media.sound import Sound
 from jobs.media.videos import open_video
+from jobs.planning.inputs import Role
 from jobs.storage.store import read_span
 from jobs.stored import Kind
 
@@ -34,11 +35,11 @@ def assemble_job(attempt: Attempt) -> None:
 
 @contextmanager
 def _sound(attempt: Attempt) -> Iterator[Sound | None]:
-    source = attempt.job.plan.inputs.source
+    source = attempt.job.plan.inputs.first(Role.SOURCE)
     if source is None or not source.media.sound:
         yield None
         return
-    with fetched(attempt, source, "video_reference") as file, open_video(file) as container:
+    with fetched(attempt, source, Role.SOURCE) as file, open_video(file) as container:
         yield Sound(container, source.media.start)
 
 

@@ -1,8 +1,9 @@
 """Step checkpoints: the transformer's outputs for one segment, saved so that a later attempt can replay them."""
 
+import itertools
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
@@ -12,6 +13,7 @@ from jobs.attempt.attempt import Attempt
 from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, ServiceError
 from jobs.faults import fault_point
+from jobs.gpu.hooks import Outputs
 from jobs.ledger import queries, transitions
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from jobs.stored import Kind, StoredObject
@@ -24,6 +26,22 @@ def download_tensors(attempt: Attempt, item: StoredObject) -> dict[str, torch.Te
         return attempt.download(item, partial(read_tensors, size=item.size))
 
 
+def name_outputs(calls: Sequence[Outputs]) -> dict[str, torch.Tensor]:
+    """Names the tensors of a checkpoint: 000000 is the first call's first output, 000000.1 its second, and so on."""
+    return {
+        f"{call:06d}{f'.{place}' if place else ''}": output.cpu()
+        for call, outputs in enumerate(calls)
+        for place, output in enumerate(outputs)
+    }
+
+
+def calls_in(tensors: dict[str, torch.Tensor]) -> Iterator[Outputs]:
+    """Groups the tensors that `name_outputs` named into calls again."""
+    numbers = {name: tuple(map(int, name.split("."))) for name in tensors}
+    for _, names in itertools.groupby(sorted(tensors, key=numbers.__getitem__), key=lambda name: numbers[name][0]):
+        yield tuple(tensors[name] for name in names)
+
+
 class Checkpoints:
     def __init__(
         self, attempt: Attempt, writer: Writer, segment: int, fingerprint: Callable[[], str], *, enabled: bool
@@ -31,22 +49,22 @@ class Checkpoints:
         self._attempt = attempt
         self._writer = writer
         self._segment = segment
-        # On demand: a fast model never needs it.
+        # The fingerprint is computed on demand, because a fast model ends its segment before any checkpoint is due.
         self._fingerprint = cache(fingerprint)
         self._interval = attempt.services.settings.checkpoint_seconds if enabled else 0
         self._next_part = 0
         self._keys: list[str] = []
-        self._unsaved: list[torch.Tensor] = []
+        self._unsaved: list[Outputs] = []
         self._saved_at = time.monotonic()
         resumes_here = enabled and attempt.job.attempts > 1 and segment == attempt.job.segments_done
         self._recalled = self._read_parts() if resumes_here else iter(())
 
-    def recall(self) -> torch.Tensor | None:
+    def recall(self) -> Outputs | None:
         return next(self._recalled, None)
 
-    def record(self, output: torch.Tensor) -> None:
+    def record(self, outputs: Outputs) -> None:
         if self._interval:
-            self._unsaved.append(output.clone())
+            self._unsaved.append(tuple(output.clone() for output in outputs))
 
     def save_if_due(self) -> None:
         if time.monotonic() - self._saved_at >= self._interval:
@@ -54,18 +72,20 @@ class Checkpoints:
 
     def save(self) -> None:
         if self._unsaved:
-            outputs = {f"{number:06d}": output.cpu() for number, output in enumerate(self._unsaved)}
-            part = self._next_part
+            outputs, part = name_outputs(self._unsaved), self._next_part
             self._unsaved, self._next_part, self._saved_at = [], part + 1, time.monotonic()
             self._writer.submit(partial(self._write, part, self._fingerprint(), outputs))
 
     def let_go(self) -> None:
-        """Once the segment is rendered, so that no output, and no model, stays on the device for the writer's sake."""
+        """Drops the unsaved outputs and the reference to the model, once the segment is rendered.
+
+        The writer holds this object until the segment has committed, and must not keep either on the device.
+        """
         self._unsaved = []
         del self._fingerprint
 
     def discard(self) -> None:
-        """Once the segment has committed. They are a gigabyte for a real model, too much to leave to collection."""
+        """Deletes the checkpoints of a committed segment. They can be a gigabyte, too much to leave to collection."""
         if self._keys:
             with suppress(ServiceError):
                 self._attempt.services.store.delete(self._keys)
@@ -79,8 +99,8 @@ class Checkpoints:
         )
         fault_point("checkpoint.committed", job=attempt.job.id, segment=segment, outputs=len(outputs), size=item.size)
 
-    def _read_parts(self) -> Iterator[torch.Tensor]:
-        """One part in memory at a time, up to the first that is damaged."""
+    def _read_parts(self) -> Iterator[Outputs]:
+        """Yields the stored calls up to the first damaged part, and holds only one part in memory at a time."""
         attempt = self._attempt
         parts = attempt.patiently(
             lambda: queries.list_objects(
@@ -96,4 +116,4 @@ class Checkpoints:
                 return
             self._next_part += 1
             self._saved_at = time.monotonic()
-            yield from (outputs[name] for name in sorted(outputs))
+            yield from calls_in(outputs)

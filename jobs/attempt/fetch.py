@@ -7,12 +7,15 @@ from typing import BinaryIO
 
 from jobs.attempt.attempt import Attempt
 from jobs.errors import DamagedObject, JobFailed, ServiceError, UnreadableMedia
-from jobs.planning.inputs import Input
+from jobs.planning.inputs import Input, Role
 
 
 @contextmanager
-def fetched(attempt: Attempt, given: Input, field: str) -> Iterator[BinaryIO]:
-    """Whole, so that its checksum is known to hold. If the block cannot read it, the job fails."""
+def fetched(attempt: Attempt, given: Input, role: Role) -> Iterator[BinaryIO]:
+    """Downloads the whole input before anything reads it, so that its checksum has been checked.
+
+    If the caller finds that it cannot decode the file, the job fails.
+    """
     with tempfile.TemporaryFile(dir=attempt.flags.folder) as file:
 
         def save(chunks: Iterator[bytes]) -> None:
@@ -27,8 +30,8 @@ def fetched(attempt: Attempt, given: Input, field: str) -> Iterator[BinaryIO]:
         try:
             attempt.download(given.item, save)
         except DamagedObject as error:
-            raise JobFailed("input_lost", f"The stored copy of `{field}` is lost. Submit it again. {error}") from error
+            raise JobFailed("input_lost", f"The stored copy of `{role}` is lost. Submit it again. {error}") from error
         try:
             yield file
         except UnreadableMedia as error:
-            raise JobFailed(error.code, f"The file in `{field}` {error} Export it again.") from error
+            raise JobFailed(error.code, f"The file in `{role}` {error} Export it again.") from error

@@ -16,15 +16,15 @@ from jobs.gpu.families.family import Carry, Given
 from jobs.media.fit import Canvas, Pixels
 from jobs.media.images import read_image
 from jobs.media.videos import frames_at, open_video
-from jobs.planning.inputs import Input
+from jobs.planning.inputs import Input, Role
 
 
 def start_carry(attempt: Attempt) -> Carry | None:
-    """The start image, or the end of the video to continue."""
+    """Returns the first segment's carry: the start image, or the last frames of the video to continue."""
     plan = attempt.job.plan
-    if (start := plan.inputs.start) is None:
+    if (start := plan.inputs.first(Role.START)) is None:
         return None
-    with fetched(attempt, start, "input_reference") as file:
+    with fetched(attempt, start, Role.START) as file:
         if start.media.type == "image":
             return {"frames": _as_tensor(_fitted(attempt, [read_image(file)]))}
         wanted = max(plan.overlap, TRAITS[plan.family].context_frames)
@@ -50,24 +50,24 @@ class JobInputs:
 
 def _reference_images(attempt: Attempt) -> torch.Tensor | None:
     images = []
-    for reference in attempt.job.plan.inputs.references:
-        with fetched(attempt, reference, "reference_images") as file:
+    for reference in attempt.job.plan.inputs.with_role(Role.REFERENCE):
+        with fetched(attempt, reference, Role.REFERENCE) as file:
             images.append(Canvas.of(attempt.job.plan).contain(read_image(file)))
     return _as_tensor(images) if images else None
 
 
 class SourceFeed:
-    """For video to video. Decodes the next segment's frames, on a thread of its own, while the device renders."""
+    """Decodes the source of a video-to-video job on a thread of its own, one segment ahead of the device."""
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
         self._thread = ThreadPoolExecutor(1, "source")
-        source = attempt.job.plan.inputs.source
+        source = attempt.job.plan.inputs.first(Role.SOURCE)
         self._segments = _source_segments(attempt, source) if source else None
         self._next: Future[torch.Tensor] | None = None
 
     def take(self, index: int) -> torch.Tensor | None:
-        """For each segment in turn."""
+        """Returns the source's frames for a segment. It must be called for each segment in turn."""
         if self._segments is None:
             return None
         current = self._next or self._thread.submit(next, self._segments)
@@ -78,7 +78,7 @@ class SourceFeed:
         return frames
 
     def close(self) -> None:
-        """Does not wait: a decode under way stops by itself once the attempt is over."""
+        """This does not wait for the thread, because a decode stops by itself once the attempt is over."""
         if self._segments is not None:
             self._thread.submit(self._segments.close)
         self._next = None
@@ -90,9 +90,9 @@ def _source_segments(attempt: Attempt, source: Input) -> Generator[torch.Tensor]
     first = plan.segment(attempt.job.segments_done)
     position = first.start - plan.overlap
     times = (source.media.start + frame / plan.fps for frame in range(position, plan.num_frames + plan.segment_frames))
-    with fetched(attempt, source, "video_reference") as file, open_video(file) as container:
+    with fetched(attempt, source, Role.SOURCE) as file, open_video(file) as container:
         frames = _fitted(attempt, frames_at(container, source.media, times, plan.fps))
-        # The frames from `position` on, since each segment needs the end of the one before.
+        # The window keeps the frames from `position` on, because each segment needs the end of the one before.
         window: list[Pixels] = []
         for segment in map(plan.segment, range(first.index, plan.segments_total)):
             fault_point("source.segment", job=attempt.job.id, segment=segment.index)

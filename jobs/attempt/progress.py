@@ -10,7 +10,7 @@ REPORT_SECONDS = 10
 
 
 class ProgressMeter:
-    """Measures work in rendered frames, overlap included, at the speed of this attempt."""
+    """Measures work in rendered frames, overlap included, and estimates the time left from this attempt's speed."""
 
     def __init__(self, job: Job) -> None:
         self._plan = job.plan
@@ -30,17 +30,20 @@ class ProgressMeter:
         if later := self._last_segment.index - segment.index:
             left += (later - 1) * self._plan.segment_frames + self._last_segment.render_frames
         return Progress(
-            # 100 is for a video that can be downloaded.
+            # A job shows 100 only once its video can be downloaded.
             percent=min(99, int(100 * (segment.start + segment.frames * steps_done / steps) / self._plan.num_frames)),
             segment=segment.index,
-            # Clients count against the job's steps, though a segment may take more or fewer.
+            # A segment may take more or fewer steps than the job shows, so its count is scaled to the job's.
             step=steps_done * segment.sampling.num_inference_steps // steps,
             eta_seconds=left * (now - self._timed_from) / self._timed_work if self._timed_work else None,
             gpu_seconds=self.gpu_seconds(),
         )
 
     def speed_to_report(self, segment: Segment) -> float | None:
-        """After a segment: the seconds for a unit of the plan's work, if other jobs' estimates should learn of it."""
+        """Returns the seconds that a unit of the plan's work takes, for the estimates of other jobs.
+
+        It returns None if nothing was timed, or if the last report was recent and more segments will follow.
+        """
         now = time.monotonic()
         if not self._timed_work or (now < self._reported_at + REPORT_SECONDS and segment != self._last_segment):
             return None

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-import torch
-
 from jobs.attempt.attempt import Attempt, Stopped
 from jobs.attempt.checkpoints import Checkpoints
 from jobs.attempt.flags import StopReason
@@ -17,7 +15,7 @@ from jobs.errors import ServiceError
 from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
 from jobs.gpu.families.family import Carry, Given
-from jobs.gpu.hooks import Observer
+from jobs.gpu.hooks import Observer, Outputs
 from jobs.ledger import forecast, transitions
 from jobs.media.encode import encode_segment, encode_thumbnail
 from jobs.media.fit import Canvas
@@ -35,7 +33,7 @@ def render_segment(
     given: Given,
     before_decode: Callable[[], None],
 ) -> Carry:
-    """`before_decode` is called after the last step."""
+    """Returns the carry for the next segment. `before_decode` is called after the last step."""
     fingerprint = partial(engine.fingerprint, segment, given)
     checkpoints = Checkpoints(attempt, writer, segment.index, fingerprint, enabled=engine.can_replay)
     try:
@@ -56,7 +54,7 @@ def render_segment(
 def _write_segment(
     attempt: Attempt, segment: Segment, rendered: Rendered, checkpoints: Checkpoints, speed: float | None
 ) -> None:
-    """The objects first and their rows last, so that a row never names what is not there."""
+    """Writes the objects first and their rows last, so that a row never names an object that is not there."""
     plan, index = attempt.job.plan, segment.index
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
     pixels = Canvas.of(plan).crop(rendered.frames[segment.overlap : segment.overlap + segment.frames].numpy())
@@ -113,13 +111,13 @@ class _SegmentObserver(Observer):
         if steps_done == steps:
             self._before_decode()
 
-    def recall(self) -> torch.Tensor | None:
+    def recall(self) -> Outputs | None:
         return self._checkpoints.recall()
 
-    def record(self, output: torch.Tensor) -> None:
-        self._fault_point("computed", output=output)
+    def record(self, outputs: Outputs) -> None:
+        self._fault_point("computed", output=outputs[0])
         self._computing = True
-        self._checkpoints.record(output)
+        self._checkpoints.record(outputs)
 
     def compiling(self) -> AbstractContextManager[None]:
         return self._attempt.doing("compiling")

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
-from jobs.catalog.traits import TRAITS, Traits
+from jobs.catalog.traits import TRAITS, Capability, Traits
 from jobs.errors import ConfigurationError, InvalidRequest
 from jobs.textfiles import read_text_file
 
 BUILT_IN = Path(__file__).with_name("catalog.toml")
-# Keys of an entry that add to what it inherits.
+# An entry adds to the tables that it inherits under these keys. Any other key replaces what is inherited.
 _TABLES = {"options", "loras"}
 
 Options = dict[str, bool | int | float | tuple[int | float, ...]]
@@ -25,11 +25,11 @@ WeightsFile = Annotated[str, Field(pattern=r"\.safetensors$")]
 class Lora(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    # A folder, or a hub id.
+    # The source is a folder, or the id of a repository on the Hugging Face Hub.
     source: Path | str
     revision: str | None = None
     file: WeightsFile
-    # For the second of two experts.
+    # This file goes on the second transformer of a model with two experts.
     file_2: WeightsFile | None = None
     scale: float = Field(1, ge=-4, le=4)
     description: str = ""
@@ -38,7 +38,7 @@ class Lora(BaseModel):
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    # The id also names a queue and a file.
+    # The id is used in the names of other things, such as files, so it may hold only plain characters.
     id: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$")
     family: str
     source: Path | str
@@ -77,7 +77,7 @@ class Model(BaseModel):
     compile: bool = False
     attention: str | None = None
     fp8: bool = False
-    # The change in the first block's output below which a step reuses the other blocks'. 0 is off.
+    # If the first block's output changes by less than this, a step reuses the other blocks' outputs. 0 turns it off.
     step_cache: float = Field(0, ge=0, le=1)
 
     @property
@@ -85,23 +85,12 @@ class Model(BaseModel):
         return TRAITS[self.family]
 
     @property
-    def capabilities(self) -> list[str]:
-        traits = self.traits
-        able = {
-            "text_to_video": traits.text_to_video,
-            "image_to_video": True,
-            "continuation": True,
-            "video_to_video": traits.video_to_video,
-            "strength": traits.strength,
-            "reference_images": traits.reference_images,
-            "timeline": True,
-            "fps": self.fps_range is not None,
-            "flow_shift": traits.flow_shift,
-            "guidance_scale_2": traits.two_experts,
-            "lora": bool(self.loras),
-            "color_anchor": traits.carries_frames,
-        }
-        return [name for name in able if able[name]]
+    def capabilities(self) -> list[Capability]:
+        return [capability for capability in Capability if self.can(capability)]
+
+    def can(self, capability: Capability) -> bool:
+        of_this_entry = {Capability.FPS: self.fps_range is not None, Capability.LORA: bool(self.loras)}
+        return of_this_entry.get(capability, capability in self.traits.capabilities)
 
     @model_validator(mode="after")
     def _check_family(self) -> Self:
@@ -114,8 +103,8 @@ class Model(BaseModel):
         for key, value in only.items():
             if value not in (None, getattr(self, key)):
                 raise ValueError(f"the {self.family} family needs {key} = {value}")
-        if traits.flow_shift != (self.flow_shift is not None):
-            raise ValueError(f"the {self.family} family {'needs a' if traits.flow_shift else 'has no'} flow_shift")
+        if (shifts := self.can(Capability.FLOW_SHIFT)) != (self.flow_shift is not None):
+            raise ValueError(f"the {self.family} family {'needs a' if shifts else 'has no'} flow_shift")
         if self.compile and self.fp8:
             raise ValueError("compile does not go with fp8, whose casts would break up every compiled block")
         if self.step_cache and not traits.step_cache:

@@ -1,34 +1,104 @@
-"""What each family can do. Apart from its code in `gpu/families`, so that planning needs no torch."""
+"""What each family can do, and which components it has.
+
+This is kept apart from the families' code in `gpu/families`, so that planning and downloading need no torch.
+"""
 
 from dataclasses import dataclass
+from enum import StrEnum, auto
+
+
+class Capability(StrEnum):
+    """Something that a request may ask of a model. `GET /v1/models` lists a model's capabilities in this order."""
+
+    TEXT_TO_VIDEO = auto()
+    IMAGE_TO_VIDEO = auto()
+    CONTINUATION = auto()
+    VIDEO_TO_VIDEO = auto()
+    STRENGTH = auto()
+    REFERENCE_IMAGES = auto()
+    TIMELINE = auto()
+    FPS = auto()
+    FLOW_SHIFT = auto()
+    GUIDANCE_SCALE_2 = auto()
+    LORA = auto()
+    COLOR_ANCHOR = auto()
+
+
+@dataclass(frozen=True)
+class Components:
+    """The components of a family's pipelines, by their names in diffusers. Each name is also a folder of weights."""
+
+    text_encoders: tuple[str, ...] = ("text_encoder",)
+    # Checkpoints record the outputs of these. LoRAs and the catalog's settings for speed also apply to them.
+    transformers: tuple[str, ...] = ("transformer", "transformer_2")
+    # Encoders run before the steps and decoders after them. A dot names a module inside a component.
+    encoders: tuple[str, ...] = ("vae.encoder",)
+    decoders: tuple[str, ...] = ("vae.decoder",)
+    # These are downloaded, but they are no torch modules, so they are neither placed on a device nor hooked.
+    helpers: tuple[str, ...] = ("scheduler", "tokenizer")
+    # A model's folder may lack these.
+    optional: tuple[str, ...] = ("transformer_2",)
+    # A job can be stopped before any module whose class has one of these words in its name.
+    block_classes: tuple[str, ...] = ("Block",)
+
+    @property
+    def codecs(self) -> tuple[str, ...]:
+        """The components that hold an encoder or a decoder. They are loaded in the entry's `vae_dtype`."""
+        return tuple(dict.fromkeys(path.partition(".")[0] for path in (*self.encoders, *self.decoders)))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (*self.helpers, *self.text_encoders, *self.transformers, *self.codecs)
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if name not in self.optional)
 
 
 @dataclass(frozen=True)
 class Traits:
-    # Every family can start from an image, and continue a video.
-    text_to_video: bool = True
-    video_to_video: bool = False
-    strength: bool = False
-    reference_images: bool = False
-    flow_shift: bool = False
-    # Helios' blocks are unknown to diffusers' cache, and VACE adds its control between the blocks that it would skip.
+    # `Model.capabilities` adds those that depend on the catalog's entry and not on the family.
+    capabilities: frozenset[Capability]
+    components: Components = Components()
+    # Whether diffusers' step cache fits. It does not know Helios' blocks, and VACE adds its control signal between
+    # the blocks that the cache would skip.
     step_cache: bool = False
-    # A second transformer for the last steps, with a guidance scale of its own.
-    two_experts: bool = False
-    # Else the carry is latents, which fit only a whole segment and have no colours to anchor.
+    # If this is false, the carry holds latents. They fit only a whole segment, and have no colours to anchor.
     carries_frames: bool = True
-    # The only overlap that the pipeline can take, if it is not free.
+    # These two are set if the pipeline can take only one overlap, or only one length of a segment.
     overlap: int | None = None
-    # The only length of a segment, likewise.
     segment_frames: int | None = None
-    # How much of a video to continue it reads, if that is more than the overlap.
+    # How many frames the model reads of a video that it continues, if that is more than the overlap.
     context_frames: int = 0
 
+    @property
+    def two_experts(self) -> bool:
+        """Whether every model of the family has a second transformer, which takes the last steps."""
+        return len(set(self.components.transformers) - set(self.components.optional)) > 1
+
+
+# A family has these capabilities unless its line below takes one away.
+_USUAL = frozenset(
+    {
+        Capability.TEXT_TO_VIDEO,
+        Capability.IMAGE_TO_VIDEO,
+        Capability.CONTINUATION,
+        Capability.TIMELINE,
+        Capability.COLOR_ANCHOR,
+    }
+)
 
 TRAITS = {
-    "helios": Traits(carries_frames=False, overlap=0, segment_frames=33, context_frames=99),
-    "ltx": Traits(video_to_video=True, strength=True, step_cache=True),
-    "wan": Traits(flow_shift=True, step_cache=True, overlap=1),
-    "wan-a14b": Traits(text_to_video=False, flow_shift=True, step_cache=True, two_experts=True, overlap=1),
-    "wan-vace": Traits(video_to_video=True, reference_images=True, flow_shift=True),
+    "helios": Traits(
+        _USUAL - {Capability.COLOR_ANCHOR}, carries_frames=False, overlap=0, segment_frames=33, context_frames=99
+    ),
+    "ltx": Traits(_USUAL | {Capability.VIDEO_TO_VIDEO, Capability.STRENGTH}, step_cache=True),
+    "wan": Traits(_USUAL | {Capability.FLOW_SHIFT}, step_cache=True, overlap=1),
+    "wan-a14b": Traits(
+        (_USUAL - {Capability.TEXT_TO_VIDEO}) | {Capability.FLOW_SHIFT, Capability.GUIDANCE_SCALE_2},
+        Components(optional=()),
+        step_cache=True,
+        overlap=1,
+    ),
+    "wan-vace": Traits(_USUAL | {Capability.VIDEO_TO_VIDEO, Capability.REFERENCE_IMAGES, Capability.FLOW_SHIFT}),
 }

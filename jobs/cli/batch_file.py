@@ -11,15 +11,15 @@ from typer import Option
 from jobs.cli.client import Client, Json, Refused
 from jobs.cli.display import say
 from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError, Problem
-from jobs.planning.request import INPUT_FIELDS, VideoRequest, unknown_field
+from jobs.planning.fields import Shape
+from jobs.planning.request import VIDEO_FIELDS, unknown_field
 from jobs.sheets.columns import field_named, parse_cell
 from jobs.sheets.decode import decode
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
-# In a sweep, a comma in one of these is part of the value.
-WHOLE_VALUES = ("prompt", "negative_prompt", "name", "timeline", "metadata", *INPUT_FIELDS)
+INPUT_FIELDS = [name for name, field in VIDEO_FIELDS.items() if field.shape == Shape.INPUT]
 MAX_RANGE = 1_000_000
 
 Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
@@ -54,12 +54,15 @@ class LocalBatch:
 
     @contextmanager
     def uploaded(self, client: Client) -> Iterator[Json]:
-        """The batch as the API takes it. Its files are then deleted, since jobs and schedules keep their own copy."""
+        """Uploads the batch's files, and yields the batch as the API takes it.
+
+        The uploaded files are deleted afterwards, because jobs and schedules keep their own hold on an input.
+        """
         try:
             batch = self._sheet.as_batch(self._flags)
             batch["jobs"] = [self._row_with_ids(client, index) for index in range(len(self._sheet.jobs))]
             for place in ("defaults", "sweep"):
-                # A flag's path is from the current folder, and a file's from its own.
+                # A path in a flag counts from the current folder, and a path in the file from the file's folder.
                 for field in INPUT_FIELDS if isinstance(batch.get(place), dict) else ():
                     if field in batch[place]:
                         folder = Path() if field in self._flags[place] else self._folder
@@ -103,7 +106,7 @@ class LocalBatch:
 
 
 def _find(folder: Path, text: str) -> Path:
-    # A sheet made on Windows has backslashes.
+    # The paths in a sheet that was made on Windows have backslashes.
     for spelling in (text, text.replace("\\", "/")):
         with suppress(OSError, ValueError, RuntimeError):
             if (path := folder / Path(spelling).expanduser()).is_file():
@@ -119,7 +122,7 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
 
 
 def _problems_on_server(client: Client, batch: Json) -> list[Problem]:
-    """So that one run lists them all."""
+    """Asks the server for the problems that only it can find, so that one run of the command lists them all."""
     with suppress(Refused):
         try:
             client.call("POST", "/batches", json=batch | {"dry_run": True})
@@ -134,7 +137,7 @@ def _read_file(path: Path) -> Sheet:
 
 
 def _read_folder(folder: Path) -> Sheet:
-    """A job for each image, with the prompt in a text file of the same name, if there is one."""
+    """Makes a job for each image, with the prompt in a text file of the same name, if there is one."""
 
     def as_people_count(path: Path) -> list[Any]:
         return [
@@ -152,7 +155,9 @@ def _read_folder(folder: Path) -> Sheet:
     if not sheet.jobs:
         raise LongtakeError(f"There are no images in {folder}.")
     if others:
-        sheet.warnings.append(f"Skipped, as no images: {', '.join(others[:10])}{', and more' * (len(others) > 10)}.")
+        sheet.warnings.append(
+            f"These files were skipped, because they are not images: {', '.join(others[:10])}{', and more' * (len(others) > 10)}."
+        )
     return sheet
 
 
@@ -161,7 +166,7 @@ def _split_flag(flag: str) -> tuple[str, str]:
     if not equals:
         raise InvalidRequest(None, f"--set and --sweep take FIELD=VALUE, such as seconds=10. Got {flag!r}.")
     if (field := field_named(name)) is None:
-        raise unknown_field(name, list(VideoRequest.model_fields))
+        raise unknown_field(name, list(VIDEO_FIELDS))
     return field, text
 
 
@@ -173,7 +178,8 @@ def _flag_value(field: str, text: str) -> Any:
 
 
 def _sweep_values(field: str, text: str) -> list[Any]:
-    if field in WHOLE_VALUES:
+    # Text, JSON and paths can hold commas of their own, so for them each flag gives one value.
+    if VIDEO_FIELDS[field].is_free_text or VIDEO_FIELDS[field].shape in (Shape.JSON, Shape.INPUT):
         return [_flag_value(field, text)]
     values: list[Any] = []
     for part in text.split(","):

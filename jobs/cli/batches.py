@@ -44,7 +44,7 @@ def submit(
     with Connection(server, workers=None) as connection:
         with local.uploaded(connection.client) as fields:
             fields |= {"name": name or fields.get("name") or file.resolve().stem[:200] or None, "dry_run": dry_run}
-            # The key makes it safe to try again.
+            # With the idempotency key, sending the request again cannot store the batch twice.
             options = {"json": fields, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
             batch = connection.keep_trying(lambda client: client.call("POST", "/batches", **options), tries=3)
         for warning in batch["warnings"]:

@@ -99,5 +99,5 @@ def _order(order: Order, video_id: str, output: Path | None, server: str | None,
             raise LongtakeError(f"This takes one job. `longtake list --batch {video_id}` shows the batch's.")
         if connection.client.get(video_id)["batch_id"] and not order.fields.get("replace"):
             say("The new job will stand alone. With --replace, it takes the old one's place in its batch.", style="dim")
-        # No model yet: the job is checked, and names its model, before a worker is started for it.
+        # No model is passed, so a worker is started only once the server has accepted the job and named its model.
         carry_out(connection, order, None, output, detach=detach, as_json=as_json)

@@ -31,4 +31,4 @@ def parse_json(field: str, text: str | None) -> Any:
     try:
         return None if text is None else json.loads(text)
     except ValueError as error:
-        raise InvalidRequest(field, f"--{field} must be JSON: {error}.") from error
+        raise InvalidRequest(field, f"--{field.replace('_', '-')} must be JSON: {error}.") from error

@@ -1,1 +1,1 @@
-"""Loads a model and renders one segment. Takes and returns tensors; knows nothing of Celery, SQL or storage."""
+"""Loads a model and renders one segment. It takes and returns tensors, and knows nothing of Celery, SQL or storage."""

@@ -1,6 +1,6 @@
 """Colour anchoring: each segment starts from frames whose mean and contrast are put back to where they were.
 
-The anchor is the end of the first segment, and after a change of prompt the end of the first segment with the new one.
+The anchor is the end of the first segment. After a change of prompt, it is the end of the new prompt's first segment.
 """
 
 import torch
@@ -8,7 +8,7 @@ import torch
 from jobs.gpu.families.family import Carry
 from jobs.planning.plan import Segment
 
-# More than this is a change of scene, not drift, and would blow up the noise of a flat picture.
+# A larger change of contrast is a change of scene and not drift. Undoing it would amplify a flat picture's noise.
 MOST_GAIN = 1.25
 
 

@@ -1,4 +1,4 @@
-"""Chooses the device, and tells its memory."""
+"""Chooses the device, and measures its memory."""
 
 import gc
 
@@ -6,7 +6,7 @@ import torch
 
 from jobs.gpu.weights import host_memory
 
-# The rest goes to the driver, the allocator's fragments and perhaps a desktop.
+# A model may use this share of the memory. The rest goes to the driver, the allocator's fragments and perhaps a desktop.
 USABLE_SHARE = 0.92
 
 
@@ -17,14 +17,17 @@ def pick_device(name: str | None) -> torch.device:
 
 
 def usable_memory(device: torch.device) -> int:
-    """From the total, not from what is free now: equal workers must choose alike, since tiling changes the frames."""
+    """Counts from the device's total memory, and not from what is free now.
+
+    This figure decides whether the VAE tiles, and tiling changes the frames, so equal workers must get the same one.
+    """
     if device.type == "cuda":
         return int(USABLE_SHARE * torch.cuda.get_device_properties(device).total_memory)
     return int(USABLE_SHARE * (torch.mps.recommended_max_memory() if device.type == "mps" else host_memory()))
 
 
 def free_memory(device: torch.device) -> int:
-    """Returns the bytes that are still allocated on the device."""
+    """Frees what can be freed, and returns the bytes that are still allocated on the device."""
     gc.collect()
     if device.type == "cuda":
         torch.cuda.empty_cache()

@@ -20,18 +20,20 @@ from jobs.gpu.prompts import Prompts
 from jobs.planning.plan import Segment
 
 _OUT_OF_MEMORY = re.compile(
-    # The last is how cuDNN says that no workspace fits.
+    # "Unable to find an engine" is how cuDNN says that there is no room for its workspace.
     r"out of memory|(can't|cannot) allocate memory|ALLOC_FAILED|bad_alloc|Invalid buffer size|unable to find an engine",
     re.IGNORECASE,
 )
-# A compiler fails for a full disk or a killed subprocess, and a new process starts its count of compiles again.
+# A failure of the compiler is not the job's fault. It comes from a full disk, a killed subprocess or the limit on
+# compiles in one process, so the job may well succeed in a new process.
 _ENGINE_ERRORS = (torch.AcceleratorError, TorchDynamoException, FailOnRecompileLimitHit)
 _DEVICE_FAULT = re.compile(r"CUDA (driver )?error|CU(BLAS|DNN|SOLVER)_STATUS|cuDNN (error|Frontend)|NCCL")
 
 
 @dataclass(frozen=True)
 class Rendered:
-    # 8-bit (frame, height, width, RGB), on the host, before overlap, trim and crop.
+    # The frames are 8-bit (frame, height, width, RGB) and on the host. They still have their overlap, and are neither
+    # trimmed nor cropped.
     frames: torch.Tensor
     carry: Carry
 
@@ -45,14 +47,14 @@ class Engine:
         self._identity = identity
         self._room_to_decode = room_to_decode
         self._prompts = Prompts(family)
-        self._hooks = Hooks(family.pipelines[0], device, compiled=family.model.compile)
+        self._hooks = Hooks(family, device)
         for pipeline in family.pipelines:
             pipeline.set_progress_bar_config(disable=True)
             pipeline.video_processor.postprocess_video = to_eight_bit
 
     @property
     def can_replay(self) -> bool:
-        """A step cache would miss the steps that are replayed, and then skip others than it did the first time."""
+        """A step cache would not see the replayed steps, and so would skip different steps than the first time."""
         return not self.family.model.step_cache
 
     def render(self, segment: Segment, given: Given, observer: Observer) -> Rendered:
@@ -71,16 +73,15 @@ class Engine:
             return Rendered(result.frames, pass_anchor_on(segment, given.carry, carry))
 
     def fingerprint(self, segment: Segment, given: Given) -> str:
-        """Of all that shapes the transformer's outputs. A replay from other inputs would be accepted silently.
+        """Hashes all that shapes the transformer's outputs, so that no job replays steps made from other inputs.
 
-        Placement and tiling are left out, so that running out of memory in the decode does not cost every step.
+        Placement and tiling are left out. A job that runs out of memory in the decode can therefore replay all its
+        steps in low-memory mode.
         """
         setting = (self._identity, self.lora_digest, self._device.type, torch.__version__, diffusers.__version__)
-        digest = hashlib.sha256(f"{setting}{segment.model_dump_json()}".encode())
-        carry = given.carry or {}
-        for tensor in (*(carry[name] for name in sorted(carry)), given.source, given.references):
-            if tensor is not None:
-                digest.update(tensor.contiguous().view(torch.uint8).numpy().data)
+        digest = hashlib.sha256(f"{setting}{segment.as_fingerprinted()}".encode())
+        for tensor in given.tensors():
+            digest.update(tensor.contiguous().view(torch.uint8).numpy().data)
         return digest.hexdigest()
 
     def forget_job(self) -> None:
@@ -89,22 +90,22 @@ class Engine:
 
     @torch.no_grad()
     def _call_pipeline(self, segment: Segment, given: Given, observer: Observer) -> tuple[Call, Result]:
-        sampling, shared = segment.sampling, self.family.pipelines[0]
+        sampling = segment.sampling
         steps_done, latents = 0, torch.empty(0)
 
         def after_step(_pipeline: Any, _step: int, _timestep: Any, tensors: dict[str, Any]) -> dict[str, Any]:
-            # Counted here, since a pyramid starts again from 0 at each stage.
+            # We count the steps ourselves, because Helios' pyramid starts again from 0 at each of its stages.
             nonlocal steps_done, latents
             steps_done, latents = steps_done + 1, tensors["latents"]
             observer.after_step(steps_done, call.steps or sampling.num_inference_steps)
             return {}
 
-        shared.vae.use_tiling = self._tiles(segment)
+        self.family.set_tiling(self.family.decode_bytes(segment) > self._room_to_decode)
         with self._hooks.observed_by(observer):
             embeddings = self._prompts.embeddings(segment)
             # The LTX VAE draws from the global generator.
             torch.manual_seed(segment.seed)
-            # On the CPU, so that a seed gives the same noise on every device.
+            # The generator is on the CPU, so that a seed gives the same noise on every device.
             generator = torch.Generator().manual_seed(segment.seed)
             call = self.family.prepare(segment, given, generator)
             arguments = {
@@ -123,13 +124,10 @@ class Engine:
                 output = call.pipeline(**{name: value for name, value in arguments.items() if value is not None})
         return call, Result(output.frames, latents, generator)
 
-    def _tiles(self, segment: Segment) -> bool:
-        return self.family.decode_bytes(segment) > self._room_to_decode
-
 
 @contextmanager
 def sorted_errors() -> Iterator[None]:
-    """Says whose fault an error from torch or diffusers is."""
+    """Turns an error from torch or diffusers into one of ours, which says whose fault it is."""
     try:
         yield
     except LongtakeError:

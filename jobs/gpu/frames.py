@@ -1,4 +1,4 @@
-"""Frames between a pipeline's floats and our 8-bit (frame, height, width, RGB)."""
+"""Converts frames between a pipeline's floats and our 8-bit (frame, height, width, RGB)."""
 
 from typing import Any
 
@@ -23,10 +23,10 @@ def to_eight_bit(video: torch.Tensor, **_: Any) -> torch.Tensor:
 
 
 def to_pipeline_input(frames: torch.Tensor) -> torch.Tensor:
-    """(frame, RGB, height, width) in [0, 1]."""
+    """Returns (frame, RGB, height, width) in [0, 1]."""
     return frames.permute(0, 3, 1, 2).contiguous().float() / 255
 
 
 def to_vae_input(frames: torch.Tensor, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
-    """(1, RGB, frame, height, width) in [-1, 1]."""
+    """Returns (1, RGB, frame, height, width) in [-1, 1]."""
     return frames.to(device).permute(3, 0, 1, 2).contiguous().float().div_(127.5).sub_(1).to(dtype)[None]

@@ -1,6 +1,6 @@
 """Lets the caller interrupt a pipeline between blocks, and replay the transformer's outputs.
 
-`pipe._interrupt` is no cancel: it still decodes, and returns the unfinished video as a success.
+A pipeline's own `_interrupt` cannot serve as a cancel: it still decodes, and returns the unfinished video as a success.
 """
 
 from collections.abc import Callable, Iterator
@@ -9,7 +9,10 @@ from typing import Any
 
 import torch
 
-from jobs.gpu.families.family import transformers_of
+from jobs.gpu.families.family import Family
+
+# Everything that one call of a transformer returns, such as the picture's latents and the sound's.
+Outputs = tuple[torch.Tensor, ...]
 
 
 class Observer:
@@ -21,37 +24,38 @@ class Observer:
     def after_step(self, steps_done: int, steps: int) -> None:
         pass
 
-    def recall(self) -> torch.Tensor | None:
-        """The transformer's next output, if an earlier attempt computed it."""
+    def recall(self) -> Outputs | None:
+        """Returns the outputs of the next call of a transformer, if an earlier attempt computed them."""
         return None
 
-    def record(self, output: torch.Tensor) -> None:
-        """An output that was just computed."""
+    def record(self, outputs: Outputs) -> None:
+        """Receives the outputs of a call that was just computed."""
 
     def compiling(self) -> AbstractContextManager[None]:
-        """Around a call of the transformer in which one block may take minutes."""
+        """Is entered around a call of a transformer that may compile, in which one block can take minutes."""
         return nullcontext()
 
 
 class Hooks:
-    """Those on the blocks stay for good: a compiled block does not notice when its hooks change."""
+    """The hooks on the blocks are never removed, because a compiled block does not notice when its hooks change."""
 
-    def __init__(self, pipeline: Any, device: torch.device, *, compiled: bool) -> None:
-        self._transformers = transformers_of(pipeline)
-        self._compiled = compiled
+    def __init__(self, family: Family, device: torch.device) -> None:
+        self._transformers = family.transformers
+        self._compiled = family.model.compile
         self._observer = Observer()
         self._keep_pace = _pacer(device)
         self._shapes_run: set[object] = set()
-        parts = [
-            ("text_encoder", pipeline.text_encoder),
-            ("encode", pipeline.vae.encoder),
-            *(("transformer", transformer) for transformer in self._transformers),
-            ("decode", pipeline.vae.decoder),
-        ]
-        for part, component in parts:
+        components = family.components
+        parts = {
+            "text_encoder": components.text_encoders,
+            "encode": components.encoders,
+            "transformer": components.transformers,
+            "decode": components.decoders,
+        }
+        for part, paths in parts.items():
             hook = self._hook_for(part)
-            for module in component.modules():
-                if "Block" in type(module).__name__:
+            for module in (module for component in family.modules(paths) for module in component.modules()):
+                if any(word in type(module).__name__ for word in components.block_classes):
                     module.register_forward_pre_hook(hook)
 
     @contextmanager
@@ -64,14 +68,17 @@ class Hooks:
 
     @contextmanager
     def around_transformers(self) -> Iterator[None]:
-        """For one pipeline call only: with offload, each call ends by resetting `forward`, which drops any wrapper."""
+        """Records and replays the transformers' outputs during one call of a pipeline.
+
+        The wrappers cannot stay for longer: with offload, each call ends by resetting `forward`, which drops them.
+        """
         with ExitStack() as wrappers:
             for transformer in self._transformers:
                 wrappers.enter_context(self._wrapped(transformer))
             yield
 
     def forget_job(self) -> None:
-        """The next may bring a LoRA, for which known shapes are compiled again."""
+        """The next job may bring a LoRA, and then even shapes that have run before are compiled again."""
         self._shapes_run.clear()
 
     def _hook_for(self, part: str) -> Callable[..., None]:
@@ -85,14 +92,15 @@ class Hooks:
     def _wrapped(self, transformer: Any) -> Iterator[None]:
         forward, observer = transformer.forward, self._observer
 
-        def recall_or_compute(**inputs: Any) -> tuple[torch.Tensor]:
-            output = observer.recall()
-            if output is None:
+        def recall_or_compute(**inputs: Any) -> Outputs:
+            outputs = observer.recall()
+            if outputs is None:
                 with observer.compiling() if self._may_compile(transformer, inputs) else nullcontext():
-                    # Contiguous as a recalled one is, since a sum's last bit can depend on the layout.
-                    output = forward(**inputs)[0].contiguous()
-                observer.record(output)
-            return (output.to(inputs["hidden_states"].device),)
+                    # A recalled tensor is contiguous. A computed one must be too, because the last bit of a sum can
+                    # depend on the layout.
+                    outputs = tuple(output.contiguous() for output in forward(**inputs))
+                observer.record(outputs)
+            return tuple(output.to(inputs["hidden_states"].device) for output in outputs)
 
         transformer.forward = recall_or_compute
         try:

@@ -6,15 +6,15 @@ import diffusers
 import transformers
 
 _NOISY = (
-    # Warns at every segment about timesteps without sigmas, which is how the LTX pipeline always calls it.
+    # This warns at every segment about timesteps without sigmas, which is how the LTX pipeline always calls it.
     "diffusers.schedulers",
-    # Advises to install torchvision, which no family needs.
+    # This advises installing torchvision, which no family needs.
     "transformers.utils.import_utils",
 )
 
 
 def adopt_library_logs() -> None:
-    """Before the pipelines are imported, since that logs too."""
+    """Call this before any pipeline is imported, because importing one already logs."""
     for library in (diffusers, transformers):
         library.utils.logging.disable_progress_bar()
         library.utils.logging.disable_default_handler()

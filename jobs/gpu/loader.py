@@ -6,25 +6,26 @@ import shutil
 import torch
 
 from jobs.catalog.entries import Model
+from jobs.catalog.traits import Capability
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
 from jobs.gpu import weights
 from jobs.gpu.devices import free_memory, pick_device, usable_memory
 from jobs.gpu.engine import Engine, sorted_errors
-from jobs.gpu.families import FAMILIES
-from jobs.gpu.families.family import Given, transformers_of
+from jobs.gpu.families import import_family
+from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.lora import LoraSlot
 from jobs.gpu.placement import LADDER, ladder_for, place, room_to_decode
 from jobs.gpu.speedups import speed_up
 from jobs.gpu.weights import GB
-from jobs.planning.inputs import Input, Inputs, Media
+from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role
 from jobs.planning.planner import make_plan
 from jobs.planning.request import LoraChoice, VideoRequest
 from jobs.settings import Placement
 from jobs.stored import StoredObject
 
-# cuBLAS keeps a workspace for good.
+# This much may stay on the device after a model is unloaded, because cuBLAS never frees its workspace.
 LEAK_BYTES = GB // 2
 
 log = logging.getLogger(__name__)
@@ -43,7 +44,10 @@ class Loader:
         return self._loaded is not None and self._loaded[0] == (model.id, low_memory)
 
     def engine_for(self, model: Model, low_memory: bool = False) -> Engine:
-        """Leaving low-memory mode loads the model again: the next job's frames must equal a fresh worker's."""
+        """Returns the model's engine, and loads it first unless it is already held in this mode.
+
+        Leaving low-memory mode loads the model again, because the next job's frames must equal a fresh worker's.
+        """
         if not self.holds(model, low_memory):
             self._loaded = None
             if (leaked := free_memory(self._device)) > LEAK_BYTES:
@@ -59,7 +63,7 @@ class Loader:
         return self._loaded[1]
 
     def use_lora(self, choice: LoraChoice | None) -> None:
-        """For every job, on the engine that was last returned."""
+        """Puts a job's LoRA on the engine that was last returned. Call it for every job: None takes a LoRA off."""
         assert self._loaded is not None
         _, engine, slot = self._loaded
         engine.lora_digest = slot.use(choice)
@@ -71,7 +75,7 @@ class Loader:
                 f"This machine has NVIDIA's driver, but torch {torch.__version__} cannot use a GPU. Install a build of "
                 f"torch that fits the driver, or set LONGTAKE_DEVICE=cpu to run {model.id} on the CPU, very slowly."
             )
-        folder = weights.locate(model)
+        folder, family_class = weights.locate(model), import_family(model.family)
         sizes = weights.component_bytes(model, folder)
         memory = usable_memory(self._device)
         if self._placement:
@@ -79,31 +83,31 @@ class Loader:
         else:
             ladder = list(ladder_for(self._device, memory, sizes, int(model.working_memory_gb * GB)))
         if low_memory:
-            # Last of all the usual placement, with tiling: the host may be too small to offload to.
+            # The usual placement is tried last, with tiling, because the host may be too small to offload to.
             ladder = [*ladder[1:], ladder[0]]
         how = model.model_dump(include={"dtype", "vae_dtype", "compile", "attention", "fp8", "step_cache"})
-        identity = f"{weights.weights_digest(folder)}/{how}"
+        identity = f"{weights.weights_digest(model, folder)}/{how}"
 
         def load(placement: Placement) -> tuple[Engine, LoraSlot]:
             if placement != "resident" or self._device.type != "cuda":
-                # Weights are cast to fp8 only once all are loaded.
+                # The host must hold the weights at their full size, since they are cast to fp8 only after loading.
                 as_loaded = weights.component_bytes(model.model_copy(update={"fp8": False}), folder)
                 _check_host_memory(model, sum(as_loaded.values()))
             with sorted_errors():
-                family = FAMILIES[model.family](model, folder)
-                for transformer in transformers_of(family.pipelines[0]):
+                family = family_class(model, folder)
+                for transformer in family.transformers:
                     speed_up(transformer, model)
-                place(family.pipelines, placement, self._device)
-            room = 0 if low_memory else room_to_decode(placement, memory, sizes)
+                place(family, placement, self._device)
+            room = 0 if low_memory else room_to_decode(placement, memory, sizes, family.components)
             engine = Engine(family, self._device, identity, room)
             _self_test(engine, model)
             log.info("Loaded %s on %s (%s%s).", model.id, self._device, placement, ", low-memory mode" * low_memory)
 
             def place_again() -> None:
                 if placement == "model_offload":
-                    place(family.pipelines, placement, self._device)
+                    place(family, placement, self._device)
 
-            return engine, LoraSlot(model, family.pipelines[0], place_again)
+            return engine, LoraSlot(family, place_again)
 
         for placement in ladder[:-1]:
             try:
@@ -123,15 +127,20 @@ def _check_host_memory(model: Model, needed: int) -> None:
 
 
 def _self_test(engine: Engine, model: Model) -> None:
-    """Two tiny segments, since the second takes another path: a fault there must not show after ten minutes."""
+    """Renders two tiny segments.
+
+    A second segment takes another path through the code, and a fault there must not wait to show until a job has
+    rendered for ten minutes.
+    """
     frames = model.traits.segment_frames or model.overlap + model.frame_grid
     steps = model.num_inference_steps if model.distilled else 4
     tiny = model.model_copy(update={"segment_frames": frames, "num_inference_steps": steps})
     side = 2 * model.grid
     request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1)
     inputs, given = Inputs(), Given()
-    if not model.traits.text_to_video:
-        inputs = Inputs(start=Input(item=StoredObject("", 0, ""), media=Media(type="image", width=side, height=side)))
+    if not model.can(Capability.TEXT_TO_VIDEO):
+        image = Input(item=StoredObject("", 0, ""), media=Media(type="image", width=side, height=side))
+        inputs = Inputs((JobInput(role=Role.START, input=image),))
         given = Given({"frames": torch.zeros((1, side, side, 3), dtype=torch.uint8)})
     plan = make_plan(request, tiny, inputs, max_seconds=60, drawn_seed=0)
     first = engine.render(plan.segment(0), given, Observer())

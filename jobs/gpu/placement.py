@@ -1,15 +1,16 @@
 """Chooses how much of a model stays on the device."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from typing import get_args
 
 import torch
 from diffusers.hooks import apply_group_offloading
 
-from jobs.gpu.families.family import transformers_of
+from jobs.catalog.traits import Components
+from jobs.gpu.families.family import Family
 from jobs.settings import Placement
 
-# From the fastest to the most frugal.
+# The placements are listed from the fastest to the one that needs the least memory on the device.
 LADDER: tuple[Placement, ...] = get_args(Placement)
 
 
@@ -22,22 +23,25 @@ def ladder_for(device: torch.device, memory: int, sizes: Mapping[str, int], work
     return LADDER[1:] if max(sizes.values()) + working <= memory else LADDER[2:]
 
 
-def room_to_decode(placement: Placement, memory: int, sizes: Mapping[str, int]) -> int:
-    return memory - (sum(sizes.values()) if placement == "resident" else sizes["vae"])
+def room_to_decode(placement: Placement, memory: int, sizes: Mapping[str, int], components: Components) -> int:
+    """The device's memory that is left beside the weights that are on it during the decode."""
+    on_device = components.names if placement == "resident" else components.codecs
+    return memory - sum(sizes[name] for name in on_device)
 
 
-def place(pipelines: Sequence[Any], placement: Placement, device: torch.device) -> None:
-    """The pipelines share their modules."""
-    first = pipelines[0]
+def place(family: Family, placement: Placement, device: torch.device) -> None:
     if placement == "resident":
-        first.to(device)
+        for pipeline in family.pipelines:
+            pipeline.to(device)
     elif placement == "model_offload":
-        # Each pipeline must know: it is the one that offloads the VAE at the end of its call.
-        for pipeline in pipelines:
+        # The pipelines share their modules, but each must be told, because it offloads the VAE when its call ends.
+        for pipeline in family.pipelines:
             pipeline.enable_model_cpu_offload(device=device)
     else:
-        for transformer in transformers_of(first):
+        for transformer in family.transformers:
             apply_group_offloading(transformer, device, offload_type="block_level", num_blocks_per_group=1)
-        # T5's blocks are nested, so at block level it would move as one piece.
-        apply_group_offloading(first.text_encoder, device, offload_type="leaf_level")
-        first.vae.to(device)
+        # A text encoder's blocks are nested, so at block level it would move as one piece.
+        for text_encoder in family.modules(family.components.text_encoders):
+            apply_group_offloading(text_encoder, device, offload_type="leaf_level")
+        for codec in family.modules(family.components.codecs):
+            codec.to(device)

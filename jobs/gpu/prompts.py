@@ -1,4 +1,4 @@
-"""Encodes each text of a job once, which also spares its segments moving the text encoder onto the device."""
+"""Encodes each text of a job once, so that later segments need not move the text encoder onto the device again."""
 
 from functools import lru_cache, partial
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from jobs.gpu.families.family import Family
 from jobs.planning.plan import Segment
 
-# 4 MB each on Wan, and a timeline may have thousands.
+# The cache is bounded because an embedding takes 4 MB on Wan, and a timeline may have thousands of prompts.
 MOST_KEPT = 32
 
 
@@ -16,7 +16,7 @@ class Prompts:
         self._encode = lru_cache(MOST_KEPT)(partial(_encode, family.pipelines[0]))
 
     def embeddings(self, segment: Segment) -> dict[str, Any]:
-        """As arguments for the pipeline."""
+        """Returns the embeddings of the segment's prompts, as arguments for the pipeline."""
         sampling = segment.sampling
         encoded = self._encode(segment.prompt, sampling.max_prompt_tokens)
         if sampling.guidance_scale > 1:

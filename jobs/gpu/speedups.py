@@ -1,4 +1,4 @@
-"""The catalog's settings for speed, on diffusers' public API. Each changes the frames' last bits, or more."""
+"""Applies the catalog's settings for speed to a transformer. Each changes the frames, if only a little."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from diffusers import FirstBlockCacheConfig
 
 from jobs.catalog.entries import Model
 
-# Each size, and each scale of a LoRA, is compiled for itself. Torch's own limit is 8.
+# Each size and each scale of a LoRA is compiled separately, so torch's own limit of 8 is too low.
 MOST_COMPILED_VARIANTS = 256
 
 
@@ -19,8 +19,10 @@ def speed_up(transformer: Any, model: Model) -> None:
     if model.step_cache:
         transformer.enable_cache(FirstBlockCacheConfig(threshold=model.step_cache))
     if model.compile:
-        torch.compiler.config.fail_on_recompile_limit_hit = True  # Or it would silently run uncompiled.
-        # No kernel for many sizes, and none picked by timing: the frames would depend on the worker's past.
+        # Without this, torch would silently run uncompiled once it reaches the limit.
+        torch.compiler.config.fail_on_recompile_limit_hit = True
+        # A kernel that serves many sizes, or that is chosen by timing, would make the frames depend on the worker's
+        # earlier jobs.
         transformer.compile_repeated_blocks(
             dynamic=False, options={"deterministic": True}, recompile_limit=MOST_COMPILED_VARIANTS
         )

@@ -16,13 +16,6 @@ from jobs.catalog.entries import Model
 from jobs.errors import ModelUnavailable, describe
 
 GB = 10**9
-# Only a family with two experts has the last.
-COMPONENTS = ("scheduler", "tokenizer", "text_encoder", "transformer", "vae", "transformer_2")
-# Repositories also hold single-file checkpoints, sample videos and pickled copies.
-NEEDED_FILES = [
-    "model_index.json",
-    *(f"{component}/*.{suffix}" for component in COMPONENTS for suffix in ("json", "safetensors", "model")),
-]
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +29,7 @@ def download(model: Model) -> Path:
         log.warning("%s needs about %g GB of RAM; there are %.0f.", model.id, model.memory_gb, host_memory() / GB)
     try:
         files = huggingface_hub.snapshot_download(
-            model.source, revision=model.revision, allow_patterns=NEEDED_FILES, dry_run=True
+            model.source, revision=model.revision, allow_patterns=_needed_files(model), dry_run=True
         )
     except Exception as error:
         try:
@@ -45,7 +38,7 @@ def download(model: Model) -> Path:
             raise _download_failed(model, error) from error
     _check_disk(model, sum(file.file_size or 0 for file in files if file.will_download))
     try:
-        huggingface_hub.snapshot_download(model.source, revision=model.revision, allow_patterns=NEEDED_FILES)
+        huggingface_hub.snapshot_download(model.source, revision=model.revision, allow_patterns=_needed_files(model))
     except Exception as error:
         raise _download_failed(model, error) from error
     return locate(model)
@@ -58,19 +51,19 @@ def locate(model: Model) -> Path:
         try:
             folder = Path(
                 huggingface_hub.snapshot_download(
-                    folder, revision=model.revision, allow_patterns=NEEDED_FILES, local_files_only=True
+                    folder, revision=model.revision, allow_patterns=_needed_files(model), local_files_only=True
                 )
             )
         except Exception as error:
             raise ModelUnavailable(f"{model.id} is not downloaded. Run `longtake pull {model.id}`.") from error
-    for name in ("model_index.json", *(COMPONENTS if model.traits.two_experts else COMPONENTS[:-1])):
+    for name in ("model_index.json", *model.traits.components.required):
         if not (folder / name).exists():
-            raise ModelUnavailable(f"The source of {model.id}, {folder}, is no diffusers folder: it has no {name}.")
+            raise ModelUnavailable(f"The source of {model.id}, {folder}, is not a diffusers folder: it has no {name}.")
     return folder
 
 
 def locate_lora(model: Model, name: str, *, fetch: bool = False) -> list[Path]:
-    """A file for each transformer that it applies to."""
+    """Returns a LoRA's files: one for each transformer that it applies to."""
     if (lora := model.loras.get(name)) is None:
         raise ModelUnavailable(f"This worker's catalog has no LoRA {name!r} for {model.id}.")
     paths = []
@@ -93,25 +86,26 @@ def locate_lora(model: Model, name: str, *, fetch: bool = False) -> list[Path]:
 
 
 def component_bytes(model: Model, folder: Path) -> dict[str, int]:
-    """What each component takes once loaded, which may be half of what it takes on disk."""
-    sizes = dict.fromkeys(COMPONENTS, 0)
-    for component in COMPONENTS:
-        itemsize = 4 if (model.vae_dtype if component == "vae" else model.dtype) == "float32" else 2
+    """The memory that each component takes once it is loaded, which may be half of what it takes on disk."""
+    components = model.traits.components
+    sizes = dict.fromkeys(components.names, 0)
+    for component in components.names:
+        itemsize = 4 if (model.vae_dtype if component in components.codecs else model.dtype) == "float32" else 2
         for path in (folder / component).glob("*.safetensors"):
             if len(path.suffixes) == 1:  # Others are variants, such as *.fp16.safetensors, which are not loaded.
                 with safe_open(path, framework="numpy") as file:
-                    for name in file.keys():  # noqa: SIM118 - it is no mapping.
-                        in_fp8 = model.fp8 and component.startswith("transformer") and "blocks." in name
+                    for name in file.keys():  # noqa: SIM118 - the file is not a mapping.
+                        in_fp8 = model.fp8 and component in components.transformers and "blocks." in name
                         sizes[component] += (1 if in_fp8 else itemsize) * math.prod(file.get_slice(name).get_shape())
     return sizes
 
 
-def weights_digest(folder: Path) -> str:
-    return files_digest(sorted(path for pattern in NEEDED_FILES for path in folder.glob(pattern)))
+def weights_digest(model: Model, folder: Path) -> str:
+    return files_digest(sorted(path for pattern in _needed_files(model) for path in folder.glob(pattern)))
 
 
 def files_digest(paths: Iterable[Path]) -> str:
-    """Tells checkpoints apart wherever they are stored. Reads only the ends of each file: all of it takes minutes."""
+    """Tells weights apart wherever they are stored. It reads only the ends of each file, as the rest takes minutes."""
     digest, sample = hashlib.sha256(), 1 << 20
     for path in paths:
         with path.open("rb") as file:
@@ -128,6 +122,12 @@ def host_memory() -> int:
         return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     except (OSError, ValueError):
         return total
+
+
+def _needed_files(model: Model) -> list[str]:
+    """Repositories also hold single-file checkpoints, sample videos and pickled copies, which we never load."""
+    names, suffixes = model.traits.components.names, ("json", "safetensors", "model")
+    return ["model_index.json", *(f"{name}/*.{suffix}" for name in names for suffix in suffixes)]
 
 
 def _download_loras(model: Model) -> None:

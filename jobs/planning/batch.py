@@ -30,14 +30,14 @@ from jobs.webhook_urls import check_webhook_url
 
 Fields = dict[str, Any]
 
-# Of all jobs' fields together. Without it, long defaults times many rows could fill the API's memory.
+# This bounds the fields of all jobs together. Without it, long defaults times many rows could fill the API's memory.
 MAX_EXPANDED_BYTES = 128 << 20
-# A row that gives one side takes the other out of the defaults.
+# Each pair is two ways to say the same thing. A row that uses one way does not inherit the other from the defaults.
 _ALTERNATIVES = (({"seconds"}, {"num_frames"}), ({"size"}, {"width", "height"}))
 
 
 class FileOrigin(BaseModel):
-    """For rows that were read from a file, so that an error can point into it."""
+    """Says where the rows stand in the file that they were read from, so that an error can point into it."""
 
     model_config = ConfigDict(extra="forbid")
 
@@ -51,7 +51,7 @@ class BatchRequest(Request):
     defaults: Fields = Field({}, description="an object with fields for every job that does not give them")
     sweep: dict[str, list[Any]] = Field({}, description='an object like {"seed": [1, 2]}: each job, with each value')
     origin: FileOrigin = Field(FileOrigin(), description="where the jobs stand in the file that they were read from")
-    # For the end of the batch. One in `defaults` is for the end of each job.
+    # This is called when the batch ends. A `webhook_url` in `defaults` is called when each job ends.
     webhook_url: WebhookUrl = None
     dry_run: bool = Field(False, description="true or false")
 
@@ -71,10 +71,10 @@ class Planned:
 
 
 def check_size(batch: BatchRequest, settings: Settings) -> None:
-    """By arithmetic, before anything is expanded."""
+    """Refuses a batch that is too large or has bad defaults or sweeps, without expanding it."""
     for place in ("defaults", "sweep"):
         try:
-            # A default that every row overrides meets no other check, and a schedule stores it.
+            # A default that every row overrides is checked nowhere else, and yet a schedule stores it.
             check_nested(getattr(batch, place), levels_left=10)
         except ValueError:
             raise InvalidRequest(place, f"`{place}` must be valid text without NUL, and not nested deeply.") from None
@@ -139,7 +139,7 @@ def _variants(batch: BatchRequest, row: Any) -> Iterator[Fields]:
     for values in itertools.product(*batch.sweep.values()):
         swept = dict(zip(batch.sweep, values, strict=True))
         fields = _over(base, swept)
-        # So that the variants of a row can be told apart in a folder.
+        # The swept values go into the name, so that the files of a row's variants can be told apart.
         labels = [f"{name}={value}"[:24] for name, value in swept.items() if isinstance(value, str | int | float)]
         if labels and "name" not in swept and isinstance(fields.get("name"), str):
             fields["name"] = " ".join([fields["name"], *labels])[:200]

@@ -36,7 +36,7 @@ def plan_branch(
     fork = _fork(request, old, segments_done, num_frames)
     joints = tuple(joint for joint in old.joints if joint[1] < old.num_frames)
     if fork == old.segments_total and num_frames > old.num_frames and TRAITS[old.family].carries_frames:
-        # The carry of a trimmed segment is the tail of what it kept, so the next can start right there.
+        # A trimmed segment carries the last frames that it kept, so the next segment can start right after them.
         joints = (*joints, (fork, old.num_frames))
     plan = old.model_copy(update={"num_frames": num_frames, "joints": joints})
     check_source_lasts(plan, "seconds" if request.num_frames is None else "num_frames")
@@ -44,7 +44,7 @@ def plan_branch(
     kept = fork if not fork or plan.start_of(fork) == old.start_of(fork) else fork - 1
     seed = drawn_seed if request.seed == -1 else request.seed
     if num_frames < old.num_frames and kept < fork:
-        fork = kept  # Cut shorter, the last segment comes out differently.
+        fork = kept  # A last segment that is cut shorter comes out differently, so it is rendered again.
     elif fork == plan.segments_total:
         _check_nothing_changes(request, plan, seed, grown=num_frames > old.num_frames)
     changes = {
@@ -61,7 +61,7 @@ def plan_branch(
 
 
 def _check_nothing_changes(request: BranchRequest, plan: Plan, seed: int | None, *, grown: bool) -> None:
-    """For a branch in which no segment starts after the fork."""
+    """Refuses a new prompt or seed in a branch that has no segment after the fork for it to take effect in."""
     if request.prompt in (None, plan.prompts[-1][1]) and seed in (None, plan.seeds[-1][1]) and not request.timeline:
         return
     if grown:
@@ -73,7 +73,7 @@ def _check_nothing_changes(request: BranchRequest, plan: Plan, seed: int | None,
 
 
 def _fork(request: BranchRequest, old: Plan, segments_done: int, num_frames: int) -> int:
-    """The first segment that may differ."""
+    """Returns the first segment in which the new job may differ from the old one."""
     if request.from_seconds is None:
         return segments_done
     frame = request.from_seconds * old.fps
@@ -81,7 +81,7 @@ def _fork(request: BranchRequest, old: Plan, segments_done: int, num_frames: int
         end = format_seconds(num_frames / old.fps)
         raise InvalidRequest("from_seconds", f"`from_seconds` must be less than the new video's length, {end} s.")
     if frame < old.num_frames + 0.5:
-        # Before the end, it means a redo, even if the end is the nearest boundary.
+        # A time before the video's end asks for a redo, even if that end is the nearest boundary of a segment.
         fork = old.segments_total if round(frame) == old.num_frames < num_frames else old.nearest_start(frame / old.fps)
         if fork <= segments_done:
             return fork

@@ -29,7 +29,7 @@ class Cron:
                 "timezone", "`timezone` must be a name such as Europe/Berlin, America/New_York or UTC."
             )
         try:
-            # cronsim would take it for the second, and one star too many would make a daily batch hourly.
+            # cronsim would read a sixth field as seconds, so one star too many would make a daily batch hourly.
             if len(self.expression.split()) > 5:
                 raise ValueError("This one has a field too many")
             next(self.after(now))
@@ -40,12 +40,15 @@ class Cron:
     def after(self, moment: float) -> Iterator[float]:
         expression = _SHORT_FORMS.get(self.expression.strip().lower(), self.expression)
         for due in CronSim(expression, self.local(moment)):
-            # From within a repeated hour, cronsim can name a time in its first pass, which is over.
+            # During an hour that the clocks repeat, cronsim can name a time in its first pass, which is already over.
             if due.timestamp() > moment:
                 yield (moment := due.timestamp())
 
     def latest(self, first: float, now: float) -> float:
-        """The last due time up to now, given that `first` is one. Looks back in steps, since there may be millions."""
+        """Returns the last due time up to now, given that `first` is a due time.
+
+        There may be millions in between, so it looks back from now in ever larger windows.
+        """
         window = 60
         while True:
             latest = first

@@ -1,23 +1,43 @@
-"""The images and videos that a job reads."""
+"""The images and videos that a job reads, each with the role that it plays."""
 
 from collections.abc import Callable, Iterator
+from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, RootModel
 
-from jobs.planning.request import VideoRequest
 from jobs.stored import StoredObject
 
+MediaType = Literal["image", "video"]
 
-class Media(BaseModel):
+
+class Role(StrEnum):
+    """What a job does with an input. Each value is the name of the request field that gives such inputs.
+
+    A job's inputs are stored in this order, so a new role goes at the end.
+    """
+
+    # An image to start from, or a video to continue.
+    START = "input_reference"
+    # The video that a video-to-video job follows.
+    SOURCE = "video_reference"
+    # An image of a character that the video should keep.
+    REFERENCE = "reference_images"
+
+
+class Frozen(BaseModel):
+    """A part of a plan. It refuses unknown fields, so that a worker never ignores what a newer API asked for."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Media(Frozen):
     """What a file holds. The size is as a player shows it: turned upright, with square pixels."""
 
-    model_config = ConfigDict(frozen=True)
-
-    type: Literal["image", "video"]
+    type: MediaType
     width: int
     height: int
-    # The rest is for videos. `start` and `last` are the timestamps of the first and the last frame.
+    # Only videos have the fields below. `start` and `last` are the timestamps of the first and the last frame.
     seconds: float = 0
     fps: float = 0
     start: float = 0
@@ -25,31 +45,40 @@ class Media(BaseModel):
     sound: bool = False
 
 
-class Input(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
+class Input(Frozen):
     item: StoredObject
     media: Media
 
 
-class Inputs(BaseModel):
+class JobInput(Frozen):
+    role: Role
+    input: Input
+    # The frame of the video that the input belongs to. It is None where the role alone says when the input is used.
+    frame: int | None = None
+
+
+class Inputs(RootModel[tuple[JobInput, ...]]):
+    """All inputs of a job, as one list."""
+
     model_config = ConfigDict(frozen=True)
 
-    # An image to start from, or a video to continue.
-    start: Input | None = None
-    # For video to video.
-    source: Input | None = None
-    references: tuple[Input, ...] = ()
+    root: tuple[JobInput, ...] = ()
+
+    def with_role(self, role: Role) -> list[Input]:
+        return [entry.input for entry in self.root if entry.role == role]
+
+    def first(self, role: Role) -> Input | None:
+        return next(iter(self.with_role(role)), None)
 
     def items(self) -> Iterator[StoredObject]:
-        return (given.item for given in (self.start, self.source, *self.references) if given)
+        return (entry.input.item for entry in self.root)
 
 
-def inputs_of(request: VideoRequest, find: Callable[[str, str], Input]) -> Inputs:
-    """`find` takes a field's name and an input's id."""
-    start, source = request.input_reference, request.video_reference
-    return Inputs(
-        start=find("input_reference", start) if start else None,
-        source=find("video_reference", source) if source else None,
-        references=tuple(find("reference_images", image) for image in request.reference_images),
-    )
+def inputs_of(request: BaseModel, find: Callable[[str, str], Input]) -> Inputs:
+    """Looks up the inputs that a request for a video names. `find` takes a field's name and an input's id."""
+    entries = []
+    for role in Role:
+        named = getattr(request, role) or []
+        for reference in named if isinstance(named, list) else [named]:
+            entries.append(JobInput(role=role, input=find(role.value, reference)))
+    return Inputs(tuple(entries))

@@ -25,14 +25,14 @@ COLUMNS = (
     "id",
 )
 _NUMBERS = ("position", "gpu_seconds", "seconds")
-# A formula, or what would turn into a date, a number or a truth value.
+# A spreadsheet would read a cell that matches this as a formula, a date, a number or a truth value.
 _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|[\d\s.,:/eE%$()+-]+$|(true|false)$", re.IGNORECASE)
-# A spreadsheet keeps 15 digits, and shows 11.
+# A spreadsheet keeps 15 digits of a number and shows only 11, so a longer seed is written as text.
 _EXACT_DIGITS = 11
 
 
 def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
-    """For each (name, prompt). Without a name of its own, a shot gets its place in the batch and its prompt's start."""
+    """Takes a (name, prompt) for each shot. A shot without a name is called after its position and its prompt."""
     width = len(str(len(shots)))
     stems = [
         file_stem(name, "") or f"{place:0{width}}-{file_stem(' '.join(prompt.split())[:50], 'video')}"
@@ -51,7 +51,7 @@ def manifest_csv(shots: Iterable[Mapping[str, Any]]) -> bytes:
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(COLUMNS)
     writer.writerows([_cell(column, shot[column]) for column in COLUMNS] for shot in shots)
-    # Without the mark, Excel takes it for the system's old encoding.
+    # Without the byte order mark, Excel would read the file in the system's legacy encoding.
     return text.getvalue().encode("utf-8-sig")
 
 

@@ -1,41 +1,43 @@
-"""A job's resolved settings, and the segments that follow from them. `planning.py` makes one."""
+"""A job's resolved settings, and the segments that follow from them. `planner.py` makes a plan from a request."""
 
 import bisect
 import hashlib
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import model_validator
 
 from jobs.catalog.entries import Options
-from jobs.planning.inputs import Inputs
+from jobs.planning.inputs import Frozen, Inputs, Role
 from jobs.planning.request import LoraChoice
 
 T = TypeVar("T")
 
-# (first segment, value), in order, from segment 0.
+# A value that changes over a video, as (first segment, value) pairs in order. The first pair is for segment 0.
 Changes = tuple[tuple[int, T], ...]
 
 
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-
 class Sampling(Frozen):
-    """What all segments of a job pass to the pipeline. The size is on the model's grid."""
+    """The settings that all segments of a job pass to the pipeline. The size is rounded up to the model's grid.
 
+    The planner fills each setting from the request's field of the same name, or else from the catalog entry's, and
+    the job object shows those that a request can set.
+    """
+
+    # These must have no default, or `Segment.as_fingerprinted` would leave them out and stored steps would be lost.
     width: int
     height: int
     fps: int
     num_inference_steps: int
     guidance_scale: float
-    guidance_scale_2: float | None = None
+    guidance_scale_2: float | None
     flow_shift: float | None
     negative_prompt: str
     max_prompt_tokens: int
     options: Options
-    strength: float | None = None
-    lora: LoraChoice | None = None
-    color_anchor: bool = False
+    strength: float | None
+    lora: LoraChoice | None
+    color_anchor: bool
+    # A new setting goes here. It needs a default that renders as before, because stored plans do not have it.
 
 
 class Segment(Frozen):
@@ -50,10 +52,18 @@ class Segment(Frozen):
     carry_frames: int
     prompt: str
     seed: int
-    # Whether the job's prompt, and its seed, differ from those of the segment before. Both hold for the first.
+    # These say whether the job's prompt and seed differ from the previous segment's. Both are true for the first.
     new_prompt: bool
     new_seed: bool
     sampling: Sampling
+
+    def as_fingerprinted(self) -> str:
+        """The text that stands for this segment in the fingerprint of its checkpoints.
+
+        Fields that hold their default are left out. So a field that a later release adds changes the fingerprint
+        only of the jobs that use it, and the checkpoints of all other jobs survive the upgrade.
+        """
+        return self.model_dump_json(exclude_defaults=True)
 
 
 class Origin(Frozen):
@@ -64,9 +74,9 @@ class Origin(Frozen):
 
 
 class Plan(Frozen):
-    """Stored with the job. Segments are derived, so the way they are derived is part of the format."""
+    """A plan is stored with its job. Its segments are not stored, so how they are derived is part of the format."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     model: str
     family: str
     width: int
@@ -78,12 +88,17 @@ class Plan(Frozen):
     overlap: int
     prompts: Changes[str]
     seeds: Changes[int]
-    # (segment, its first frame) wherever a video was extended, since the segment before may be a short one.
+    # Each extension of the video adds a pair of (segment, its first frame), because the segment before may be short.
     joints: tuple[tuple[int, int], ...] = ()
     sampling: Sampling
     inputs: Inputs = Inputs()
     origin: Origin | None = None
     warnings: tuple[str, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_formats(cls, stored: Any) -> Any:
+        return _from_format_1(stored) if isinstance(stored, dict) and stored.get("format_version") == 1 else stored
 
     @property
     def fps(self) -> int:
@@ -91,7 +106,8 @@ class Plan(Frozen):
 
     @property
     def continues_a_video(self) -> bool:
-        return self.inputs.start is not None and self.inputs.start.media.type == "video"
+        start = self.inputs.first(Role.START)
+        return start is not None and start.media.type == "video"
 
     @property
     def segments_total(self) -> int:
@@ -99,7 +115,7 @@ class Plan(Frozen):
 
     @property
     def work_per_frame(self) -> float:
-        """In pixels times passes of the transformer. A model's time is roughly in proportion."""
+        """Pixels times passes of the transformer. The time that a model takes is roughly in proportion to this."""
         sampling = self.sampling
         return (
             sampling.width * sampling.height * sampling.num_inference_steps * (2 if sampling.guidance_scale > 1 else 1)
@@ -119,7 +135,7 @@ class Plan(Frozen):
         return index + (frame - start) // (self.segment_frames - self.overlap) if index else 0
 
     def start_of(self, index: int) -> int:
-        """The first frame of a segment; past the last segment, the video's length."""
+        """The first frame of a segment. For an index past the last segment, it is the video's length."""
         known, start = max(known for known in self._known_starts() if known[0] <= index)
         return min(start + (index - known) * (self.segment_frames - self.overlap), self.num_frames)
 
@@ -143,7 +159,7 @@ class Plan(Frozen):
             render_frames=self._render_frames(overlap + frames),
             carry_frames=self.overlap,
             prompt=prompt,
-            # Hashed, since seed + index would give neighbouring seeds the same noise, one segment apart.
+            # The seed is hashed, because seed + index would give neighbouring seeds the same noise, one segment apart.
             seed=int.from_bytes(hashlib.sha256(f"{seed}/{index}".encode()).digest()[:7]),
             new_prompt=not index or prompt != value_at(self.prompts, index - 1),
             new_seed=not index or seed != value_at(self.seeds, index - 1),
@@ -151,14 +167,27 @@ class Plan(Frozen):
         )
 
     def _render_frames(self, used: int) -> int:
-        # A short last segment is rendered short: at full length, one more frame could cost ten minutes.
+        # A short last segment is rendered short. Otherwise one more frame of video could cost ten minutes.
         needed = max(used, self.min_segment_frames, self.overlap)
         return min(round_up(needed - 1, self.frame_grid) + 1, self.segment_frames)
 
     def _known_starts(self) -> list[tuple[int, int]]:
-        """After each of these, segments follow at even steps."""
+        """Pairs of (segment, its first frame). From each of them to the next, segments start at even intervals."""
         second = self.segment_frames - self.overlap * self.continues_a_video
         return list(({0: 0, 1: second} | dict(self.joints)).items())
+
+
+def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 held its inputs under a key for each role, and could leave out four of the sampling settings."""
+    inputs = stored.get("inputs", {})
+    entries = [(Role.START, inputs.get("start")), (Role.SOURCE, inputs.get("source"))]
+    entries += [(Role.REFERENCE, image) for image in inputs.get("references", ())]
+    left_out = {"guidance_scale_2": None, "strength": None, "lora": None, "color_anchor": False}
+    return stored | {
+        "format_version": 2,
+        "inputs": [{"role": role, "input": given} for role, given in entries if given],
+        "sampling": left_out | stored.get("sampling", {}),
+    }
 
 
 def value_at(changes: Changes[T], index: int) -> T:

@@ -5,15 +5,21 @@ import re
 from collections.abc import Iterable
 
 from jobs.catalog.entries import Model
+from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
-from jobs.planning.inputs import Inputs, Media
+from jobs.planning.inputs import Inputs, Media, Role
 from jobs.planning.plan import Changes, Plan, Sampling, format_seconds, round_up
-from jobs.planning.request import LoraChoice, TimelineEntry, VideoRequest
+from jobs.planning.request import VIDEO_FIELDS, LoraChoice, TimelineEntry, VideoRequest
 
 MIN_SIDE = 16
-# Of a seed that is drawn: what JavaScript and spreadsheets keep exactly.
+# A seed that we draw has this many bits, so that JavaScript and spreadsheets keep it exactly.
 SEED_BITS = 32
 NO_INPUTS = Inputs()
+_SETTINGS = set(Sampling.model_fields)
+# A request may set several fields that its model cannot take. The order of the capabilities decides which is named.
+_NEEDING_CAPABILITIES = [
+    (field, capability) for capability in Capability for field in VIDEO_FIELDS.values() if field.needs == capability
+]
 
 
 def make_plan(
@@ -21,10 +27,11 @@ def make_plan(
 ) -> Plan:
     _check_capabilities(request, model)
     _check_inputs(request, model, inputs)
-    shaping = inputs.source or inputs.start
-    source = inputs.source.media if inputs.source else None
-    width, height = _size(request, model, shaping.media if shaping else None)
-    fps = _fps(request, model, shaping.media if shaping else None)
+    source = _media(inputs, Role.SOURCE)
+    # Where the request leaves them out, the video takes its shape and its frame rate from this input.
+    shaping = source or _media(inputs, Role.START)
+    width, height = _size(request, model, shaping)
+    fps = _fps(request, model, shaping)
     if request.seconds is not None or request.num_frames is not None:
         num_frames = count_frames(request.seconds, request.num_frames, fps, max_seconds)
     elif source and source.seconds > max_seconds:
@@ -67,14 +74,17 @@ def count_frames(seconds: float | None, num_frames: int | None, fps: int, max_se
 
 
 def check_source_lasts(plan: Plan, param: str) -> None:
-    source = plan.inputs.source
+    source = plan.inputs.first(Role.SOURCE)
     if source and plan.num_frames > source.media.seconds * plan.fps + 1:
         length = format_seconds(source.media.seconds)
         raise InvalidRequest(param, f"`{param}` must not go past the end of `video_reference`, at {length} s.")
 
 
 def place_prompts(plan: Plan, timeline: Iterable[TimelineEntry], fixed: dict[int, str]) -> Changes[str]:
-    """Moves each change of prompt to the nearest start of a segment. `fixed` is where `prompt` takes effect."""
+    """Moves each change of prompt to the nearest start of a segment.
+
+    `fixed` holds the request's own `prompt`, under the index of the segment where it takes effect.
+    """
     placed = {index: ("`prompt`", prompt) for index, prompt in fixed.items()}
     for entry in timeline:
         label = f"the entry at {entry.at:g} s"
@@ -107,66 +117,68 @@ def with_warnings(plan: Plan, model: Model) -> Plan:
 
 
 def _check_capabilities(request: VideoRequest, model: Model) -> None:
-    needs = {
-        "video_reference": "video_to_video" if request.video_reference else None,
-        "strength": "strength" if request.strength is not None else None,
-        "reference_images": "reference_images" if request.reference_images else None,
-        "flow_shift": "flow_shift" if request.flow_shift is not None else None,
-        "guidance_scale_2": "guidance_scale_2" if request.guidance_scale_2 is not None else None,
-        "color_anchor": "color_anchor" if request.color_anchor else None,
-    }
-    for field, capability in needs.items():
-        if capability and capability not in model.capabilities:
+    for field, capability in _NEEDING_CAPABILITIES:
+        if getattr(request, field.name) != field.default and not model.can(capability):
             advice = f"Leave it out, or choose a model that GET /v1/models lists with `{capability}`."
-            raise InvalidRequest(field, f"Model {model.id} cannot take `{field}`. {advice}", "unsupported_field")
-    for field in ("num_inference_steps", "guidance_scale") if model.distilled else ():
-        if getattr(request, field) not in (None, own := getattr(model, field)):
-            message = f"Model {model.id} is distilled, so `{field}` must be {own:g}. Leave it out."
-            raise InvalidRequest(field, message, "unsupported_field")
+            message = f"Model {model.id} cannot take `{field.name}`. {advice}"
+            raise InvalidRequest(field.name, message, "unsupported_field")
+    for name in ("num_inference_steps", "guidance_scale") if model.distilled else ():
+        if getattr(request, name) not in (None, own := getattr(model, name)):
+            message = f"Model {model.id} is distilled, so `{name}` must be {own:g}. Leave it out."
+            raise InvalidRequest(name, message, "unsupported_field")
 
 
 def _check_inputs(request: VideoRequest, model: Model, inputs: Inputs) -> None:
-    if not inputs.start and not model.traits.text_to_video:
+    start = _media(inputs, Role.START)
+    if not start and not model.can(Capability.TEXT_TO_VIDEO):
         message = f"Model {model.id} needs `input_reference`: an image to start from, or a video to continue."
         raise InvalidRequest("input_reference", message, "missing_field")
-    if any(reference.media.type != "image" for reference in inputs.references):
-        raise InvalidRequest("reference_images", "`reference_images` must be images, and one is a video.")
-    if not inputs.source:
+    _check_media_types(inputs)
+    if not inputs.first(Role.SOURCE):
         if request.strength is not None:
             raise InvalidRequest("strength", "`strength` goes only with `video_reference`.", "unsupported_field")
-    elif inputs.source.media.type != "video":
-        message = "`video_reference` must be a video, and this is an image. To start from it, use `input_reference`."
-        raise InvalidRequest("video_reference", message)
-    elif inputs.start and inputs.start.media.type != "image":
+    elif start and start.type != "image":
         raise InvalidRequest("input_reference", "With `video_reference`, `input_reference` must be an image.")
     elif request.color_anchor:
         message = "`color_anchor` does not go with `video_reference`, whose colours may rightly change."
         raise InvalidRequest("color_anchor", message, "unsupported_field")
 
 
+def _check_media_types(inputs: Inputs) -> None:
+    one_of = {"image": "an image", "video": "a video"}
+    for entry in reversed(inputs.root):
+        field, given = VIDEO_FIELDS[entry.role], entry.input.media.type
+        if field.only_takes is None or field.only_takes == given:
+            continue
+        if field.is_list:
+            raise InvalidRequest(field.name, f"`{field.name}` must be {field.only_takes}s, and one is {one_of[given]}.")
+        problem = f"`{field.name}` must be {one_of[field.only_takes]}, and this is {one_of[given]}."
+        raise InvalidRequest(field.name, f"{problem} To start from it, use `input_reference`.")
+
+
+def _media(inputs: Inputs, role: Role) -> Media | None:
+    given = inputs.first(role)
+    return given.media if given else None
+
+
 def _sampling(request: VideoRequest, model: Model, width: int, height: int, fps: int) -> Sampling:
-    guidance = model.guidance_scale if request.guidance_scale is None else request.guidance_scale
+    """A setting is the request's if the request gives it, and otherwise the catalog entry's. A few need more work."""
+    settings = model.model_dump(include=_SETTINGS) | request.model_dump(include=_SETTINGS, exclude_none=True)
+    guidance = settings["guidance_scale"]
     for field in ("negative_prompt", "guidance_scale_2"):
         if guidance <= 1 and getattr(request, field) not in (None, "", guidance):
             message = f"`{field}` has no effect unless `guidance_scale` is above 1. Leave it out."
             raise InvalidRequest(field, message, "unsupported_field")
-    second_guidance = guidance if request.guidance_scale_2 is None else request.guidance_scale_2
-    strength = model.strength if request.strength is None else request.strength
-    return Sampling(
-        width=round_up(width, model.grid),
-        height=round_up(height, model.grid),
-        fps=fps,
-        num_inference_steps=request.num_inference_steps or model.num_inference_steps,
-        guidance_scale=guidance,
-        guidance_scale_2=second_guidance if model.traits.two_experts else None,
-        flow_shift=request.flow_shift or model.flow_shift,
-        negative_prompt=model.negative_prompt if request.negative_prompt is None else request.negative_prompt,
-        max_prompt_tokens=model.max_prompt_tokens,
-        options=model.options,
-        strength=strength if request.video_reference and model.traits.strength else None,
-        lora=_lora(request.lora, model) if request.lora else None,
-        color_anchor=request.color_anchor,
-    )
+    second_guidance = settings.get("guidance_scale_2", guidance)
+    settings |= {
+        "width": round_up(width, model.grid),
+        "height": round_up(height, model.grid),
+        "fps": fps,
+        "guidance_scale_2": second_guidance if model.can(Capability.GUIDANCE_SCALE_2) else None,
+        "strength": settings["strength"] if request.video_reference and model.can(Capability.STRENGTH) else None,
+        "lora": _lora(request.lora, model) if request.lora else None,
+    }
+    return Sampling(**settings)
 
 
 def _lora(choice: LoraChoice, model: Model) -> LoraChoice:
@@ -198,7 +210,7 @@ def _size(request: VideoRequest, model: Model, shaping: Media | None) -> tuple[i
 
 
 def _size_like(media: Media, model: Model) -> tuple[int, int]:
-    """The input's shape at the model's native area, on its grid."""
+    """A size on the model's grid that has the input's shape, and as many pixels as the model's own size."""
     aspect = media.width / media.height
     for width, height in map(_sides, (model.size, *model.trained_sizes)):
         if abs(math.log(width / height / aspect)) < 0.05:
@@ -223,5 +235,5 @@ def _fps(request: VideoRequest, model: Model, shaping: Media | None) -> int:
 
 
 def _estimate_tokens(text: str) -> int:
-    """Without the tokenizer: one for a short Latin word, a piece of a long one, or any other character."""
+    """The API has no tokenizer, so it counts one token for up to seven Latin letters, or for any other character."""
     return len(re.findall(r"[A-Za-z]{1,7}|\S", text)) + 1

@@ -1,4 +1,8 @@
-"""A request for a video, as a client states it. What depends on the model is checked in `planning.py`."""
+"""A request for a video, as a client states it. What depends on the model is checked in `planner.py`.
+
+This is the only place that declares a request's fields. The form, a sheet's columns, the flags of `longtake render`
+and the job object follow from it, through `fields.py`.
+"""
 
 import difflib
 import hashlib
@@ -9,7 +13,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
+from jobs.planning.fields import Flag, FreeText, Headings, Needs, OnlyTakes, Shape, fields_of
 
 MAX_PROMPT_CHARACTERS = 20_000
 MAX_TIMELINE_ENTRIES = 5_000
@@ -28,7 +34,7 @@ def _refuse_boolean(value: Any) -> Any:
 
 
 def _check_text(text: str) -> str:
-    text.encode()  # Refuses lone surrogates.
+    text.encode()  # This raises for a lone surrogate, which no database can store.
     if "\0" in text:
         raise ValueError("holds NUL")
     return text
@@ -68,7 +74,7 @@ def check_nested(value: Any, levels_left: int) -> None:
 
 Integer = Annotated[int, BeforeValidator(_refuse_boolean)]
 Number = Annotated[float, Field(allow_inf_nan=False), BeforeValidator(_refuse_boolean)]
-Text = Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_check_text)]
+Text = Annotated[str, Field(max_length=MAX_PROMPT_CHARACTERS), AfterValidator(_check_text), FreeText(may_be_empty=True)]
 Prompt = Annotated[Text, AfterValidator(_refuse_blank)]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_check_text)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_check_metadata)]
@@ -96,7 +102,7 @@ def _name_as_choice(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
 
 
-# Each description says what the field must be; a refusal quotes it.
+# A field's description must complete the sentence "`field` must be ...", because a refusal quotes it that way.
 _PROMPT = f"text of 1 to {MAX_PROMPT_CHARACTERS} characters, not blank, without NUL"
 _TIMELINE = (
     f'a list of at most {MAX_TIMELINE_ENTRIES} entries like {{"at": 12.5, "prompt": "..."}}, '
@@ -104,64 +110,112 @@ _TIMELINE = (
 )
 _PRIORITY = "low, normal or high"
 _METADATA = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
-INPUT_FIELDS = ("input_reference", "video_reference", "reference_images")
+_INPUTS_PANEL = "Inputs"
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: Name | None = Field(None, description="text of 1 to 200 characters, without NUL")
+    name: Annotated[Name | None, FreeText(), Flag("Names the saved file.")] = Field(
+        None, description="text of 1 to 200 characters, without NUL"
+    )
 
     def digest(self, context: str = "") -> str:
-        """Equal for requests that ask for the same, and unchanged by fields that later releases add."""
+        """Requests that ask for the same thing have the same digest.
+
+        Defaults are left out, so that a field that a later release adds does not change it.
+        """
         fields = json.dumps(self.model_dump(exclude_defaults=True), sort_keys=True)
         return hashlib.sha256(f"{context}{fields}".encode()).hexdigest()
 
 
 class JobRequest(Request):
-    """What a new job and a branch both take."""
+    """The fields that a new job and a branch both take."""
 
-    seconds: Number | None = Field(None, gt=0, description="a finite number above 0")
-    num_frames: Integer | None = Field(None, ge=1, description="a whole number, 1 or more")
-    seed: Integer | None = Field(
+    seconds: Annotated[Number | None, Headings("duration"), Flag("The length. Default: 5, or that of --video.")] = (
+        Field(None, gt=0, description="a finite number above 0")
+    )
+    num_frames: Annotated[Integer | None, Headings("frames"), Flag("The length, in frames.")] = Field(
+        None, ge=1, description="a whole number, 1 or more"
+    )
+    seed: Annotated[Integer | None, Flag("Default: a random one, which is printed.")] = Field(
         None, ge=-1, lt=2**64, description=f"a whole number from 0 to {2**64 - 1}, or -1 to draw one"
     )
-    webhook_url: WebhookUrl = None
+    webhook_url: Annotated[WebhookUrl, Flag("Is called when it ends.", metavar="URL")] = None
 
 
 class VideoRequest(JobRequest):
-    prompt: Prompt = Field(description=_PROMPT)
-    model: Name | None = Field(None, description="the id of a model that GET /v1/models lists")
-    size: str | None = Field(
+    prompt: Annotated[Prompt, Headings("prompts")] = Field(description=_PROMPT)
+    model: Annotated[
+        Name | None, Flag("demo (a toy that draws a ball; the default here), wan2.2-5b, or another of the catalog.")
+    ] = Field(None, description="the id of a model that GET /v1/models lists")
+    size: Annotated[
+        str | None, Headings("resolution"), Flag("Default: the model's own, in the input's shape.", metavar="WxH")
+    ] = Field(
         None, pattern=r"^ *[0-9]{1,9} *[xX×] *[0-9]{1,9} *$", description="WIDTHxHEIGHT in pixels, such as 1280x720"
     )
     width: Integer | None = Field(None, description="an even number of pixels")
     height: Integer | None = Field(None, description="an even number of pixels")
-    fps: Integer | None = Field(None, description="a whole number of frames a second")
-    negative_prompt: Text | None = Field(
+    fps: Annotated[Integer | None, Flag("For models that take it (ltx).")] = Field(
+        None, description="a whole number of frames a second"
+    )
+    negative_prompt: Annotated[Text | None, Headings("negative")] = Field(
         None, description=f"text of at most {MAX_PROMPT_CHARACTERS} characters, without NUL"
     )
-    num_inference_steps: Integer | None = Field(
-        None, ge=1, le=MAX_STEPS, description=f"a whole number from 1 to {MAX_STEPS}"
+    num_inference_steps: Annotated[
+        Integer | None, Headings("steps"), Flag(names=("--num-inference-steps", "--steps"))
+    ] = Field(None, ge=1, le=MAX_STEPS, description=f"a whole number from 1 to {MAX_STEPS}")
+    guidance_scale: Annotated[Number | None, Headings("guidance", "cfg")] = Field(
+        None, ge=0, le=50, description="a number from 0 to 50"
     )
-    guidance_scale: Number | None = Field(None, ge=0, le=50, description="a number from 0 to 50")
-    guidance_scale_2: Number | None = Field(None, ge=0, le=50, description="a number from 0 to 50")
-    flow_shift: Number | None = Field(None, ge=0.1, le=50, description="a number from 0.1 to 50")
+    guidance_scale_2: Annotated[
+        Number | None, Needs(Capability.GUIDANCE_SCALE_2), Flag("For the last steps of wan2.2-a14b.")
+    ] = Field(None, ge=0, le=50, description="a number from 0 to 50")
+    flow_shift: Annotated[Number | None, Needs(Capability.FLOW_SHIFT)] = Field(
+        None, ge=0.1, le=50, description="a number from 0.1 to 50"
+    )
     timeline: list[TimelineEntry] = Field([], max_length=MAX_TIMELINE_ENTRIES, description=_TIMELINE)
-    # By now each input is an id: a file's, a video's, or for an upload its checksum.
-    input_reference: str | None = Field(None, description=f"an image or a video: {REFERENCE_FORMS}")
-    video_reference: str | None = Field(None, description=f"a video: {REFERENCE_FORMS}")
-    reference_images: list[str] = Field(
-        [], max_length=MAX_REFERENCE_IMAGES, description=f"a list of at most {MAX_REFERENCE_IMAGES} images"
-    )
-    strength: Number | None = Field(None, ge=0, le=1, description="a number from 0 (keep the source) to 1")
-    lora: Annotated[LoraChoice | None, BeforeValidator(_name_as_choice)] = Field(
-        None, description='a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4'
-    )
-    color_anchor: bool = Field(False, description="true or false")
-    priority: Priority = Field("normal", description=_PRIORITY)
-    metadata: Metadata = Field({}, description=_METADATA)
+    # The API replaces each input by an id before it parses the request: a file's id, a video's id, or the checksum
+    # of an upload.
+    input_reference: Annotated[
+        str | None,
+        Headings("image"),
+        Flag(
+            "An image to start from, or a video to continue.",
+            names=("--image", "--continue", "--input-reference"),
+            panel=_INPUTS_PANEL,
+        ),
+    ] = Field(None, description=f"an image or a video: {REFERENCE_FORMS}")
+    video_reference: Annotated[
+        str | None,
+        OnlyTakes("video"),
+        Needs(Capability.VIDEO_TO_VIDEO),
+        Headings("video"),
+        Flag("For video to video.", names=("--video", "--video-reference"), panel=_INPUTS_PANEL),
+    ] = Field(None, description=f"a video: {REFERENCE_FORMS}")
+    reference_images: Annotated[
+        list[str],
+        OnlyTakes("image"),
+        Needs(Capability.REFERENCE_IMAGES),
+        Headings("reference_image"),
+        Flag(
+            "A character to keep (VACE). May be repeated.",
+            names=("--reference-image", "--reference-images"),
+            panel=_INPUTS_PANEL,
+        ),
+    ] = Field([], max_length=MAX_REFERENCE_IMAGES, description=f"a list of at most {MAX_REFERENCE_IMAGES} images")
+    strength: Annotated[
+        Number | None, Needs(Capability.STRENGTH), Flag("For --video: 0 keeps it, 1 changes most.", panel=_INPUTS_PANEL)
+    ] = Field(None, ge=0, le=1, description="a number from 0 (keep the source) to 1")
+    lora: Annotated[
+        LoraChoice | None, BeforeValidator(_name_as_choice), Shape.NAME_AND_SCALE, Flag("A LoRA from the catalog.")
+    ] = Field(None, description='a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4')
+    color_anchor: Annotated[
+        bool, Needs(Capability.COLOR_ANCHOR), Headings("colour_anchor"), Flag("Hold the colours against drift.")
+    ] = Field(False, description="true or false")
+    priority: Annotated[Priority, Flag("low, normal or high.")] = Field("normal", description=_PRIORITY)
+    metadata: Annotated[Metadata, Flag("An object of your own, kept with the job.")] = Field({}, description=_METADATA)
 
 
 class BranchRequest(JobRequest):
@@ -175,6 +229,8 @@ class BranchRequest(JobRequest):
     metadata: Metadata | None = Field(None, description=_METADATA)
 
 
+VIDEO_FIELDS = fields_of(VideoRequest)
+
 R = TypeVar("R", bound=Request)
 
 
@@ -183,7 +239,7 @@ def parse_request(fields: Mapping[str, Any]) -> VideoRequest:
 
 
 def parse_as(kind: type[R], fields: Mapping[str, Any]) -> R:
-    """A field that is null counts as left out."""
+    """Checks the fields against a request model. A field that is null counts as left out."""
     given = {name: value for name, value in fields.items() if value is not None}
     for name in given:
         if name not in kind.model_fields:

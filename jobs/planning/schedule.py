@@ -26,12 +26,12 @@ class ScheduleRequest(Request):
 
 
 class Snapshot(BaseModel):
-    """Unplanned, so that each run draws new seeds and uses the catalog of its day."""
+    """The batch is stored unplanned, so that each run draws new seeds and uses the catalog as it is then."""
 
     format_version: Literal[1] = 1
     batch: BatchRequest
     default_model: str | None
-    # By the id that the batch names them with. The schedule keeps these objects, even if their file is deleted.
+    # The keys are the ids that the batch uses. The schedule keeps these objects even if their files are deleted.
     inputs: dict[str, Input]
 
     def expand(self, catalog: Catalog, settings: Settings) -> list[Planned]:

@@ -1,4 +1,4 @@
-"""Tells a file's encoding."""
+"""Works out a file's encoding, and decodes it."""
 
 import codecs
 import re
@@ -32,7 +32,7 @@ def decode(data: bytes) -> tuple[str, list[str]]:
         warnings.append(f"The file is not UTF-8, and was read as Windows-1252. If accents look wrong: {_ADVICE}")
     if "\0" in text or text.startswith("{\\rtf"):
         raise InvalidRequest("file", f"The file is not plain text. {_ADVICE}", "invalid_file")
-    # Files that were joined have a mark inside, and DOS programs end with a Ctrl-Z.
+    # Files that were joined have a byte order mark inside, and DOS programs end with a Ctrl-Z.
     return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").removesuffix("\x1a"), warnings
 
 
@@ -46,5 +46,8 @@ def _encoding(data: bytes) -> str:
 
 
 def _may_be_western(data: bytes) -> bool:
-    """Any bytes pass for Windows-1252. Whole words of high bytes are another script, and UTF-8 among them a mix."""
+    """Almost any bytes decode as Windows-1252, so this looks for signs that the file is something else.
+
+    Whole words of high bytes mean another script, and valid UTF-8 among the bytes means a mix of encodings.
+    """
     return not re.search(rb"[\x81\x8d\x8f\x90\x9d]|[\xc0-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]", data)

@@ -13,7 +13,7 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
 def read_json(sheet: Sheet, text: str) -> None:
-    """A list of jobs, a batch as the API takes it, or one job after another."""
+    """Reads a list of jobs, a batch as the API takes it, or one job after another."""
     columns = Columns(sheet)
     for line, job in _jobs(sheet, text):
         if isinstance(job, dict):
@@ -55,5 +55,5 @@ def _one_after_another(sheet: Sheet, text: str, at: int, count: int = -1) -> Ite
         except (ValueError, RecursionError) as error:
             sheet.complain(line, None, f"This is not JSON: {getattr(error, 'msg', error)}.")
             at = text.find("\n", at) + 1 or len(text)
-            if len(sheet.problems) > 1000:  # Each error costs a scan of the text before it.
+            if len(sheet.problems) > 1000:  # Give up, because each error costs a scan of the text before it.
                 return

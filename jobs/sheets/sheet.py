@@ -1,4 +1,4 @@
-"""What a file of jobs comes to."""
+"""What was read from a file of jobs: the jobs, their places in the file, and any problems."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,9 +11,9 @@ class Sheet:
     jobs: list[dict[str, Any]] = field(default_factory=list)
     # Where each job starts in the file.
     lines: list[int] = field(default_factory=list)
-    # A field's name to the heading that it has in the file.
+    # This maps a field's name to the heading that it has in the file.
     columns: dict[str, str] = field(default_factory=dict)
-    # `defaults`, `sweep` and `name`, which a JSON file may have.
+    # A JSON file may also give `defaults`, `sweep` and `name`, which are kept here.
     settings: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
@@ -29,11 +29,11 @@ class Sheet:
         return self.lines[index] if self.lines else None
 
     def as_batch(self, overrides: dict[str, Any]) -> dict[str, Any]:
-        """As the API takes it. The `defaults` and `sweep` in `overrides` add to the file's own."""
+        """Returns the batch as the API takes it. The `defaults` and `sweep` in `overrides` add to the file's own."""
         batch = self.settings | overrides
         for place in ("defaults", "sweep"):
             if self.settings.get(place) is not None and isinstance(overrides.get(place), dict):
-                # What is no object stays as it is, to be refused.
+                # A value that is not an object is left as it is, so that the API refuses it.
                 own = self.settings[place]
                 batch[place] = own | overrides[place] if isinstance(own, dict) else own
         origin = {"lines": self.lines, "columns": self.columns, "warnings": self.warnings}

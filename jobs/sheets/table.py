@@ -10,14 +10,14 @@ from jobs.sheets.columns import Columns, field_named, parse_cell
 from jobs.sheets.sheet import Sheet
 
 DELIMITERS = ",;\t|"
-# For a table of one column, in which a comma is just a comma.
+# A table of one column is read with this delimiter, which no text holds, so that a comma is just a comma.
 NO_DELIMITER = "\x1f"
 HEADER_WITHIN_LINES = 30
 
 
 @dataclass(frozen=True)
 class Header:
-    # Its first line, and the first after it, from 0. A heading may hold a line break.
+    # These are the header's first line and the first line after it, from 0. A heading may hold a line break.
     index: int
     end: int
     delimiter: str
@@ -33,7 +33,10 @@ class Header:
 
 
 def find_header(lines: list[str]) -> Header | None:
-    """The first line that looks most like one. A title may be "Prompts", and a prompt may hold a field's name."""
+    """Returns the line that looks most like a header, and of equals the first.
+
+    One field's name is not enough to tell: a title may be "Prompts", and a prompt may hold a field's name.
+    """
     top = [line[:10_000] for line in lines[:HEADER_WITHIN_LINES]]
     candidates = []
     for index, delimiter in itertools.product(range(len(top)), DELIMITERS):
@@ -64,7 +67,8 @@ def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
     last_named = max(number for number, heading in enumerate(header.headings) if heading)
     records = _records(sheet, lines[header.end :], delimiter, header.end)
     rows = [(line, cells) for line, cells in records if [cell for cell in cells if cell] not in ([], named)]
-    # Some programs end every row with a delimiter. In only some rows, one too many is a comma without quotes.
+    # Some programs end every row with a delimiter, which is harmless. If only some rows have a cell too many, their
+    # text holds a delimiter that is not in quotes.
     width = max(len(headings), min(len(cells) for _, cells in rows) if len(rows) > 1 else 0)
     for line, cells in rows:
         if any(cells[last_named + 1 :]) or len(cells) > width:
@@ -83,7 +87,7 @@ def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
 
 
 def _records(sheet: Sheet, lines: Iterable[str], delimiter: str, above: int) -> Iterator[tuple[int, list[str]]]:
-    # Strict, or a quote that is never closed would swallow the rows below it.
+    # The reader is strict, because otherwise a quote that is never closed would swallow the rows below it.
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = above + reader.line_num + 1

@@ -90,7 +90,7 @@ def test_cancels_leave_no_trace_and_resume_is_exact(model, undisturbed, placemen
     with pytest.raises(Stopped):
         engine.render(segment, given, stopped)
     assert not any(cached is not None for cached in getattr(engine.family.pipelines[0].vae, "_feat_map", []))
-    resumed = Recorder(saved=stopped.outputs)
+    resumed = Recorder(saved=stopped.calls)
     assert torch.equal(engine.render(segment, given, resumed).frames, frames)
     assert same(stopped.outputs + resumed.outputs, outputs)
     assert len(resumed.outputs) == 1

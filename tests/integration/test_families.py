@@ -87,7 +87,7 @@ def test_wan_gets_the_publishers_settings_and_the_last_frame(catalog, calls):
     assert torch.equal(second["image"], frames[-1:])
 
 
-def test_ltx_gets_the_publishers_settings_and_the_tail(catalog, calls):
+def test_ltx_gets_the_publishers_settings_and_the_last_frames(catalog, calls):
     frames = render_both(catalog["tiny-ltx"], calls, fps=30, negative_prompt="a lazy dog")
     (pipeline, first), (_, second) = calls
     assert type(pipeline) is LTXConditionPipeline
@@ -127,14 +127,14 @@ def test_a14b_gets_both_guidance_scales_and_the_last_frame(catalog, calls):
 
 
 @pytest.mark.parametrize("with_source", [False, True])
-def test_vace_gets_the_tail_then_the_control_under_a_mask(catalog, calls, with_source):
+def test_vace_gets_the_last_frames_then_the_control_under_a_mask(catalog, calls, with_source):
     engine, plan = load(catalog["tiny-vace"], calls), plan_for(catalog["tiny-vace"])
-    tail, source, references = noise(plan, 5), noise(plan, 13, seed=1), noise(plan, 2, seed=2)
-    given = Given({"frames": tail}, source if with_source else None, references)
+    carried, source, references = noise(plan, 5), noise(plan, 13, seed=1), noise(plan, 2, seed=2)
+    given = Given({"frames": carried}, source if with_source else None, references)
     _, outputs = render(engine, plan.segment(1), given)
     ((pipeline, arguments),) = calls
     control = source[5:] if with_source else torch.full_like(source[5:], 128)
-    assert np.array_equal(np.stack(arguments["video"]), torch.cat([tail, control]).numpy())
+    assert np.array_equal(np.stack(arguments["video"]), torch.cat([carried, control]).numpy())
     assert [mask.getextrema() for mask in arguments["mask"]] == [(0, 0)] * 5 + [(255, 255)] * 8
     assert np.array_equal(np.stack(arguments["reference_images"]), references.numpy())
     assert (pipeline.scheduler.config.flow_shift, arguments["guidance_scale"]) == (3, 5)

@@ -8,13 +8,12 @@ import pytest
 from jobs import faults
 from jobs.errors import InvalidRequest
 from jobs.ledger import files, queries, submissions, transitions
-from jobs.planning.inputs import Inputs
 from jobs.planning.plan import Origin
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
 from jobs.stored import Kind
 from tests.support import ledger
-from tests.support.engines import an_input
+from tests.support.engines import an_input, inputs_with
 from tests.support.media import ball, image_file, quartered, video_file
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
@@ -122,7 +121,7 @@ def test_an_upload_past_the_limit_is_refused_with_or_without_a_length(cluster):
 
 def test_a_file_deleted_during_a_submit_gives_no_job_without_its_input(db):
     file, request = files.add_file(db, "a.png", an_input("image")), VideoRequest(prompt="a ball")
-    plan = make_plan(request, ledger.DEMO, Inputs(start=file.content), max_seconds=60, drawn_seed=1)
+    plan = make_plan(request, ledger.DEMO, inputs_with(start=file.content), max_seconds=60, drawn_seed=1)
     assert queries.keys_with_rows(db, ["key"]) == {"key"}
     files.remove_file(db, file.id)
     with pytest.raises(InvalidRequest, match="deleted"):

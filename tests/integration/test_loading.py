@@ -13,10 +13,10 @@ from tests.support.engines import plan_for, render, same
 
 
 def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatch):
-    def place(pipelines, placement, device, real=loader.place):
+    def place(family, placement, device, real=loader.place):
         if placement == "resident":
             raise torch.OutOfMemoryError
-        real(pipelines, placement, device)
+        real(family, placement, device)
 
     monkeypatch.setattr(loader, "place", place)
     assert Loader("cpu", "resident").engine_for(catalog["tiny-wan"]).family.pipelines[0]._all_hooks
@@ -42,10 +42,10 @@ def test_a_gpu_that_torch_cannot_use_is_no_silent_reason_to_take_the_cpu(catalog
 
 
 def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, monkeypatch):
-    def place(pipelines, placement, device, real=loader.place):
+    def place(family, placement, device, real=loader.place):
         if placement != "resident":
             raise MemoryError
-        real(pipelines, placement, device)
+        real(family, placement, device)
 
     monkeypatch.setattr(loader, "place", place)
     pipeline = Loader("cpu", "resident").engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0]

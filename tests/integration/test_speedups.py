@@ -44,9 +44,9 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
     stopped = Recorder(stop_in="transformer", stop_after=3)
     with pytest.raises(Stopped):
         engine.render(segment, given, stopped)
-    resumed = Recorder(saved=(saved := stopped.outputs if engine.can_replay else []))
+    resumed = Recorder(saved=stopped.calls if engine.can_replay else [])
     assert torch.equal(engine.render(segment, given, resumed).frames, expected.frames)
-    assert same(saved + resumed.outputs, outputs)
+    assert same((stopped.outputs if engine.can_replay else []) + resumed.outputs, outputs)
 
 
 def test_placement_counts_fp8_weights_as_they_are_held(catalog):

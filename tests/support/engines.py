@@ -4,9 +4,10 @@ import torch
 
 from jobs.attempt.attempt import Stopped
 from jobs.attempt.flags import StopReason
+from jobs.catalog.traits import Capability
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
-from jobs.planning.inputs import Input, Inputs, Media
+from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role
 from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
 from jobs.stored import StoredObject
@@ -14,10 +15,14 @@ from jobs.stored import StoredObject
 
 class Recorder(Observer):
     def __init__(self, saved=(), stop_in=None, stop_after=0):
-        self.saved, self.stop_in, self.stop_after, self.outputs, self.steps = list(saved), stop_in, stop_after, [], []
+        self.saved, self.stop_in, self.stop_after, self.calls, self.steps = list(saved), stop_in, stop_after, [], []
+
+    @property
+    def outputs(self):
+        return [output for outputs in self.calls for output in outputs]
 
     def before_block(self, part):
-        if part == self.stop_in and len(self.outputs) >= self.stop_after:
+        if part == self.stop_in and len(self.calls) >= self.stop_after:
             raise Stopped(StopReason.REVOKED)
 
     def after_step(self, steps_done, steps):
@@ -26,8 +31,8 @@ class Recorder(Observer):
     def recall(self):
         return self.saved.pop(0) if self.saved else None
 
-    def record(self, output):
-        self.outputs.append(output.clone())
+    def record(self, outputs):
+        self.calls.append(tuple(output.clone() for output in outputs))
 
 
 def an_input(type_, width=64, height=64, seconds=60, fps=24):
@@ -35,10 +40,14 @@ def an_input(type_, width=64, height=64, seconds=60, fps=24):
     return Input(item=StoredObject("key", 1, "digest"), media=Media(type=type_, width=width, height=height, **timing))
 
 
+def inputs_with(**by_role):
+    return Inputs(tuple(JobInput(role=Role[name.upper()], input=given) for name, given in by_role.items() if given))
+
+
 def plan_for(model, segments=2, start=None, **fields):
-    """With a start image where the model needs one."""
-    start = start or (None if model.traits.text_to_video else "image")
-    inputs = Inputs(
+    """Plans a job, and gives it a start image if the model needs one."""
+    start = start or (None if model.can(Capability.TEXT_TO_VIDEO) else "image")
+    inputs = inputs_with(
         start=an_input(start) if start else None, source=an_input("video") if "video_reference" in fields else None
     )
     frames = segments * (model.segment_frames - model.overlap) + model.overlap * (start != "video")
@@ -52,7 +61,7 @@ def noise(plan, count, seed=0):
 
 
 def start_of(plan):
-    if plan.inputs.start is None:
+    if plan.inputs.first(Role.START) is None:
         return Given()
     return Given({"frames": noise(plan, 40 if plan.continues_a_video else 1)})
 

@@ -3,18 +3,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobs.catalog.entries import load_catalog
+from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
-from jobs.planning.inputs import Inputs
 from jobs.planning.plan import Plan
 from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
-from tests.support.engines import an_input
+from tests.support.engines import an_input, inputs_with
 
 CATALOG = load_catalog()
 
 
 def plan_for(model="demo", **fields):
-    inputs = Inputs() if CATALOG[model].traits.text_to_video else Inputs(start=an_input("image"))
+    inputs = inputs_with(start=None if CATALOG[model].can(Capability.TEXT_TO_VIDEO) else an_input("image"))
     return make_plan(
         parse_request({"prompt": "first", **fields}), CATALOG[model], inputs, max_seconds=3600, drawn_seed=77
     )

@@ -19,16 +19,26 @@ from jobs.api.errors import ApiError
 from jobs.api.intake.multipart import MultipartReader
 from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
-from jobs.planning.request import INPUT_FIELDS, LoraChoice, TimelineEntry
+from jobs.planning.batch import BatchRequest
+from jobs.planning.fields import Shape, fields_of
+from jobs.planning.request import BranchRequest, VideoRequest
+from jobs.planning.schedule import ScheduleRequest
 
-# Room for a photo as a `data:` URL.
+# This leaves room for a photo as a `data:` URL.
 MAX_BODY_BYTES = 32 << 20
-JSON_IN_FORMS = ("timeline", "metadata", "jobs", "defaults", "sweep", "batch", "origin")
-FILE_FIELDS = (*INPUT_FIELDS, "video", "file")
-# These may also be plain text.
-MAYBE_JSON_IN_FORMS = ("lora", *INPUT_FIELDS, "video")
-# In a form, any other field that is empty counts as left out.
-MAY_BE_EMPTY = ("prompt", "negative_prompt")
+
+# A body is read before its route parses it, so a field's name must have the same shape in every kind of request.
+_FIELDS = [
+    each for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest) for each in fields_of(kind).values()
+]
+# No request model has `video` or `file`. The routes that take them remove them before they parse the other fields.
+_INPUTS = [*(each.name for each in _FIELDS if each.shape == Shape.INPUT), "video"]
+_FILES = [*_INPUTS, "file"]
+_JSON = {each.name for each in _FIELDS if each.shape == Shape.JSON}
+_JSON_OR_TEXT = {*_INPUTS, *(each.name for each in _FIELDS if each.shape == Shape.NAME_AND_SCALE)}
+_LISTS_OF_OBJECTS = {each.name for each in _FIELDS if each.is_list and each.model}
+_REPEATABLE = {*_FILES, *_JSON_OR_TEXT, *_LISTS_OF_OBJECTS}
+_MAY_BE_EMPTY = {each.name for each in _FIELDS if each.may_be_empty}
 
 
 @dataclass
@@ -74,7 +84,7 @@ async def _bounded(request: Request, limit: int, advice: str) -> AsyncIterator[b
 
 
 def _text_fields(text: bytes, media_type: str) -> dict[str, Any]:
-    # `curl -d` labels JSON as a form.
+    # `curl -d` labels any body as a form, so a body that starts like JSON is read as JSON.
     if media_type == "application/x-www-form-urlencoded" and not text.lstrip().startswith(b"{"):
         try:
             pairs = parse_qsl(text.decode(), keep_blank_values=True, errors="strict", max_num_fields=100)
@@ -95,8 +105,8 @@ def _form_fields(pairs: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
             raise InvalidRequest(None, "A field's name must be at most 200 characters.", "invalid_body")
         name, key = re.fullmatch(r"(.*?)(?:\[\d*\])?(?:\[(\w+)\])?", full_name, re.DOTALL).groups()  # type: ignore[union-attr]
         values = grouped.setdefault(name, [])
-        if isinstance(value, Upload) and name not in FILE_FIELDS:
-            raise InvalidRequest(name, f"`{name}` takes no file. The fields for one are: {', '.join(FILE_FIELDS)}.")
+        if isinstance(value, Upload) and name not in _FILES:
+            raise InvalidRequest(name, f"`{name}` takes no file. The fields for one are: {', '.join(_FILES)}.")
         if key is None:
             values.append(_form_value(name, value))
         elif values and isinstance(values[-1], dict) and key not in values[-1]:
@@ -104,10 +114,12 @@ def _form_fields(pairs: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
         else:
             values.append({key: value})
     for name, values in grouped.items():
-        if len(values) > 1 and name not in (*MAYBE_JSON_IN_FORMS, "file", "timeline"):
+        if len(values) > 1 and name not in _REPEATABLE:
             raise InvalidRequest(name[:100], f"`{name[:100]}` is given twice.")
-    if isinstance(grouped.get("timeline", [None])[0], dict):
-        grouped["timeline"] = [grouped["timeline"]]
+    for name in grouped.keys() & _LISTS_OF_OBJECTS:
+        # The objects were sent one by one, and they are a list even if there is only one of them.
+        if isinstance(grouped[name][0], dict):
+            grouped[name] = [grouped[name]]
     return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
 
 
@@ -115,9 +127,9 @@ def _form_value(name: str, value: str | Upload) -> Any:
     if isinstance(value, Upload):
         # A browser sends a file input that was left empty as a file without a name.
         return value if value.size or value.filename else None
-    if value == "" and name not in MAY_BE_EMPTY:
+    if value == "" and name not in _MAY_BE_EMPTY:
         return None
-    is_json = name in JSON_IN_FORMS or (name in MAYBE_JSON_IN_FORMS and value.lstrip()[:1] in ("{", "["))
+    is_json = name in _JSON or (name in _JSON_OR_TEXT and value.lstrip()[:1] in ("{", "["))
     return _parse_json(value, name) if is_json else value
 
 
@@ -130,17 +142,21 @@ def _parse_json(text: str | bytes, param: str | None) -> Any:
 
 
 def body_schema(kind: type[BaseModel], **renamed: str) -> dict[str, Any]:
-    """For OpenAPI, which cannot tell from a route that reads its own body."""
+    """Describes a request for OpenAPI. FastAPI cannot do so for a route that reads its own body."""
     schema = kind.model_json_schema()
     schema.pop("$defs", None)
     properties = schema["properties"] = {renamed.get(name, name): value for name, value in schema["properties"].items()}
-    inline = {
-        "timeline": {"type": "array", "items": TimelineEntry.model_json_schema()},
-        "lora": LoraChoice.model_json_schema(),
-    }
-    inline["origin"] = {"type": "object"}
-    for name in inline.keys() & properties.keys():
-        properties[name] = inline[name] | {"description": properties[name]["description"]}
+    # A reference to a nested model would lead nowhere in the OpenAPI document, so each is written out in place.
+    for name, described in fields_of(kind).items():
+        if described.model is None:
+            continue
+        if described.is_list:
+            inline = {"type": "array", "items": described.model.model_json_schema()}
+        elif described.shape == Shape.NAME_AND_SCALE:
+            inline = described.model.model_json_schema()
+        else:
+            inline = {"type": "object"}
+        properties[name] = inline | {"description": properties[name]["description"]}
     content = {media_type: {"schema": schema} for media_type in ("application/json", "multipart/form-data")}
     return {"requestBody": {"required": True, "content": content}}
 

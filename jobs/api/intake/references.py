@@ -1,4 +1,4 @@
-"""The inputs that a request names. The server fetches no URL and reads no path on a request's word."""
+"""Finds the inputs that a request names. The server never fetches a URL or reads a path that a request gives."""
 
 import base64
 import re
@@ -11,14 +11,14 @@ from jobs.errors import InvalidRequest
 from jobs.ledger import queries
 from jobs.ledger.files import find_file
 from jobs.ledger.records import Job
-from jobs.planning.inputs import Input, Inputs, Media, inputs_of
-from jobs.planning.request import INPUT_FIELDS, REFERENCE_FORMS, VideoRequest
+from jobs.planning.inputs import Input, Inputs, Media, Role, inputs_of
+from jobs.planning.request import REFERENCE_FORMS, VIDEO_FIELDS, VideoRequest
 from jobs.runtime.services import Services
 from jobs.stored import Kind
 
-# The keys under which clients of this dialect wrap a reference.
+# Clients of OpenAI's video API wrap a reference in an object with one of these keys.
 WRAPPERS = {"file_id", "id", "image_url", "video_url", "url"}
-# Each is an open file.
+# Uploads are limited because each of them holds a file open until the request ends.
 MAX_UPLOADS = 200
 
 
@@ -30,10 +30,10 @@ class References:
         self.found: dict[str, Input] = {}
 
     def named_by_id(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """The fields, with an id in place of each input, so that equal requests compare equal."""
+        """Returns the fields with an id in place of each input, so that equal requests compare equal."""
         named = dict(fields)
-        for name in fields.keys() & INPUT_FIELDS:
-            if name != "reference_images":
+        for name in [role.value for role in Role if role in fields]:
+            if not VIDEO_FIELDS[name].is_list:
                 named[name] = self.one_id(name, fields[name])
             elif fields[name] is not None:
                 named[name] = [self._id(name, value) for value in _as_list(fields[name])]
@@ -67,7 +67,7 @@ class References:
         return Input(item=videos[0], media=_media_of(job))
 
     def store_uploads(self) -> list[str]:
-        """Returns their keys."""
+        """Stores the uploads that the request uses, and returns their keys in the storage."""
         used = {reference: content for reference, content in self.found.items() if reference in self._uploads}
         for reference, content in used.items():
             self._uploads[reference].store(self._services, content)
@@ -107,12 +107,12 @@ class References:
 
 def _as_list(value: Any) -> list[Any]:
     values = value if isinstance(value, list) else [value]
-    # Cut short, since each may cost a temporary file; this is still more than any field takes.
+    # The list is cut short because each item may cost a temporary file. No field takes as many as are kept.
     return [item for item in values[:100] if item is not None]
 
 
 def _media_of(job: Job) -> Media:
-    plan = job.plan
+    plan, source = job.plan, job.plan.inputs.first(Role.SOURCE)
     return Media(
         type="video",
         width=plan.width,
@@ -120,5 +120,5 @@ def _media_of(job: Job) -> Media:
         seconds=plan.num_frames / plan.fps,
         fps=plan.fps,
         last=(plan.num_frames - 1) / plan.fps,
-        sound=bool(plan.inputs.source and plan.inputs.source.media.sound),
+        sound=bool(source and source.media.sound),
     )

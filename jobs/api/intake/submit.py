@@ -1,4 +1,4 @@
-"""From a request's fields to a stored job."""
+"""Turns a request's fields into a stored job."""
 
 import secrets
 from collections.abc import Callable
@@ -69,14 +69,15 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
             if old.batch_id is None:
                 raise InvalidRequest("replace", f"`replace` is for a job in a batch, and {old.id} is in none.")
             new = replace(new, batch_id=old.batch_id, position=old.position)
-        # With no branch, the old job is gone, and looking it up gives the 404.
+        # If no branch was stored, the old job has just been deleted, and looking it up raises the 404.
         return submissions.branch(services.db, new, old.id) or context.job(old_id)
 
     return _once(context, key, request.digest(old_id), store)
 
 
 def _once(context: Context, key: str | None, digest: str, store: Callable[[], Job]) -> Job:
-    # Before planning: a repeat gets its job even if the catalog or the inputs have changed since.
+    # The key is looked up before planning, so that a repeated request gets its job even if the catalog or the inputs
+    # have changed since.
     job = queries.find_job_by_key(context.services.db, key) if key else None
     if job is None:
         context.check_room(1)

@@ -1,4 +1,4 @@
-"""New jobs from old ones: retry, redo and extend, and the forms that the openai SDK has for them."""
+"""Makes new jobs from old ones: retry, redo and extend, and the routes that the openai SDK calls for them."""
 
 import re
 from typing import Any
@@ -61,7 +61,7 @@ def edit_video(context: UseContext, body: UseBody, idempotency_key: IdempotencyK
 
 
 def _take_video(references: References, body: Body, stands_for: str) -> tuple[str, dict[str, Any]]:
-    """The id of `video`, and the other fields."""
+    """Returns the id of the input in `video`, and the other fields."""
     video = references.one_id("video", body.fields.get("video"))
     if video is None or body.fields.get(stands_for):
         message = f"This route takes `video`, in place of `{stands_for}`. It must be {REFERENCE_FORMS}."

@@ -1,4 +1,4 @@
-"""The catalog, without its sources: those are the operator's business."""
+"""Lists the catalog's models. Their sources are left out, because a path on a worker concerns only the operator."""
 
 from typing import Literal
 
@@ -92,7 +92,7 @@ def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
             max_prompt_characters=MAX_PROMPT_CHARACTERS,
             max_prompt_tokens=model.max_prompt_tokens,
         ),
-        capabilities=model.capabilities,
+        capabilities=[capability.value for capability in model.capabilities],
         loras=[
             LoraView(name=name, scale=lora.scale, description=lora.description) for name, lora in model.loras.items()
         ],

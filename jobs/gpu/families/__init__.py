@@ -1,10 +1,31 @@
-"""One file per model family. Each also has an entry in `traits.py`."""
+"""There is one file for each model family here. Each family also has a line in `catalog/traits.py`."""
+
+import gc
+import importlib
+from functools import cache
 
 from jobs.gpu.families.family import Family
-from jobs.gpu.families.helios import Helios
-from jobs.gpu.families.ltx import Ltx
-from jobs.gpu.families.wan import Wan
-from jobs.gpu.families.wan_a14b import WanA14b
-from jobs.gpu.families.wan_vace import WanVace
 
-FAMILIES: dict[str, type[Family]] = {"helios": Helios, "ltx": Ltx, "wan": Wan, "wan-a14b": WanA14b, "wan-vace": WanVace}
+# Each family's module in this package, and its class there. They are named and not imported, so that a worker
+# imports only the pipelines of the model that it loads.
+FAMILIES = {
+    "helios": ("helios", "Helios"),
+    "ltx": ("ltx", "Ltx"),
+    "wan": ("wan", "Wan"),
+    "wan-a14b": ("wan_a14b", "WanA14b"),
+    "wan-vace": ("wan_vace", "WanVace"),
+}
+
+
+@cache
+def import_family(name: str) -> type[Family]:
+    module, class_name = FAMILIES[name]
+    # Importing a pipeline makes a great many objects that live as long as the process. The garbage collector would
+    # scan them again and again, both during the import and at each later unloading of a model.
+    gc.disable()
+    try:
+        family: type[Family] = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)
+    finally:
+        gc.freeze()
+        gc.enable()
+    return family

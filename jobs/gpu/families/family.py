@@ -1,6 +1,7 @@
 """What differs between families. The engine does everything else."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 import torch
 
 from jobs.catalog.entries import Model
+from jobs.errors import ModelUnavailable
 from jobs.planning.plan import Segment
 
-# Before the first segment, a start image or the end of a video to continue, as "frames".
+# The carry is what a segment passes on to the next. The carry of the first segment, if it has one, holds the start
+# image or the end of the video to continue, under "frames".
 Carry = dict[str, torch.Tensor]
 
 
@@ -19,56 +22,85 @@ class Given:
     """What a segment is rendered from. Frames are 8-bit (frame, height, width, RGB), at the size that is rendered."""
 
     carry: Carry | None = None
-    # For video to video: one frame for each that is rendered.
+    # For video to video, this holds one frame of the source for each frame that is rendered.
     source: torch.Tensor | None = None
     references: torch.Tensor | None = None
+
+    def tensors(self) -> Iterator[torch.Tensor]:
+        """Yields every tensor in a fixed order. The fingerprint of a checkpoint hashes them in that order."""
+        carry = self.carry or {}
+        yield from (carry[name] for name in sorted(carry))
+        yield from (value for value in vars(self).values() if isinstance(value, torch.Tensor))
 
 
 @dataclass(frozen=True)
 class Call:
     pipeline: Any
-    # Beyond size, steps, guidance, prompt and generator. None takes one of those away.
+    # The engine passes the size, steps, guidance, prompt and generator, and adds these. To leave one of the
+    # engine's arguments out, give it here as None.
     arguments: dict[str, Any]
-    # If not the job's `num_inference_steps`.
+    # This is set if the call takes another number of steps than the job's `num_inference_steps`.
     steps: int | None = None
 
 
 @dataclass(frozen=True)
 class Result:
     frames: torch.Tensor
-    # After the last step.
+    # These are the latents after the last step.
     latents: torch.Tensor
     generator: torch.Generator
 
 
 class Family(ABC):
-    # What the pipelines' `encode_prompt` returns, in order, as their calls name it.
+    # The names under which a pipeline's call takes the values that its `encode_prompt` returns, in the same order.
     embedding_names: tuple[str, ...] = ("prompt_embeds", "negative_prompt_embeds")
 
     def __init__(self, model: Model, folder: Path) -> None:
         self.model = model
-        dtypes = {"default": getattr(torch, model.dtype), "vae": getattr(torch, model.vae_dtype)}
+        self.components = model.traits.components
+        dtypes = {"default": getattr(torch, model.dtype)}
+        dtypes |= dict.fromkeys(self.components.codecs, getattr(torch, model.vae_dtype))
         self.pipelines = self.load(folder, dtype=dtypes, use_safetensors=True, local_files_only=True)
 
     @abstractmethod
     def load(self, folder: Path, **options: Any) -> list[Any]:
-        """The family's pipelines, which share their modules."""
+        """Returns the family's pipelines. Where two have a component of the same name, they must share it."""
 
     @abstractmethod
     def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
-        """May run the VAE, and draw from the generator that the pipeline gets next."""
+        """Says how to call a pipeline. It may run the VAE, and draw from the generator that the pipeline then gets."""
 
     @abstractmethod
     def decode_bytes(self, segment: Segment) -> int:
         """An estimate of the memory that the VAE needs without tiling."""
 
     def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
-        """The tail of what is kept, not of what is trimmed: an extension goes on from the video's last frame."""
+        """Carries the last frames that are kept and not trimmed, since an extension goes on from the video's end."""
         return {"frames": result.frames[: segment.overlap + segment.frames][-segment.carry_frames :].clone()}
 
     def clean_up(self) -> None:
         """Drops what an interrupted call left in the modules."""
         self.pipelines[0].maybe_free_model_hooks()
+
+    def set_tiling(self, tiled: bool) -> None:
+        """Makes the VAE decode in tiles, which needs less memory, or all at once."""
+        self.pipelines[0].vae.use_tiling = tiled
+
+    @property
+    def transformers(self) -> list[Any]:
+        return self.modules(self.components.transformers)
+
+    def modules(self, paths: Iterable[str]) -> list[Any]:
+        """Finds components, or modules inside them, in any of the pipelines. It skips a missing optional one."""
+        found = []
+        for path in paths:
+            name, _, inner = path.partition(".")
+            candidates = (getattr(pipeline, name, None) for pipeline in self.pipelines)
+            if (component := next((each for each in candidates if each is not None), None)) is not None:
+                found.append(component.get_submodule(inner))
+            elif name not in self.components.optional:
+                raise ModelUnavailable(f"The pipelines of {self.model.id} have no component {name}.")
+        return found
 
 
 def leading_frames(segment: Segment, carry: Carry) -> torch.Tensor:
@@ -77,9 +109,5 @@ def leading_frames(segment: Segment, carry: Carry) -> torch.Tensor:
 
 
 def last_frames(frames: torch.Tensor, count: int) -> torch.Tensor:
-    """Where there are too few, the first is repeated."""
+    """Returns the last `count` frames. If there are too few, it repeats the first."""
     return frames[torch.arange(len(frames) - count, len(frames)).clamp(min=0)]
-
-
-def transformers_of(pipeline: Any) -> list[Any]:
-    return [module for name in ("transformer", "transformer_2") if (module := getattr(pipeline, name, None))]

@@ -13,7 +13,7 @@ from jobs.planning.plan import Segment
 
 CHUNK_FRAMES = 33
 HISTORY = 19
-# The publisher's range of noise for frames that the model did not make.
+# The publisher adds noise in this range to frames that the model did not make itself.
 NOISE = (0.111, 0.135)
 STAGES = "pyramid_num_inference_steps_list"
 
@@ -57,7 +57,7 @@ class Helios(WithWanVae):
         }
 
     def _remember(self, frames: torch.Tensor, generator: torch.Generator) -> Carry:
-        """An image or a video as the model's memory. The pipeline can do this too, but does not return it."""
+        """Turns an image or a video into the model's memory. The pipeline can too, but does not return the result."""
         if len(frames) == 1:
             history = self._encode(last_frames(frames, CHUNK_FRAMES))[:, :, -1:]
         else:

@@ -1,4 +1,4 @@
-"""LTX-Video, from 0.9.5 on. Each segment is conditioned on the tail of the one before."""
+"""LTX-Video, from 0.9.5 on. Each segment is conditioned on the last frames of the one before."""
 
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ from jobs.gpu.families.family import Call, Family, Given, leading_frames
 from jobs.gpu.frames import to_pipeline_input, to_vae_input
 from jobs.planning.plan import Segment
 
-# The pipeline needs one step. From here it changes nothing that shows.
+# The pipeline needs at least one step, even at a strength of 0. A step from this timestep changes nothing visible.
 LOWEST_TIMESTEP = 0.03
 
 
@@ -24,7 +24,7 @@ class Ltx(Family):
     )
 
     def load(self, folder: Path, **options: Any) -> list[Any]:
-        # Whatever class the folder's index names: only this one takes a video as its condition.
+        # The folder's index may name another class, but only this one takes a video as its condition.
         return [LTXConditionPipeline.from_pretrained(folder, **options)]
 
     def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
@@ -33,21 +33,21 @@ class Ltx(Family):
         if arguments.pop("even_timesteps", False):
             arguments["timesteps"] = [1000 * (steps - step) / steps for step in range(steps)]
         if given.carry is not None:
-            tail = list(to_pipeline_input(leading_frames(segment, given.carry)))
-            arguments["conditions"] = [LTXVideoCondition(video=tail, frame_index=0)]
+            frames = list(to_pipeline_input(leading_frames(segment, given.carry)))
+            arguments["conditions"] = [LTXVideoCondition(video=frames, frame_index=0)]
         if given.source is not None and sampling.strength is not None:
             schedule = arguments.get("timesteps") or (1000 * linear_quadratic_schedule(steps)).tolist()
-            # Strength is the share of noise. The pipeline's own, a share of the steps, is 97% noise at a half.
+            # Our strength is the share of noise. The pipeline's is a share of the steps, where a half is 97% noise.
             first = max(1000 * sampling.strength, LOWEST_TIMESTEP)
             timesteps = [first, *(timestep for timestep in schedule if timestep < first - 1)]
             steps = len(timesteps)
-            # It takes `latents` only with a `denoise_strength` below 1, and then skips the first timestep.
+            # The pipeline takes `latents` only with a `denoise_strength` below 1, and then skips the first timestep.
             arguments |= {"timesteps": [1000, *timesteps], "denoise_strength": 0.999}
             arguments["latents"] = self._encode(given.source)
         return Call(self.pipelines[0], arguments, steps)
 
     def decode_bytes(self, segment: Segment) -> int:
-        # The whole clip at once: about a dozen copies of 128 channels at a quarter of each side.
+        # The VAE decodes the whole clip at once, and holds about a dozen copies of 128 channels at a quarter size.
         return 200 * segment.render_frames * segment.sampling.width * segment.sampling.height
 
     def _encode(self, frames: torch.Tensor) -> torch.Tensor:

@@ -17,7 +17,7 @@ class WanA14b(WithWanVae):
         return [WanImageToVideoPipeline.from_pretrained(folder, **options)]
 
     def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
-        assert given.carry is not None  # The plan refuses a job without a start.
+        assert given.carry is not None  # The planner refuses a job without a start.
         set_scheduler(self.pipelines[0], segment)
         arguments = {
             **segment.sampling.options,

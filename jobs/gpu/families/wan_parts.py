@@ -10,7 +10,8 @@ from jobs.planning.plan import Segment
 
 class WithWanVae(Family):
     def decode_bytes(self, segment: Segment) -> int:
-        # A few frames at a time, so the size decides: about 19 GiB at 1280x704, and two copies of the clip.
+        # The VAE decodes a few frames at a time, so the size matters more than the length. It needs about 19 GiB at
+        # 1280x704, plus two copies of the clip.
         return (23_000 + 24 * segment.render_frames) * segment.sampling.width * segment.sampling.height
 
     def clean_up(self) -> None:

@@ -11,7 +11,7 @@ from jobs.gpu.families.family import Call, Given, leading_frames
 from jobs.gpu.families.wan_parts import WithWanVae, set_scheduler
 from jobs.planning.plan import Segment
 
-# What VACE reads as "no control signal here".
+# VACE reads a frame of this colour as "there is no control signal here".
 GREY = (128, 128, 128)
 
 

@@ -1,0 +1,88 @@
+"""Gives a command a flag for each field of a request for a video, and reads the flags back as fields."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from typer import Option
+
+from jobs.cli.flags import At, Timeline, parse_json, parse_timeline
+from jobs.errors import InvalidRequest
+from jobs.planning.fields import RequestField, Shape
+from jobs.planning.request import VIDEO_FIELDS
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+# `--help` lists the flags that people use most before the others. A field that is not named here comes last.
+_HELP_ORDER = (
+    *("model", "seconds", "num_frames", "timeline", "size", "width", "height", "fps", "seed"),
+    *("input_reference", "video_reference", "strength", "reference_images", "lora", "color_anchor"),
+    *("negative_prompt", "num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift"),
+    *("priority", "name", "metadata"),
+)
+# The prompt is the command's argument, so it has no flag.
+_FIELDS = [VIDEO_FIELDS[name] for name in dict.fromkeys((*_HELP_ORDER, *VIDEO_FIELDS)) if name != "prompt"]
+# Every input flag collects a list, so that a flag that is given twice can be refused and does not just override.
+_TYPES: dict[Shape, Any] = {Shape.WHOLE_NUMBER: int, Shape.NUMBER: float, Shape.SWITCH: bool, Shape.INPUT: list[Path]}
+_METAVARS = {Shape.JSON: "JSON", Shape.NAME_AND_SCALE: "NAME[:SCALE]", Shape.INPUT: "FILE"}
+
+
+def with_request_flags(*, after: str) -> Callable[[Command], Command]:
+    """Typer reads a command's flags from its signature, so this puts them there, in place of `**flags`."""
+
+    def add_flags(command: Command) -> Command:
+        own = inspect.signature(command).parameters
+        parameters = [parameter for parameter in own.values() if parameter.kind != parameter.VAR_KEYWORD]
+        place = list(own).index(after) + 1
+        parameters[place:place] = [parameter for field in _FIELDS for parameter in _parameters(field)]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return command
+
+    return add_flags
+
+
+def fields_from(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The request's fields, apart from its inputs."""
+    return {field.name: _value(field, flags) for field in _FIELDS if field.shape != Shape.INPUT}
+
+
+def files_from(flags: Mapping[str, Any]) -> list[tuple[str, Path]]:
+    """The request's inputs, as pairs of a field's name and a file to upload."""
+    files = []
+    for field in (field for field in _FIELDS if field.shape == Shape.INPUT):
+        paths = flags[field.name] or []
+        if len(paths) > 1 and not field.is_list:
+            raise InvalidRequest(field.name, f"`{field.name}` takes one file, and got {len(paths)}.")
+        for path in paths:
+            if not path.is_file():
+                raise InvalidRequest(field.name, f"There is no file {path}.")
+            files.append((field.name, path))
+    return files
+
+
+def _parameters(field: RequestField) -> Iterator[inspect.Parameter]:
+    if field.name == "timeline":
+        yield from (_parameter("at", At), _parameter("timeline", Timeline))
+        return
+    flag = field.flag
+    # Typer adds a `--no-` form to a switch that has no explicit name. A switch that is off by default needs none.
+    names = flag.names or ((f"--{field.name.replace('_', '-')}",) if field.default is False else ())
+    metavar = flag.metavar or _METAVARS.get(field.shape)
+    option = Option(*names, help=flag.help, metavar=metavar, rich_help_panel=flag.panel)
+    yield _parameter(field.name, Annotated[_TYPES.get(field.shape, str) | None, option])
+
+
+def _parameter(name: str, annotation: Any) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=None, annotation=annotation)
+
+
+def _value(field: RequestField, flags: Mapping[str, Any]) -> Any:
+    value = flags[field.name]
+    if field.name == "timeline":
+        return parse_timeline(flags["at"], value)
+    if field.shape == Shape.JSON:
+        return parse_json(field.name, value)
+    if field.shape == Shape.NAME_AND_SCALE:
+        return dict(zip(("name", "scale"), value.rsplit(":", 1), strict=False)) if value else None
+    return value

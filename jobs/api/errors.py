@@ -11,7 +11,7 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from jobs.errors import DamagedObject, InvalidBatch, InvalidRequest, Problem, QueueFull, ServiceError
+from jobs.errors import DamagedObject, InvalidBatch, InvalidRequest, PlanTooNew, Problem, QueueFull, ServiceError
 
 _STATUSES = {"input_too_large": 413, "name_taken": 409}
 
@@ -65,6 +65,7 @@ def install_error_handlers(app: FastAPI) -> None:
         ApiError,
         InvalidRequest,
         QueueFull,
+        PlanTooNew,
         RequestValidationError,
         HTTPException,
         ServiceError,
@@ -84,6 +85,9 @@ def _as_api_error(error: Exception) -> ApiError:
             return refusal
         case QueueFull():
             return ApiError(429, "queue_full", str(error), headers={"Retry-After": "30"})
+        case PlanTooNew():
+            # During a rolling upgrade, the next try may reach an API process that knows the plan.
+            return ApiError(503, "server_outdated", str(error), headers={"Retry-After": "2"})
         case RequestValidationError():
             problem = error.errors()[0]
             param = str(problem["loc"][-1])

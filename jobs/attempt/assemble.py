@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from jobs.attempt.attempt import Attempt, Rewind
+from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import fetched
-from jobs.errors import DamagedObject, ServiceError
+from jobs.errors import DamagedObject, Rewind, ServiceError
 from jobs.faults import fault_point
 from jobs.ledger import queries, transitions
+from jobs.logs import label_this_thread
 from jobs.media.join import join_segments
 from jobs.media.sound import Sound
 from jobs.media.videos import open_video
@@ -45,7 +46,8 @@ def _sound(attempt: Attempt) -> Iterator[Sound | None]:
 
 def _segments(attempt: Attempt) -> Iterator[bytes]:
     items = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
-    threads, ahead = ThreadPoolExecutor(SEGMENTS_AHEAD, "download"), deque[Future[bytes]]()
+    threads = ThreadPoolExecutor(SEGMENTS_AHEAD, "download", initializer=label_this_thread, initargs=(attempt.job.id,))
+    ahead = deque[Future[bytes]]()
     try:
         for index in range(len(items)):
             fault_point("assemble.segment", job=attempt.job.id, segment=index)

@@ -13,7 +13,6 @@ from typing import TypeVar
 from jobs.attempt.flags import Activity, Doing, Flags
 from jobs.attempt.usage import UsageMeter
 from jobs.errors import DamagedObject, EngineFault, LongtakeError, ServiceError, Stopped, StopReason, describe
-from jobs.errors import Rewind as Rewind
 from jobs.faults import fault_point
 from jobs.ledger.records import Job, Progress
 from jobs.logs import label_this_thread

@@ -13,6 +13,7 @@ from jobs.attempt.fetch import fetched
 from jobs.catalog.traits import TRAITS
 from jobs.faults import fault_point
 from jobs.gpu.families.family import Carry, Given
+from jobs.logs import label_this_thread
 from jobs.media.fit import Canvas, Pixels
 from jobs.media.images import read_image
 from jobs.media.videos import frames_at, open_video
@@ -61,7 +62,7 @@ class SourceFeed:
 
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
-        self._thread = ThreadPoolExecutor(1, "source")
+        self._thread = ThreadPoolExecutor(1, "source", initializer=label_this_thread, initargs=(attempt.job.id,))
         source = attempt.job.plan.inputs.first(Role.SOURCE)
         self._segments = _source_segments(attempt, source) if source else None
         self._next: Future[torch.Tensor] | None = None

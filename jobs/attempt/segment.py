@@ -6,12 +6,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
-from jobs.attempt.attempt import Attempt, Stopped
+from jobs.attempt.attempt import Attempt
 from jobs.attempt.checkpoints import Checkpoints
-from jobs.attempt.flags import StopReason
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.writer import Writer
-from jobs.errors import ServiceError
+from jobs.errors import ServiceError, Stopped, StopReason
 from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
 from jobs.gpu.families.family import Carry, Given

@@ -3,8 +3,8 @@
 import pytest
 import torch
 
-from jobs.attempt.attempt import Stopped
 from jobs.catalog.traits import TRAITS
+from jobs.errors import Stopped
 from jobs.gpu.families import FAMILIES
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader

@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from jobs.attempt.attempt import Stopped
+from jobs.errors import Stopped
 from jobs.catalog.entries import load_catalog
 from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable
 from jobs.gpu import weights

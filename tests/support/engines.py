@@ -2,9 +2,8 @@
 
 import torch
 
-from jobs.attempt.attempt import Stopped
-from jobs.attempt.flags import StopReason
 from jobs.catalog.traits import Capability
+from jobs.errors import Stopped, StopReason
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role

@@ -51,6 +51,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
 
     def store() -> Job:
         old = context.job(old_id)
+        old.check_plan_is_known()
         check_webhook_url(request.webhook_url, services.settings)
         branch = plan_branch(
             request,

@@ -97,8 +97,10 @@ class Plan(Frozen):
 
     @model_validator(mode="before")
     @classmethod
-    def _read_older_formats(cls, stored: Any) -> Any:
-        return _from_format_1(stored) if isinstance(stored, dict) and stored.get("format_version") == 1 else stored
+    def _read_other_versions(cls, stored: Any) -> Any:
+        if not isinstance(stored, dict):
+            return stored
+        return _from_format_1(stored) if stored.get("format_version") == 1 else _set_unknown_roles_apart(stored)
 
     @property
     def fps(self) -> int:
@@ -188,6 +190,18 @@ def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
         "inputs": [{"role": role, "input": given} for role, given in entries if given],
         "sampling": left_out | stored.get("sampling", {}),
     }
+
+
+def _set_unknown_roles_apart(stored: dict[str, Any]) -> dict[str, Any]:
+    """Turns each input whose role only a newer release knows into an unknown field of the plan.
+
+    The plan is then refused as usual, but a reader that passes `extra="ignore"` can still show the job.
+    """
+    entries = stored.get("inputs")
+    if not isinstance(entries, list):
+        return stored
+    known = [entry for entry in entries if entry["role"] in list(Role)]
+    return stored | {entry["role"]: entry for entry in entries if entry not in known} | {"inputs": known}
 
 
 def value_at(changes: Changes[T], index: int) -> T:

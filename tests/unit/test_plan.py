@@ -1,13 +1,25 @@
+import copy
+import json
+from types import SimpleNamespace
+
+import diffusers
 import pytest
+import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from jobs.catalog.entries import load_catalog
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
-from jobs.planning.plan import Plan
+from jobs.gpu.engine import Engine
+from jobs.gpu.families.family import Given
+from jobs.planning.inputs import Role
+from jobs.planning.plan import Plan, Sampling, Segment
 from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
+from jobs.planning.schedule import Snapshot
+from jobs.settings import Settings
 from tests.support.engines import an_input, inputs_with
 
 CATALOG = load_catalog()
@@ -87,12 +99,113 @@ def test_metadata_of_any_depth_gets_a_refusal():
         plan_for(metadata=metadata)
 
 
-def test_a_stored_plan_of_format_1_gives_the_same_segments():
+def format_1(**changes):
     sampling = {"width": 64, "height": 64, "fps": 16, "num_inference_steps": 8, "guidance_scale": 1.0}
     sampling |= {"flow_shift": None, "negative_prompt": "", "max_prompt_tokens": 32, "options": {}}
     stored = {"format_version": 1, "model": "demo", "width": 64, "height": 64, "num_frames": 30, "family": "ltx"}
     stored |= {"segment_frames": 17, "min_segment_frames": 1, "frame_grid": 4, "overlap": 5}
-    stored |= {"prompts": [[0, "a"], [2, "b"]], "sampling": sampling, "seeds": [[0, 5]]}
-    last = segments_of(Plan.model_validate(stored))[-1]
+    return stored | {"prompts": [[0, "a"], [2, "b"]], "sampling": sampling | changes, "seeds": [[0, 5]]}
+
+
+def stored_input(key, type_="image"):
+    return {"item": {"key": key, "size": 1, "sha256": "digest"}, "media": {"type": type_, "width": 64, "height": 64}}
+
+
+def test_a_stored_plan_of_format_1_gives_the_same_segments():
+    last = segments_of(Plan.model_validate(format_1()))[-1]
     assert (last.index, last.start, last.frames, last.render_frames, last.prompt) == (2, 29, 1, 9, "b")
     assert last.seed == 1874237924371168
+
+
+def test_a_stored_plan_of_format_1_keeps_its_inputs_and_is_stored_again_as_format_2():
+    inputs = {"start": stored_input("start"), "source": stored_input("source", "video")}
+    plan = Plan.model_validate(format_1() | {"inputs": inputs | {"references": [stored_input("a"), stored_input("b")]}})
+    assert [(entry.role, entry.input.item.key) for entry in plan.inputs.root] == [
+        (Role.START, "start"),
+        (Role.SOURCE, "source"),
+        (Role.REFERENCE, "a"),
+        (Role.REFERENCE, "b"),
+    ]
+    stored = plan.model_dump_json()
+    assert (json.loads(stored)["format_version"], Plan.model_validate_json(stored)) == (2, plan)
+
+
+def test_a_stored_schedule_of_format_1_finds_its_inputs():
+    batch = {"jobs": [{"prompt": "a", "input_reference": "sha256:1"}]}
+    stored = {"format_version": 1, "batch": batch, "default_model": "demo", "inputs": {"sha256:1": stored_input("key")}}
+    (job,) = Snapshot.model_validate(stored).expand(CATALOG, Settings())
+    assert job.plan.inputs.first(Role.START).item.key == "key"
+
+
+EVERY_SETTING = {"guidance_scale_2": 3.0, "flow_shift": 5.0, "strength": 0.5, "color_anchor": True}
+EVERY_SETTING |= {"lora": {"name": "a", "scale": 1.0}, "options": {"timesteps": [1000, 0.5]}}
+
+
+# Longtake 0.1.0 computed these values. If one changes, an upgrade discards the stored steps of every running job.
+@pytest.mark.parametrize(
+    ("sampling", "fingerprint"),
+    [
+        ({}, "957a6e12577681764e4f7460b908c2bf3daa004ba39b6d0f746ed499f65a50c9"),
+        (EVERY_SETTING, "0800bf6ad527f29ff1a5e8178e021e60b1a6ad2cb986aa60631cb84ea931cbbe"),
+    ],
+)
+def test_a_plan_of_format_1_keeps_its_fingerprint(monkeypatch, sampling, fingerprint):
+    for library in (torch, diffusers):
+        monkeypatch.setattr(library, "__version__", "1.0")
+    engine = SimpleNamespace(_identity="weights", lora_digest="", _device=torch.device("cpu"))
+    frames, anchor, source, references = (torch.full((2,), value, dtype=torch.uint8) for value in (1, 2, 3, 4))
+    given = Given({"frames": frames, "anchor": anchor}, source, references)
+    assert Engine.fingerprint(engine, Plan.model_validate(format_1(**sampling)).segment(1), given) == fingerprint
+
+
+def test_a_new_field_changes_the_fingerprint_only_of_segments_that_use_it():
+    class LaterSampling(Sampling):
+        sharpness: float = 0
+
+    class LaterSegment(Segment):
+        sampling: LaterSampling
+        loops: bool = False
+
+    old = Plan.model_validate(format_1()).segment(1)
+    fields = old.model_dump()
+    assert LaterSegment(**fields).as_fingerprinted() == old.as_fingerprinted()
+    for used in ({"loops": True}, {"sampling": fields["sampling"] | {"sharpness": 1}}):
+        assert LaterSegment(**fields | used).as_fingerprinted() != old.as_fingerprinted()
+
+
+def stored_plan_with_every_part():
+    stored = format_1(**EVERY_SETTING) | {"inputs": {"start": stored_input("start")}}
+    return Plan.model_validate(stored | {"origin": {"job_id": "old", "segment": 1}}).model_dump(mode="json")
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        (),
+        ("sampling",),
+        ("sampling", "lora"),
+        ("origin",),
+        ("inputs", 0),
+        ("inputs", 0, "input"),
+        ("inputs", 0, "input", "item"),
+        ("inputs", 0, "input", "media"),
+    ],
+    ids=str,
+)
+def test_an_unknown_field_anywhere_is_refused_unless_the_reader_asks_to_ignore_it(path):
+    known = stored_plan_with_every_part()
+    part = newer = copy.deepcopy(known)
+    for key in path:
+        part = part[key]
+    part["sharpness"] = 1
+    with pytest.raises(ValidationError, match="sharpness"):
+        Plan.model_validate(newer)
+    assert Plan.model_validate(newer, extra="ignore") == Plan.model_validate(known)
+
+
+def test_an_input_with_an_unknown_role_counts_as_an_unknown_field():
+    known = stored_plan_with_every_part()
+    newer = known | {"inputs": [*known["inputs"], {"role": "smell", "input": stored_input("roses", "scent")}]}
+    with pytest.raises(ValidationError, match="smell"):
+        Plan.model_validate(newer)
+    assert Plan.model_validate(newer, extra="ignore") == Plan.model_validate(known)

@@ -1,6 +1,7 @@
 """What each family hands to its real pipeline, with model offload on."""
 
 import functools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,9 +15,14 @@ from diffusers import (
     WanVACEPipeline,
 )
 
-from jobs.gpu.families.family import Given
+from jobs.attempt.checkpoints import calls_in, name_outputs
+from jobs.catalog.traits import TRAITS, Capability, Components, Traits
+from jobs.errors import Stopped
+from jobs.gpu import loader
+from jobs.gpu.families.family import Call, Family, Given
 from jobs.gpu.loader import Loader
-from tests.support.engines import noise, plan_for, render, same, start_of
+from jobs.storage.tensors import read_tensors, tensor_chunks
+from tests.support.engines import Recorder, noise, plan_for, render, same, start_of
 
 PIPELINES = (
     WanPipeline,
@@ -48,7 +54,7 @@ def calls(monkeypatch):
 
 def load(model, calls):
     engine = Loader("cpu", "model_offload").engine_for(model)
-    assert len(calls) == 2  # The self-test.
+    assert len(calls) == 2  # This forgets the calls of the loader's self-test.
     calls.clear()
     return engine
 
@@ -214,3 +220,88 @@ def test_the_colour_anchor_undoes_drift_but_not_a_change_of_prompt(catalog, call
     assert torch.equal(image, drifted["frames"].float())
     assert not torch.equal(after["anchor"], first.carry["anchor"])
     assert torch.equal(image_for(3, after)[0], after["frames"].float())
+
+
+class Layer(torch.nn.Module):
+    def forward(self, values):
+        return values.sin()
+
+
+class Denoiser(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layer = Layer()
+
+    def forward(self, hidden_states, sound):
+        return self.layer(hidden_states + sound), self.layer(hidden_states.mean() - sound)
+
+
+class SoundPipeline:
+    """A toy that has none of the usual components, and whose picture depends on both of its denoiser's outputs."""
+
+    def __init__(self):
+        self.reader, self.denoiser = Layer(), Denoiser()
+        self.codec = torch.nn.ModuleDict({"painter": Layer()})
+        self.video_processor = SimpleNamespace()
+        self.to = self.set_progress_bar_config = self.maybe_free_model_hooks = lambda *_, **__: None
+
+    def encode_prompt(self, prompt, **_):
+        return self.reader(torch.tensor(float(len(prompt)))), None
+
+    def __call__(self, width, height, num_frames, num_inference_steps, generator, callback_on_step_end, **rest):
+        picture, sound = torch.randn((1, 3, num_frames, height, width), generator=generator), rest["prompt_embeds"]
+        for step in range(num_inference_steps):
+            picture, sound = self.denoiser(hidden_states=picture, sound=sound)
+            callback_on_step_end(self, step, None, {"latents": picture})
+        return SimpleNamespace(frames=self.video_processor.postprocess_video(self.codec.painter(picture)))
+
+
+class SoundFamily(Family):
+    def load(self, folder, **options):
+        return [SoundPipeline()]
+
+    def prepare(self, segment, given, generator):
+        return Call(self.pipelines[0], {})
+
+    def decode_bytes(self, segment):
+        return 0
+
+    def set_tiling(self, tiled):
+        pass
+
+
+def test_a_family_with_its_own_components_and_two_outputs_stops_and_replays(catalog, tmp_path, monkeypatch):
+    components = Components(
+        text_encoders=("reader",),
+        transformers=("denoiser",),
+        encoders=(),
+        decoders=("codec.painter",),
+        helpers=(),
+        block_classes=("Layer",),
+    )
+    monkeypatch.setitem(TRAITS, "sound", Traits(frozenset({Capability.TEXT_TO_VIDEO}), components))
+    monkeypatch.setattr(loader, "import_family", lambda _: SoundFamily)
+    (tmp_path / "model_index.json").touch()
+    for name in ("reader", "denoiser", "codec"):
+        (tmp_path / name).mkdir()
+    model = catalog["demo"].model_copy(update={"family": "sound", "source": tmp_path})
+    engine, segment = Loader("cpu").engine_for(model), plan_for(model, num_inference_steps=4).segment(0)
+    for part in ("text_encoder", "decode"):
+        with pytest.raises(Stopped):
+            engine.render(segment, Given(), Recorder(stop_in=part))
+    expected, outputs = render(engine, segment, Given())
+
+    stopped = Recorder(stop_in="transformer", stop_after=3)
+    with pytest.raises(Stopped):
+        engine.render(segment, Given(), stopped)
+    checkpoint = b"".join(tensor_chunks(name_outputs(stopped.calls)))
+    resumed = Recorder(saved=calls_in(read_tensors([checkpoint], len(checkpoint))))
+    assert torch.equal(engine.render(segment, Given(), resumed).frames, expected.frames)
+    assert [len(call) for call in resumed.calls] == [2]
+    assert same(stopped.outputs + resumed.outputs, outputs)
+
+
+def test_a_checkpoint_with_one_output_for_each_call_has_the_names_of_the_first_release():
+    stored = {"000001": torch.ones(1), "000000": torch.zeros(1)}
+    assert list(calls_in(stored)) == [(0,), (1,)]
+    assert name_outputs(list(calls_in(stored))) == stored

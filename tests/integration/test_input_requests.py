@@ -2,18 +2,25 @@
 
 import base64
 import threading
+from concurrent.futures import Future
+from contextlib import closing, nullcontext
+from types import SimpleNamespace
 
 import pytest
+from sqlalchemy import update
 
-from jobs import faults
+from jobs import faults, logs
+from jobs.attempt import assemble, inputs
 from jobs.errors import InvalidRequest
-from jobs.ledger import files, queries, submissions, transitions
+from jobs.ledger import files, queries, submissions, tables, transitions
+from jobs.ledger.database import Database
 from jobs.planning.plan import Origin
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
 from jobs.stored import Kind
 from tests.support import ledger
 from tests.support.engines import an_input, inputs_with
+from tests.support.lone_api import lone_api
 from tests.support.media import ball, image_file, quartered, video_file
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
@@ -24,7 +31,7 @@ START, SOURCE = ("input_reference", IMAGE), ("video_reference", CLIP)
 
 
 def post(cluster, uploads=(), route="/v1/videos", headers=None, **fields):
-    """Nothing serves `spare`, so its jobs stay queued."""
+    """Submits a form. No worker serves `spare`, so its jobs stay queued."""
     form = [(name, (None, str(value))) for name, value in ({"prompt": "a ball", "model": "spare"} | fields).items()]
     return cluster.http.post(route, files=[*form, *uploads], headers=headers)
 
@@ -138,7 +145,7 @@ def test_a_delete_that_races_a_branch_waits_for_it(db, monkeypatch):
     def race(point, _context):
         if point == "ledger.branch":
             delete.start()
-            delete.join(0.3)  # Time for it to win, if nothing held it back.
+            delete.join(0.3)  # The delete would finish in this time if nothing held it back.
 
     monkeypatch.setattr(faults, "handler", race)
     plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=1)})
@@ -147,3 +154,27 @@ def test_a_delete_that_races_a_branch_waits_for_it(db, monkeypatch):
     delete.join()
     assert queries.list_objects(db, new.id, Kind.SEGMENT) == expected
     assert submissions.branch(db, again, old.id) is None
+
+
+def test_a_job_with_a_newer_plan_is_shown_but_not_branched(tmp_path):
+    with lone_api(tmp_path) as api, closing(Database(f"sqlite:///{tmp_path}/data/longtake.db")) as db:
+        old = ledger.submit(db)
+        with db.write() as connection:
+            connection.execute(update(tables.jobs).values(plan=old.plan.model_dump(mode="json") | {"sharpness": 1}))
+        reply = api.post(f"/v1/videos/{old.id}/remix", json={"prompt": "a cube"})
+        assert (reply.status_code, reply.json()["error"]["code"]) == (503, "server_outdated")
+        assert "sharpness" in reply.json()["error"]["message"]
+        assert [job["id"] for job in api.get("/v1/videos").json()["data"]] == [old.id]
+
+
+def test_the_threads_that_download_for_a_job_are_labelled_with_its_id(monkeypatch):
+    def label(*_):
+        return vars(logs._this_thread).get("job_id")
+
+    plan = ledger.planned().plan.model_copy(update={"inputs": inputs_with(source=an_input("video"))})
+    attempt = SimpleNamespace(job=SimpleNamespace(id="the job", plan=plan), download=label, waiting=nullcontext)
+    attempt.patiently, attempt.result_of = lambda _: [ledger.an_object()], Future.result
+    assert list(assemble._segments(attempt)) == ["the job"]
+    monkeypatch.setattr(inputs, "_source_segments", lambda *_: (label() for _ in range(2)))
+    with closing(inputs.SourceFeed(attempt)) as feed:
+        assert feed.take(0) == "the job"

@@ -1,4 +1,7 @@
-"""Loading a model or a LoRA, when something does not fit."""
+"""How a model or a LoRA is loaded, and what happens when one does not fit."""
+
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -76,3 +79,16 @@ def test_a_lora_that_cannot_be_loaded_fails_its_job_and_leaves_the_model_sound(c
         worker.use_lora(LoraChoice(name=name, scale=1))
     worker.use_lora(None)
     assert same(render(engine, segment, Given())[1], expected)
+
+
+def test_a_worker_imports_only_the_pipelines_of_the_model_that_it_loads():
+    program = """
+import sys
+import jobs.attempt.render
+from jobs.catalog.entries import load_catalog
+from jobs.gpu.loader import Loader
+
+Loader("cpu").engine_for(load_catalog()["demo"])
+print(*(name for name in ("helios", "ltx", "wan") if f"diffusers.pipelines.{name}" in sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["ltx"]

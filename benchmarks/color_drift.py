@@ -17,12 +17,12 @@ from tests.support.pictures import BALLS, read_ball
 SEEDS = 8
 SEGMENTS = 20
 DEMO = load_catalog()["demo"]
-# Added to red, and taken from blue, at each decode: 5 of 255.
+# Each decode adds 5 of 255 levels to red, and takes as much from blue.
 BIAS = torch.tensor([0.04, 0, -0.04]).view(1, 3, 1, 1, 1)
 
 
 def measure(engine: Engine, seed: int, anchor: bool) -> tuple[float, float, float]:
-    """How far the mean colour moves from the first segment to the last, its step at seams, and right frames."""
+    """Returns the mean colour's drift over the video, its jump at a seam, and the share of frames that are right."""
     look = (list(BALLS)[seed % 4], ("black", "white")[seed // 4 % 2])
     prompt = "a {} ball on a {} background".format(*look)
     request = VideoRequest(prompt=prompt, seed=seed, num_frames=5 + 12 * SEGMENTS, color_anchor=anchor)

@@ -27,7 +27,7 @@ def entry_for(sizes: dict[str, Any], **settings: Any) -> Model:
 
 
 def build_pipeline(sizes: dict[str, Any], device: torch.device) -> Any:
-    """The text encoder has one layer: it runs once a job, and the real one's 11 GB are not counted."""
+    """The text encoder gets only one layer, because it runs once a job. So the real one's 11 GB are not counted."""
     torch.manual_seed(0)
     text = UMT5Config(vocab_size=256, d_model=sizes["transformer"]["text_dim"], d_ff=64, num_layers=1)
     with device:
@@ -36,7 +36,7 @@ def build_pipeline(sizes: dict[str, Any], device: torch.device) -> Any:
         layout = {"in_channels": 12, "out_channels": 12, "is_residual": True, "patch_size": 2}
         vae = AutoencoderKLWan(**sizes["vae"], **statistics, **layout, z_dim=48, scale_factor_spatial=16)
         text_encoder = UMT5EncoderModel(text).to(torch.bfloat16)
-    # As `from_pretrained` does.
+    # Cast the weights as `from_pretrained` would, which keeps some modules in float32.
     for name, parameter in transformer.named_parameters():
         if not set(name.split(".")) & set(transformer._keep_in_fp32_modules):
             parameter.data = parameter.data.bfloat16()

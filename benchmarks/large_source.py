@@ -17,7 +17,7 @@ FPS = 16
 
 
 def write_source(path: Path, size: int) -> int:
-    """720p noise, with sound. Returns the count of frames."""
+    """Writes `size` bytes of 720p noise with sound, and returns the number of frames."""
     random, frames, written = np.random.default_rng(0), 0, 0
     with av.open(str(path), "w", format="mov") as container:
         stream = container.add_stream("libx264", rate=FPS, options={"preset": "ultrafast", "qp": "1"})

@@ -11,7 +11,7 @@ from transformers import T5Tokenizer
 from jobs.gpu.library_logs import adopt_library_logs
 from tests.support.tiny_models import ltx_pipeline
 
-# Random weights draw noise, which encodes to 30 Mbit/s. This brings it to 5, about what real footage takes.
+# Random weights draw noise, which encodes to 30 Mbit/s. Less contrast brings that to 5, as for real footage.
 CONTRAST = 0.15
 ENTRY = """
 [sized]

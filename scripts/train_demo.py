@@ -29,12 +29,15 @@ SEGMENT_FRAMES = 17
 LATENT_CHANNELS = 16
 LATENT_SHAPE = (5, 4, 4)
 TEXT_WIDTH = 32
-# Faster where the CPU has it, and many times slower where it has not.
+# Training in bfloat16 is faster if the CPU supports it, and many times slower if it does not.
 BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Muon:
-    """Momentum, orthogonalised. AdamW alone stalls on this VAE; torch's Muon takes no convolution weights."""
+    """An optimiser that orthogonalises its momentum.
+
+    AdamW alone stalls on this VAE, and torch's own Muon does not take the weights of a convolution.
+    """
 
     def __init__(self, weights: Iterable[torch.nn.Parameter]) -> None:
         self.momenta = {weight: torch.zeros_like(weight) for weight in weights}
@@ -164,7 +167,7 @@ def train_denoiser(
     rate: float,
     rng: random.Random,
 ) -> None:
-    """Flow matching, with the text encoder trained alongside."""
+    """Trains the transformer by flow matching, and the text encoder with it."""
     tokenizer, text_encoder, transformer = pipeline.tokenizer, pipeline.text_encoder, pipeline.transformer
     latents = (latents - pipeline.vae.latents_mean) / pipeline.vae.latents_std
     batch = 16
@@ -180,7 +183,7 @@ def train_denoiser(
         # Where the ball is gets decided at high noise, so most samples go there.
         sigma = torch.rand(batch, 1).pow(0.6).clamp(min=0.03) * ~given
         noise = torch.randn_like(clean)
-        # A real carry is the model's own imperfect output.
+        # The given frames get some noise, because in use they are the model's own imperfect output.
         blur = 0.25 * torch.rand(batch, 1) * given
         predicted = transformer(
             hidden_states=clean.lerp(noise, sigma[..., None]) + blur[..., None] * noise,
@@ -212,7 +215,7 @@ def train_new(seed: int) -> LTXConditionPipeline:
 
 
 def refine(folder: Path, seed: int) -> LTXConditionPipeline:
-    """A second round, on new clips and at a lower rate, which steadies the colour and a start from one image."""
+    """Trains again on new clips at a lower rate, which steadies the colour and a start from one image."""
     pipeline = LTXConditionPipeline.from_pretrained(folder, dtype=torch.float32)
     rng = reseed(seed + 2)
     clips = [Clip.draw(rng, given_weights=(3, 2, 5)) for _ in range(12_000)]
@@ -225,7 +228,7 @@ def save(pipeline: LTXConditionPipeline, folder: Path) -> None:
     pipeline.to(torch.float16, silence_dtype_warnings=True).save_pretrained(folder)
     for path in folder.rglob("*.json"):
         config = json.loads(path.read_text())
-        local = {"_name_or_path", "is_local", "local_files_only"}  # Where it was loaded from.
+        local = {"_name_or_path", "is_local", "local_files_only"}  # These say where it was loaded from.
         path.write_text(json.dumps({key: config[key] for key in config if key not in local}, indent=2) + "\n")
 
 

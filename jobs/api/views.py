@@ -112,7 +112,7 @@ _Settings = create_model("_Settings", **_derived_fields())
 
 
 # Pydantic lists the fields of the last base first, so a reply starts with the summary.
-class Video(_Details, _Settings, _Summary):  # type: ignore[valid-type,misc]
+class Video(_Details, _Settings, _Summary):
     pass
 
 

@@ -155,9 +155,8 @@ def _read_folder(folder: Path) -> Sheet:
     if not sheet.jobs:
         raise LongtakeError(f"There are no images in {folder}.")
     if others:
-        sheet.warnings.append(
-            f"These files were skipped, because they are not images: {', '.join(others[:10])}{', and more' * (len(others) > 10)}."
-        )
+        names = ", ".join(others[:10]) + ", and more" * (len(others) > 10)
+        sheet.warnings.append(f"These files were skipped, because they are not images: {names}.")
     return sheet
 
 

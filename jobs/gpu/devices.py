@@ -6,7 +6,7 @@ import torch
 
 from jobs.gpu.weights import host_memory
 
-# A model may use this share of the memory. The rest goes to the driver, the allocator's fragments and perhaps a desktop.
+# A model may use this share of the memory. The rest is for the driver, the allocator's fragments and a desktop.
 USABLE_SHARE = 0.92
 
 

@@ -1,4 +1,4 @@
-"""Schemathesis, on every route of the OpenAPI schema."""
+"""Runs Schemathesis on every route of the OpenAPI schema."""
 
 import io
 import os
@@ -16,7 +16,7 @@ EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "8")
 
 
 def existing_ids(api):
-    """So that requests get past the 404."""
+    """Makes one of each resource, so that the generated requests get further than a 404."""
     Image.new("RGB", (64, 64)).save(image := io.BytesIO(), "PNG")
     schedule = {"name": "nightly", "cron": "@daily", "batch": {"jobs": [GOOD]}}
     return {
@@ -37,7 +37,7 @@ def test_no_request_gets_a_server_error(tmp_path):
         command += [f"--max-examples={EXAMPLES}", "--generation-deterministic", "--suppress-health-check=all"]
         # /readyz rightly says 503 without workers, and /sync would wait for one; it reads its body as /v1/videos does.
         command += ["--exclude-path=/readyz", "--exclude-path=/v1/videos/sync"]
-        # Deleting comes last, and on its own, so that the others find what they name.
+        # The DELETE routes run last and on their own, so that the other routes find the resources that they name.
         for methods in ("--exclude-method=DELETE", "--include-method=DELETE"):
             result = subprocess.run([*command, methods], cwd=tmp_path, capture_output=True, text=True)
             assert result.returncode == 0, result.stdout + (tmp_path / "log").read_text()[-5000:]

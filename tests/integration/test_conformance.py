@@ -1,4 +1,4 @@
-"""What every family must do. On the real pipelines, in their production dtypes, from ordinary diffusers folders."""
+"""What every family must do. The tests load the real pipelines from diffusers folders, in their production dtypes."""
 
 import pytest
 import torch
@@ -13,7 +13,7 @@ from jobs.storage.tensors import read_tensors, tensor_chunks
 from tests.support.engines import Recorder, plan_for, render, same, start_of
 
 MODELS = ["tiny-wan", "tiny-a14b", "tiny-vace", "tiny-ltx", "tiny-helios", "tiny-helios-distilled"]
-# Each is compared with a resident model.
+# The results under each of these placements are compared with those of a resident model.
 PLACEMENTS = ["model_offload", "group_offload"]
 
 
@@ -29,7 +29,7 @@ def engine(model):
 
 @pytest.fixture(scope="module")
 def undisturbed(model):
-    """A fresh worker's second segment: the segment, what it was given, its frames and its transformer's outputs."""
+    """Renders a second segment on a fresh engine. Returns it, what it was given, its frames and its outputs."""
     engine, plan = Loader("cpu").engine_for(model), plan_for(model)
     carry = render(engine, plan.segment(0), start_of(plan))[0].carry
     rendered, outputs = render(engine, plan.segment(1), Given(carry))
@@ -85,7 +85,7 @@ def test_cancels_leave_no_trace_and_resume_is_exact(model, undisturbed, placemen
         engine.forget_job()
         with pytest.raises(Stopped):
             engine.render(plan.segment(0), start_of(plan), Recorder(stop_in=part))
-    # In the last call, which is the second expert's where there are two.
+    # The stop comes in the last call, which is the second expert's if the model has two.
     stopped = Recorder(stop_in="transformer", stop_after=len(outputs) - 1)
     with pytest.raises(Stopped):
         engine.render(segment, given, stopped)
@@ -117,7 +117,7 @@ def test_lora_a_then_b_then_none_ends_as_a_fresh_worker(model, undisturbed, plac
 
 def test_low_memory_mode_takes_the_next_placement_and_tiles(model):
     engine = Loader("cpu", "resident").engine_for(model, low_memory=True)
-    # Wider than a tile of its VAE.
+    # The picture must be wider than one tile of the model's VAE.
     width = 576 if model.family == "ltx" else 320
     plan = plan_for(model, size=f"{width}x64", start="image", num_frames=5)
     assert render(engine, plan.segment(0), start_of(plan))[0].frames.shape[1:3] == (64, width)

@@ -1,11 +1,10 @@
-"""The catalog's settings for speed. `compile` is tested on a worker."""
+"""Tests the catalog's settings for speed, apart from `compile`, which is tested on a real worker."""
 
 import pytest
 import torch
 
-from jobs.errors import Stopped
 from jobs.catalog.entries import load_catalog
-from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable
+from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable, Stopped
 from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Given

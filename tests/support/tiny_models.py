@@ -29,7 +29,7 @@ from transformers import T5Config, T5EncoderModel, T5Tokenizer, UMT5Config, UMT5
 TEXT = {"vocab_size": 256, "d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
 WAN = {"num_attention_heads": 2, "attention_head_dim": 12, "text_dim": 32, "ffn_dim": 32, "num_layers": 3}
 
-# Everything else, the dtypes too, is the built-in entries'.
+# Each entry inherits its other settings, the dtypes among them, from a built-in entry.
 CATALOG = """
 [tiny-wan]
 base = "wan2.2-5b"
@@ -82,7 +82,7 @@ base = "helios-distilled"
 source = "helios-distilled"
 size = "64x64"
 
-# For tests that start a worker of their own.
+# The shared workers do not serve the models below. They are for tests that start a worker of their own.
 [spare]
 base = "demo"
 
@@ -194,7 +194,8 @@ def ltx_pipeline(tokenizer, head_size=12, heads=2, layers=2):
         timestep_conditioning=True,
     )
     for name, parameter in vae.named_parameters():
-        if "per_channel_scale" in name:  # Zero at first, which would hide the noise from the global generator.
+        # These start as zero, which would hide the noise that the VAE draws from the global generator.
+        if "per_channel_scale" in name:
             torch.nn.init.normal_(parameter)
     transformer = LTXVideoTransformer3DModel(
         in_channels=8,
@@ -205,12 +206,12 @@ def ltx_pipeline(tokenizer, head_size=12, heads=2, layers=2):
         num_layers=layers,
         caption_channels=32,
     )
-    # Not the class that we load it as: the published folder's index may name either.
+    # We load this as LTXConditionPipeline. It is saved as the other class, because a published folder may name either.
     return LTXPipeline(FlowMatchEulerDiscreteScheduler(), vae, T5EncoderModel(T5Config(**TEXT)), tokenizer, transformer)
 
 
 def _write_sentencepiece(folder):
-    """Only `spiece.model`, so that loading must convert it, which needs sentencepiece and protobuf."""
+    """Leaves only `spiece.model`, so that loading must convert it, which needs sentencepiece and protobuf."""
     model = io.BytesIO()
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(["a quick brown fox jumps over the lazy dog", "a red ball on a black background"]),

@@ -1,5 +1,8 @@
-"""Reads a multipart form as it arrives. Starlette's reader keeps files in the system's temporary folder, which may
-be RAM, and has no bound on the sum of the fields."""
+"""Reads a multipart form as it arrives.
+
+We do not use Starlette's reader, because it keeps files in the system's temporary folder, which may be RAM, and puts
+no bound on the total size of the fields.
+"""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Wan 2.2 TI2V. Text to video for the first segment, then image to video from the last frame."""
+"""Wan 2.2 TI2V. The first segment is text to video, and each later one is image to video from the last frame."""
 
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from jobs.planning.plan import Segment
 class Wan(WithWanVae):
     def load(self, folder: Path, **options: Any) -> list[Any]:
         from_text = WanPipeline.from_pretrained(folder, expand_timesteps=True, **options)
-        # Not `from_pipe`, which would cast the shared modules to float32.
+        # We do not use `from_pipe`, because it would cast the shared modules to float32.
         return [from_text, WanImageToVideoPipeline(**from_text.components, expand_timesteps=True)]
 
     def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:

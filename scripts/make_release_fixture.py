@@ -2,7 +2,7 @@
 
 python -m scripts.make_release_fixture CHECKOUT
 
-CHECKOUT is a checkout of the release, installed in its own `.venv`. The data goes to `tests/upgrade/releases/VERSION`.
+CHECKOUT is a checkout of the release, installed in its own `.venv`. The data goes to `tests/upgrade/releases/COMMIT`.
 """
 
 import hashlib
@@ -12,7 +12,6 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-import tomllib
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -36,8 +35,8 @@ BACKDATE_SECONDS = 520 * 7 * 86_400
 
 
 def main(checkout):
-    version = tomllib.loads((checkout / "pyproject.toml").read_text())["project"]["version"]
-    target = ROOT / "tests/upgrade/releases" / version
+    commit = output_of("git", "-C", checkout, "rev-parse", "HEAD")[:7]
+    target = ROOT / "tests/upgrade/releases" / commit
     with servers.Redis() as broker, servers.Postgres() as postgres, tempfile.TemporaryDirectory() as scratch:
         urls = {"sqlite": f"sqlite:///{scratch}/ledger.db", "postgresql": postgres.new_database()}
         for dialect, url in urls.items():

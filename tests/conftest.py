@@ -10,6 +10,7 @@ from jobs.ledger.database import Database
 from jobs.ledger.schema import migrate
 from tests.support import servers
 from tests.support.cluster import Cluster
+from tests.support.model_cache import tiny_catalog_path
 from tests.support.programs import MissingProgram
 from tests.support.receiver import WEBHOOK_SETTINGS
 
@@ -30,9 +31,9 @@ def needing_programs():
 
 
 @contextmanager
-def running(server_class):
+def running(server_class, **options):
     with needing_programs():
-        server = server_class()
+        server = server_class(**options)
     with server:
         yield server
 
@@ -45,7 +46,8 @@ def migrated(url):
 
 @pytest.fixture(scope="session")
 def postgres():
-    with running(servers.Postgres) as server:
+    # The tests kill processes and never the machine, so nothing depends on a flush to the disk.
+    with running(servers.Postgres, flags=["-c", "fsync=off"]) as server:
         yield server
 
 
@@ -62,10 +64,8 @@ def s3():
 
 
 @pytest.fixture(scope="session")
-def tiny_catalog(tmp_path_factory):
-    from tests.support.tiny_models import build_catalog
-
-    return build_catalog(tmp_path_factory.mktemp("models"))
+def tiny_catalog():
+    return tiny_catalog_path()
 
 
 @pytest.fixture(scope="session")

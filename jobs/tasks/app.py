@@ -23,7 +23,8 @@ def task_of(stage: Stage) -> str:
 
 def inbox_of(worker: str) -> str:
     """Returns the name of the broker's queue that only this worker consumes."""
-    return f"inbox.{worker}"
+    # The host is left out, because the folder broker allows only a few characters in a name.
+    return f"inbox.{worker.partition('@')[0]}"
 
 
 @signals.setup_logging.connect  # type: ignore[untyped-decorator]

@@ -155,4 +155,4 @@ def test_batches_schedules_and_workers(page, cluster, tmp_path):
     expect_state(page, "Completed")
 
     page.get_by_role("link", name="Workers").click()
-    expect(page.locator(".card").filter(has_text=f"gpu-{cluster.worker.pid}@")).to_contain_text("Renders demo")
+    expect(page.locator(".card").filter(has_text=cluster.view_of(cluster.worker)["id"])).to_contain_text("Renders demo")

@@ -53,10 +53,10 @@ def test_a_slow_segment_resumes_from_its_last_checkpoint(cluster):
 def test_a_later_segment_resumes_with_offload_from_a_multipart_checkpoint(cluster):
     # Each output is 48 x 3 x 24 x 24 in bf16, 166 kB, and each step has two.
     fields = {"size": "384x384", "num_frames": 14, "num_inference_steps": 53}
-    worker = cluster.add_worker("spare-wan", placement="model_offload", checkpoint_seconds=3600)
-    expected = cluster.output(cluster.submit(model="spare-wan", **fields))
+    worker = cluster.add_worker("unserved-wan", placement="model_offload", checkpoint_seconds=3600)
+    expected = cluster.output(cluster.submit(model="unserved-wan", **fields))
     saved, gate = cluster.faults.log("checkpoint.committed"), cluster.faults.gate("block", segment=1, step=52)
-    job_id = cluster.submit(model="spare-wan", **fields)
+    job_id = cluster.submit(model="unserved-wan", **fields)
     gate.reached()
     worker.popen.terminate()
     wait_for(lambda: cluster.flag_files("drain"))
@@ -70,8 +70,8 @@ def test_a_later_segment_resumes_with_offload_from_a_multipart_checkpoint(cluste
 
 
 def test_a_kill_in_a_later_segment_with_offload_costs_only_the_unsaved_step(cluster):
-    cluster.add_worker("spare-wan", placement="model_offload", checkpoint_seconds=EVERY_STEP)
-    fields = {"model": "spare-wan", "num_frames": 17, "num_inference_steps": 3}
+    cluster.add_worker("unserved-wan", placement="model_offload", checkpoint_seconds=EVERY_STEP)
+    fields = {"model": "unserved-wan", "num_frames": 17, "num_inference_steps": 3}
     expected = cluster.output(cluster.submit(**fields))
     saved = cluster.faults.log("checkpoint.committed", segment=1)
     gate = cluster.faults.gate("computed", segment=1, step=2)

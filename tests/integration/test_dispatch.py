@@ -82,7 +82,7 @@ def test_a_job_that_is_cancelled_after_the_decision_leaves_its_slot_to_the_next(
     assert dispatched(db) == {second.id: "a"}
 
 
-@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("dialect", ["postgresql"], indirect=True)
 def test_a_frozen_process_holds_up_only_the_job_and_the_slot_that_it_has_locked(db):
     first, second = submit(db), submit(db)
     add_worker(db, "a")

@@ -31,8 +31,8 @@ START, SOURCE = ("input_reference", IMAGE), ("video_reference", CLIP)
 
 
 def post(cluster, uploads=(), route="/v1/videos", headers=None, **fields):
-    """Submits a form. No worker serves `spare`, so its jobs stay queued."""
-    form = [(name, (None, str(value))) for name, value in ({"prompt": "a ball", "model": "spare"} | fields).items()]
+    """Submits a form. No worker serves `unserved`, so its jobs stay queued."""
+    form = [(name, (None, str(value))) for name, value in ({"prompt": "a ball", "model": "unserved"} | fields).items()]
     return cluster.http.post(route, files=[*form, *uploads], headers=headers)
 
 
@@ -89,7 +89,7 @@ def test_every_way_to_name_an_input_gives_the_same_job(cluster):
         post(cluster, input_reference=f'{{"file_id": "{file["id"]}"}}'),
         post(cluster, **{"input_reference[file_id]": file["id"]}),
         *(
-            cluster.http.post("/v1/videos", json={"prompt": "a ball", "model": "spare", "input_reference": form})
+            cluster.http.post("/v1/videos", json={"prompt": "a ball", "model": "unserved", "input_reference": form})
             for form in (file["id"], [DATA_URL], {"image_url": {"url": DATA_URL}})
         ),
     ]

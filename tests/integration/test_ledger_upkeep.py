@@ -47,7 +47,7 @@ def test_a_batchs_last_job_writes_the_batchs_webhook(db):
     assert told(db) == ["video.failed", "batch.completed"]
 
 
-@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("dialect", ["postgresql"], indirect=True)
 @pytest.mark.parametrize("retry_first", [False, True])
 def test_the_ending_of_a_batch_that_was_locked_is_not_lost(db, retry_first):
     batch_id, job = submit_batch(db)

@@ -31,7 +31,7 @@ LONGTAKE = str(Path(sys.executable).with_name("longtake"))
 REQUEST = {"prompt": "a red ball", "seed": 1, "num_frames": 53, "num_inference_steps": 8}
 SHORT = {"num_frames": 1, "num_inference_steps": 2}
 # No worker serves this copy of `demo`, unless a test starts one for it.
-UNSERVED = "compiled"
+UNSERVED = "unserved"
 # The spare worker's limits are tight, so that a test reaches them quickly.
 SPARE_SETTINGS = {
     "stop_seconds": 2,

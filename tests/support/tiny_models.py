@@ -82,16 +82,20 @@ base = "helios-distilled"
 source = "helios-distilled"
 size = "64x64"
 
-# The shared workers do not serve the models below. They are for tests that start a worker of their own.
+# The cluster's spare worker serves these two.
 [spare]
 base = "demo"
-
-[spare-wan]
-base = "tiny-wan"
 
 [cached]
 base = "demo"
 step_cache = 0.5
+
+# No worker serves the others, unless a test starts one.
+[unserved]
+base = "demo"
+
+[unserved-wan]
+base = "tiny-wan"
 
 [compiled]
 base = "demo"

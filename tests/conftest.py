@@ -13,6 +13,7 @@ from tests.support.cluster import Cluster
 from tests.support.model_cache import tiny_catalog_path
 from tests.support.programs import MissingProgram
 from tests.support.receiver import WEBHOOK_SETTINGS
+from tests.support.warm import WarmProcess
 
 # Test processes run side by side. Read when torch is first imported.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -110,9 +111,8 @@ def db(migrated_url):
 def shared_cluster(tmp_path_factory, postgres, redis, s3, tiny_catalog):
     folder = tmp_path_factory.mktemp("cluster")
     models = ("demo", "tiny-wan", "tiny-ltx")
-    with Cluster(
-        folder, postgres, redis, s3, models, models=tiny_catalog, checkpoint_seconds=1, **WEBHOOK_SETTINGS
-    ) as cluster:
+    settings = {"models": tiny_catalog, "checkpoint_seconds": 1, **WEBHOOK_SETTINGS}
+    with Cluster(folder, postgres, redis, s3, models, launcher=WarmProcess, **settings) as cluster:
         # The first job of a fresh worker, which later ones are compared with.
         cluster.reference()
         yield cluster

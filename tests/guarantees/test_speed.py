@@ -7,6 +7,7 @@ import signal
 import pytest
 
 from tests.conftest import needing_programs
+from tests.support.process import Process
 from tests.support.programs import MissingProgram
 from tests.support.waiting import wait_for
 
@@ -115,10 +116,12 @@ def test_with_a_step_cache_a_segment_starts_over_and_ends_the_same(cluster, spar
 
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-def test_compiled_blocks_cancel_resume_and_are_not_compiled_again_by_the_next_process(cluster):
+def test_compiled_blocks_cancel_resume_and_are_not_compiled_again_by_the_next_process(cluster, monkeypatch):
     with needing_programs():
         if not shutil.which("g++") and not shutil.which("clang++"):
             raise MissingProgram("no C++ compiler, which torch.compile needs")
+    # Torch reads the place for its kernels when it is imported, so this worker cannot be a warm one.
+    monkeypatch.setattr(cluster, "launcher", Process)
     cluster.add_worker("compiled", checkpoint_seconds=0.000001, stop_seconds=0.5)
     loads, first_block = cluster.faults.log("load", model="compiled"), cluster.faults.gate("block", part="transformer")
     cancelled = cluster.submit(model="compiled")

@@ -5,8 +5,8 @@ import subprocess
 import httpx
 import pytest
 
-from tests.support.cluster import LONGTAKE, clean_environment
 from tests.support.lone_api import lone_api
+from tests.support.process import LONGTAKE, clean_environment
 from tests.support.waiting import wait_for
 
 GOOD = {"model": "demo", "prompt": "a red ball"}

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from jobs.catalog.entries import load_catalog
-from tests.support.cluster import LONGTAKE, clean_environment
+from tests.support.process import LONGTAKE, clean_environment
 
 DEMO = load_catalog()["demo"].source
 NEEDED = {path.relative_to(DEMO).as_posix(): path.read_bytes() for path in DEMO.rglob("*") if path.is_file()}

@@ -2,11 +2,8 @@
 
 import json
 import os
-import subprocess
-import sys
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
 from unittest import mock
 
 import httpx
@@ -22,11 +19,10 @@ from jobs.stored import Kind
 from jobs.tasks.app import COLLECT_QUEUE, inbox_of, make_app
 from jobs.tasks.dispatch import Dispatcher
 from tests.support.faults import Faults
-from tests.support.process import Process
+from tests.support.process import LONGTAKE, Process, as_variables, clean_environment
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
-LONGTAKE = str(Path(sys.executable).with_name("longtake"))
 # This request has four segments on `demo`.
 REQUEST = {"prompt": "a red ball", "seed": 1, "num_frames": 53, "num_inference_steps": 8}
 SHORT = {"num_frames": 1, "num_inference_steps": 2}
@@ -44,26 +40,9 @@ SPARE_SETTINGS = {
 ENDINGS = ("video.completed", "video.failed", "video.cancelled")
 
 
-def clean_environment():
-    """Without the developer's own settings. One thread, since the frames depend on the count."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("LONGTAKE_", "AWS_"))}
-    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of processes start.
-    kept.pop("TORCHINDUCTOR_CACHE_DIR", None)  # Importing torch in this process sets it.
-    return kept | {
-        "OMP_NUM_THREADS": "1",
-        "HF_HUB_OFFLINE": "1",
-        "AWS_EC2_METADATA_DISABLED": "true",
-        "CUDA_VISIBLE_DEVICES": "",
-        "LONGTAKE_DEVICE": "cpu",
-    }
-
-
-def as_variables(settings):
-    return {f"LONGTAKE_{name.upper()}": str(value) for name, value in settings.items()}
-
-
 class Cluster:
-    def __init__(self, folder, postgres, redis, s3, worker_models=("demo",), workers=1, **settings):
+    def __init__(self, folder, postgres, redis, s3, worker_models=("demo",), workers=1, launcher=Process, **settings):
+        self.launcher = launcher
         self.folder, self.postgres, self.redis, self.s3 = folder, postgres, redis, s3
         self.faults = Faults(folder / "faults")
         settings = {
@@ -123,7 +102,7 @@ class Cluster:
         log = self.folder / f"{len(list(self.folder.glob('*.log')))}-{arguments[0]}.log"
         log.touch()
         environment = self.environment | as_variables(settings)
-        self.processes.append(Process([LONGTAKE, *arguments], log, env=environment, cwd=self.folder))
+        self.processes.append(self.launcher([LONGTAKE, *arguments], log, env=environment, cwd=self.folder))
         return self.processes[-1]
 
     def add_worker(self, *models, **settings):
@@ -134,7 +113,7 @@ class Cluster:
     def run(self, *arguments):
         command = [LONGTAKE, *map(str, arguments)]
         environment = self.environment | {"LONGTAKE_SERVER": self.url}
-        return subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True, timeout=120)
+        return self.launcher.run(command, env=environment, cwd=self.folder)
 
     def heal(self):
         """Back to the standard processes, all healthy, with no rule and no unfinished job."""

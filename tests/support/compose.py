@@ -13,8 +13,7 @@ from contextlib import ExitStack
 from graphlib import TopologicalSorter
 from pathlib import Path
 
-from tests.support.cluster import clean_environment
-from tests.support.process import Process
+from tests.support.process import Process, clean_environment
 from tests.support.programs import ROOT, find_program
 from tests.support.servers import Postgres, free_port
 from tests.support.waiting import wait_for

@@ -7,9 +7,8 @@ from contextlib import suppress
 
 import psutil
 
-from tests.support.cluster import LONGTAKE, clean_environment
 from tests.support.faults import Faults
-from tests.support.process import Process
+from tests.support.process import LONGTAKE, Process, clean_environment
 
 
 class Machine:

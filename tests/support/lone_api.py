@@ -1,15 +1,14 @@
 """The API as a real process, on SQLite and a folder, with no worker: jobs stay queued."""
 
-import subprocess
 from contextlib import contextmanager
 
 import httpx
 
 from jobs.cli.local.machine import accepts_connections
-from tests.support.cluster import LONGTAKE, as_variables, clean_environment
-from tests.support.process import Process
+from tests.support.process import LONGTAKE, as_variables, clean_environment
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
+from tests.support.warm import WarmProcess
 
 
 @contextmanager
@@ -17,8 +16,8 @@ def lone_api(folder, **settings):
     """Gives a client that has the second of two keys. The server's log is `log` in the folder."""
     port, settings = free_port(), {"data_dir": "data", "api_keys": "one, two"} | settings
     options = {"cwd": folder, "env": clean_environment() | as_variables(settings)}
-    subprocess.run([LONGTAKE, "migrate"], check=True, **options)
-    server = Process([LONGTAKE, "api", "--port", port], folder / "log", **options).start()
+    WarmProcess.run([LONGTAKE, "migrate"], **options).check_returncode()
+    server = WarmProcess([LONGTAKE, "api", "--port", port], folder / "log", **options).start()
     try:
         wait_for(lambda: accepts_connections(port))
         key = {"Authorization": "Bearer two"}

@@ -3,9 +3,31 @@
 import os
 import signal
 import subprocess
+import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
+
+LONGTAKE = str(Path(sys.executable).with_name("longtake"))
+
+
+def clean_environment():
+    """This leaves the developer's own settings out. Torch gets one thread, because the frames depend on the count."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("LONGTAKE_", "AWS_"))}
+    kept.pop("PYTHONDONTWRITEBYTECODE", None)  # Hundreds of processes start.
+    kept.pop("TORCHINDUCTOR_CACHE_DIR", None)  # Importing torch in this process sets it.
+    return kept | {
+        "OMP_NUM_THREADS": "1",
+        "HF_HUB_OFFLINE": "1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "CUDA_VISIBLE_DEVICES": "",
+        "LONGTAKE_DEVICE": "cpu",
+    }
+
+
+def as_variables(settings):
+    return {f"LONGTAKE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
 class Process:
@@ -19,6 +41,10 @@ class Process:
                 self.command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True, **self.options
             )
         return self
+
+    @staticmethod
+    def run(command, **options):
+        return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
 
     @property
     def pid(self):

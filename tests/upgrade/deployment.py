@@ -1,21 +1,19 @@
 """Runs the roles of one version of Longtake, through its command alone, so that it suits a release and today's code."""
 
-import subprocess
 from contextlib import ExitStack, suppress
 
 import httpx
 
-from tests.support.cluster import as_variables, clean_environment
 from tests.support.faults import Faults
-from tests.support.process import Process
+from tests.support.process import Process, as_variables, clean_environment
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
 
 class Deployment(ExitStack):
-    def __init__(self, command, folder, **settings):
+    def __init__(self, command, folder, launcher=Process, **settings):
         super().__init__()
-        self.command, self.folder = command, folder
+        self.command, self.folder, self.launcher = command, folder, launcher
         self.objects = folder / "objects"
         self.faults = Faults(folder / "faults")
         settings = {
@@ -31,11 +29,12 @@ class Deployment(ExitStack):
         self.callback(self.http.close)
 
     def migrate(self):
-        subprocess.run([self.command, "migrate"], env=self.environment, cwd=self.folder, check=True, timeout=120)
+        result = self.launcher.run([self.command, "migrate"], env=self.environment, cwd=self.folder)
+        assert result.returncode == 0, result.stderr
 
-    def start(self, *arguments, **variables):
+    def start(self, *arguments, **options):
         log = self.folder / f"{len(list(self.folder.glob('*.log')))}-{arguments[0]}.log"
-        process = Process([self.command, *arguments], log, env=self.environment | variables, cwd=self.folder)
+        process = self.launcher([self.command, *arguments], log, env=self.environment, cwd=self.folder, **options)
         self.callback(process.kill)
         return process.start()
 

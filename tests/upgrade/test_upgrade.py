@@ -8,6 +8,7 @@ import json
 import sqlite3
 import zipfile
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,11 +16,12 @@ import psycopg
 import pytest
 from redis import Redis
 
-from tests.support.cluster import LONGTAKE
-from tests.support.faults import INJECT
 from tests.support.pictures import decode
+from tests.support.process import LONGTAKE
 from tests.support.waiting import wait_for
+from tests.support.warm import WarmProcess
 from tests.upgrade.deployment import Deployment
+from tests.upgrade.versions import report_versions
 
 HERE = Path(__file__).parent
 RELEASES = sorted(folder.name for folder in (HERE / "releases").iterdir() if folder.is_dir())
@@ -60,7 +62,7 @@ def today(stored, database_url, redis_url, broker, tmp_path):
         # Every due time then counts as missed, so the schedule cannot fire at any time of day.
         "schedule_grace_seconds": 1e-9,
     }
-    with Deployment(LONGTAKE, tmp_path, **settings) as deployment:
+    with Deployment(LONGTAKE, tmp_path, WarmProcess, **settings) as deployment:
         restore_database(database_url, (stored / "database.sql").read_text())
         restore_redis(broker, read_json(stored / "redis.json"))
         with zipfile.ZipFile(stored / "objects.zip") as archive:
@@ -140,13 +142,7 @@ def restore_redis(broker, keys):
 
 
 def start_workers(today, libraries):
-    today.start(
-        "worker",
-        "--model=demo",
-        PYTHONPATH=str(HERE / "inject"),
-        TEST_HIDDEN_SITECUSTOMIZE=str(INJECT / "sitecustomize.py"),
-        TEST_LIBRARY_VERSIONS=json.dumps(libraries),
-    )
+    today.start("worker", "--model=demo", prepare=partial(report_versions, libraries))
     today.start("worker", "--control")
     today.start("beat")
 

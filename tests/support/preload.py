@@ -1,0 +1,21 @@
+"""What the fork server of `warm.py` imports. It must run nothing in torch, because a forked process would then hang."""
+
+import gc
+from importlib import import_module
+
+gc.disable()
+import_module("jobs.gpu.library_logs").adopt_library_logs()
+for name in (
+    "jobs.api.app",
+    "jobs.attempt.render",
+    "jobs.cli.main",
+    "jobs.gpu.families.ltx",
+    "jobs.gpu.families.wan",
+    "jobs.storage.s3",
+    "jobs.tasks.beat",
+    "jobs.tasks.worker",
+    "tests.support.warm",
+):
+    import_module(name)
+gc.freeze()
+gc.enable()

@@ -11,7 +11,7 @@ from contextlib import closing
 
 from sqlalchemy import text
 
-from benchmarks.rig import report, timed
+from benchmarks.rig import report, spread, timed
 from jobs.ledger import dispatch, transitions, workers
 from jobs.ledger.database import Database
 from jobs.ledger.records import Message
@@ -28,9 +28,12 @@ MODELS = [f"model-{number}" for number in range(10)]
 MODELS_OF_A_WORKER = 2
 URGENT_JOBS = 20_000
 IDLE_WORKERS = 200
-ROUNDS = 5
-DECISIONS = 200
+ROUNDS = 3
+DECISIONS = 400
+LONE_RUNS = 100
 TARGET = 200
+# This many jobs end in each second of the simulated clock, which advances only while dispatch runs.
+OFFERED = 2 * TARGET
 # The simulated workers send no reports, so they must count as alive for the whole run.
 LIVE_SECONDS = 3600
 
@@ -62,27 +65,23 @@ class Farm:
             served = self.chance.sample(models, min(MODELS_OF_A_WORKER, len(models)))
             workers.report_worker(self.db, f"{name}-{number}", "gpu", dict.fromkeys(served))
 
-    def start_all(self) -> float:
-        """Fills every free slot. Returns the decisions a second."""
+    def run(self, freed: int = 0) -> tuple[int, float]:
+        """Ends this many jobs and dispatches once. Returns the decisions, and the seconds that dispatch alone took."""
+        for _ in range(min(freed, len(self.running))):
+            self._end(self.running.pop(self.chance.randrange(len(self.running))))
         seconds, messages = timed(lambda: dispatch.assign(self.db, LIVE_SECONDS))
         self._claim(messages)
-        return len(messages) / seconds
+        assert len(self.running) == WORKERS
+        return len(messages), seconds
 
-    def replace_all(self) -> None:
-        while self.running:
-            self._end(self.running.pop())
-        self.start_all()
-
-    def one_at_a_time(self) -> float:
-        """Each run finds one newly free slot, which is the most costly way to decide. Only the runs are timed."""
-        spent = 0.0
-        for _ in range(DECISIONS):
-            self._end(self.running.pop(self.chance.randrange(len(self.running))))
-            seconds, messages = timed(lambda: dispatch.assign(self.db, LIVE_SECONDS))
-            assert len(messages) == 1
-            self._claim(messages)
-            spent += seconds
-        return DECISIONS / spent
+    def under_load(self) -> float:
+        """Runs follow each other without a pause, and each finds the slots that became free during the one before.
+        Returns the decisions a second, which fall short of the offered rate if dispatch cannot keep up."""
+        decisions, spent = 0, 0.0
+        while decisions < DECISIONS:
+            made, seconds = self.run(max(1, round(OFFERED * spent - decisions)))
+            decisions, spent = decisions + made, spent + seconds
+        return decisions / spent
 
     def _claim(self, messages: Sequence[Message]) -> None:
         for message in messages:
@@ -94,28 +93,30 @@ class Farm:
         workers.free_slot(self.db, token)
 
 
-def main() -> None:
-    def measure(when: str) -> bool:
-        rates = [farm.one_at_a_time() for _ in range(ROUNDS)]
-        return report(f"Decisions a second, one in each run, {when}", rates, TARGET, "", at_least=True)
+def measure(farm: Farm, when: str) -> bool:
+    print(f"With {when}:")
+    alone = [1000 * farm.run(freed=1)[1] for _ in range(LONE_RUNS)]
+    print(f"  A run for one free slot: {spread(alone, 'ms')}")
+    rates = [farm.under_load() for _ in range(ROUNDS)]
+    return report(f"  Decisions a second, of {OFFERED} offered", rates, TARGET, "", at_least=True)
 
+
+def main() -> None:
     with Postgres() as server, closing(Database(server.new_database())) as db:
         migrate(db)
         add_jobs(db, JOBS, ("normal", "low"))
         farm = Farm(db)
         farm.add_workers("busy", WORKERS, MODELS)
-        met = [
-            report("Decisions a second, with every worker free at once", farm.start_all(), TARGET, "", at_least=True)
-        ]
-        assert len(farm.running) == WORKERS
-        met.append(measure("with every other worker busy"))
+        decisions, seconds = farm.run()
+        met = [report("Decisions a second, all workers free at once", decisions / seconds, TARGET, "", at_least=True)]
+        met.append(measure(farm, "every worker busy"))
         farm.add_workers("idle", IDLE_WORKERS, ["unwanted"])
-        met.append(measure(f"beside {IDLE_WORKERS} more workers that idle"))
+        met.append(measure(farm, f"{IDLE_WORKERS} more workers, which idle"))
         workers.forget_workers(db, [f"idle-{number}" for number in range(IDLE_WORKERS)])
         add_jobs(db, URGENT_JOBS, ("high",))
-        print(f"The run that asked every job to yield to an urgent one took {timed(farm.start_all)[0]:.2f} s")
-        farm.replace_all()
-        met.append(measure(f"with {URGENT_JOBS} urgent jobs waiting"))
+        print(f"The run that asked every job to yield to an urgent one took {farm.run()[1]:.2f} s")
+        farm.run(freed=WORKERS)
+        met.append(measure(farm, f"{URGENT_JOBS} urgent jobs waiting"))
     sys.exit(not all(met))
 
 

@@ -13,7 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, exists
 
 from jobs.faults import fault_point
 from jobs.ledger.database import Database, Now
-from jobs.ledger.queries import list_models, next_model_where
+from jobs.ledger.queries import models_where
 from jobs.ledger.records import Message, Phase
 from jobs.ledger.tables import jobs, slots, workers
 from jobs.rules.scheduler import Decision, Occupant, Ready, Slot, decide
@@ -41,12 +41,14 @@ _LIVE_SLOTS = (
     .where(workers.c.seen_at > Now() - bindparam("live_seconds"))
 )
 _FREE_SLOTS = _LIVE_SLOTS.where(slots.c.token.is_(None))
-_BUSY_SLOTS = (
+_PREEMPTIBLE_SLOTS = (
     _LIVE_SLOTS.add_columns(jobs.c.priority, jobs.c.phase, jobs.c.claimed_at, jobs.c.yield_reason)
     .outerjoin(jobs, jobs.c.token == slots.c.token)
     .where(slots.c.token.is_not(None), slots.c.stage == Stage.RENDER)
+    # An urgent job is never preempted, so its slot matters only if it is being vacated.
+    .where(jobs.c.priority.is_distinct_from("high") | jobs.c.yield_reason.is_not(None))
 )
-_NEXT_URGENT_MODEL = next_model_where(_URGENT)
+_URGENT_MODELS = models_where(_URGENT)
 _FIRST_READY = (
     select(jobs.c.id, jobs.c.rank, jobs.c.number)
     .where(_READY, jobs.c.stage == bindparam("stage"), jobs.c.stage_model == bindparam("model"))
@@ -118,8 +120,8 @@ def _read(db: Database, live_seconds: float, contested: Collection[Ready | int])
     with db.snapshot() as connection:
         live = {"live_seconds": live_seconds}
         found = [_slot(row) for row in connection.execute(_FREE_SLOTS, live) if row.number not in contested]
-        if urgent_models := frozenset(list_models(connection, _NEXT_URGENT_MODEL)):
-            busy = (_slot(row) for row in connection.execute(_BUSY_SLOTS, live))
+        if urgent_models := frozenset(connection.scalars(_URGENT_MODELS)):
+            busy = (_slot(row) for row in connection.execute(_PREEMPTIBLE_SLOTS, live))
             found += [slot for slot in busy if slot.models & urgent_models]
         room = Counter((slot.stage, model) for slot in found for model in slot.models)
         ready = [

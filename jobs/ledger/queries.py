@@ -107,21 +107,19 @@ def page_of(
 def models_with_work(db: Database) -> list[str]:
     to_render = jobs.c.completed_at.is_(None) & ~jobs.c.paused & (jobs.c.stage == Stage.RENDER)
     with db.read() as connection:
-        return list_models(connection, next_model_where(to_render))
+        return list(connection.scalars(models_where(to_render)))
 
 
-def next_model_where(condition: ColumnElement[bool]) -> Executable:
-    """Builds a query for `list_models`."""
-    return select(func.min(jobs.c.stage_model)).where(condition, jobs.c.stage_model > bindparam("last"))
-
-
-def list_models(connection: Connection, next_model: Executable) -> list[str]:
-    """Returns the models that some jobs need. It looks into an index once for each model, where DISTINCT would read
+def models_where(condition: ColumnElement[bool]) -> Select[Any]:
+    """Selects the models that some jobs need. It looks into an index once for each model, where DISTINCT would read
     every job."""
-    models = [NO_MODEL]
-    while model := connection.scalar(next_model, {"last": models[-1]}):
-        models.append(model)
-    return models[1:]
+
+    def next_after(model: ColumnElement[str] | str) -> ColumnElement[str]:
+        return select(func.min(jobs.c.stage_model)).where(condition, jobs.c.stage_model > model).scalar_subquery()
+
+    found = select(next_after(NO_MODEL).label("model")).cte(recursive=True)
+    found = found.union_all(select(next_after(found.c.model)).where(found.c.model.is_not(None)))
+    return select(found.c.model).where(found.c.model.is_not(None))
 
 
 def list_events(db: Database, job_id: str, after: int = 0) -> list[Event]:

@@ -62,6 +62,7 @@ def test_after_a_crash_nothing_is_left_running_and_the_same_command_goes_on(tmp_
         wait_for(lambda: not machine.processes(), "every process to end", seconds=5)
 
 
+@pytest.mark.slow
 def test_ctrl_c_cancels_and_prints_the_commands_that_save_and_go_on(machine):
     command, _ = hold_after_two_segments(machine)
     command.signal_group(signal.SIGINT)
@@ -76,6 +77,7 @@ def test_ctrl_c_cancels_and_prints_the_commands_that_save_and_go_on(machine):
     assert [hit["segment"] for hit in written.hits] == [2, 3]
 
 
+@pytest.mark.slow
 def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
     result = machine.run("render", "a ball", "--model", "broken")
     assert result.returncode == 1

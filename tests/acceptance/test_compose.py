@@ -71,6 +71,7 @@ def test_a_rented_gpu_gets_the_main_machines_servers_or_the_real_bucket(folder):
     assert seen_from_afar(services_of(folder, *rented)["gpu-worker"]) == seen_from_afar(services["gpu-worker"])
 
 
+@pytest.mark.slow
 def test_the_services_own_commands_and_variables_render_a_video(folder):
     secrets = make_env(folder)
     add_to_env(folder, LONGTAKE_LOG_FORMAT="json")

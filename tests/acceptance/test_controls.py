@@ -197,6 +197,7 @@ def test_lora_a_then_b_then_none_gives_a_fresh_workers_video(cluster):
     assert [hit["file"] for hit in loads.hits] == ["ltx-a.safetensors", "ltx-b.safetensors"]
 
 
+@pytest.mark.slow
 def test_the_other_families_render_from_their_inputs(cluster):
     image, clip = image_file(ball(20, 20)), video_file(rolling(24))
     orders = {

@@ -1,6 +1,7 @@
 """Reads the picture that the whole system makes of the `demo` model."""
 
 import numpy as np
+import pytest
 
 from tests.support.pictures import BALLS, decode, read_ball
 
@@ -13,6 +14,7 @@ def prompt(look):
     return "a {} ball on a {} background".format(*look)
 
 
+@pytest.mark.slow
 def test_the_ball_follows_the_timeline_and_crosses_seams_smoothly(cluster):
     right, steps_within, steps_across = [], [], []
     for seed in range(8):

@@ -44,6 +44,7 @@ def repository(tmp_path):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_render_works_once_installed(tmp_path, repository, source):
     environment = tmp_path / "environment"
     venv.create(environment)

@@ -38,6 +38,7 @@ def test_on_postgresql_redis_and_s3(cluster):
         assert cluster.stored_keys(video_id) == set()
 
 
+@pytest.mark.slow
 def test_on_the_stack_that_needs_no_set_up(tmp_path, tiny_catalog):
     with Machine(tmp_path, LONGTAKE_MODELS=str(tiny_catalog)) as machine:
         port = free_port()

@@ -57,6 +57,7 @@ def test_migrations_at_once_are_safe(tmp_path, database_url, s3):
     db.close()
 
 
+@pytest.mark.slow
 def test_a_process_that_finds_the_wrong_schema_says_so_and_stops(tmp_path):
     db, port = Database(f"sqlite:///{tmp_path}/my data/longtake.db"), free_port()
     with Machine(tmp_path, LONGTAKE_LEASE_SECONDS="3") as machine:

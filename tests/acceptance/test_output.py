@@ -44,6 +44,7 @@ def test_each_frame_appears_once_and_in_order(cluster, model, expected):
     assert stamps(frames) == expected
 
 
+@pytest.mark.slow
 def test_720p_is_rendered_on_the_grid_and_cropped_at_the_centre(cluster):
     cluster.faults.add("segment.write", "stamp", times=None)
     video, _ = cluster.output(cluster.submit(model="tiny-wan", num_frames=10, size="1280x720", num_inference_steps=1))

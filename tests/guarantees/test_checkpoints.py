@@ -50,6 +50,7 @@ def test_a_slow_segment_resumes_from_its_last_checkpoint(cluster):
     assert stored_checkpoints(cluster, job_id) == []
 
 
+@pytest.mark.slow
 def test_a_later_segment_resumes_with_offload_from_a_multipart_checkpoint(cluster):
     # Each output is 48 x 3 x 24 x 24 in bf16, 166 kB, and each step has two.
     fields = {"size": "384x384", "num_frames": 14, "num_inference_steps": 53}

@@ -15,9 +15,13 @@ from tests.support.engines import Recorder, plan_for, render, same, start_of
 MODELS = ["tiny-wan", "tiny-a14b", "tiny-vace", "tiny-ltx", "tiny-helios", "tiny-helios-distilled"]
 # The results under each of these placements are compared with those of a resident model.
 PLACEMENTS = ["model_offload", "group_offload"]
+QUICK_MODELS = ["tiny-wan", "tiny-ltx"]
 
 
-@pytest.fixture(scope="module", params=MODELS)
+@pytest.fixture(
+    scope="module",
+    params=[pytest.param(name, marks=() if name in QUICK_MODELS else pytest.mark.slow) for name in MODELS],
+)
 def model(request, catalog):
     return catalog[request.param]
 

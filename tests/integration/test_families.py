@@ -168,6 +168,7 @@ def test_distilled_ltx_gets_its_fixed_timesteps(catalog, calls):
 
 
 @pytest.mark.parametrize("model_id", ["tiny-helios", "tiny-helios-distilled"])
+@pytest.mark.slow
 def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
     model = catalog[model_id]
     engine, plan = Loader("cpu").engine_for(model), plan_for(model, segments=4)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -164,10 +165,11 @@ class LedgerMachine(RuleBasedStateMachine):
         self.endings_seen.update(event.type for event in endings)
 
 
-def test_the_ledger_follows_its_model(db):
+@pytest.mark.parametrize("examples", [15, pytest.param(40, marks=pytest.mark.slow)])
+def test_the_ledger_follows_its_model(db, examples):
     endings_seen = set()
     options = settings(
-        max_examples=40,
+        max_examples=examples,
         stateful_step_count=60,
         derandomize=True,
         database=None,

@@ -81,6 +81,7 @@ def test_a_lora_that_cannot_be_loaded_fails_its_job_and_leaves_the_model_sound(c
     assert same(render(engine, segment, Given())[1], expected)
 
 
+@pytest.mark.slow
 def test_a_worker_imports_only_the_pipelines_of_the_model_that_it_loads():
     program = """
 import sys

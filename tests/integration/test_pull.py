@@ -71,6 +71,7 @@ def longtake(hub, folder, *arguments, offline=False):
     return subprocess.run([LONGTAKE, *arguments], env=environment, cwd=folder, capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_pull_takes_only_the_needed_files_and_they_then_render_offline(hub, tmp_path):
     assert "Cannot download remote" in longtake(hub, tmp_path, "pull", "remote", offline=True).stderr
     pulled = longtake(hub, tmp_path, "pull", "remote")

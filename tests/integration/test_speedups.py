@@ -16,12 +16,12 @@ SETTINGS = {"fp8": True, "attention": "_native_math", "step_cache": 1}
 CASES = [
     ("tiny-wan", "fp8", "model_offload"),
     ("tiny-ltx", "fp8", "group_offload"),
-    ("tiny-vace", "fp8", "resident"),
-    ("tiny-helios", "fp8", "resident"),
+    pytest.param("tiny-vace", "fp8", "resident", marks=pytest.mark.slow),
+    pytest.param("tiny-helios", "fp8", "resident", marks=pytest.mark.slow),
     ("tiny-wan", "attention", "resident"),
     ("tiny-ltx", "attention", "resident"),
     ("tiny-wan", "step_cache", "group_offload"),
-    ("tiny-a14b", "step_cache", "model_offload"),
+    pytest.param("tiny-a14b", "step_cache", "model_offload", marks=pytest.mark.slow),
     ("tiny-ltx", "step_cache", "resident"),
 ]
 

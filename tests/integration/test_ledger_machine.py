@@ -165,11 +165,11 @@ class LedgerMachine(RuleBasedStateMachine):
         self.endings_seen.update(event.type for event in endings)
 
 
-@pytest.mark.parametrize("examples", [15, pytest.param(40, marks=pytest.mark.slow)])
-def test_the_ledger_follows_its_model(db, examples):
+@pytest.mark.parametrize("dialect", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True)
+def test_the_ledger_follows_its_model(db):
     endings_seen = set()
     options = settings(
-        max_examples=examples,
+        max_examples=40,
         stateful_step_count=60,
         derandomize=True,
         database=None,

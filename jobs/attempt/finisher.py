@@ -22,7 +22,7 @@ class Finisher:
 
     def can_take(self, attempt: Attempt) -> bool:
         """Only a first attempt is finished here. A later one keeps the process to itself until its last write, so
-        that a job whose writes crash or hang is found out."""
+        that a job whose writes crash is found out."""
         return not self.busy and attempt.job.attempts == 1
 
     def start(self, attempt: Attempt, finish: Callable[[], object]) -> None:

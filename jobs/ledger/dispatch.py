@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, exists, literal_column, select, update
+from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, exists, literal_column, select, update
 
 from jobs.faults import fault_point
 from jobs.ledger.database import Database, Now
@@ -97,9 +97,10 @@ def overdue_messages(db: Database, seconds: float) -> dict[str, str | None]:
         return overdue | {row.token: row.worker for row in connection.execute(of_slots)}
 
 
-def withdraw(db: Database, tokens: Collection[str], missed: Collection[str] = ()) -> None:
+def withdraw(db: Database, tokens: Collection[str], missed: Collection[str] = (), unsent: Collection[str] = ()) -> None:
     """Voids those of these tokens that are still unclaimed, and frees their slots. The slots of the tokens in
-    `missed` count a miss, which the scheduler holds against them."""
+    `missed` count a miss, which the scheduler holds against them. Those in `unsent` are only chosen last for a while,
+    because the sender may be the one that is cut off."""
     # A claim locks the job and then the slot. With a transaction for each, this cannot deadlock with one.
     with db.write() as connection:
         _void_unclaimed(connection, jobs.c.token.in_(tokens))
@@ -107,8 +108,9 @@ def withdraw(db: Database, tokens: Collection[str], missed: Collection[str] = ()
         # A job that was locked has kept its token, and may be claimed yet. The next run looks at it again.
         void = ~exists().where(jobs.c.token == slots.c.token)
         unclaimed = select(slots.c.number).where(slots.c.dispatched_at.is_not(None), void)
-        miss = {"misses": slots.c.misses + 1, "missed_at": Now()}
-        connection.execute(update(slots).where(_unlocked(unclaimed.where(slots.c.token.in_(missed)))).values(miss))
+        misses = case((slots.c.token.in_(missed), slots.c.misses + 1), else_=1)
+        held_against = _unlocked(unclaimed.where(slots.c.token.in_([*missed, *unsent])))
+        connection.execute(update(slots).where(held_against).values(misses=misses, missed_at=Now()))
         connection.execute(
             update(slots).where(_unlocked(unclaimed.where(slots.c.token.in_(tokens)))).values(_NO_MESSAGE)
         )

@@ -84,13 +84,15 @@ def claimed_tokens(db: Database, name: str) -> list[str]:
 def close_slots(db: Database, names: Collection[str]) -> list[str]:
     """These workers get no more jobs. Returns the tokens that their slots held."""
     with db.write() as connection:
-        closed = connection.scalars(delete(slots).where(slots.c.worker.in_(names)).returning(slots.c.token))
-        return [token for token in closed if token]
+        return _close_slots(connection, names)
 
 
-def forget_workers(db: Database, names: Collection[str]) -> None:
+def forget_workers(db: Database, names: Collection[str]) -> list[str]:
+    """Returns the tokens that their slots held. A worker that reports again after all is new, and gets new slots."""
     with db.write() as connection:
+        tokens = _close_slots(connection, names)
         connection.execute(delete(workers).where(workers.c.name.in_(names)))
+        return tokens
 
 
 def silent_workers(db: Database, seconds: float) -> list[str]:
@@ -108,3 +110,8 @@ def live_workers(db: Database, within_seconds: float) -> list[Worker]:
             Worker(row.name, row.role, row.models, row.seen_at, Usage.model_validate(row.usage or {}), held[row.name])
             for row in rows
         ]
+
+
+def _close_slots(connection: Connection, names: Collection[str]) -> list[str]:
+    closed = connection.scalars(delete(slots).where(slots.c.worker.in_(names)).returning(slots.c.token))
+    return [token for token in closed if token]

@@ -82,6 +82,10 @@ class Slot:
         return job.stage == self.stage and job.model in self.models
 
     @property
+    def turn_is_over(self) -> bool:
+        return self.in_a_row >= MOST_IN_A_ROW
+
+    @property
     def last_choice(self) -> bool:
         return self.misses > 0 and self.seconds_since_miss < LAST_CHOICE_SECONDS
 
@@ -109,6 +113,8 @@ def decide(slots: Sequence[Slot], ready: Iterable[Ready]) -> Decision:
         starts += _start_equals(equals, free)
         taken = {slot.number for _, slot in starts}
         free = [slot for slot in free if slot.number not in taken]
+    # Messages are sent in this order until one fails, so those that failed before must not come first.
+    starts.sort(key=lambda start: start[1].last_choice)
     started = {job.id for job, _ in starts}
     urgent = [job for job in in_order if job.id not in started and _may_preempt(job)]
     return Decision(starts, _make_room(urgent, slots))
@@ -131,21 +137,26 @@ def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot]) -> list[tuple[Rea
     def own_queue(slot: Slot) -> deque[Ready] | None:
         return queues.get((slot.stage, slot.held_model)) if slot.held_model in slot.models else None
 
-    def oldest_other_queue(slot: Slot) -> deque[Ready] | None:
-        others = (queues.get((slot.stage, model)) for model in slot.models if model != slot.held_model)
-        return min((queue for queue in others if queue), key=lambda queue: queue[0].number, default=None)
+    def other_queue(slot: Slot) -> deque[Ready] | None:
+        """A slot whose turn is over goes round its models by name, because by age two long backlogs would keep a
+        third model waiting for days. Any other slot takes the oldest job."""
+        others = {model: queue for model in slot.models - {slot.held_model} if (queue := queues[slot.stage, model])}
+        if slot.held_model and slot.turn_is_over:
+            held = slot.held_model
+            return others[min(others, key=lambda model: (model < held, model))] if others else None
+        return min(others.values(), key=lambda queue: queue[0].number, default=None)
 
     starts = []
     for last_choice in (False, True):
         undecided = []
         # The slots that can go on without a load choose first, so that no other loads a model needlessly.
         for slot in (slot for slot in free if slot.last_choice == last_choice):
-            if (queue := own_queue(slot)) and (slot.in_a_row < MOST_IN_A_ROW or not oldest_other_queue(slot)):
+            if (queue := own_queue(slot)) and not (slot.turn_is_over and other_queue(slot)):
                 starts.append((queue.popleft(), slot))
             else:
                 undecided.append(slot)
         for slot in undecided:
-            if queue := oldest_other_queue(slot) or own_queue(slot):
+            if queue := other_queue(slot) or own_queue(slot):
                 starts.append((queue.popleft(), slot))
     return starts
 

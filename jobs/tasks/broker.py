@@ -1,17 +1,18 @@
 """Talks to the broker. Tasks are sent by name, so a sender needs none of their code."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from jobs.errors import ServiceError
 from jobs.faults import fault_point
 from jobs.ledger.records import Message
+from jobs.rules.stages import Stage, queue_name
 from jobs.settings import Settings
 from jobs.tasks.app import TICK_QUEUE, inbox_of, make_app, task_of
 
-# Before database revision 0004, every waiting job had a message in one of these queues.
-_OLD_QUEUES = ("gpu.*", "assemble*")
+# The old queues had a Redis list for each of these priorities.
+_OLD_PRIORITIES = range(10)
 
 
 class Broker:
@@ -50,26 +51,26 @@ class Broker:
             channel.queue_purge(inbox_of(worker))
 
     def remove_inbox(self, worker: str) -> None:
-        """Also removes the binding that the worker declared, which Redis would keep for ever."""
-        with self._channel() as channel:
-            inbox = self._app.amqp.queues[inbox_of(worker)](channel)
-            # Kombu deletes only the bindings that this process has declared.
-            inbox.declare()
-            inbox.delete()
+        self._remove_queue(inbox_of(worker))
 
-    def remove_old_queues(self) -> None:
-        with self._channel() as channel:
-            for pattern in _OLD_QUEUES:
-                if self._settings.redis_url:
-                    for prefix in ("", "_kombu.binding."):
-                        for key in channel.client.scan_iter(prefix + pattern, count=1000):
-                            channel.client.unlink(key)
-                else:
-                    for path in self._settings.broker_folder.glob(f"*.{pattern}.msg"):
-                        path.unlink(missing_ok=True)
+    def remove_old_queues(self, model_ids: Collection[str]) -> None:
+        """Before database revision 0004, every waiting job had a message in the queue of its stage and model."""
+        for name in {queue_name(stage, model_id) for stage in Stage for model_id in model_ids}:
+            self._remove_queue(name)
+            if self._settings.redis_url:
+                with self._channel() as channel:
+                    channel.client.unlink(*(f"{name}{channel.sep}{priority}" for priority in _OLD_PRIORITIES))
 
     def close(self) -> None:
         self._app.close()
+
+    def _remove_queue(self, name: str) -> None:
+        """Also removes the binding that its consumer declared, which Redis would keep for ever."""
+        with self._channel() as channel:
+            queue = self._app.amqp.queues[name](channel)
+            # Kombu deletes only the bindings that this process has declared.
+            queue.declare()
+            queue.delete()
 
     @contextmanager
     def _channel(self) -> Iterator[Any]:

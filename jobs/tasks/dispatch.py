@@ -30,13 +30,14 @@ class Dispatcher:
                 self.broker.send(message)
             except ServiceError:
                 # Each further try could take seconds to fail. The next run decides on these jobs again.
-                dispatch.withdraw(self._db, [unsent.token for unsent in messages[number:]], missed=[message.token])
+                dispatch.withdraw(self._db, [later.token for later in messages[number:]], unsent=[message.token])
                 raise
 
     def withdraw_overdue(self) -> None:
         """A message that stays unclaimed is lost, or its worker is. Its job and its slot become free again."""
         if overdue := dispatch.overdue_messages(self._db, CLAIM_SECONDS):
-            # The inboxes are emptied while their slots are still full, so that no new message is lost with the old.
+            # The inboxes are emptied while their slots are still full, so those get no new message meanwhile.
+            # A message for a control worker's other slot may go too, and is then taken back by a later run.
             for worker in set(filter(None, overdue.values())):
                 log.warning("Worker %s left its message unclaimed for %d s. Taking it back.", worker, CLAIM_SECONDS)
                 self.broker.empty_inbox(worker)
@@ -47,8 +48,7 @@ class Dispatcher:
         dispatch.withdraw(self._db, workers.close_slots(self._db, names))
 
     def forget_workers(self, names: Collection[str]) -> None:
-        self.stop_sending_to(names)
-        workers.forget_workers(self._db, names)
+        dispatch.withdraw(self._db, workers.forget_workers(self._db, names))
         for name in names:
             self.broker.remove_inbox(name)
 

@@ -98,7 +98,7 @@ class _Parent:
     def _on_ready(self, **_: Any) -> None:
         repeat("presence", self._presence.report, self._services.settings.reconcile_seconds)
         if self._role == "control":
-            self._errands.add(self._dispatcher.broker.remove_old_queues)
+            self._errands.add(partial(self._dispatcher.broker.remove_old_queues, self._services.catalog))
             for queue, call in (
                 (TICK_QUEUE, partial(reconcile, self._services, self._dispatcher)),
                 (SCHEDULE_QUEUE, partial(fire_due_schedules, self._services)),

@@ -24,7 +24,7 @@ def test_a_backlog_has_no_messages_and_does_not_delay_a_job_for_another_model(cl
 
 def test_a_publish_that_keeps_failing_blocks_no_other_job(cluster, spare):
     failing = cluster.faults.add("publish", "fail", "service", times=None, worker=cluster.view_of(spare)["id"])
-    stuck = cluster.submit(model="spare", **SHORT)
+    stuck = cluster.submit(model="spare", priority="high", **SHORT)
     failing.reached()
     cluster.ended(cluster.submit(**SHORT))
     failing.lift()

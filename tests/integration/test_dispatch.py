@@ -1,17 +1,21 @@
 """Dispatch in the ledger: the scheduler on the real queries, with races, lost messages and estimates."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from sqlalchemy import text
 
 from jobs import faults
-from jobs.errors import Stopped, StopReason
+from jobs.errors import ServiceError, Stopped, StopReason
 from jobs.ledger import batch_queries, batch_transitions, forecast, queries, transitions, workers
 from jobs.ledger.dispatch import assign, overdue_messages, withdraw
 from jobs.rules.scheduler import MOST_IN_A_ROW
 from jobs.rules.stages import Stage
+from jobs.settings import Settings
+from jobs.tasks.dispatch import Dispatcher
 from tests.support.ledger import claim, commit, end_with, submit, submit_batch
+from tests.support.servers import free_port
 
 
 def add_worker(db, name, *models):
@@ -102,6 +106,16 @@ def test_an_unclaimed_message_is_withdrawn_and_its_worker_comes_last(db):
     assert (overdue_messages(db, 60), overdue_messages(db, -1)) == ({}, {lost.token: "deaf"})
     withdraw(db, [lost.token], missed=[lost.token])
     assert (claim(db, lost.token), dispatched(db)) == (None, {job.id: "older"})
+
+
+def test_a_process_that_cannot_reach_the_broker_keeps_no_job_from_the_workers(db):
+    job = submit(db)
+    add_worker(db, "healthy")
+    with closing(Dispatcher(Settings(redis_url=f"redis://127.0.0.1:{free_port()}"), db)) as cut_off:
+        for _ in range(4):
+            with pytest.raises(ServiceError):
+                cut_off.dispatch()
+    assert dispatched(db) == {job.id: "healthy"}
 
 
 def test_a_message_that_is_claimed_at_the_last_moment_is_not_withdrawn(db):

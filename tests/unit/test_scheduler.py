@@ -148,6 +148,12 @@ def test_a_worker_stays_with_its_model_but_not_past_a_more_urgent_job_or_for_eve
     assert starts([replace(worker, in_a_row=MOST_IN_A_ROW)], [job(1, "b"), job(2, "a")]) == {2: 0}
 
 
+def test_the_turn_goes_round_all_of_a_workers_models_however_old_their_jobs_are():
+    jobs = [job(1, "a"), job(2, "b"), job(9000, "c")]
+    after = {held: starts([slot(0, "abc", held_model=held, in_a_row=MOST_IN_A_ROW)], jobs) for held in "abc"}
+    assert after == {"a": {2: 0}, "b": {9000: 0}, "c": {1: 0}}
+
+
 def test_a_job_goes_to_the_worker_that_holds_its_model_and_else_to_the_one_that_loses_least():
     holds_it, holds_other, empty = slot(1, "ab", held_model="a"), slot(2, "ab", held_model="b"), slot(0, "ab")
     assert starts([holds_it, holds_other, empty], [job(7)]) == {7: 1}

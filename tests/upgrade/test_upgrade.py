@@ -27,7 +27,8 @@ HERE = Path(__file__).parent
 RELEASES = sorted(folder.name for folder in (HERE / "releases").iterdir() if folder.is_dir())
 # The first depends on which workers are alive, and the second on the date.
 CHANGING_FIELDS = ("eta_seconds", "next_runs")
-OLD_QUEUES = ("gpu.*", "assemble*")
+OLD_QUEUES = ("*gpu.demo*", "*assemble", "assemble\x06*")
+ANOTHER_APPS_QUEUES = ("gpu.train", "assembler")
 # Another CPU rounds floats differently, and the encoder magnifies that. The mean difference between two videos is then
 # about 0.5 levels of 255, while another seed gives about 13.
 ROUNDING_TOLERANCE = 2
@@ -83,6 +84,7 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
     assert sha256(today.video(finished["id"])) == finished["sha256"]
     assert today.post("/v1/videos", **finished["submission"])["id"] == finished["id"]
 
+    broker.mset(dict.fromkeys(ANOTHER_APPS_QUEUES, "theirs"))
     computed = today.faults.log("computed")
     start_workers(today, facts["libraries"])
 
@@ -119,6 +121,7 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
         assert today.completed(job_id)["input_reference"]["sha256"] == facts["file"]["sha256"]
 
     wait_for(lambda: not any(map(broker.keys, OLD_QUEUES)), "the release's queues to go", seconds=30)
+    assert broker.mget(ANOTHER_APPS_QUEUES) == [b"theirs"] * 2
     assert sha256(today.video(finished["id"])) == finished["sha256"]
 
 

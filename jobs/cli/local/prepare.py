@@ -30,9 +30,7 @@ def forget_workers(settings: Settings) -> None:
     from jobs.ledger.database import Database
 
     with closing(Database(settings.database)) as db:
-        names = workers.silent_workers(db, seconds=0)
-        dispatch.withdraw(db, workers.close_slots(db, names))
-        workers.forget_workers(db, names)
+        dispatch.withdraw(db, workers.forget_workers(db, workers.silent_workers(db, seconds=0)))
 
 
 def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:

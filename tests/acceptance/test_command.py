@@ -37,6 +37,7 @@ def hold_after_two_segments(machine):
 
 
 @pytest.mark.usefixtures("redis")
+@pytest.mark.slow
 def test_after_a_crash_nothing_is_left_running_and_the_same_command_goes_on(tmp_path):
     with Machine(tmp_path, [find_program("redis-server")], LONGTAKE_LEASE_SECONDS="3") as machine:
         command, _ = hold_after_two_segments(machine)
@@ -108,6 +109,7 @@ def test_a_mistake_is_named_before_anything_starts(machine, arguments, cause):
     assert not (machine.folder / "my data/logs").exists()
 
 
+@pytest.mark.slow
 def test_detach_stores_the_job_for_the_next_stack(machine):
     result = machine.run("render", "a ball", "--detach")
     assert "longtake up --model demo" in result.stderr

@@ -53,7 +53,7 @@ def expect_state(page, state):
     expect(page.locator(".status.large .badge")).to_have_text(state)
 
 
-@pytest.mark.parametrize("page", ["without keys", "with keys"], indirect=True)
+@pytest.mark.parametrize("page", [pytest.param("without keys", marks=pytest.mark.slow), "with keys"], indirect=True)
 def test_submit_follow_play_redo_and_cancel(page, cluster):
     gate = cluster.faults.gate("block", segment=2, step=4)
     page.get_by_role("link", name="New video").click()

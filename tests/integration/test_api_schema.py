@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from tests.support.lone_api import lone_api
@@ -27,6 +28,7 @@ def existing_ids(api):
     }
 
 
+@pytest.mark.slow
 def test_no_request_gets_a_server_error(tmp_path):
     # No control worker runs, so no webhook is ever sent.
     with lone_api(tmp_path, default_model="demo", webhook_secret=SECRET) as api:

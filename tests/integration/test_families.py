@@ -194,6 +194,7 @@ def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
     assert (pipeline.transformer.dtype, pipeline.vae.dtype) == (torch.bfloat16, torch.float32)
 
 
+@pytest.mark.slow
 def test_a_new_seed_takes_over_from_the_generator_that_helios_carries(catalog):
     engine, plan = Loader("cpu").engine_for(catalog["tiny-helios"]), plan_for(catalog["tiny-helios"])
     given = Given(render(engine, plan.segment(0), Given())[0].carry)

@@ -190,7 +190,8 @@ class Cluster:
 
     def ended(self, job_id, status="completed"):
         """Also checks what holds for every job: one ending, last in a log without gaps."""
-        job = self.wait_job(job_id, lambda job: job["completed_at"], "the job to end")
+        # A long poll takes less from the cores than many short ones.
+        job = self.wait_job(f"{job_id}?wait=2", lambda job: job["completed_at"], "the job to end")
         events = self.events(job_id)
         assert job["status"] == status, (job["error"], events)
         assert (

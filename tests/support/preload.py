@@ -6,6 +6,10 @@ from importlib import import_module
 gc.disable()
 import_module("jobs.gpu.library_logs").adopt_library_logs()
 for name in (
+    "celery.apps.worker",
+    "celery.concurrency.prefork",
+    "celery.worker.consumer",
+    "diffusers.guiders",
     "jobs.api.app",
     "jobs.attempt.render",
     "jobs.cli.main",

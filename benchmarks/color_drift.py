@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import torch
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer

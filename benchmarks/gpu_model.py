@@ -7,7 +7,8 @@ import torch
 from diffusers import AutoencoderKLWan, UniPCMultistepScheduler, WanPipeline, WanTransformer3DModel
 from transformers import T5Tokenizer, UMT5Config, UMT5EncoderModel
 
-from jobs.catalog.entries import Model, load_catalog
+from jobs.catalog.entries import Model
+from jobs.catalog.reading import load_catalog
 from jobs.gpu.families.wan import Wan
 
 FULL = {

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.ledger.database import Database
 from jobs.ledger.schema import migrate
 from tests.support import servers

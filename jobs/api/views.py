@@ -10,9 +10,9 @@ from jobs.ledger.forecast import Place
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.retention import expiries
 from jobs.planning.fields import Shape
-from jobs.planning.inputs import Input, Inputs, Role
+from jobs.planning.inputs import Input, Inputs, MediaType, Role
 from jobs.planning.plan import Sampling, format_seconds
-from jobs.planning.request import VIDEO_FIELDS, Priority
+from jobs.planning.request import VIDEO_FIELDS, LoraChoice, Priority
 from jobs.runtime.services import Services
 
 T = TypeVar("T")
@@ -35,7 +35,7 @@ class Page(BaseModel, Generic[T]):
 
 
 class InputView(BaseModel):
-    type: Literal["image", "video"]
+    type: MediaType
     size: str
     seconds: float | None
     sha256: str
@@ -49,6 +49,11 @@ class JobError(BaseModel):
 class TimelineView(BaseModel):
     at: float
     prompt: str
+
+
+class KeyframeView(BaseModel):
+    at: float
+    image: InputView
 
 
 class _Summary(BaseModel):
@@ -79,6 +84,8 @@ class _Details(BaseModel):
     remixed_from_video_id: str | None = Field(description="`branched_from`, if nothing was kept")
     negative_prompt: str
     timeline: list[TimelineView] = Field(description="The changes of prompt, at the times in effect")
+    keyframes: list[KeyframeView] = Field(description="In order, at the times in effect")
+    loras: list[LoraChoice] = Field(description="All that the request chose. `lora` is set only if that is one")
     priority: Priority
     segments_done: int
     segments_total: int
@@ -149,8 +156,9 @@ def _view(job: Job, place: Place | None, expires_at: float | None, wait_reason: 
         wait_reason=wait_reason,
         seed=plan.seeds[-1][1],
         num_frames=plan.num_frames,
-        **plan.sampling.model_dump(include=_SHOWN),
-        **_input_views(plan.inputs),
+        **plan.sampling.model_dump(include=_SHOWN - {"loras"}),
+        loras=list(plan.sampling.all_loras),
+        **_input_views(plan.inputs, plan.fps),
         branched_from=origin.job_id if origin else None,
         from_seconds=plan.start_of(origin.segment) / plan.fps if origin else None,
         remixed_from_video_id=origin.job_id if origin and not origin.segment else None,
@@ -173,15 +181,17 @@ def _view(job: Job, place: Place | None, expires_at: float | None, wait_reason: 
     )
 
 
-def _input_views(inputs: Inputs) -> dict[str, Any]:
+def _input_views(inputs: Inputs, fps: int) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for role in Role:
         views = [_input_view(given) for given in inputs.with_role(role)]
         fields[role.value] = views if VIDEO_FIELDS[role].is_list else next(iter(views), None)
-    return fields
+    timed = sorted((entry for entry in inputs.root if entry.role == Role.KEYFRAME), key=lambda entry: entry.frame or 0)
+    keyframes = [KeyframeView(at=(entry.frame or 0) / fps, image=_input_view(entry.input)) for entry in timed]
+    return fields | {Role.KEYFRAME.value: keyframes}
 
 
 def _input_view(given: Input) -> InputView:
     media = given.media
-    seconds = round(media.seconds, 3) if media.type == "video" else None
+    seconds = round(media.seconds, 3) if media.type != "image" else None
     return InputView(type=media.type, size=f"{media.width}x{media.height}", seconds=seconds, sha256=given.item.sha256)

@@ -1,8 +1,8 @@
-"""A job's images and videos, as frames at the size that is rendered."""
+"""A job's images, videos and sounds, as tensors at the size that is rendered."""
 
 from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack, closing, nullcontext
 
 import numpy as np
 import torch
@@ -10,6 +10,7 @@ from PIL import Image
 
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import fetched
+from jobs.attempt.sound_feed import SoundFeed
 from jobs.catalog.traits import TRAITS
 from jobs.faults import fault_point
 from jobs.gpu.families.family import Carry, Given
@@ -23,30 +24,56 @@ from jobs.planning.inputs import Input, Role
 def start_carry(attempt: Attempt) -> Carry | None:
     """Returns the first segment's carry: the start image, or the last frames of the video to continue."""
     plan = attempt.job.plan
-    if (start := plan.inputs.first(Role.START)) is None:
+    if (start := plan.inputs.start) is None:
         return None
-    with fetched(attempt, start, Role.START) as file:
+    with fetched(attempt, start, Role.START if plan.inputs.first(Role.START) else Role.KEYFRAME) as file:
         if start.media.type == "image":
             return {"frames": _as_tensor(_fitted(attempt, [read_image(file)]))}
         wanted = max(plan.overlap, TRAITS[plan.family].context_frames)
         count = max(1, min(wanted, round(start.media.seconds * plan.fps)))
         times = [start.media.last - back / plan.fps for back in reversed(range(count))]
         with open_video(file) as container:
-            return {"frames": _as_tensor(_fitted(attempt, frames_at(container, start.media, times, plan.fps)))}
+            carry = {"frames": _as_tensor(_fitted(attempt, frames_at(container, start.media, times, plan.fps)))}
+        if start.media.sound and plan.sampling.generate_sound:
+            with open_video(file) as container:
+                feed = SoundFeed(attempt, container, start.media.last + 1 / plan.fps - plan.overlap / plan.fps)
+                carry["sound"] = feed.between(0, plan.overlap)
+        return carry
 
 
 class JobInputs:
     """Gives each segment what it is rendered from."""
 
     def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
         self._references = _reference_images(attempt)
-        self._feed = SourceFeed(attempt)
+        with ExitStack() as opened:
+            self._sound = None
+            if sound := attempt.job.plan.inputs.first(Role.AUDIO):
+                file = opened.enter_context(fetched(attempt, sound, Role.AUDIO))
+                self._sound = SoundFeed(attempt, opened.enter_context(open_video(file)), sound.media.start)
+            self._feed = opened.enter_context(closing(SourceFeed(attempt)))
+            self._opened = opened.pop_all()
 
     def given(self, index: int, carry: Carry | None) -> Given:
-        return Given(carry, self._feed.take(index), self._references)
+        segment = self._attempt.job.plan.segment(index)
+        first = segment.start - segment.overlap
+        sound = self._sound.between(first, first + segment.render_frames) if self._sound else None
+        return Given(carry, self._feed.take(index), self._references, _keyframe(self._attempt, index), sound)
 
     def close(self) -> None:
-        self._feed.close()
+        self._opened.close()
+
+
+def _keyframe(attempt: Attempt, segment: int) -> torch.Tensor | None:
+    plan = attempt.job.plan
+    if (image := plan.keyframe_of(segment)) is None:
+        return None
+    with (
+        attempt.waiting(),
+        fetched(attempt, image, Role.END if image == plan.inputs.first(Role.END) else Role.KEYFRAME) as file,
+    ):
+        return _as_tensor(_fitted(attempt, [read_image(file)]))
 
 
 def _reference_images(attempt: Attempt) -> torch.Tensor | None:

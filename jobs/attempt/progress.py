@@ -2,6 +2,9 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
 
 from jobs.ledger.records import Job, Progress
 from jobs.planning.plan import Segment
@@ -16,6 +19,7 @@ class ProgressMeter:
         self._plan = job.plan
         self._earlier_seconds = job.gpu_seconds
         self._last_segment = job.plan.segment(job.plan.segments_total - 1)
+        self._frames_from = lru_cache(1)(job.plan.frames_to_render)
         self._started = self._timed_from = time.monotonic()
         self._timed_work = 0.0
         self._reported_at = -math.inf
@@ -26,9 +30,7 @@ class ProgressMeter:
             self._timed_work += segment.render_frames / steps
         else:
             self._timed_from = now  # A replayed step says nothing about speed.
-        left = segment.render_frames * (1 - steps_done / steps)
-        if later := self._last_segment.index - segment.index:
-            left += (later - 1) * self._plan.segment_frames + self._last_segment.render_frames
+        left = segment.render_frames * (1 - steps_done / steps) + self._frames_from(segment.index + 1)
         return Progress(
             # A job shows 100 only once its video can be downloaded.
             percent=min(99, int(100 * (segment.start + segment.frames * steps_done / steps) / self._plan.num_frames)),
@@ -38,6 +40,14 @@ class ProgressMeter:
             eta_seconds=left * (now - self._timed_from) / self._timed_work if self._timed_work else None,
             gpu_seconds=self.gpu_seconds(),
         )
+
+    @contextmanager
+    def not_timing(self) -> Iterator[None]:
+        """Leaves the time of a load out of the speed and of the job's GPU time."""
+        began = time.monotonic()
+        yield
+        self._started += time.monotonic() - began
+        self._timed_from += time.monotonic() - began
 
     def speed_to_report(self, segment: Segment) -> float | None:
         """Returns the seconds that a unit of the plan's work takes, for the estimates of other jobs.

@@ -13,6 +13,7 @@ from jobs.attempt.outcome import LastWrites
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.segment import render_segment
 from jobs.attempt.writer import Writer
+from jobs.catalog.entries import Model
 from jobs.errors import DamagedObject, ModelUnavailable, Rewind
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Carry
@@ -32,12 +33,21 @@ _decode_pace: dict[str, float] = {}
 
 
 def render_job(attempt: Attempt, host: Host) -> LastWrites:
-    plan, engine = attempt.job.plan, _prepare_engine(attempt, host)
-    carry = _last_carry(attempt) if attempt.job.segments_done else start_carry(attempt)
+    job, plan = attempt.job, attempt.job.plan
+    engine = _prepare_engine(attempt, host, job.segments_done)
+    carry = _last_carry(attempt) if job.segments_done else start_carry(attempt)
     with closing(JobInputs(attempt)) as inputs:
-        meter, writer = ProgressMeter(attempt.job), Writer(attempt)
+        meter, writer = ProgressMeter(job), Writer(attempt)
         try:
-            for index in range(attempt.job.segments_done, plan.segments_total):
+            for index in range(job.segments_done, plan.segments_total):
+                if engine.family.model.id != _renderer_of(attempt, index).id:
+                    # The first segment is committed before the load, which takes minutes and cannot be interrupted.
+                    writer.wait_until_written()
+                    # The old weights must be free to go before the new ones come.
+                    del engine
+                    attempt.fenced(lambda: transitions.start_loading(attempt.services.db, attempt.token))
+                    with meter.not_timing():
+                        engine = _prepare_engine(attempt, host, index)
                 segment, given = plan.segment(index), inputs.given(index, carry)
                 decode = _Decode(attempt, host, segment)
                 carry = render_segment(attempt, engine, writer, meter, segment, given, decode.begin)
@@ -46,7 +56,7 @@ def render_job(attempt: Attempt, host: Host) -> LastWrites:
             writer.close()
             raise
         finally:
-            engine.forget_job()
+            _loader_for(attempt).forget_job()
     return writer.finish
 
 
@@ -70,9 +80,14 @@ class _Decode:
         _decode_pace[self._attempt.job.plan.model] = (time.monotonic() - self._began) / self._pixels
 
 
-def _prepare_engine(attempt: Attempt, host: Host) -> Engine:
+def _renderer_of(attempt: Attempt, segment: int) -> Model:
+    model = attempt.services.catalog[attempt.job.plan.model]
+    return model.successor if model.successor and attempt.job.plan.has_carry(segment) else model
+
+
+def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
     job, loader = attempt.job, _loader_for(attempt)
-    model = attempt.services.catalog[job.plan.model]
+    model = _renderer_of(attempt, segment)
     if not loader.holds(model, job.low_memory):
         # A process that dies while it loads suspends the model, so no other job's writes may run beside the load.
         host.finisher.wait_until_idle(attempt)
@@ -83,7 +98,7 @@ def _prepare_engine(attempt: Attempt, host: Host) -> Engine:
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token))
     # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
-    loader.use_lora(job.plan.sampling.lora)
+    loader.use_loras(job.plan.sampling.all_loras, offered_by=attempt.services.catalog[job.plan.model])
     return engine
 
 

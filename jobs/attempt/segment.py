@@ -18,6 +18,7 @@ from jobs.gpu.hooks import Observer, Outputs
 from jobs.ledger import forecast, transitions
 from jobs.media.encode import encode_segment, encode_thumbnail
 from jobs.media.fit import Canvas
+from jobs.media.seams import sound_to_store
 from jobs.planning.plan import Segment
 from jobs.storage.tensors import tensor_chunks
 from jobs.stored import Kind
@@ -55,7 +56,8 @@ def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, speed
     plan, index = attempt.job.plan, segment.index
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
     pixels = Canvas.of(plan).crop(rendered.frames[segment.overlap : segment.overlap + segment.frames].numpy())
-    video = encode_segment(pixels, plan.fps)
+    sound = None if rendered.sound is None else sound_to_store(rendered.sound.numpy(), segment)
+    video = encode_segment(pixels, plan.fps, sound)
     stored = {
         Kind.SEGMENT: attempt.upload(Kind.SEGMENT, (index,), lambda: [video]),
         Kind.CARRY: attempt.upload(Kind.CARRY, (index,), lambda: tensor_chunks(rendered.carry)),

@@ -29,9 +29,12 @@ class Writer:
                 self._changed.notify_all()
         self._wait_until(MAX_UNFINISHED)
 
+    def wait_until_written(self) -> None:
+        self._wait_until(0)
+
     def finish(self) -> None:
         try:
-            self._wait_until(0)
+            self.wait_until_written()
         finally:
             self.close()
 

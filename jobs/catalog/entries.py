@@ -1,36 +1,45 @@
 """The models that a request may name. Grids and limits are data, so that planning needs no torch."""
 
-import re
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, PrivateAttr, model_validator
 
 from jobs.catalog.traits import TRAITS, Capability, Traits
-from jobs.errors import ConfigurationError, InvalidRequest
-from jobs.textfiles import read_text_file
-
-BUILT_IN = Path(__file__).with_name("catalog.toml")
-# An entry adds to the tables that it inherits under these keys. Any other key replaces what is inherited.
-_TABLES = {"options", "loras"}
+from jobs.errors import InvalidRequest
 
 Options = dict[str, bool | int | float | tuple[int | float, ...]]
 Dtype = Literal["float32", "bfloat16", "float16"]
 Size = Annotated[str, Field(pattern=r"^[1-9]\d*x[1-9]\d*$")]
+Sampler = Literal["unipc", "euler"]
 
-WeightsFile = Annotated[str, Field(pattern=r"\.safetensors$")]
 
+class WeightFiles(BaseModel):
+    """One file for each transformer of a model."""
 
-class Lora(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     # The source is a folder, or the id of a repository on the Hugging Face Hub.
     source: Path | str
     revision: str | None = None
-    file: WeightsFile
-    # This file goes on the second transformer of a model with two experts.
-    file_2: WeightsFile | None = None
+    file: str | None = Field(None, pattern=r"\.(safetensors|gguf)$")
+    # This file is for the second transformer of a model with two experts.
+    file_2: str | None = Field(None, pattern=r"\.(safetensors|gguf)$")
+
+    @property
+    def by_component(self) -> dict[str, str]:
+        return {name: file for name, file in (("transformer", self.file), ("transformer_2", self.file_2)) if file}
+
+    @model_validator(mode="after")
+    def _check_files(self) -> Self:
+        if not self.by_component:
+            raise ValueError("file is required, unless there is a file_2")
+        return self
+
+
+class Lora(WeightFiles):
+    file: str | None = Field(None, pattern=r"\.safetensors$")
+    file_2: str | None = Field(None, pattern=r"\.safetensors$")
     scale: float = Field(1, ge=-4, le=4)
     description: str = ""
 
@@ -43,6 +52,9 @@ class Model(BaseModel):
     family: str
     source: Path | str
     revision: str | None = None
+    # These files take the place of the transformers in `source`.
+    transformer: WeightFiles | None = None
+    continues_with: str | None = None
     description: str = ""
     licence: str | None = None
 
@@ -60,13 +72,18 @@ class Model(BaseModel):
 
     num_inference_steps: PositiveInt
     guidance_scale: float
+    guidance_scale_2: float | None = None
     flow_shift: float | None = None
+    boundary_ratio: float | None = Field(None, ge=0, le=1)
+    sampler: Sampler = "unipc"
     strength: float = Field(0.8, ge=0, le=1)
     negative_prompt: str = ""
     max_prompt_tokens: PositiveInt
     distilled: bool = False
     options: Options = {}
+    # A request may choose from `loras`, and `own_loras` are always on.
     loras: dict[str, Lora] = {}
+    own_loras: dict[str, Lora] = {}
 
     dtype: Dtype
     vae_dtype: Dtype
@@ -79,6 +96,23 @@ class Model(BaseModel):
     fp8: bool = False
     # If the first block's output changes by less than this, a step reuses the other blocks' outputs. 0 turns it off.
     step_cache: float = Field(0, ge=0, le=1)
+
+    _successor: "Model | None" = PrivateAttr(None)
+
+    @property
+    def successor(self) -> "Model | None":
+        """The entry that `continues_with` names."""
+        return self._successor
+
+    def continued_with(self, successor: "Model") -> Self:
+        model = self.model_copy()
+        model._successor = successor
+        return model
+
+    @property
+    def with_successor(self) -> list["Model"]:
+        """Every entry whose weights a job of this one may need."""
+        return [self, self.successor] if self.successor else [self]
 
     @property
     def traits(self) -> Traits:
@@ -109,8 +143,25 @@ class Model(BaseModel):
             raise ValueError("compile does not go with fp8, whose casts would break up every compiled block")
         if self.step_cache and not traits.step_cache:
             raise ValueError(f"the {self.family} family takes no step_cache")
-        if not traits.two_experts and any(lora.file_2 for lora in self.loras.values()):
+        if self.sampler != "unipc" and not shifts:
+            raise ValueError(f"the {self.family} family takes no sampler")
+        if traits.only_distilled and not self.distilled:
+            raise ValueError(f"the {self.family} family needs distilled = true")
+        if (continued := traits.continued_by is not None) != (self.continues_with is not None):
+            raise ValueError(f"the {self.family} family {'needs' if continued else 'takes no'} continues_with")
+        return self
+
+    @model_validator(mode="after")
+    def _check_experts(self) -> Self:
+        if self.traits.two_experts:
+            return self
+        if any(lora.file_2 for lora in (*self.loras.values(), *self.own_loras.values())):
             raise ValueError(f"the {self.family} family has one transformer, so a LoRA takes no file_2")
+        second: dict[str, object] = {"transformer.file_2": self.transformer and self.transformer.file_2}
+        second |= {"guidance_scale_2": self.guidance_scale_2, "boundary_ratio": self.boundary_ratio}
+        for key, value in second.items():
+            if value is not None:
+                raise ValueError(f"the {self.family} family has one transformer, so it takes no {key}")
         return self
 
     @model_validator(mode="after")
@@ -121,18 +172,13 @@ class Model(BaseModel):
                 raise ValueError(f"{key} must be a multiple of {self.frame_grid}, plus 1")
         if self.overlap >= self.segment_frames:
             raise ValueError("overlap must be less than segment_frames")
+        # An extension renders a trimmed last segment again, and keeps its frames only if its length stays the same.
+        if not self.traits.carries_frames and self.min_segment_frames < self.segment_frames:
+            raise ValueError(f"the {self.family} family needs min_segment_frames = segment_frames")
         return self
 
 
 Catalog = dict[str, Model]
-
-
-def load_catalog(extra: Path | None = None) -> Catalog:
-    catalog: Catalog = {}
-    for path in (BUILT_IN, extra) if extra else (BUILT_IN,):
-        for model_id, entry in _read_entries(path).items():
-            catalog[model_id] = _build_model(path, model_id, entry, catalog)
-    return catalog
 
 
 def find_model(catalog: Catalog, model_id: str | None) -> Model:
@@ -142,42 +188,3 @@ def find_model(catalog: Catalog, model_id: str | None) -> Model:
     if model_id not in catalog:
         raise InvalidRequest("model", f"`model` must be one of: {choices}. Got {model_id!r}.", "model_not_found")
     return catalog[model_id]
-
-
-def _read_entries(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text_file(path))
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigurationError(f"The catalog {path} must be TOML: {error}") from error
-
-
-def _build_model(path: Path, model_id: str, entry: Any, known: Catalog) -> Model:
-    where = f"The catalog {path}, entry {model_id!r}"
-    if not isinstance(entry, dict) or any(isinstance(entry[key], dict) for key in entry.keys() - _TABLES):
-        raise ConfigurationError(f'{where}: write each model as a table, and quote an id with a dot: ["wan2.2-5b"].')
-    base = str(entry.pop("base", model_id))
-    if base != model_id and base not in known:
-        raise ConfigurationError(f"{where}: base must be one of: {', '.join(known)}.")
-    inherited = known[base].model_dump() if base in known else {}
-    if isinstance(entry.get("source"), str):
-        entry["source"] = _folder_or_hub_id(entry["source"], path.parent)
-    for lora in entry["loras"].values() if isinstance(entry.get("loras"), dict) else ():
-        if isinstance(lora, dict) and isinstance(lora.setdefault("source", "."), str):
-            lora["source"] = _folder_or_hub_id(lora["source"], path.parent)
-    for key in _TABLES:
-        if isinstance(entry.get(key), dict):
-            entry[key] = inherited.get(key, {}) | entry[key]
-    try:
-        return Model.model_validate(inherited | entry | {"id": model_id})
-    except ValidationError as error:
-        raise ConfigurationError(f"{where}: {'; '.join(map(_describe_problem, error.errors()))}") from None
-
-
-def _describe_problem(problem: Any) -> str:
-    location = problem["loc"][: 3 if problem["loc"][:1] == ("loras",) else 1]
-    return ": ".join([*map(str, location), problem["msg"]])
-
-
-def _folder_or_hub_id(source: str, catalog_folder: Path) -> Path | str:
-    folder = catalog_folder / Path(source).expanduser()
-    return source if re.fullmatch(r"\w[\w.-]*/[\w.-]+", source) and not folder.is_dir() else folder

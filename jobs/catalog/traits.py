@@ -6,6 +6,9 @@ This is kept apart from the families' code in `gpu/families`, so that planning a
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+# Every sound that passes between a family and the rest of Longtake is stereo, with this many samples a second.
+SOUND_RATE = 48_000
+
 
 class Capability(StrEnum):
     """Something that a request may ask of a model. `GET /v1/models` lists a model's capabilities in this order."""
@@ -22,6 +25,10 @@ class Capability(StrEnum):
     GUIDANCE_SCALE_2 = auto()
     LORA = auto()
     COLOR_ANCHOR = auto()
+    BOUNDARY_RATIO = auto()
+    KEYFRAMES = auto()
+    SOUND = auto()
+    AUDIO_REFERENCE = auto()
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,13 @@ class Traits:
     segment_frames: int | None = None
     # How many frames the model reads of a video that it continues, if that is more than the overlap.
     context_frames: int = 0
+    # If this is set, the family renders only from text. An entry of the family that is named here renders every
+    # segment that starts from a picture.
+    continued_by: str | None = None
+    # Whether an entry's `options` and `distilled` decide which pipeline is loaded.
+    options_choose_pipeline: bool = False
+    # Whether the family has the schedule of a distilled model built in, and so can run no other.
+    only_distilled: bool = False
 
     @property
     def two_experts(self) -> bool:
@@ -88,17 +102,54 @@ _USUAL = frozenset(
     }
 )
 
+_TWO_EXPERTS = frozenset({Capability.FLOW_SHIFT, Capability.GUIDANCE_SCALE_2, Capability.BOUNDARY_RATIO})
+
 TRAITS = {
     "helios": Traits(
-        _USUAL - {Capability.COLOR_ANCHOR}, carries_frames=False, overlap=0, segment_frames=33, context_frames=99
+        _USUAL - {Capability.COLOR_ANCHOR},
+        carries_frames=False,
+        overlap=0,
+        segment_frames=33,
+        context_frames=99,
+        options_choose_pipeline=True,
     ),
-    "ltx": Traits(_USUAL | {Capability.VIDEO_TO_VIDEO, Capability.STRENGTH}, step_cache=True),
+    "ltx": Traits(_USUAL | {Capability.VIDEO_TO_VIDEO, Capability.STRENGTH, Capability.KEYFRAMES}, step_cache=True),
+    "ltx2": Traits(
+        _USUAL | {Capability.KEYFRAMES, Capability.SOUND, Capability.AUDIO_REFERENCE},
+        Components(
+            text_encoders=("text_encoder", "connectors"),
+            transformers=("transformer",),
+            encoders=("vae.encoder", "audio_vae.encoder"),
+            decoders=("vae.decoder", "audio_vae.decoder", "vocoder", "latent_upsampler"),
+            optional=(),
+            block_classes=("Block", "DecoderLayer"),
+        ),
+        only_distilled=True,
+    ),
+    # Its pipeline takes a last image, but ignores it.
     "wan": Traits(_USUAL | {Capability.FLOW_SHIFT}, step_cache=True, overlap=1),
     "wan-a14b": Traits(
-        (_USUAL - {Capability.TEXT_TO_VIDEO}) | {Capability.FLOW_SHIFT, Capability.GUIDANCE_SCALE_2},
+        (_USUAL - {Capability.TEXT_TO_VIDEO}) | _TWO_EXPERTS | {Capability.KEYFRAMES},
         Components(optional=()),
         step_cache=True,
         overlap=1,
     ),
-    "wan-vace": Traits(_USUAL | {Capability.VIDEO_TO_VIDEO, Capability.REFERENCE_IMAGES, Capability.FLOW_SHIFT}),
+    "wan-a14b-long": Traits(
+        (_USUAL - {Capability.TEXT_TO_VIDEO, Capability.COLOR_ANCHOR}) | _TWO_EXPERTS,
+        Components(optional=()),
+        step_cache=True,
+        carries_frames=False,
+        # The first image's latent decodes to one frame, and the last latent of the segment before to four.
+        overlap=5,
+    ),
+    "wan-t2v-a14b": Traits(
+        _USUAL | _TWO_EXPERTS | {Capability.KEYFRAMES},
+        Components(optional=()),
+        step_cache=True,
+        overlap=1,
+        continued_by="wan-a14b",
+    ),
+    "wan-vace": Traits(
+        _USUAL | {Capability.VIDEO_TO_VIDEO, Capability.REFERENCE_IMAGES, Capability.FLOW_SHIFT, Capability.KEYFRAMES}
+    ),
 }

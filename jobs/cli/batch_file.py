@@ -19,7 +19,7 @@ from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
-INPUT_FIELDS = [name for name, field in VIDEO_FIELDS.items() if field.shape == Shape.INPUT]
+INPUT_FIELDS = [name for name, field in VIDEO_FIELDS.items() if field.holds_inputs]
 MAX_RANGE = 1_000_000
 
 Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
@@ -118,6 +118,8 @@ def _find(folder: Path, text: str) -> Path:
 def _each_text(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, list):
         return [_each_text(item, change) for item in value]
+    if isinstance(value, dict) and "image" in value:
+        return value | {"image": _each_text(value["image"], change)}
     return change(value) if isinstance(value, str) else value
 
 
@@ -178,7 +180,7 @@ def _flag_value(field: str, text: str) -> Any:
 
 def _sweep_values(field: str, text: str) -> list[Any]:
     # Text, JSON and paths can hold commas of their own, so for them each flag gives one value.
-    if VIDEO_FIELDS[field].is_free_text or VIDEO_FIELDS[field].shape in (Shape.JSON, Shape.INPUT):
+    if VIDEO_FIELDS[field].is_free_text or VIDEO_FIELDS[field].shape in (Shape.JSON, Shape.INPUT, Shape.TIMED_INPUTS):
         return [_flag_value(field, text)]
     values: list[Any] = []
     for part in text.split(","):

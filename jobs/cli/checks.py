@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Literal
 
-from jobs.catalog.entries import Model, find_model, load_catalog
+from jobs.catalog.entries import Model, find_model
+from jobs.catalog.reading import load_catalog
 from jobs.cli.local import machine
 from jobs.cli.local.stack import NO_REDIS
 from jobs.errors import LongtakeError, describe
@@ -129,12 +130,15 @@ class Checkup:
 
 def _model(model: Model) -> Result:
     folder = weights.locate(model)
+    weights.locate_transformers(model)
     try:
         size = sum(weights.component_bytes(model, folder).values())
     except Exception as error:
         return "failed", f"A weights file in {folder} is damaged. Delete it, and fetch it again. {describe(error)}"
-    for name in model.loras:
-        weights.locate_lora(model, name)
+    for lora in (*model.own_loras.values(), *model.loras.values()):
+        weights.locate_files(lora, model)
+    if model.successor and (found := _model(model.successor))[0] != "ok":
+        return found
     if size > (memory := weights.host_memory()):
         return (
             "warning",

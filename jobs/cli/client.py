@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,11 @@ class Order:
     fields: Json
     # Each pair is a field's name and the file to upload for it.
     files: Sequence[tuple[str, Path]] = ()
+
+    @property
+    def keyframe_files(self) -> list[Path]:
+        """Until the order is sent, the image of each keyframe in `fields` is a path."""
+        return list(dict.fromkeys(Path(keyframe["image"]) for keyframe in self.fields.get("keyframes", ())))
 
 
 class ServerAway(LongtakeError):
@@ -58,11 +63,15 @@ class Client:
         self._http.close()
 
     def submit(self, order: Order, idempotency_key: str) -> Json:
-        headers = {"Idempotency-Key": idempotency_key}
-        if not order.files:
-            return self.call("POST", order.route, json=order.fields, headers=headers)
-        form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in order.fields.items()}
+        headers, fields = {"Idempotency-Key": idempotency_key}, dict(order.fields)
         with ExitStack() as opened:
+            # Keyframes are uploaded one by one, because there may be more of them than one form can hold.
+            ids = {str(path): opened.enter_context(self._as_file(path)) for path in order.keyframe_files}
+            if ids:
+                fields["keyframes"] = [each | {"image": ids[each["image"]]} for each in fields["keyframes"]]
+            if not order.files:
+                return self.call("POST", order.route, json=fields, headers=headers)
+            form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
             files = [(field, ("upload", opened.enter_context(path.open("rb")))) for field, path in order.files]
             return self.call("POST", order.route, data=form, files=files, headers=headers)
 
@@ -86,6 +95,19 @@ class Client:
             return str(
                 self.call("POST", "/files", files={"file": (path.name.encode(errors="replace").decode(), file)})["id"]
             )
+
+    @contextmanager
+    def _as_file(self, path: Path) -> Iterator[str]:
+        """Yields the id of an uploaded file, and then deletes it. A job keeps its own hold on an input."""
+        try:
+            file_id = self.upload(path)
+        except Refused as error:
+            raise Refused(error.status, str(error).replace("in `file`", str(path))) from error
+        try:
+            yield file_id
+        finally:
+            with suppress(LongtakeError):
+                self.call("DELETE", f"/files/{file_id}")
 
     def model(self, model_id: str) -> Json | None:
         return next((model for model in self.call("GET", "/models")["data"] if model["id"] == model_id), None)

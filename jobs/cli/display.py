@@ -12,6 +12,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from jobs.planning.inputs import Role
+
 # When there is no terminal to redraw, a line of progress is printed this often.
 LOG_SECONDS = 10
 
@@ -46,9 +48,11 @@ def print_job(job: dict[str, Any]) -> None:
             value = "\n".join(f"{entry['at']:g} s: {entry['prompt']}" for entry in value)
         elif field in ("warnings", "models"):
             value = "\n".join(value)
-        elif field in ("input_reference", "video_reference", "reference_images"):
+        elif field == "keyframes":
+            value = "\n".join(f"{entry['at']:g} s: {_describe_input(entry['image'])}" for entry in value)
+        elif field in list(Role):
             value = "\n".join(map(_describe_input, value if isinstance(value, list) else [value]))
-        elif field in ("metadata", "lora", "counts"):
+        elif field in ("metadata", "lora", "loras", "counts"):
             value = json.dumps(value, ensure_ascii=False)
         table.add_row(field, plain(value))
     Console().print(table)
@@ -112,7 +116,8 @@ def _doing(job: dict[str, Any], rendering: bool) -> str:
 
 
 def _describe_input(given: dict[str, Any]) -> str:
-    return f"{given['type']}, {given['size']}" + (f", {given['seconds']:g} s" if given["seconds"] else "")
+    size = "" if given["type"] == "audio" else f", {given['size']}"
+    return f"{given['type']}{size}" + (f", {given['seconds']:g} s" if given["seconds"] else "")
 
 
 def _local_time(unix_seconds: int) -> str:

@@ -9,13 +9,14 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.client import Json, Order, Refused, check_writable
+from jobs.cli.client import Client, Json, Order, Refused, check_writable
 from jobs.cli.connection import Connection
 from jobs.cli.display import print_json, say
 from jobs.cli.flags import INTERRUPTED
 from jobs.cli.follow import follow, raise_unless_completed
 from jobs.cli.videos import default_target
 from jobs.errors import LongtakeError
+from jobs.planning.plan import format_seconds
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="The MP4 to write. Default: the job's name or id.")
@@ -72,14 +73,13 @@ def _render_and_save(connection: Connection, order: Order, output: Path | None) 
 
 
 def _ticket(connection: Connection, order: Order, output: Path | None) -> Path:
-    """Returns the path of the file that holds this command's idempotency key until the video is saved.
+    """Returns the path of the file that holds this command's idempotency key and its job's id until the video is saved.
 
     The file's name is a hash of the command. So the same command, run again after a crash, finds the key and picks up
     its job.
     """
-    inputs = [
-        (field, str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for field, path in order.files
-    ]
+    files = [*order.files, *(("keyframes", path) for path in order.keyframe_files)]
+    inputs = [(field, str(path.absolute()), path.stat().st_size, path.stat().st_mtime_ns) for field, path in files]
     target = str((output or Path()).absolute())
     command = json.dumps([connection.server, order.route, order.fields, inputs, target], sort_keys=True)
     folder = connection.settings.data_dir / "renders"
@@ -89,16 +89,32 @@ def _ticket(connection: Connection, order: Order, output: Path | None) -> Path:
 
 def _submit_or_pick_up(connection: Connection, order: Order, ticket: Path) -> Json:
     client = connection.client
-    if ticket.exists() and (key := ticket.read_text()):
-        job = client.submit(order, key)
-        if job["status"] not in ("failed", "cancelled"):
+    try:
+        job = _earlier_job(client, order, ticket)
+        if job and job["status"] not in ("failed", "cancelled"):
             say(f"Picking up this command's job, at {job['segments_done']} of {job['segments_total']} segments.")
             return job
-    ticket.write_text(key := str(uuid.uuid4()))
+        ticket.write_text(key := str(uuid.uuid4()))
+        job = client.submit(order, key)
+    except Refused as error:
+        # A refusal of the API key says nothing about the earlier job.
+        if error.status != 401:
+            ticket.unlink(missing_ok=True)
+        raise
+    ticket.write_text(f"{key} {job['id']}")
+    return job
+
+
+def _earlier_job(client: Client, order: Order, ticket: Path) -> Json | None:
+    """Goes by the job's id if the ticket has it, because keyframes that are uploaded again make another request."""
+    key, _, job_id = (ticket.read_text() if ticket.exists() else "").partition(" ")
+    if not job_id:
+        return client.submit(order, key) if key else None
     try:
-        return client.submit(order, key)
-    except Refused:
-        ticket.unlink()
+        return client.get(job_id)
+    except Refused as error:
+        if error.status == 404:
+            return None
         raise
 
 
@@ -108,7 +124,10 @@ def _introduce(connection: Connection, job: Json) -> None:
     if job["from_seconds"]:
         say(f"It keeps the first {job['from_seconds']:.2f} s of {job['branched_from']}.")
     if job["model"] == "demo" and (demo := connection.client.model("demo")):
-        say(f"demo: {demo['description']} For real video, use --model wan2.2-5b on a GPU.", style="dim")
+        say(f"demo: {demo['description']} For real video, choose a --model from docs/models.md.", style="dim")
+    if keyframes := job.get("keyframes"):
+        times = ", ".join(format_seconds(keyframe["at"]) for keyframe in keyframes[:10])
+        say(f"Its keyframes are at {times}{' and later' * (len(keyframes) > 10)}, in seconds.")
     for warning in job["warnings"]:
         say(warning, style="yellow")
 

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from jobs.catalog.entries import find_model, load_catalog
+from jobs.catalog.entries import find_model
+from jobs.catalog.reading import load_catalog
 from jobs.cli.client import Order
 from jobs.cli.connection import Connection, Server
 from jobs.cli.flags import AsJson
@@ -41,14 +42,16 @@ def render(
 
 def _check_locally(order: Order, settings: Settings) -> str:
     """Refuses what the API would refuse, before a model is downloaded for it. Returns the model's id."""
-    model = find_model(load_catalog(settings.models), order.fields.get("model") or settings.default_model or "demo")
+    catalog = load_catalog(settings.models)
+    model = find_model(catalog, order.fields.get("model") or settings.default_model or "demo")
     # Nothing has been uploaded yet, so each file's path stands in for its id.
-    probed, fields = {str(path): _probe(path) for _, path in order.files}, dict(order.fields)
+    paths = [*(path for _, path in order.files), *order.keyframe_files]
+    probed, fields = {str(path): _probe(path) for path in paths}, dict(order.fields)
     for field, path in order.files:
         fields[field] = [*fields.get(field, []), str(path)] if VIDEO_FIELDS[field].is_list else str(path)
     request = parse_request(fields)
     inputs = inputs_of(request, lambda _field, path: probed[path])
-    make_plan(request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=0)
+    make_plan(request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=0, catalog=catalog)
     return model.id
 
 

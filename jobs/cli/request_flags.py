@@ -17,15 +17,30 @@ Command = TypeVar("Command", bound=Callable[..., None])
 # `--help` lists the flags that people use most before the others. A field that is not named here comes last.
 _HELP_ORDER = (
     *("model", "seconds", "num_frames", "timeline", "size", "width", "height", "fps", "seed"),
-    *("input_reference", "video_reference", "strength", "reference_images", "lora", "color_anchor"),
-    *("negative_prompt", "num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift"),
+    *("input_reference", "video_reference", "strength", "reference_images", "end_image", "keyframes"),
+    *("audio_reference", "generate_sound", "loras", "color_anchor"),
+    *("negative_prompt", "num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift", "boundary_ratio"),
     *("priority", "name", "metadata"),
 )
-# The prompt is the command's argument, so it has no flag.
-_FIELDS = [VIDEO_FIELDS[name] for name in dict.fromkeys((*_HELP_ORDER, *VIDEO_FIELDS)) if name != "prompt"]
+# The prompt is the command's argument, so it has no flag. One `--lora` gives `lora`, and more give `loras`.
+_FIELDS = [
+    VIDEO_FIELDS[name] for name in dict.fromkeys((*_HELP_ORDER, *VIDEO_FIELDS)) if name not in ("prompt", "lora")
+]
 # Every input flag collects a list, so that a flag that is given twice can be refused and does not just override.
-_TYPES: dict[Shape, Any] = {Shape.WHOLE_NUMBER: int, Shape.NUMBER: float, Shape.SWITCH: bool, Shape.INPUT: list[Path]}
-_METAVARS = {Shape.JSON: "JSON", Shape.NAME_AND_SCALE: "NAME[:SCALE]", Shape.INPUT: "FILE"}
+_TYPES: dict[Shape, Any] = {
+    Shape.WHOLE_NUMBER: int,
+    Shape.NUMBER: float,
+    Shape.SWITCH: bool,
+    Shape.INPUT: list[Path],
+    Shape.NAME_AND_SCALE: list[str],
+    Shape.TIMED_INPUTS: list[str],
+}
+_METAVARS = {
+    Shape.JSON: "JSON",
+    Shape.NAME_AND_SCALE: "NAME[:SCALE]",
+    Shape.INPUT: "FILE",
+    Shape.TIMED_INPUTS: "SECONDS=FILE",
+}
 
 
 def with_request_flags(*, after: str) -> Callable[[Command], Command]:
@@ -43,8 +58,11 @@ def with_request_flags(*, after: str) -> Callable[[Command], Command]:
 
 
 def fields_from(flags: Mapping[str, Any]) -> dict[str, Any]:
-    """The request's fields, apart from its inputs."""
-    return {field.name: _value(field, flags) for field in _FIELDS if field.shape != Shape.INPUT}
+    """The request's fields, apart from the inputs of `files_from`. A keyframe's image is a path."""
+    fields = {field.name: _value(field, flags) for field in _FIELDS if field.shape != Shape.INPUT}
+    if len(fields["loras"]) == 1:
+        (fields["lora"],) = fields.pop("loras")
+    return fields
 
 
 def files_from(flags: Mapping[str, Any]) -> list[tuple[str, Path]]:
@@ -84,5 +102,17 @@ def _value(field: RequestField, flags: Mapping[str, Any]) -> Any:
     if field.shape == Shape.JSON:
         return parse_json(field.name, value)
     if field.shape == Shape.NAME_AND_SCALE:
-        return dict(zip(("name", "scale"), value.rsplit(":", 1), strict=False)) if value else None
+        return [dict(zip(("name", "scale"), text.rsplit(":", 1), strict=False)) for text in value or [] if text]
+    if field.shape == Shape.TIMED_INPUTS:
+        return [_keyframe(text) for text in value or []]
     return value
+
+
+def _keyframe(text: str) -> dict[str, str]:
+    at, equals, name = text.partition("=")
+    if not equals:
+        raise InvalidRequest("keyframes", "--keyframe must be SECONDS=FILE, such as --keyframe 4=door.png.")
+    # A shell does not expand the ~ after an equals sign.
+    if not (path := Path(name).expanduser()).is_file():
+        raise InvalidRequest("keyframes", f"There is no file {path}.")
+    return {"at": at, "image": str(path)}

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from jobs.catalog.entries import find_model, load_catalog
+from jobs.catalog.entries import find_model
+from jobs.catalog.reading import load_catalog
 from jobs.cli.display import say
 from jobs.cli.local.machine import LOOPBACK
 from jobs.cli.local.prepare import download_models, migrate_all

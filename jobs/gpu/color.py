@@ -1,6 +1,7 @@
 """Colour anchoring: each segment starts from frames whose mean and contrast are put back to where they were.
 
-The anchor is the end of the first segment. After a change of prompt, it is the end of the new prompt's first segment.
+The anchor is the end of the first segment. After a change of prompt, it is the end of the new prompt's first segment,
+and after a keyframe it is the end of the keyframe's segment.
 """
 
 import torch
@@ -23,7 +24,9 @@ def pull_to_anchor(segment: Segment, carry: Carry | None) -> Carry | None:
 def pass_anchor_on(segment: Segment, before: Carry | None, after: Carry) -> Carry:
     if not segment.sampling.color_anchor:
         return after
-    return after | {"anchor": _colours(after["frames"]) if segment.new_prompt or before is None else before["anchor"]}
+    if before is None or segment.new_prompt or segment.ends_on_keyframe:
+        return after | {"anchor": _colours(after["frames"])}
+    return after | {"anchor": before["anchor"]}
 
 
 def _colours(frames: torch.Tensor) -> torch.Tensor:

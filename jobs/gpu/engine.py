@@ -36,6 +36,8 @@ class Rendered:
     # trimmed nor cropped.
     frames: torch.Tensor
     carry: Carry
+    # This is the sound for the time of those frames, as (channel, sample). It may end a little before they do.
+    sound: torch.Tensor | None = None
 
 
 class Engine:
@@ -70,7 +72,8 @@ class Engine:
                 message = f"The model returned {shape} for {expected}. Check the grids in its catalog entry."
                 raise JobFailed("wrong_output_shape", message)
             carry = self.family.carry_from(segment, call, result)
-            return Rendered(result.frames, pass_anchor_on(segment, given.carry, carry))
+            sound = self.family.sound_from(result) if given.sound is None else given.sound
+            return Rendered(result.frames, pass_anchor_on(segment, given.carry, carry), sound)
 
     def fingerprint(self, segment: Segment, given: Given) -> str:
         """Hashes all that shapes the transformer's outputs, so that no job replays steps made from other inputs.
@@ -122,7 +125,7 @@ class Engine:
             }
             with self._hooks.around_transformers():
                 output = call.pipeline(**{name: value for name, value in arguments.items() if value is not None})
-        return call, Result(output.frames, latents, generator)
+        return call, Result(output.frames, latents, generator, output)
 
 
 @contextmanager

@@ -1,96 +1,103 @@
-"""Puts a job's LoRA on a loaded model, and leaves it there for the next job that asks for it.
-
-A LoRA is never fused into the weights. Unloading it gives back the exact weights, and unfusing would not.
-"""
+"""Puts an entry's own LoRAs and a job's on a loaded model, and keeps them for the next job that asks for them."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import torch
 
+from jobs.catalog.entries import Lora, Model
 from jobs.errors import JobFailed, ModelUnavailable, describe
 from jobs.faults import fault_point
 from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Family
+from jobs.gpu.lora_files import Patch, read_lora
+from jobs.gpu.overlays import Change, set_patches, shapes_of
 from jobs.planning.request import LoraChoice
-
-ADAPTER = "job"
 
 log = logging.getLogger(__name__)
 
 
+class _File(NamedTuple):
+    """One of a LoRA's files, as it is on disk now. So a file that the operator has replaced is read again."""
+
+    component: str
+    digest: str
+
+
+class _Active(NamedTuple):
+    files: dict[_File, dict[str, Patch]]
+    scale: float
+    digest: str
+
+
 class LoraSlot:
-    def __init__(self, family: Family, place_again: Callable[[], None]) -> None:
-        self._model = family.model
-        self._pipeline = family.pipelines[0]
-        self._transformers = family.transformers
-        self._place_again = place_again
-        self._digest = ""
+    def __init__(self, family: Family, device: torch.device) -> None:
+        """The LoRAs are kept on `device`."""
+        self._family = family
+        self._device = device
+        self._own: list[_Active] = []
+        self._chosen: list[_Active] = []
 
-    def use(self, choice: LoraChoice | None) -> str:
-        """Returns a digest of the weights that are now on the model."""
-        try:
-            with sorted_errors():
-                self._use(choice)
-        except (JobFailed, ModelUnavailable) as error:
-            # Only the job fails. The model itself still works, so the worker goes on serving it.
-            cause = describe(error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error)
-            message = f"The LoRA cannot be loaded. Check its entry in the catalog, or leave `lora` out. {cause}"
-            raise JobFailed("lora_unavailable", message) from error
-        return self._digest
+    @property
+    def digest(self) -> str:
+        """Stands for the LoRAs that are on the model. The scales of a job's LoRAs are in its plan, so not in this."""
+        return "+".join([*(f"{own.digest}*{own.scale}" for own in self._own), *(each.digest for each in self._chosen)])
 
-    def _use(self, choice: LoraChoice | None) -> None:
-        files = weights.locate_lora(self._model, choice.name) if choice else []
-        # LoRAs are compared by content, so that a file that the operator has replaced is read again.
-        digest = weights.files_digest(files) if files else ""
-        if digest != self._digest:
-            self._digest = "half loaded"
-            # If diffusers found the offload hooks, it would put them back by itself, and for the default device.
-            self._pipeline.remove_all_hooks()
+    def use_own(self, model: Model) -> None:
+        """Takes a job's LoRAs off, and puts on those that are part of this entry."""
+        with sorted_errors():
+            self._put_on([self._read(lora, lora.scale, model) for lora in model.own_loras.values()], [])
+
+    def use_chosen(self, choices: Sequence[LoraChoice], offered_by: Model) -> None:
+        """Reads every file before it changes anything, so that a failure leaves the model as it was."""
+        chosen = []
+        for choice in choices:
             try:
-                self._pipeline.unload_lora_weights()
-                for expert, path in enumerate(files):
-                    with _fp8_hidden(self._transformers[expert]):
-                        self._load(path, expert)
-            finally:
-                self._place_again()
-            self._digest = digest
-        if choice:
-            for transformer in self._transformers[: len(files)]:
-                transformer.set_adapters([ADAPTER], [choice.scale])
+                with sorted_errors():
+                    lora = weights.find_lora(offered_by, choice.name)
+                    chosen.append(self._read(lora, lora.scale if choice.scale is None else choice.scale, offered_by))
+            except (JobFailed, ModelUnavailable) as error:
+                # Only the job fails. The model itself still works, so the worker goes on serving it.
+                cause = describe(error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error)
+                message = f"The LoRA cannot be loaded. Check {choice.name!r} in the catalog, or leave it out. {cause}"
+                raise JobFailed("lora_unavailable", message) from error
+        self._put_on(self._own, chosen)
 
-    def _load(self, path: Path, expert: int) -> None:
+    def _read(self, lora: Lora, scale: float, model: Model) -> _Active:
+        paths = weights.locate_files(lora, model)
+        held = {file: patches for active in (*self._own, *self._chosen) for file, patches in active.files.items()}
+        files = {}
+        for component, path in paths.items():
+            file = _File(component, weights.files_digest([path]))
+            files[file] = held[file] if file in held else self._read_file(component, path)
+        only_second = "" if lora.file else "/2"
+        return _Active(files, scale, weights.files_digest(paths.values()) + only_second)
+
+    def _read_file(self, component: str, path: Path) -> dict[str, Patch]:
         fault_point("lora.load", file=path.name)
-        self._pipeline.load_lora_weights(
-            str(path.parent),
-            weight_name=path.name,
-            adapter_name=ADAPTER,
-            use_safetensors=True,
-            local_files_only=True,
-            **({"load_into_transformer_2": True} if expert else {}),
-        )
-        # For a file that fits no layer, diffusers only warns.
-        if ADAPTER not in getattr(self._transformers[expert], "peft_config", {}):
-            raise ModelUnavailable(f"{path.name} has no weights for the transformer of {self._model.id}.")
+        (transformer,) = self._family.modules([component])
+        patches = read_lora(path, shapes_of(transformer), self._family.to_diffusers_names, self._device)
         log.info("Loaded the LoRA %s.", path.name)
+        return patches
+
+    def _put_on(self, own: list[_Active], chosen: list[_Active]) -> None:
+        before, after = _changes([*self._own, *self._chosen]), _changes([*own, *chosen])
+        for component, weight in before.keys() | after.keys():
+            (transformer,) = self._family.modules([component])
+            set_patches(transformer, weight, after.get((component, weight), ()))
+        self._own, self._chosen = own, chosen
 
 
-@contextmanager
-def _fp8_hidden(transformer: Any) -> Iterator[None]:
-    """Replaces fp8 weights by stand-ins of the compute dtype, which take no memory, while a LoRA is loaded.
-
-    peft gives a LoRA the dtype of the layer under it, and a LoRA in fp8 cannot run.
-    """
-    dtype = transformer.dtype
-    held = [(each, each.data) for each in transformer.parameters() if each.dtype == torch.float8_e4m3fn]
-    for parameter, data in held:
-        parameter.data = data.new_zeros((), dtype=dtype).expand_as(data)
-    try:
-        yield
-    finally:
-        for parameter, data in held:
-            parameter.data = data
+def _changes(loras: Sequence[_Active]) -> dict[tuple[str, str], list[Change]]:
+    """Returns the changes to each weight of each component, in the order of the LoRAs."""
+    changes: defaultdict[tuple[str, str], list[Change]] = defaultdict(list)
+    for lora in (lora for lora in loras if lora.scale):
+        for file, patches in lora.files.items():
+            for weight, patch in patches.items():
+                changes[file.component, weight].append(partial(patch.apply, scale=lora.scale))
+    return changes

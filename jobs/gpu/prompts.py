@@ -6,14 +6,11 @@ from typing import Any
 from jobs.gpu.families.family import Family
 from jobs.planning.plan import Segment
 
-# The cache is bounded because an embedding takes 4 MB on Wan, and a timeline may have thousands of prompts.
-MOST_KEPT = 32
-
 
 class Prompts:
     def __init__(self, family: Family) -> None:
         self._names = family.embedding_names
-        self._encode = lru_cache(MOST_KEPT)(partial(_encode, family.pipelines[0]))
+        self._encode = lru_cache(family.prompts_kept)(partial(_encode, family.pipelines[0]))
 
     def embeddings(self, segment: Segment) -> dict[str, Any]:
         """Returns the embeddings of the segment's prompts, as arguments for the pipeline."""

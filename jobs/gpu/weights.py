@@ -6,13 +6,14 @@ import math
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import huggingface_hub
 import psutil
 from safetensors import safe_open
 
-from jobs.catalog.entries import Model
+from jobs.catalog.entries import Lora, Model, WeightFiles
 from jobs.errors import ModelUnavailable, describe
 
 GB = 10**9
@@ -22,10 +23,10 @@ log = logging.getLogger(__name__)
 
 def download(model: Model) -> Path:
     """Fetches what is not cached yet, after a check of disk and memory."""
-    _download_loras(model)
+    _download_files(model)
     if isinstance(model.source, Path):
         return locate(model)
-    if model.memory_gb * GB > host_memory():
+    if model.memory_gb * GB > host_memory() and not model.transformer:
         log.warning("%s needs about %g GB of RAM; there are %.0f.", model.id, model.memory_gb, host_memory() / GB)
     try:
         files = huggingface_hub.snapshot_download(
@@ -62,46 +63,48 @@ def locate(model: Model) -> Path:
     return folder
 
 
-def locate_lora(model: Model, name: str, *, fetch: bool = False) -> list[Path]:
-    """Returns a LoRA's files: one for each transformer that it applies to."""
-    if (lora := model.loras.get(name)) is None:
+def find_lora(model: Model, name: str) -> Lora:
+    if name not in model.loras:
         raise ModelUnavailable(f"This worker's catalog has no LoRA {name!r} for {model.id}.")
-    paths = []
-    for file in filter(None, (lora.file, lora.file_2)):
-        if isinstance(lora.source, Path):
-            path = lora.source / Path(file).expanduser()
+    return model.loras[name]
+
+
+def locate_transformers(model: Model) -> dict[str, Path]:
+    """The transformers that the entry takes from one file each, by the name of their component."""
+    return locate_files(model.transformer, model) if model.transformer else {}
+
+
+def locate_files(files: WeightFiles, model: Model, *, fetch: bool = False) -> dict[str, Path]:
+    """Returns the path of each file, by the name of the component that it is for."""
+    paths = {}
+    for component, file in files.by_component.items():
+        if isinstance(files.source, Path):
+            path = files.source / Path(file).expanduser()
         else:
-            try:
-                found = huggingface_hub.hf_hub_download(
-                    lora.source, file, revision=lora.revision, local_files_only=not fetch
-                )
-            except Exception as error:
-                advice = describe(error) if fetch else f"Run `longtake pull {model.id}`."
-                raise ModelUnavailable(f"{file} is not downloaded from {lora.source}. {advice}") from error
-            path = Path(found)
+            path = _file_from_hub(files, file, model, fetch)
         if not path.is_file():
             raise ModelUnavailable(f"There is no file {path}.")
-        paths.append(path)
+        paths[component] = path
     return paths
 
 
 def component_bytes(model: Model, folder: Path) -> dict[str, int]:
     """The memory that each component takes once it is loaded, which may be half of what it takes on disk."""
-    components = model.traits.components
-    sizes = dict.fromkeys(components.names, 0)
+    components, one_file = model.traits.components, locate_transformers(model)
+    sizes = {}
     for component in components.names:
         itemsize = 4 if (model.vae_dtype if component in components.codecs else model.dtype) == "float32" else 2
-        for path in (folder / component).glob("*.safetensors"):
-            if len(path.suffixes) == 1:  # Others are variants, such as *.fp16.safetensors, which are not loaded.
-                with safe_open(path, framework="numpy") as file:
-                    for name in file.keys():  # noqa: SIM118 - the file is not a mapping.
-                        in_fp8 = model.fp8 and component in components.transformers and "blocks." in name
-                        sizes[component] += (1 if in_fp8 else itemsize) * math.prod(file.get_slice(name).get_shape())
+        in_blocks = 1 if model.fp8 and component in components.transformers else itemsize
+        # A file with more suffixes is a variant, such as *.fp16.safetensors, which is not loaded.
+        in_folder = (path for path in (folder / component).glob("*.safetensors") if len(path.suffixes) == 1)
+        paths = [one_file[component]] if component in one_file else in_folder
+        sizes[component] = sum(_loaded_bytes(path, itemsize, in_blocks) for path in paths)
     return sizes
 
 
 def weights_digest(model: Model, folder: Path) -> str:
-    return files_digest(sorted(path for pattern in _needed_files(model) for path in folder.glob(pattern)))
+    in_folder = sorted(path for pattern in _needed_files(model) for path in folder.glob(pattern))
+    return files_digest([*in_folder, *locate_transformers(model).values()])
 
 
 def files_digest(paths: Iterable[Path]) -> str:
@@ -124,18 +127,52 @@ def host_memory() -> int:
         return total
 
 
+def _loaded_bytes(path: Path, itemsize: int, itemsize_in_blocks: int) -> int:
+    if path.suffix == ".gguf":
+        return path.stat().st_size
+    total = 0
+    with safe_open(path, framework="numpy") as file:
+        for name in file.keys():  # noqa: SIM118 - the file is not a mapping.
+            tensor = file.get_slice(name)
+            in_blocks = 1 if tensor.get_dtype().startswith("F8") else itemsize_in_blocks
+            total += (in_blocks if "blocks." in name else itemsize) * math.prod(tensor.get_shape())
+    return total
+
+
 def _needed_files(model: Model) -> list[str]:
     """Repositories also hold single-file checkpoints, sample videos and pickled copies, which we never load."""
-    names, suffixes = model.traits.components.names, ("json", "safetensors", "model")
-    return ["model_index.json", *(f"{name}/*.{suffix}" for name in names for suffix in suffixes)]
+    replaced = model.transformer.by_component if model.transformer else {}
+    names = [name for name in model.traits.components.names if name not in replaced]
+    whole = (f"{name}/*.{suffix}" for name in names for suffix in ("json", "safetensors", "model"))
+    return ["model_index.json", *whole, *(f"{name}/config.json" for name in replaced)]
 
 
-def _download_loras(model: Model) -> None:
-    for name in model.loras:
+def _download_files(model: Model) -> None:
+    """Fetches the transformers' files and the LoRAs. The model works without a LoRA that only some jobs choose."""
+    for files in filter(None, (model.transformer, *model.own_loras.values())):
+        locate_files(files, model, fetch=True)
+    for name, lora in model.loras.items():
         try:
-            locate_lora(model, name, fetch=True)
+            locate_files(lora, model, fetch=True)
         except ModelUnavailable as error:
             log.warning("Jobs with the LoRA %s will fail. %s", name, error)
+
+
+def _file_from_hub(files: WeightFiles, file: str, model: Model, fetch: bool) -> Path:
+    repository, needed = str(files.source), 0
+    if fetch:
+        # If the hub cannot be reached, the file may still be in the cache.
+        with suppress(Exception):
+            found = huggingface_hub.hf_hub_download(repository, file, revision=files.revision, dry_run=True)
+            needed = (found.file_size or 0) * found.will_download
+        _check_disk(model, needed)
+    try:
+        return Path(
+            huggingface_hub.hf_hub_download(repository, file, revision=files.revision, local_files_only=not fetch)
+        )
+    except Exception as error:
+        advice = describe(error) if fetch else f"Run `longtake pull {model.id}`."
+        raise ModelUnavailable(f"{file} is not downloaded from {files.source}. {advice}") from error
 
 
 def _check_disk(model: Model, needed: int) -> None:

@@ -87,6 +87,12 @@ def renew_lease(
         return Lease(must_yield=row.yield_reason is not None) if row else None
 
 
+def start_loading(db: Database, token: str) -> bool:
+    """Notes that a job has come to a segment that another model renders."""
+    with db.write() as connection:
+        return bool(connection.execute(update(jobs).where(_held_by(token)).values(phase=Phase.LOADING)).rowcount)
+
+
 def start_rendering(db: Database, token: str) -> bool:
     """Notes that the model is loaded. From here on, a lease that runs out counts as a crash of the job."""
     with db.write() as connection:

@@ -9,6 +9,9 @@ from av.video.reformatter import ColorRange, Colorspace
 from numpy.typing import NDArray
 from PIL import Image
 
+from jobs.catalog.traits import SOUND_RATE
+from jobs.media.sound import Samples, sound_frame
+
 THUMBNAIL_SIDE = 640
 BT709 = 1
 
@@ -25,8 +28,11 @@ X264_OPTIONS = {
 X264_THREADS = 2
 
 
-def encode_segment(frames: NDArray[np.uint8], fps: int) -> bytes:
-    """Returns the bytes of an MP4. `frames` has the shape (frame, height, width, RGB)."""
+def encode_segment(frames: NDArray[np.uint8], fps: int, sound: Samples | None = None) -> bytes:
+    """Returns the bytes of an MP4. `frames` has the shape (frame, height, width, RGB).
+
+    The sound is stored without loss, because the join blends it at the seams and only then encodes it for players.
+    """
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate=fps, options=X264_OPTIONS)
@@ -36,6 +42,9 @@ def encode_segment(frames: NDArray[np.uint8], fps: int) -> bytes:
         codec.thread_count = X264_THREADS
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG
+        if sound is not None:
+            track = container.add_stream("flac", rate=SOUND_RATE, layout="stereo", format="s16")
+            container.mux([*track.encode(sound_frame(sound, 0)), *track.encode()])
         for number, pixels in enumerate(frames):
             # Convert to BT.709 explicitly. The codec's colour settings above only tag the stream: the conversion would
             # still use BT.601, and every colour would shift.

@@ -7,15 +7,21 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 from av.container import InputContainer, OutputContainer
 from av.video.stream import VideoStream
 
 from jobs.errors import LongtakeError
-from jobs.media.sound import Sound, SoundTrack
+from jobs.media.seams import Stitcher
+from jobs.media.sound import Samples, Sound, SoundTrack
 
 
 def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None) -> None:
-    """Writes the segments to `target` as one video, and holds only one of them in memory at a time."""
+    """Writes the segments to `target` as one video, and holds only one of them in memory at a time.
+
+    The video gets `sound`, or else the segments' own sound if they have any.
+    """
+    stitcher = Stitcher()
     with _joining(target, fps, with_sound=sound is not None) as joiner:
         for index, segment in enumerate(segments):
             # Opening a file decodes a frame to learn the format, and that would be most of a join's time. We need the
@@ -24,6 +30,17 @@ def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Soun
                 io.BytesIO(segment), "r", format="mp4", options={"skip_frame": "all"} if index else {}
             ) as source:
                 joiner.add(source, sound)
+                if sound is None and joiner.track:
+                    joiner.track.write(stitcher.add(_sound_of(segment)))
+        if sound is None and joiner.track:
+            joiner.track.write(stitcher.finish())
+
+
+def _sound_of(segment: bytes) -> Samples:
+    with av.open(io.BytesIO(segment), "r", format="mp4") as source:
+        # Each frame holds 16-bit samples, with the two channels in turn.
+        samples = np.concatenate([frame.to_ndarray().reshape(-1, 2) for frame in source.decode(audio=0)])
+    return samples.T.astype(np.float32) / np.float32(2**15)
 
 
 def join_shots(paths: Sequence[Path], fps: int, target: Path) -> None:
@@ -59,7 +76,7 @@ class _Joiner:
         if self._stream is None:
             self._stream = self._output.add_stream_from_template(video)
             self._stream.time_base = unit
-            self.track = SoundTrack(self._output) if self._with_sound else None
+            self.track = SoundTrack(self._output) if self._with_sound or source.streams.audio else None
         for packet in source.demux(video):
             if not packet.size:  # The demuxer marks the end with an empty packet.
                 continue

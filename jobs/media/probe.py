@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 import av
+from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
@@ -13,7 +14,7 @@ from jobs.errors import UnreadableMedia
 from jobs.media.images import image_size, is_still_image
 from jobs.media.pictures import Converter
 from jobs.media.sound import sound_stream
-from jobs.media.videos import open_video, packets, stores_no_display_times, video_stream
+from jobs.media.videos import moving_pictures, open_video, packets, stores_no_display_times, video_stream
 from jobs.planning.inputs import Media
 
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<playlist", b"<ASX", b"v=0")
@@ -41,6 +42,8 @@ def probe(file: BinaryIO) -> Media:
     try:
         with open_video(file) as container:
             opened = True
+            if (sound := sound_stream(container)) and not moving_pictures(container):
+                return _probe_sound(container, sound, size)
             return _probe_video(container, size)
     except UnreadableMedia as error:
         if opened:
@@ -48,7 +51,23 @@ def probe(file: BinaryIO) -> Media:
         if any(mark in head[:12] for mark in _SIGNATURES):
             raise UnreadableMedia("is cut off or damaged, or holds no picture: its header cannot be read.") from error
         formats = "JPEG, PNG, WebP, HEIC, AVIF, GIF, TIFF, BMP, MP4, MOV, WebM, MKV or AVI"
-        raise UnreadableMedia(f"is no image or video. It must be {formats}.") from error
+        sounds = "WAV, MP3, M4A, FLAC, Ogg or AIFF"
+        raise UnreadableMedia(f"is no image or video. It must be {formats}; or for a sound, {sounds}.") from error
+
+
+def _probe_sound(container: InputContainer, stream: AudioStream, size: int) -> Media:
+    """Measures the sound by its packets, because the header of an MP3 gives only an estimate."""
+    if len(stream.index_entries) and stream.index_entries[-1].pos + stream.index_entries[-1].size > size:
+        raise UnreadableMedia(_CUT_OFF)
+    start, end = None, 0.0
+    for packet in packets(container, stream):
+        # An encoder's first packets may hold only a lead-in, which decoding drops.
+        if start is None and (frame := next(iter(stream.decode(packet)), None)):
+            start = frame.time or 0
+        end = max(end, float(((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0)))
+    if start is None or end <= start:
+        raise UnreadableMedia("is a sound with nothing in it that can be decoded.")
+    return Media(type="audio", width=0, height=0, seconds=end - start, start=start, last=end, sound=True)
 
 
 @dataclass
@@ -126,13 +145,15 @@ def _ends_abruptly(file: BinaryIO, head: bytes, size: int) -> bool:
 
 
 def _announced_size(head: bytes) -> int:
-    """Returns the size in bytes that a Matroska, WebM or AVI header announces, or 0 if it is unknown.
+    """Returns the size in bytes that a Matroska, WebM, AVI or WAV header announces, or 0 if it is unknown.
 
     Files in these formats play without an error however much of them is missing, so we check their size.
     """
-    if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
+    if head.startswith(b"RIFF") and head[8:12] in (b"AVI ", b"WAVE"):
         size = int.from_bytes(head[4:8], "little")
-        return 0 if size == 2**32 - 1 else size + 8
+        # A program that writes to a pipe cannot know the size, and announces the largest that it can.
+        is_unknown = size == 2**32 - 1 or (head[8:12] == b"WAVE" and size >= 2**31 - 2**16)
+        return 0 if is_unknown else size + 8
     at = head.find(b"\x18\x53\x80\x67") + 4
     if not head.startswith(_MATROSKA) or not 4 <= at < len(head) or not head[at]:
         return 0

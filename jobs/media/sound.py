@@ -1,10 +1,10 @@
-"""Copies a source video's sound into the finished video.
+"""Reads the sound of a user's file, and writes the sound of a finished video.
 
 The sound is always encoded again, as AAC. That one method handles every codec, gaps in the sound, and sound that does
 not start when the picture does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 
@@ -14,13 +14,24 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer, OutputContainer
 from numpy.typing import NDArray
 
-RATE = 48_000
+from jobs.catalog.traits import SOUND_RATE as RATE
+
 BITS_PER_SECOND = 192_000
 # Timestamps are rounded, so they rarely match exactly. Sound that is at most this many samples away from where it
 # should be is joined on without a gap or a cut.
 TOLERANCE = RATE // 50
 
 Samples = NDArray[np.float32]
+
+
+def silence(count: int) -> Samples:
+    return np.zeros((2, count), np.float32)
+
+
+def sound_frame(samples: Samples, position: int) -> av.AudioFrame:
+    frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples.clip(-1, 1)), format="fltp", layout="stereo")
+    frame.sample_rate, frame.pts, frame.time_base = RATE, position, Fraction(1, RATE)
+    return frame
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
@@ -34,14 +45,18 @@ class Sound:
     A gap, or a part that cannot be decoded, reads as silence. Bad sound must not fail a job after hours of rendering.
     """
 
-    def __init__(self, source: InputContainer, start: float) -> None:
-        """`start` is the timestamp of the source's first picture."""
+    def __init__(self, source: InputContainer, start: float, between_pieces: Callable[[], None] = lambda: None) -> None:
+        """`start` is the timestamp to read from. `between_pieces` may raise, to stop a long read."""
+        self._between_pieces = between_pieces
         self._pieces = _pieces(source, start)
-        self._piece: tuple[int, Samples] | None = (0, np.zeros((2, 0), np.float32))
+        self._piece: tuple[int, Samples] | None = (0, silence(0))
         self._position = 0
 
+    def skip(self, count: int) -> None:
+        self._position += count
+
     def read(self, count: int) -> Samples:
-        taken = np.zeros((2, count), np.float32)
+        taken = silence(count)
         begin, end = self._position, self._position + count
         while self._piece is not None:
             at, samples = self._piece
@@ -50,9 +65,10 @@ class Sound:
                 taken[:, low - begin : high - begin] = samples[:, low - at : high - at]
             if at + samples.shape[1] > end:
                 break
+            self._between_pieces()
             self._piece = next(self._pieces, None)
         self._position = end
-        return taken
+        return np.nan_to_num(taken).clip(-1, 1)
 
 
 class SoundTrack:
@@ -63,11 +79,12 @@ class SoundTrack:
         self._written = 0
 
     def write_until(self, seconds: float, sound: Sound) -> None:
-        samples = np.nan_to_num(sound.read(round(seconds * RATE) - self._written)).clip(-1, 1)
-        frame = av.AudioFrame.from_ndarray(samples, format="fltp", layout="stereo")
-        frame.sample_rate, frame.pts, frame.time_base = RATE, self._written, Fraction(1, RATE)
-        self._written += frame.samples
-        self._output.mux(self._stream.encode(frame))
+        self.write(sound.read(round(seconds * RATE) - self._written))
+
+    def write(self, samples: Samples) -> None:
+        if samples.size:
+            self._output.mux(self._stream.encode(sound_frame(samples, self._written)))
+            self._written += samples.shape[1]
 
     def finish(self) -> None:
         self._output.mux(self._stream.encode())

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
+from av.stream import Stream
 from av.video.stream import VideoStream
 from PIL import Image
 
@@ -18,12 +19,12 @@ from jobs.media.pictures import Converter
 from jobs.planning.inputs import Media
 
 # Allow only formats that hold their own data. A playlist would make FFmpeg open whatever it names.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif"
+_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif,wav,w64,aiff,caf,flac,mp3,aac"
 
 
 @contextmanager
 def open_video(file: BinaryIO) -> Iterator[InputContainer]:
-    """Opens the video. Any error from FFmpeg, also inside the `with` block, is raised as UnreadableMedia."""
+    """Opens a video or a sound. Any error from FFmpeg, also inside the `with` block, is raised as UnreadableMedia."""
     file.seek(0)
     options = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
     try:
@@ -33,17 +34,21 @@ def open_video(file: BinaryIO) -> Iterator[InputContainer]:
         raise UnreadableMedia(f"is a video that is cut off or damaged: {error.strerror}.") from error
 
 
+def moving_pictures(container: InputContainer) -> list[VideoStream]:
+    """The video tracks, without the cover of an album."""
+    return [each for each in container.streams.video if not each.disposition & av.stream.Disposition.attached_pic]
+
+
 def video_stream(container: InputContainer) -> VideoStream:
-    for stream in container.streams.video:
-        if not stream.disposition & av.stream.Disposition.attached_pic:
-            if stream.codec_context is None:
-                raise UnreadableMedia("is a video in a codec that cannot be decoded here. Export it as H.264.")
-            check_pixels(stream.width, stream.height)
-            return stream
+    for stream in moving_pictures(container):
+        if stream.codec_context is None:
+            raise UnreadableMedia("is a video in a codec that cannot be decoded here. Export it as H.264.")
+        check_pixels(stream.width, stream.height)
+        return stream
     raise UnreadableMedia("has no video track.")
 
 
-def packets(container: InputContainer, *streams: VideoStream) -> Iterator["av.Packet[Any]"]:
+def packets(container: InputContainer, *streams: Stream) -> Iterator["av.Packet[Any]"]:
     try:
         yield from container.demux(*streams)
     except IndexError as error:  # PyAV raises this when damage makes a new stream appear part-way.

@@ -35,10 +35,12 @@ Fields = dict[str, Any]
 
 # This bounds the fields of all jobs together. Without it, long defaults times many rows could fill the API's memory.
 MAX_EXPANDED_BYTES = 128 << 20
+# Each keyframe of each job becomes a row in the database, and takes about as much memory as a whole plan without any.
+MAX_BATCH_KEYFRAMES = 50_000
 # A heading or a warning from the client is cut to this length, because a reply may repeat it for every row.
 MAX_QUOTED_CHARACTERS = 500
 # Each pair is two ways to say the same thing. A row that uses one way does not inherit the other from the defaults.
-_ALTERNATIVES = (({"seconds"}, {"num_frames"}), ({"size"}, {"width", "height"}))
+_ALTERNATIVES = (({"seconds"}, {"num_frames"}), ({"size"}, {"width", "height"}), ({"lora"}, {"loras"}))
 
 
 class FileOrigin(Nested):
@@ -68,6 +70,19 @@ class BatchRequest(Request):
         line = self.origin.lines[index] if index < len(self.origin.lines) else None
         column = self.origin.columns.get(field or "", field)
         return Problem(index + 1, line, column and column[:MAX_QUOTED_CHARACTERS], message)
+
+    @property
+    def keyframe_count(self) -> int:
+        """The keyframes of all the jobs together."""
+
+        def count(keyframes: Any) -> int:
+            return len(keyframes) if isinstance(keyframes, list) else 0
+
+        if swept := self.sweep.get("keyframes"):
+            return self.total // len(swept) * sum(map(count, swept))
+        own = (row.get("keyframes") for row in self.jobs if isinstance(row, dict))
+        default = self.defaults.get("keyframes")
+        return self.total // len(self.jobs) * sum(count(default if each is None else each) for each in own)
 
     @property
     def expanded_bytes(self) -> int:
@@ -111,6 +126,9 @@ def check_size(batch: BatchRequest, settings: Settings) -> None:
     if batch.total > settings.max_batch_jobs:
         message = f"The batch has {batch.total} jobs, sweeps included, and the limit is {settings.max_batch_jobs}."
         raise InvalidRequest("jobs", f"{message} Split it, or raise LONGTAKE_MAX_BATCH_JOBS.", "batch_too_large")
+    if (keyframes := batch.keyframe_count) > MAX_BATCH_KEYFRAMES:
+        message = f"The batch's jobs have {keyframes} keyframes in all, and the limit is {MAX_BATCH_KEYFRAMES}."
+        raise InvalidRequest("jobs", f"{message} Split it.", "batch_too_large")
 
 
 def expand(
@@ -131,7 +149,8 @@ def expand(
                 request = parse_request(fields)
                 check_webhook_url(request.webhook_url, settings)
                 model, seed = find_model(catalog, request.model or default_model), secrets.randbits(SEED_BITS)
-                plan = make_plan(request, model, resolve(request), max_seconds=settings.max_seconds, drawn_seed=seed)
+                inputs, limit = resolve(request), settings.max_seconds
+                plan = make_plan(request, model, inputs, max_seconds=limit, drawn_seed=seed, catalog=catalog)
                 planned.append(Planned.of(request, plan))
         except InvalidRequest as error:
             problems.append(batch.problem(index, error.param, str(error)))

@@ -6,6 +6,7 @@ from typing import TypeVar
 from jobs.catalog.entries import Model
 from jobs.catalog.traits import TRAITS
 from jobs.errors import InvalidRequest
+from jobs.planning.keyframes import keyframes_after_resize
 from jobs.planning.plan import Changes, Origin, Plan, format_seconds, value_at
 from jobs.planning.planner import check_source_lasts, count_frames, place_prompts, with_warnings
 from jobs.planning.request import BranchRequest
@@ -34,11 +35,12 @@ def plan_branch(
     if request.seconds is not None or request.num_frames is not None:
         num_frames = count_frames(request.seconds, request.num_frames, old.fps, max_seconds)
     fork = _fork(request, old, segments_done, num_frames)
-    joints = tuple(joint for joint in old.joints if joint[1] < old.num_frames)
+    joints = {index: start for index, start in old.joints if start <= old.num_frames}
     if fork == old.segments_total and num_frames > old.num_frames and TRAITS[old.family].carries_frames:
         # A trimmed segment carries the last frames that it kept, so the next segment can start right after them.
-        joints = (*joints, (fork, old.num_frames))
-    plan = old.model_copy(update={"num_frames": num_frames, "joints": joints})
+        joints[fork] = old.num_frames
+    inputs = keyframes_after_resize(old.inputs, num_frames)
+    plan = old.model_copy(update={"num_frames": num_frames, "joints": tuple(joints.items()), "inputs": inputs})
     check_source_lasts(plan, "seconds" if request.num_frames is None else "num_frames")
     fork = min(fork, plan.segments_total)
     kept = fork if not fork or plan.start_of(fork) == old.start_of(fork) else fork - 1
@@ -57,6 +59,9 @@ def plan_branch(
         earlier, later = (format_seconds(old.start_of(index) / old.fps) for index in (fork - 1, fork))
         moved = f"`from_seconds` moved on to {later}, where a segment starts. To redo more, give {earlier}."
         plan = plan.model_copy(update={"warnings": (*plan.warnings, moved)})
+    if len(inputs.root) < len(old.inputs.root):
+        dropped = "The images that the old video was to show after the new one's end are left out."
+        plan = plan.model_copy(update={"warnings": (*plan.warnings, dropped)})
     return Branch(plan, kept)
 
 
@@ -65,7 +70,8 @@ def _check_nothing_changes(request: BranchRequest, plan: Plan, seed: int | None,
     if request.prompt in (None, plan.prompts[-1][1]) and seed in (None, plan.seeds[-1][1]) and not request.timeline:
         return
     if grown:
-        least = format_seconds(plan.segments_total * plan.segment_frames / plan.fps)
+        longer = plan.model_copy(update={"num_frames": plan.num_frames + plan.segment_frames})
+        least = format_seconds(longer.start_of(plan.segments_total) / plan.fps)
         message = f"Model {plan.model} takes a new prompt or seed only at {least} s. Make the video longer than that."
         raise InvalidRequest("seconds", message)
     message = "Nothing is left to render anew. Give `from_seconds` to redo a part, or more `seconds` to extend."

@@ -47,7 +47,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class OnlyTakes:
-    """For an input field that takes only images, or only videos."""
+    """For an input field that takes only one type of media. A video's sound counts as audio."""
 
     media_type: MediaType
 
@@ -73,8 +73,10 @@ class Shape(Enum):
     JSON = auto()
     # An object with a `name` and a `scale`, for which the name alone may stand.
     NAME_AND_SCALE = auto()
-    # An image or a video: an upload, a path, a `data:` URL or an id.
+    # An image, a video or a sound: an upload, a path, a `data:` URL or an id.
     INPUT = auto()
+    # A list of objects, each with a time `at` and an input `image`.
+    TIMED_INPUTS = auto()
 
 
 _SCALARS = {str: Shape.TEXT, int: Shape.WHOLE_NUMBER, float: Shape.NUMBER, bool: Shape.SWITCH}
@@ -94,6 +96,10 @@ class RequestField:
     only_takes: MediaType | None
     is_free_text: bool
     may_be_empty: bool
+
+    @property
+    def holds_inputs(self) -> bool:
+        return self.shape in (Shape.INPUT, Shape.TIMED_INPUTS)
 
 
 @cache

@@ -1,4 +1,4 @@
-"""The images and videos that a job reads, each with the role that it plays."""
+"""The images, videos and sounds that a job reads, each with the role that it plays."""
 
 from collections.abc import Callable, Iterator
 from enum import StrEnum
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, RootModel
 
 from jobs.stored import StoredObject
 
-MediaType = Literal["image", "video"]
+MediaType = Literal["image", "video", "audio"]
 
 
 class Role(StrEnum):
@@ -23,6 +23,12 @@ class Role(StrEnum):
     SOURCE = "video_reference"
     # An image of a character that the video should keep.
     REFERENCE = "reference_images"
+    # The video's last frame.
+    END = "end_image"
+    # An image that the video must show at a given time.
+    KEYFRAME = "keyframes"
+    # A sound that the picture follows, and that the video carries.
+    AUDIO = "audio_reference"
 
 
 class Frozen(BaseModel):
@@ -32,12 +38,12 @@ class Frozen(BaseModel):
 
 
 class Media(Frozen):
-    """What a file holds. The size is as a player shows it: turned upright, with square pixels."""
+    """What a file holds. The size is as a player shows it: turned upright, with square pixels. A sound's is 0."""
 
     type: MediaType
     width: int
     height: int
-    # Only videos have the fields below. `start` and `last` are the timestamps of the first and the last frame.
+    # An image has none of the fields below. `start` and `last` are the timestamps of the first and the last frame.
     seconds: float = 0
     fps: float = 0
     start: float = 0
@@ -70,6 +76,14 @@ class Inputs(RootModel[tuple[JobInput, ...]]):
     def first(self, role: Role) -> Input | None:
         return next(iter(self.with_role(role)), None)
 
+    @property
+    def start(self) -> Input | None:
+        """What the video starts from. A keyframe on the first frame serves as a start image."""
+        return self.first(Role.START) or self.at_frame(0)
+
+    def at_frame(self, frame: int) -> Input | None:
+        return next((entry.input for entry in self.root if entry.frame == frame), None)
+
     def items(self) -> Iterator[StoredObject]:
         return (entry.input.item for entry in self.root)
 
@@ -80,5 +94,7 @@ def inputs_of(request: BaseModel, find: Callable[[str, str], Input]) -> Inputs:
     for role in Role:
         named = getattr(request, role) or []
         for reference in named if isinstance(named, list) else [named]:
-            entries.append(JobInput(role=role, input=find(role.value, reference)))
+            # The planner works out a keyframe's frame from its time.
+            input_id = reference.image if role == Role.KEYFRAME else reference
+            entries.append(JobInput(role=role, input=find(role.value, input_id)))
     return Inputs(tuple(entries))

@@ -2,12 +2,13 @@
 
 import bisect
 import hashlib
+from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
 from pydantic import model_validator
 
-from jobs.catalog.entries import Options
-from jobs.planning.inputs import Frozen, Inputs, Role
+from jobs.catalog.entries import Options, Sampler
+from jobs.planning.inputs import Frozen, Input, Inputs, Role
 from jobs.planning.request import LoraChoice
 
 T = TypeVar("T")
@@ -37,7 +38,16 @@ class Sampling(Frozen):
     strength: float | None
     lora: LoraChoice | None
     color_anchor: bool
-    # A new setting goes here. It needs a default that renders as before, because stored plans do not have it.
+    # A new setting goes below. It needs a default that renders as before, because stored plans do not have it.
+    sampler: Sampler = "unipc"
+    boundary_ratio: float | None = None
+    # A job's only LoRA is kept in `lora`. If it has several, they are all kept here.
+    loras: tuple[LoraChoice, ...] = ()
+    generate_sound: bool = False
+
+    @property
+    def all_loras(self) -> tuple[LoraChoice, ...]:
+        return (self.lora,) if self.lora else self.loras
 
 
 class Segment(Frozen):
@@ -56,6 +66,12 @@ class Segment(Frozen):
     new_prompt: bool
     new_seed: bool
     sampling: Sampling
+    ends_on_keyframe: bool = False
+
+    @property
+    def last_kept(self) -> int:
+        """The last of the rendered frames that goes into the video, counted from 0. A keyframe belongs on it."""
+        return self.overlap + self.frames - 1
 
     def as_fingerprinted(self) -> str:
         """The text that stands for this segment in the fingerprint of its checkpoints.
@@ -76,7 +92,7 @@ class Origin(Frozen):
 class Plan(Frozen):
     """A plan is stored with its job. Its segments are not stored, so how they are derived is part of the format."""
 
-    format_version: Literal[2] = 2
+    format_version: Literal[3] = 3
     model: str
     family: str
     width: int
@@ -88,9 +104,12 @@ class Plan(Frozen):
     overlap: int
     prompts: Changes[str]
     seeds: Changes[int]
-    # Each extension of the video adds a pair of (segment, its first frame), because the segment before may be short.
+    # These are pairs of (segment, its first frame), in order. There is one after each segment that may be short,
+    # because of a keyframe, or because the video once ended there.
     joints: tuple[tuple[int, int], ...] = ()
     sampling: Sampling
+    # If the model renders only from text, its successor renders with these settings each segment that has a carry.
+    successor_sampling: Sampling | None = None
     inputs: Inputs = Inputs()
     origin: Origin | None = None
     warnings: tuple[str, ...] = ()
@@ -100,7 +119,12 @@ class Plan(Frozen):
     def _read_other_versions(cls, stored: Any) -> Any:
         if not isinstance(stored, dict):
             return stored
-        return _from_format_1(stored) if stored.get("format_version") == 1 else _set_unknown_roles_apart(stored)
+        if stored.get("format_version") == 1:
+            stored = _from_format_1(stored)
+        if stored.get("format_version") == 2:
+            # Format 2 had no keyframes, and is otherwise the same.
+            stored = stored | {"format_version": 3}
+        return _set_unknown_roles_apart(stored)
 
     @property
     def fps(self) -> int:
@@ -110,6 +134,11 @@ class Plan(Frozen):
     def continues_a_video(self) -> bool:
         start = self.inputs.first(Role.START)
         return start is not None and start.media.type == "video"
+
+    @property
+    def makes_sound(self) -> bool:
+        """Whether the segments have sound. The sound of a video-to-video job's source is added only at the end."""
+        return self.sampling.generate_sound or self.inputs.first(Role.AUDIO) is not None
 
     @property
     def segments_total(self) -> int:
@@ -125,20 +154,24 @@ class Plan(Frozen):
 
     @property
     def work(self) -> float:
-        last = self.segments_total - 1
-        start = self.start_of(last)
-        overlap = self.overlap if last else 0
-        return self.work_per_frame * (
-            start + (last - 1) * overlap + self._render_frames(overlap + self.num_frames - start)
+        return self.work_per_frame * self.frames_to_render(0)
+
+    def frames_to_render(self, first: int) -> int:
+        """How many frames the pipeline renders from this segment to the end, with overlaps and trimmed frames."""
+        total = self.segments_total
+        short = {index - 1 for index, _ in (*self.joints, (total, 0)) if first < index <= total}
+        return (total - first - len(short)) * self.segment_frames + sum(
+            self._render_frames(self._overlap_of(index) + self.start_of(index + 1) - self.start_of(index))
+            for index in short
         )
 
     def segment_at(self, frame: int) -> int:
-        index, start = max(known for known in self._known_starts() if known[1] <= frame)
+        index, start = self._known_start(frame, part=1)
         return index + (frame - start) // (self.segment_frames - self.overlap) if index else 0
 
     def start_of(self, index: int) -> int:
         """The first frame of a segment. For an index past the last segment, it is the video's length."""
-        known, start = max(known for known in self._known_starts() if known[0] <= index)
+        known, start = self._known_start(index, part=0)
         return min(start + (index - known) * (self.segment_frames - self.overlap), self.num_frames)
 
     def nearest_start(self, seconds: float) -> int:
@@ -151,7 +184,7 @@ class Plan(Frozen):
     def segment(self, index: int) -> Segment:
         start = self.start_of(index)
         frames = self.start_of(index + 1) - start
-        overlap = self.overlap if index or self.continues_a_video else 0
+        overlap = self._overlap_of(index)
         prompt, seed = value_at(self.prompts, index), value_at(self.seeds, index)
         return Segment(
             index=index,
@@ -165,18 +198,35 @@ class Plan(Frozen):
             seed=int.from_bytes(hashlib.sha256(f"{seed}/{index}".encode()).digest()[:7]),
             new_prompt=not index or prompt != value_at(self.prompts, index - 1),
             new_seed=not index or seed != value_at(self.seeds, index - 1),
-            sampling=self.sampling,
+            sampling=self.successor_sampling if self.successor_sampling and self.has_carry(index) else self.sampling,
+            ends_on_keyframe=self.keyframe_of(index) is not None,
         )
+
+    def has_carry(self, index: int) -> bool:
+        return index > 0 or self.inputs.start is not None
+
+    def keyframe_of(self, index: int) -> Input | None:
+        """The image that a segment must end on."""
+        last = self.start_of(index + 1) - 1
+        return self.inputs.at_frame(last) if last or self.continues_a_video else None
 
     def _render_frames(self, used: int) -> int:
         # A short last segment is rendered short. Otherwise one more frame of video could cost ten minutes.
         needed = max(used, self.min_segment_frames, self.overlap)
         return min(round_up(needed - 1, self.frame_grid) + 1, self.segment_frames)
 
-    def _known_starts(self) -> list[tuple[int, int]]:
-        """Pairs of (segment, its first frame). From each of them to the next, segments start at even intervals."""
-        second = self.segment_frames - self.overlap * self.continues_a_video
-        return list(({0: 0, 1: second} | dict(self.joints)).items())
+    def _overlap_of(self, index: int) -> int:
+        return self.overlap if index or self.continues_a_video else 0
+
+    def _known_start(self, limit: int, part: int) -> tuple[int, int]:
+        """The last known pair of (segment, its first frame) whose `part` is at most `limit`.
+
+        From one such pair to the next, segments start at even intervals.
+        """
+        if place := bisect.bisect_right(self.joints, limit, key=itemgetter(part)):
+            return self.joints[place - 1]
+        second = (1, self.segment_frames - self._overlap_of(0))
+        return second if second[part] <= limit else (0, 0)
 
 
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:

@@ -4,41 +4,42 @@ import math
 import re
 from collections.abc import Iterable
 
-from jobs.catalog.entries import Model
+from jobs.catalog.entries import Catalog, Model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
+from jobs.planning.checks import check_capabilities, check_inputs, check_start
 from jobs.planning.inputs import Inputs, Media, Role
+from jobs.planning.keyframes import joints_for_keyframes, place_keyframes
 from jobs.planning.plan import Changes, Plan, Sampling, format_seconds, round_up
-from jobs.planning.request import VIDEO_FIELDS, LoraChoice, TimelineEntry, VideoRequest
+from jobs.planning.request import LoraChoice, TimelineEntry, VideoRequest
 
 MIN_SIDE = 16
 # A seed that we draw has this many bits, so that JavaScript and spreadsheets keep it exactly.
 SEED_BITS = 32
 NO_INPUTS = Inputs()
-_SETTINGS = set(Sampling.model_fields)
-# A request may set several fields that its model cannot take. The order of the capabilities decides which is named.
-_NEEDING_CAPABILITIES = [
-    (field, capability) for capability in Capability for field in VIDEO_FIELDS.values() if field.needs == capability
-]
+_SETTINGS = set(Sampling.model_fields) - {"lora", "loras"}
 
 
 def make_plan(
-    request: VideoRequest, model: Model, inputs: Inputs = NO_INPUTS, *, max_seconds: float, drawn_seed: int
+    request: VideoRequest,
+    model: Model,
+    inputs: Inputs = NO_INPUTS,
+    *,
+    max_seconds: float,
+    drawn_seed: int,
+    catalog: Catalog | None = None,
 ) -> Plan:
-    _check_capabilities(request, model)
-    _check_inputs(request, model, inputs)
+    """With a `catalog`, the refusal of a field names the models that can take it."""
+    check_capabilities(request, model, catalog or {})
+    check_inputs(request, inputs)
     source = _media(inputs, Role.SOURCE)
     # Where the request leaves them out, the video takes its shape and its frame rate from this input.
-    shaping = source or _media(inputs, Role.START)
+    shaping = source or _media(inputs, Role.START) or _media(inputs, Role.KEYFRAME) or _media(inputs, Role.END)
     width, height = _size(request, model, shaping)
     fps = _fps(request, model, shaping)
-    if request.seconds is not None or request.num_frames is not None:
-        num_frames = count_frames(request.seconds, request.num_frames, fps, max_seconds)
-    elif source and source.seconds > max_seconds:
-        limit = f"The source lasts {format_seconds(source.seconds)} s, and the limit is {format_seconds(max_seconds)}."
-        raise InvalidRequest("video_reference", f"{limit} Give `seconds` to take only its beginning.")
-    else:
-        num_frames = max(1, round(fps * (source.seconds if source else min(model.seconds, max_seconds))))
+    num_frames = _length(request, model, inputs, fps, max_seconds)
+    rendered = {"width": round_up(width, model.grid), "height": round_up(height, model.grid), "fps": fps}
+    sampling, *later = (_sampling(request, each, _loras(request, model), **rendered) for each in model.with_successor)
     plan = Plan(
         model=model.id,
         family=model.family,
@@ -51,13 +52,33 @@ def make_plan(
         overlap=model.overlap,
         prompts=((0, request.prompt),),
         seeds=((0, drawn_seed if request.seed in (None, -1) else request.seed),),
-        sampling=_sampling(request, model, width, height, fps),
+        sampling=sampling,
+        successor_sampling=next(iter(later), None),
         inputs=inputs,
     )
     check_source_lasts(plan, "seconds" if request.num_frames is None else "num_frames")
+    if request.keyframes or request.end_image:
+        plan = plan.model_copy(update={"inputs": place_keyframes(plan, request)})
+        plan = plan.model_copy(update={"joints": joints_for_keyframes(plan)})
+    check_start(model, plan.inputs)
     if request.timeline:
         plan = plan.model_copy(update={"prompts": place_prompts(plan, request.timeline, {0: request.prompt})})
     return with_warnings(plan, model)
+
+
+def _length(request: VideoRequest, model: Model, inputs: Inputs, fps: int, max_seconds: float) -> int:
+    if request.seconds is not None or request.num_frames is not None:
+        return count_frames(request.seconds, request.num_frames, fps, max_seconds)
+    for role, what in ((Role.SOURCE, "source"), (Role.AUDIO, "sound")):
+        if (media := _media(inputs, role)) is None:
+            continue
+        if media.seconds > max_seconds:
+            limit = (
+                f"The {what} lasts {format_seconds(media.seconds)} s, and the limit is {format_seconds(max_seconds)}."
+            )
+            raise InvalidRequest(role.value, f"{limit} Give `seconds` to take only its beginning.")
+        return max(1, round(fps * media.seconds))
+    return max(1, round(fps * min(model.seconds, max_seconds)))
 
 
 def count_frames(seconds: float | None, num_frames: int | None, fps: int, max_seconds: float) -> int:
@@ -111,49 +132,11 @@ def with_warnings(plan: Plan, model: Model) -> Plan:
         warnings.append(
             f"Model {model.id} reads {model.max_prompt_tokens} tokens of a prompt; this one may be cut short."
         )
-    if model.step_cache:
+    if (sound := _media(plan.inputs, Role.AUDIO)) and plan.num_frames > sound.seconds * plan.fps + 1:
+        warnings.append(f"The sound ends at {format_seconds(sound.seconds)} s, and the rest of the video is silent.")
+    if any(each.step_cache for each in model.with_successor):
         warnings.append(f"Model {model.id} uses a step cache, which is faster and changes the picture.")
     return plan.model_copy(update={"warnings": tuple(warnings)})
-
-
-def _check_capabilities(request: VideoRequest, model: Model) -> None:
-    for field, capability in _NEEDING_CAPABILITIES:
-        if getattr(request, field.name) != field.default and not model.can(capability):
-            advice = f"Leave it out, or choose a model that GET /v1/models lists with `{capability}`."
-            message = f"Model {model.id} cannot take `{field.name}`. {advice}"
-            raise InvalidRequest(field.name, message, "unsupported_field")
-    for name in ("num_inference_steps", "guidance_scale") if model.distilled else ():
-        if getattr(request, name) not in (None, own := getattr(model, name)):
-            message = f"Model {model.id} is distilled, so `{name}` must be {own:g}. Leave it out."
-            raise InvalidRequest(name, message, "unsupported_field")
-
-
-def _check_inputs(request: VideoRequest, model: Model, inputs: Inputs) -> None:
-    start = _media(inputs, Role.START)
-    if not start and not model.can(Capability.TEXT_TO_VIDEO):
-        message = f"Model {model.id} needs `input_reference`: an image to start from, or a video to continue."
-        raise InvalidRequest("input_reference", message, "missing_field")
-    _check_media_types(inputs)
-    if not inputs.first(Role.SOURCE):
-        if request.strength is not None:
-            raise InvalidRequest("strength", "`strength` goes only with `video_reference`.", "unsupported_field")
-    elif start and start.type != "image":
-        raise InvalidRequest("input_reference", "With `video_reference`, `input_reference` must be an image.")
-    elif request.color_anchor:
-        message = "`color_anchor` does not go with `video_reference`, whose colours may rightly change."
-        raise InvalidRequest("color_anchor", message, "unsupported_field")
-
-
-def _check_media_types(inputs: Inputs) -> None:
-    one_of = {"image": "an image", "video": "a video"}
-    for entry in reversed(inputs.root):
-        field, given = VIDEO_FIELDS[entry.role], entry.input.media.type
-        if field.only_takes is None or field.only_takes == given:
-            continue
-        if field.is_list:
-            raise InvalidRequest(field.name, f"`{field.name}` must be {field.only_takes}s, and one is {one_of[given]}.")
-        problem = f"`{field.name}` must be {one_of[field.only_takes]}, and this is {one_of[given]}."
-        raise InvalidRequest(field.name, f"{problem} To start from it, use `input_reference`.")
 
 
 def _media(inputs: Inputs, role: Role) -> Media | None:
@@ -161,30 +144,43 @@ def _media(inputs: Inputs, role: Role) -> Media | None:
     return given.media if given else None
 
 
-def _sampling(request: VideoRequest, model: Model, width: int, height: int, fps: int) -> Sampling:
+def _sampling(request: VideoRequest, model: Model, loras: list[LoraChoice], **common: int) -> Sampling:
     """A setting is the request's if the request gives it, and otherwise the catalog entry's. A few need more work."""
-    settings = model.model_dump(include=_SETTINGS) | request.model_dump(include=_SETTINGS, exclude_none=True)
+    given = request.model_dump(include=_SETTINGS, exclude_none=True)
+    settings = model.model_dump(include=_SETTINGS) | given | common
     guidance = settings["guidance_scale"]
     for field in ("negative_prompt", "guidance_scale_2"):
         if guidance <= 1 and getattr(request, field) not in (None, "", guidance):
             message = f"`{field}` has no effect unless `guidance_scale` is above 1. Leave it out."
             raise InvalidRequest(field, message, "unsupported_field")
-    second_guidance = settings.get("guidance_scale_2", guidance)
+    # A request's one guidance scale holds for both experts.
+    second_guidance = given.get("guidance_scale_2", given.get("guidance_scale", model.guidance_scale_2 or guidance))
+    makes_sound = model.can(Capability.SOUND) and not request.audio_reference
     settings |= {
-        "width": round_up(width, model.grid),
-        "height": round_up(height, model.grid),
-        "fps": fps,
         "guidance_scale_2": second_guidance if model.can(Capability.GUIDANCE_SCALE_2) else None,
         "strength": settings["strength"] if request.video_reference and model.can(Capability.STRENGTH) else None,
-        "lora": _lora(request.lora, model) if request.lora else None,
+        "lora": loras[0] if len(loras) == 1 else None,
+        "loras": loras if len(loras) > 1 else (),
+        "generate_sound": makes_sound and request.generate_sound is not False,
     }
     return Sampling(**settings)
 
 
-def _lora(choice: LoraChoice, model: Model) -> LoraChoice:
+def _loras(request: VideoRequest, model: Model) -> list[LoraChoice]:
+    if request.lora and request.loras:
+        raise InvalidRequest("loras", "Give either `lora` or `loras`, not both.")
+    if request.lora:
+        return [_lora("lora", request.lora, model)]
+    names = [choice.name for choice in request.loras]
+    for name in (name for name in names if names.count(name) > 1):
+        raise InvalidRequest("loras", f"`loras` names {name!r} twice. Name it once, with the scale that you want.")
+    return [_lora("loras", choice, model) for choice in request.loras]
+
+
+def _lora(field: str, choice: LoraChoice, model: Model) -> LoraChoice:
     if choice.name not in model.loras:
         known = f"must be one of: {', '.join(model.loras)}" if model.loras else "must be left out: the catalog has none"
-        raise InvalidRequest("lora", f"For model {model.id}, `lora` {known}. Got {choice.name!r}.", "lora_not_found")
+        raise InvalidRequest(field, f"For model {model.id}, `{field}` {known}. Got {choice.name!r}.", "lora_not_found")
     return LoraChoice(name=choice.name, scale=model.loras[choice.name].scale if choice.scale is None else choice.scale)
 
 

@@ -22,6 +22,8 @@ MAX_TIMELINE_ENTRIES = 5_000
 MAX_METADATA_BYTES = 16_384
 MAX_STEPS = 200
 MAX_REFERENCE_IMAGES = 8
+MAX_KEYFRAMES = 500
+MAX_LORAS = 8
 MAX_URL_CHARACTERS = 2000
 
 Priority = Literal["low", "normal", "high"]
@@ -106,6 +108,11 @@ class TimelineEntry(Nested):
     prompt: Prompt
 
 
+class Keyframe(Nested):
+    at: Number = Field(ge=0)
+    image: str
+
+
 class LoraChoice(Nested):
     model_config = ConfigDict(frozen=True)
 
@@ -117,12 +124,21 @@ def _name_as_choice(value: Any) -> Any:
     return {"name": value} if isinstance(value, str) else value
 
 
+def _names_as_choices(value: Any) -> Any:
+    return list(map(_name_as_choice, value[: MAX_LORAS + 1])) if isinstance(value, list) else value
+
+
 # A field's description must complete the sentence "`field` must be ...", because a refusal quotes it that way.
 _PROMPT = f"text of 1 to {MAX_PROMPT_CHARACTERS} characters, not blank, without NUL"
 _TIMELINE = (
     f'a list of at most {MAX_TIMELINE_ENTRIES} entries like {{"at": 12.5, "prompt": "..."}}, '
     "with `at` in seconds from 0 and a prompt that is not blank"
 )
+_KEYFRAMES = (
+    f'a list of at most {MAX_KEYFRAMES} entries like {{"at": 4, "image": ...}}, '
+    "with `at` in seconds from 0 and an image"
+)
+_LORA = 'a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4'
 _PRIORITY = "low, normal or high"
 _METADATA = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
 _INPUTS_PANEL = "Inputs"
@@ -148,9 +164,9 @@ class Request(BaseModel):
 class JobRequest(Request):
     """The fields that a new job and a branch both take."""
 
-    seconds: Annotated[Number | None, Headings("duration"), Flag("The length. Default: 5, or that of --video.")] = (
-        Field(None, gt=0, description="a finite number above 0")
-    )
+    seconds: Annotated[
+        Number | None, Headings("duration"), Flag("Default: 5, or the length of --video or --audio.")
+    ] = Field(None, gt=0, description="a finite number above 0")
     num_frames: Annotated[Integer | None, Headings("frames"), Flag("The length, in frames.")] = Field(
         None, ge=1, description="a whole number, 1 or more"
     )
@@ -163,7 +179,7 @@ class JobRequest(Request):
 class VideoRequest(JobRequest):
     prompt: Annotated[Prompt, Headings("prompts")] = Field(description=_PROMPT)
     model: Annotated[
-        Name | None, Flag("demo (a toy that draws a ball; the default here), wan2.2-5b, or another of the catalog.")
+        Name | None, Flag("demo (a toy that draws a ball; the default here), or another of the catalog.")
     ] = Field(None, description="the id of a model that GET /v1/models lists")
     size: Annotated[
         str | None, Headings("resolution"), Flag("Default: the model's own, in the input's shape.", metavar="WxH")
@@ -185,11 +201,14 @@ class VideoRequest(JobRequest):
         None, ge=0, le=50, description="a number from 0 to 50"
     )
     guidance_scale_2: Annotated[
-        Number | None, Needs(Capability.GUIDANCE_SCALE_2), Flag("For the last steps of wan2.2-a14b.")
+        Number | None, Needs(Capability.GUIDANCE_SCALE_2), Flag("For the second expert of Wan A14B.")
     ] = Field(None, ge=0, le=50, description="a number from 0 to 50")
     flow_shift: Annotated[Number | None, Needs(Capability.FLOW_SHIFT)] = Field(
         None, ge=0.1, le=50, description="a number from 0.1 to 50"
     )
+    boundary_ratio: Annotated[
+        Number | None, Needs(Capability.BOUNDARY_RATIO), Flag("The second expert takes the steps below this noise.")
+    ] = Field(None, ge=0, le=1, description="a number from 0 to 1")
     timeline: list[TimelineEntry] = Field([], max_length=MAX_TIMELINE_ENTRIES, fail_fast=True, description=_TIMELINE)
     # The API replaces each input by an id before it parses the request: a file's id, a video's id, or the checksum
     # of an upload.
@@ -225,12 +244,38 @@ class VideoRequest(JobRequest):
         fail_fast=True,
         description=f"a list of at most {MAX_REFERENCE_IMAGES} images",
     )
+    end_image: Annotated[
+        str | None, OnlyTakes("image"), Needs(Capability.KEYFRAMES), Flag("The last frame.", panel=_INPUTS_PANEL)
+    ] = Field(None, description=f"an image: {REFERENCE_FORMS}")
+    keyframes: Annotated[
+        list[Keyframe],
+        Shape.TIMED_INPUTS,
+        OnlyTakes("image"),
+        Needs(Capability.KEYFRAMES),
+        Flag("An image to show at that time. May be repeated.", names=("--keyframe",), panel=_INPUTS_PANEL),
+    ] = Field([], max_length=MAX_KEYFRAMES, fail_fast=True, description=_KEYFRAMES)
+    audio_reference: Annotated[
+        str | None,
+        OnlyTakes("audio"),
+        Needs(Capability.AUDIO_REFERENCE),
+        Flag("A sound for the picture to follow.", names=("--audio", "--audio-reference"), panel=_INPUTS_PANEL),
+    ] = Field(None, description=f"a sound, or a video with sound: {REFERENCE_FORMS}")
+    generate_sound: Annotated[
+        bool | None, Needs(Capability.SOUND), Flag("Default: on, if the model makes sound.", ("--sound/--no-sound",))
+    ] = Field(None, description="true or false")
     strength: Annotated[
         Number | None, Needs(Capability.STRENGTH), Flag("For --video: 0 keeps it, 1 changes most.", panel=_INPUTS_PANEL)
     ] = Field(None, ge=0, le=1, description="a number from 0 (keep the source) to 1")
-    lora: Annotated[
-        LoraChoice | None, BeforeValidator(_name_as_choice), Shape.NAME_AND_SCALE, Flag("A LoRA from the catalog.")
-    ] = Field(None, description='a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4')
+    lora: Annotated[LoraChoice | None, BeforeValidator(_name_as_choice), Shape.NAME_AND_SCALE] = Field(
+        None, description=_LORA
+    )
+    loras: Annotated[
+        list[LoraChoice],
+        Field(max_length=MAX_LORAS, fail_fast=True),
+        BeforeValidator(_names_as_choices),
+        Shape.NAME_AND_SCALE,
+        Flag("A LoRA from the catalog. May be repeated.", names=("--lora",)),
+    ] = Field([], description=f"a list of at most {MAX_LORAS} LoRAs, each {_LORA}")
     color_anchor: Annotated[
         bool, Needs(Capability.COLOR_ANCHOR), Headings("colour_anchor"), Flag("Hold the colours against drift.")
     ] = Field(False, description="true or false")

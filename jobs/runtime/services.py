@@ -4,7 +4,7 @@ import logging
 import time
 from functools import cached_property
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.errors import ServiceError
 from jobs.ledger.database import Database
 from jobs.ledger.installation import installation_id

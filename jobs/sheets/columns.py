@@ -3,19 +3,37 @@
 import difflib
 import json
 import re
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from jobs.errors import InvalidRequest
 from jobs.planning.fields import Shape
-from jobs.planning.request import VIDEO_FIELDS
+from jobs.planning.request import VIDEO_FIELDS, parse_request
 from jobs.sheets.sheet import Sheet
 
 FIELD_BY_HEADING = {heading: name for name, field in VIDEO_FIELDS.items() for heading in field.headings}
+# These fields came after sheets did, so a sheet that works may already have notes under one of their names. Add every
+# new field here.
+LATER_FIELDS = {"audio_reference", "boundary_ratio", "end_image", "generate_sound", "keyframes", "loras"}
+_FIRST_HEADINGS = {heading: name for heading, name in FIELD_BY_HEADING.items() if name not in LATER_FIELDS}
 METADATA = "metadata."
 MAX_COLUMNS = 200
+# An input is given as an id, a `data:` URL, or a path that ends in a suffix.
+_INPUT = re.compile(r"(file|video)_[0-9a-f]{32}|data:.*|.*\.[A-Za-z][A-Za-z0-9]{1,4}", re.DOTALL)
 
 
 def field_named(heading: str) -> str | None:
     return FIELD_BY_HEADING.get(_normal(heading))
+
+
+def first_field_named(heading: str) -> str | None:
+    """Leaves out the later fields, so that they do not change which line of a file counts as its headings."""
+    return _FIRST_HEADINGS.get(_normal(heading))
+
+
+def _misspelt_field(heading: str) -> str | None:
+    without_unit = re.sub(r"_?[(\[].*", "", _normal(heading[:100]))
+    return next(iter(difflib.get_close_matches(without_unit, _FIRST_HEADINGS, n=1, cutoff=0.75)), None)
 
 
 def _normal(heading: str) -> str:
@@ -26,14 +44,16 @@ def _normal(heading: str) -> str:
 class Columns:
     """Decides which field each heading's cells go to. A bad heading is reported once, and not for every row."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, cells_under: Callable[[str], Iterable[tuple[int, Any]]]) -> None:
+        """`cells_under` yields the line and the value of each cell under a heading that is not empty."""
         self._sheet = sheet
+        self._cells_under = cells_under
         self._targets: dict[str, str | None] = {}
 
     def target(self, heading: str, line: int) -> str | None:
         """Returns a field's name, or `metadata.` followed by a key, or None if the heading is refused."""
         if heading not in self._targets:
-            self._targets[heading] = self._choose(heading.strip(), line)
+            self._targets[heading] = self._choose(heading.strip(), line, self._cells_under(heading))
         return self._targets[heading]
 
     def job(self, cells: dict[str, Any], line: int) -> dict[str, Any]:
@@ -50,8 +70,8 @@ class Columns:
             fields["metadata"] = extra | metadata
         return fields
 
-    def _choose(self, heading: str, line: int) -> str | None:
-        if field := field_named(heading):
+    def _choose(self, heading: str, line: int, cells: Iterable[tuple[int, Any]]) -> str | None:
+        if field := first_field_named(heading):
             self._sheet.columns[field] = heading
             return field
         if heading.lower().startswith(METADATA):
@@ -59,13 +79,43 @@ class Columns:
         if len(self._targets) > MAX_COLUMNS:
             self._sheet.complain(line, None, f"There are more than {MAX_COLUMNS} columns.")
             return None
-        without_unit = re.sub(r"_?[(\[].*", "", _normal(heading[:100]))
-        for near in difflib.get_close_matches(without_unit, FIELD_BY_HEADING, n=1, cutoff=0.75):
+        if field := field_named(heading):
+            return self._choose_later_field(heading, field, cells)
+        if near := _misspelt_field(heading):
             advice = f"Did you mean `{near}`? To keep it as a note, call it `{METADATA}{heading}`."
             self._sheet.complain(line, heading, f"This is not a field. {advice}")
             return None
         self._sheet.warnings.append(f"The column {heading[:100]!r} is no field, and is kept as metadata.")
         return METADATA + heading
+
+    def _choose_later_field(self, heading: str, field: str, cells: Iterable[tuple[int, Any]]) -> str:
+        # A heading that is close to an older one has always been refused, so no sheet has notes under it. Its bad
+        # cells are reported, which is better than to render without them.
+        if not _misspelt_field(heading) and (reason := self._reason_for_notes(field, cells)):
+            self._sheet.warnings.append(f"The column {heading[:100]!r} is kept as metadata, because {reason}.")
+            return METADATA + heading
+        self._sheet.columns[field] = heading
+        self._sheet.warnings.append(f"The column {heading[:100]!r} is taken as the field `{field}`.")
+        return field
+
+    def _reason_for_notes(self, field: str, cells: Iterable[tuple[int, Any]]) -> str | None:
+        if field in self._sheet.columns:
+            return f"`{field}` already has a column"
+        return next(
+            (f"line {line} has no value for `{field}`" for line, value in cells if not _fits(field, value)), None
+        )
+
+
+def _fits(field: str, value: Any) -> bool:
+    if VIDEO_FIELDS[field].shape == Shape.INPUT:
+        return (
+            bool(_INPUT.fullmatch(value)) if isinstance(value, str) else isinstance(value, dict) and "file_id" in value
+        )
+    try:
+        parse_request({"prompt": "a", field: parse_cell(field, value) if isinstance(value, str) else value})
+    except (ValueError, InvalidRequest):
+        return False
+    return True
 
 
 def parse_cell(field: str, text: str, *, decimal_comma: bool = False) -> Any:
@@ -76,22 +126,31 @@ def parse_cell(field: str, text: str, *, decimal_comma: bool = False) -> Any:
     """
     if field not in VIDEO_FIELDS:
         return text
-    shape = VIDEO_FIELDS[field].shape
-    is_list_of_inputs = shape == Shape.INPUT and VIDEO_FIELDS[field].is_list
+    shape, is_list = VIDEO_FIELDS[field].shape, VIDEO_FIELDS[field].is_list
     if shape in (Shape.WHOLE_NUMBER, Shape.NUMBER):
         return _number(field, text, decimal_comma)
-    if shape == Shape.JSON or ((shape == Shape.NAME_AND_SCALE or is_list_of_inputs) and text[:1] in ("{", "[")):
+    if shape == Shape.JSON or ((shape == Shape.NAME_AND_SCALE or is_list) and text[:1] in ("{", "[")):
         try:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
             raise ValueError(f"`{field}` must be JSON: {error}.") from None
+    if not is_list:
+        return _item(field, text, decimal_comma)
+    # A `data:` URL holds a semicolon of its own.
+    parts = [text] if text.startswith("data:") else re.split(r";(?!base64,)|[|\n]", text)
+    return [_item(field, part.strip(), decimal_comma) for part in parts if part.strip()]
+
+
+def _item(field: str, text: str, decimal_comma: bool) -> Any:
+    shape = VIDEO_FIELDS[field].shape
     if shape == Shape.NAME_AND_SCALE:
         name, _, scale = text.partition(":")
         return {"name": name.strip(), "scale": _number(field, scale.strip(), decimal_comma) or None}
-    if is_list_of_inputs:
-        return (
-            [text] if text.startswith("data:") else [part.strip() for part in re.split(r"[;|\n]", text) if part.strip()]
-        )
+    if shape == Shape.TIMED_INPUTS:
+        at, equals, image = text.partition("=")
+        if not equals:
+            raise ValueError(f"`{field}` must be SECONDS=FILE, with `;` between several, such as 4=a.png; 8=b.png.")
+        return {"at": _number(field, at.strip(), decimal_comma), "image": image.strip()}
     return text.lower() if shape == Shape.CHOICE else text
 
 

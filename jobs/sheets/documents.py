@@ -16,8 +16,13 @@ _BETWEEN_ITEMS = re.compile(r"[\s,]*")
 def read_json(sheet: Sheet, text: str) -> None:
     """Reads a list of jobs, a batch as the API takes it, or one job after another."""
     check_containers(text, "file")
-    columns = Columns(sheet)
-    for line, job in _jobs(sheet, text):
+    jobs = list(_jobs(sheet, text))
+
+    def cells_under(key: str) -> Iterator[tuple[int, Any]]:
+        yield from ((line, job[key]) for line, job in jobs if isinstance(job, dict) and job.get(key) is not None)
+
+    columns = Columns(sheet, cells_under)
+    for line, job in jobs:
         if isinstance(job, dict):
             sheet.add(line, columns.job({key: value for key, value in job.items() if value is not None}, line))
         elif isinstance(job, str):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from jobs.sheets.columns import Columns, field_named, parse_cell
+from jobs.sheets.columns import Columns, first_field_named, parse_cell
 from jobs.sheets.sheet import Sheet
 
 DELIMITERS = ",;\t|"
@@ -29,7 +29,7 @@ class Header:
 
     @property
     def fields(self) -> set[str]:
-        return {field for heading in self.headings if (field := field_named(heading))}
+        return {field for heading in self.headings if (field := first_field_named(heading))}
 
 
 def find_header(lines: list[str]) -> Header | None:
@@ -54,19 +54,25 @@ def find_header(lines: list[str]) -> Header | None:
 
 
 def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
-    columns, header_line = Columns(sheet), header.index + 1
+    header_line = header.index + 1
     headings = [heading or f"column {number}" for number, heading in enumerate(header.headings, start=1)]
     named = header.named
+    delimiter = header.delimiter if len(headings) > 1 else NO_DELIMITER
+    records = _records(sheet, lines[header.end :], delimiter, header.end)
+    rows = [(line, cells) for line, cells in records if [cell for cell in cells if cell] not in ([], named)]
+
+    def cells_under(heading: str) -> Iterator[tuple[int, str]]:
+        place = headings.index(heading)
+        yield from ((line, cells[place]) for line, cells in rows if any(cells[place : place + 1]))
+
+    columns = Columns(sheet, cells_under)
     targets = [columns.target(heading, header_line) for heading in named]
     for number, (heading, target) in enumerate(zip(named, targets, strict=True)):
         if target and target in targets[:number]:
             sheet.complain(header_line, heading, "There are two columns for this.")
     if any(line.strip(f"{DELIMITERS} \n") and not line.startswith("sep=") for line in lines[: header.index]):
         sheet.warnings.append(f"The headings are in line {header_line}. What stands above them was skipped.")
-    delimiter = header.delimiter if len(headings) > 1 else NO_DELIMITER
     last_named = max(number for number, heading in enumerate(header.headings) if heading)
-    records = _records(sheet, lines[header.end :], delimiter, header.end)
-    rows = [(line, cells) for line, cells in records if [cell for cell in cells if cell] not in ([], named)]
     # Some programs end every row with a delimiter, which is harmless. If only some rows have a cell too many, their
     # text holds a delimiter that is not in quotes.
     width = max(len(headings), min(len(cells) for _, cells in rows) if len(rows) > 1 else 0)

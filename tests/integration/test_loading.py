@@ -63,7 +63,7 @@ def test_a_lora_is_not_loaded_again_for_the_next_job(catalog, monkeypatch):
     worker = Loader("cpu")
     engine, segment, outputs = worker.engine_for(catalog["tiny-ltx"]), plan_for(catalog["tiny-ltx"]).segment(0), []
     for name, scale in (("a", 1), ("a", 1), ("a", 0.5), ("b", 1)):
-        worker.use_lora(LoraChoice(name=name, scale=scale))
+        worker.use_loras([LoraChoice(name=name, scale=scale)])
         outputs.append(render(engine, segment, Given())[1])
     assert (same(outputs[0], outputs[1]), same(outputs[1], outputs[2])) == (True, False)
     assert loads == ["ltx-a.safetensors", "ltx-b.safetensors"]
@@ -74,10 +74,10 @@ def test_a_lora_that_cannot_be_loaded_fails_its_job_and_leaves_the_model_sound(c
     worker, segment = Loader("cpu", "model_offload"), plan_for(catalog["tiny-ltx"]).segment(0)
     engine = worker.engine_for(catalog["tiny-ltx"])
     _, expected = render(engine, segment, Given())
-    worker.use_lora(LoraChoice(name="a", scale=1))
+    worker.use_loras([LoraChoice(name="a", scale=1)])
     with pytest.raises(JobFailed, match="LoRA cannot be loaded"):
-        worker.use_lora(LoraChoice(name=name, scale=1))
-    worker.use_lora(None)
+        worker.use_loras([LoraChoice(name=name, scale=1)])
+    worker.use_loras([])
     assert same(render(engine, segment, Given())[1], expected)
 
 
@@ -86,7 +86,7 @@ def test_a_worker_imports_only_the_pipelines_of_the_model_that_it_loads():
     program = """
 import sys
 import jobs.attempt.render
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.gpu.loader import Loader
 
 Loader("cpu").engine_for(load_catalog()["demo"])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from tests.support.process import LONGTAKE, clean_environment
 
 DEMO = load_catalog()["demo"].source

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from jobs import faults
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.ledger import batch_queries, batch_transitions, schedules
 from jobs.planning.batch import BatchRequest
 from jobs.planning.cron import Cron

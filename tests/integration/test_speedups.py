@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable, Stopped
 from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
@@ -37,9 +37,9 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
     assert not same(outputs, render(plain, segment, given)[1])
     assert engine.fingerprint(segment, given) != plain.fingerprint(segment, given)
 
-    loader.use_lora(LoraChoice(name="a", scale=1))
+    loader.use_loras([LoraChoice(name="a", scale=1)])
     assert not same(outputs, render(engine, segment, given)[1])
-    loader.use_lora(None)
+    loader.use_loras([])
     stopped = Recorder(stop_in="transformer", stop_after=3)
     with pytest.raises(Stopped):
         engine.render(segment, given, stopped)

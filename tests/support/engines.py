@@ -35,7 +35,7 @@ class Recorder(Observer):
 
 
 def an_input(type_, width=64, height=64, seconds=60, fps=24):
-    timing = {"seconds": seconds, "fps": fps} if type_ == "video" else {}
+    timing = {"video": {"seconds": seconds, "fps": fps}, "audio": {"seconds": seconds, "sound": True}}.get(type_, {})
     return Input(item=StoredObject("key", 1, "digest"), media=Media(type=type_, width=width, height=height, **timing))
 
 
@@ -47,7 +47,9 @@ def plan_for(model, segments=2, start=None, **fields):
     """Plans a job, and gives it a start image if the model needs one."""
     start = start or (None if model.can(Capability.TEXT_TO_VIDEO) else "image")
     inputs = inputs_with(
-        start=an_input(start) if start else None, source=an_input("video") if "video_reference" in fields else None
+        start=an_input(start) if start else None,
+        source=an_input("video") if "video_reference" in fields else None,
+        end=an_input("image") if "end_image" in fields else None,
     )
     frames = segments * (model.segment_frames - model.overlap) + model.overlap * (start != "video")
     request = parse_request({"prompt": "a quick fox", "num_frames": frames, "size": model.size} | fields)

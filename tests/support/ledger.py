@@ -4,7 +4,7 @@ import uuid
 
 from sqlalchemy import update
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.ledger import batch_transitions, queries, submissions, tables, transitions
 from jobs.ledger.database import Now
 from jobs.ledger.records import Phase, Progress

@@ -80,6 +80,27 @@ def beep_and_length(video):
     return frames[0].time + np.argmax(np.abs(samples) > 0.1) / 48_000, len(samples) / 48_000
 
 
+def sound_file(samples, format_="wav", codec="pcm_s16le", rate=48_000, **muxer):
+    """`samples` are mono, at 48 kHz."""
+    buffer = io.BytesIO()
+    with av.open(buffer, "w", format=format_, options=muxer) as container:
+        track = container.add_stream(codec, rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples.astype(np.float32)[None], format="flt", layout="mono")
+        frame.sample_rate, frame.time_base, frame.pts = 48_000, Fraction(1, 48_000), 0
+        container.mux([*track.encode(frame), *track.encode()])
+    return buffer.getvalue()
+
+
+def sound_of(video):
+    """Returns (channel, sample) as a player plays it, or None if the video has no sound."""
+    with av.open(io.BytesIO(video)) as container:
+        if not container.streams.audio:
+            return None
+        stream = container.streams.audio[0]
+        samples = np.concatenate([frame.to_ndarray() for frame in container.decode(stream)], axis=1)
+        return samples[:, : int(stream.duration * stream.time_base * stream.sample_rate)]
+
+
 def with_frame_erased(video, number):
     data = bytearray(video)
     with av.open(io.BytesIO(video)) as container:

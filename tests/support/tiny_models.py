@@ -2,10 +2,13 @@
 
 import io
 import json
+import tomllib
 
 import sentencepiece
 import torch
 from diffusers import (
+    AutoencoderKLLTX2Audio,
+    AutoencoderKLLTX2Video,
     AutoencoderKLLTXVideo,
     AutoencoderKLWan,
     FlowMatchEulerDiscreteScheduler,
@@ -14,6 +17,10 @@ from diffusers import (
     HeliosPyramidPipeline,
     HeliosScheduler,
     HeliosTransformer3DModel,
+    LTX2LatentUpsamplerModel,
+    LTX2Pipeline,
+    LTX2TextConnectors,
+    LTX2VideoTransformer3DModel,
     LTXPipeline,
     LTXVideoTransformer3DModel,
     UniPCMultistepScheduler,
@@ -23,8 +30,21 @@ from diffusers import (
     WanVACEPipeline,
     WanVACETransformer3DModel,
 )
+from diffusers.pipelines.ltx2.vocoder import LTX2VocoderWithBWE
 from safetensors.torch import save_file
-from transformers import T5Config, T5EncoderModel, T5Tokenizer, UMT5Config, UMT5EncoderModel
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import (
+    Gemma4UnifiedConfig,
+    Gemma4UnifiedForConditionalGeneration,
+    PreTrainedTokenizerFast,
+    T5Config,
+    T5EncoderModel,
+    T5Tokenizer,
+    UMT5Config,
+    UMT5EncoderModel,
+)
+
+from jobs.catalog.reading import load_catalog
 
 TEXT = {"vocab_size": 256, "d_model": 32, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2}
 WAN = {"num_attention_heads": 2, "attention_head_dim": 12, "text_dim": 32, "ffn_dim": 32, "num_layers": 3}
@@ -62,6 +82,59 @@ segment_frames = 9
 min_segment_frames = 1
 num_inference_steps = 4
 
+[tiny-a14b-fast]
+base = "wan2.2-a14b-fast"
+source = "a14b"
+size = "48x32"
+segment_frames = 9
+min_segment_frames = 1
+own_loras.lightning = { file = "a14b-own.safetensors", file_2 = "a14b-own-2.safetensors", scale = 0.1 }
+
+[tiny-a14b-long]
+base = "wan2.2-a14b-long"
+source = "a14b"
+size = "48x32"
+segment_frames = 13
+min_segment_frames = 13
+own_loras.lightning = { file = "a14b-own.safetensors", file_2 = "a14b-own-2.safetensors", scale = 0.1 }
+own_loras.stable-video-infinity = { file = "a14b-own-2.safetensors", file_2 = "a14b-own.safetensors", scale = 0.1 }
+
+[tiny-t2v]
+base = "wan2.2-t2v-a14b"
+source = "t2v"
+continues_with = "tiny-a14b"
+size = "48x32"
+segment_frames = 9
+min_segment_frames = 1
+num_inference_steps = 4
+
+[tiny-t2v-fast]
+base = "wan2.2-t2v-a14b-fast"
+source = "t2v"
+continues_with = "tiny-a14b-fast"
+size = "48x32"
+segment_frames = 9
+min_segment_frames = 1
+own_loras.lightning = { file = "t2v-own.safetensors", file_2 = "t2v-own-2.safetensors", scale = 0.1 }
+
+[tiny-ltx2]
+base = "ltx-2.5"
+source = "ltx2"
+size = "64x64"
+segment_frames = 25
+min_segment_frames = 9
+overlap = 9
+max_prompt_tokens = 16
+
+[tiny-vace-14b]
+base = "vace-14b"
+source = "vace"
+size = "48x32"
+segment_frames = 13
+min_segment_frames = 1
+overlap = 5
+num_inference_steps = 3
+
 [tiny-vace]
 base = "vace-1.3b"
 source = "vace"
@@ -81,6 +154,10 @@ num_inference_steps = 3
 base = "helios-distilled"
 source = "helios-distilled"
 size = "64x64"
+
+[tiny-demo]
+base = "demo"
+num_inference_steps = 4
 
 # The cluster's spare worker serves these two.
 [spare]
@@ -111,16 +188,26 @@ def build_catalog(folder):
     """Returns the path of a catalog with a tiny model of each family, and one whose weights are cut off."""
     torch.manual_seed(0)
     builders = {"wan": _wan, "ltx": ltx_pipeline, "broken": ltx_pipeline, "a14b": _a14b, "vace": _vace}
-    builders |= {"helios": _helios, "helios-distilled": _helios_distilled}
-    loras = ""
+    builders |= {"helios": _helios, "helios-distilled": _helios_distilled, "t2v": _t2v, "ltx2": _ltx2}
     for name, build in builders.items():
         pipeline = build(T5Tokenizer())
         pipeline.save_pretrained(folder / name)
-        _write_sentencepiece(folder / name / "tokenizer")
-        for lora in ("a", "b") if name != "broken" else ():
+        if name != "ltx2":
+            _write_sentencepiece(folder / name / "tokenizer")
+        for lora in ("a", "b", "own", "own-2"):
             _write_lora(pipeline.transformer, folder / f"{name}-{lora}.safetensors")
-            loras += f'[tiny-{name}.loras.{lora}]\nfile = "{name}-{lora}.safetensors"\n'
-            loras += f'file_2 = "{name}-{lora}.safetensors"\n' * (name == "a14b")
+    # The published folder has the upsampler beside the components that its index names.
+    upsampler = LTX2LatentUpsamplerModel(in_channels=8, mid_channels=32, num_blocks_per_stage=1)
+    upsampler.save_pretrained(folder / "ltx2/latent_upsampler")
+    for lora in ("a", "b"):
+        demo = LTXVideoTransformer3DModel.from_pretrained(load_catalog()["demo"].source / "transformer")
+        _write_lora(demo, folder / f"demo-{lora}.safetensors")
+    loras = ""
+    for model_id, entry in tomllib.loads(CATALOG).items():
+        for lora in ("a", "b") if model_id.startswith("tiny-") else ():
+            file = f'"{entry.get("source", "demo")}-{lora}.safetensors"'
+            loras += f"[{model_id}.loras.{lora}]\nfile = {file}\n"
+            loras += f"file_2 = {file}\n" * (entry.get("source") in ("a14b", "t2v"))
     loras += '[tiny-ltx.loras.alien]\nfile = "wan-a.safetensors"\n[tiny-ltx.loras.gone]\nfile = "gone.safetensors"\n'
     weights = folder / "broken/transformer/diffusion_pytorch_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-100])
@@ -158,6 +245,11 @@ def _wan_parts(tokenizer):
 def _a14b(tokenizer):
     first, second = (WanTransformer3DModel(**WAN, in_channels=36, rope_max_seq_len=48) for _ in range(2))
     return WanImageToVideoPipeline(**_wan_parts(tokenizer), transformer=first, transformer_2=second, boundary_ratio=0.9)
+
+
+def _t2v(tokenizer):
+    first, second = (WanTransformer3DModel(**WAN, rope_max_seq_len=48) for _ in range(2))
+    return WanPipeline(**_wan_parts(tokenizer), transformer=first, transformer_2=second, boundary_ratio=0.875)
 
 
 def _vace(tokenizer):
@@ -212,6 +304,67 @@ def ltx_pipeline(tokenizer, head_size=12, heads=2, layers=2):
     )
     # We load this as LTXConditionPipeline. It is saved as the other class, because a published folder may name either.
     return LTXPipeline(FlowMatchEulerDiscreteScheduler(), vae, T5EncoderModel(T5Config(**TEXT)), tokenizer, transformer)
+
+
+def _ltx2(_tokenizer):
+    words = ["<pad>", "<eos>", "<unk>", "a", "quick", "fox", "lazy", "dog", "red", "ball", "test"]
+    tokenizer = Tokenizer(models.WordLevel({word: number for number, word in enumerate(words)}, unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    text = {"vocab_size": 16, "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2}
+    text |= {"num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 8, "global_head_dim": 8}
+    text |= {"layer_types": ["sliding_attention", "full_attention"]}
+    connector = {"num_attention_heads": 2, "attention_head_dim": 12, "num_layers": 1, "num_learnable_registers": 4}
+    stream = {"in_channels": 8, "out_channels": 8, "num_attention_heads": 2, "attention_head_dim": 12}
+    stream |= {"cross_attention_dim": 24, "gated_attn": True, "cross_attn_mod": True}
+    # The sound has the published rates, from 100 steps of the spectrogram a second to 48,000 samples.
+    vocoder = {"in_channels": 16, "hidden_channels": 8, "resnet_kernel_sizes": [3], "resnet_dilations": [[1]]}
+    vocoder |= {"act_fn": "leaky_relu", "antialias": False}
+    return LTX2Pipeline(
+        scheduler=FlowMatchEulerDiscreteScheduler(),
+        tokenizer=PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", eos_token="<eos>"),
+        text_encoder=Gemma4UnifiedForConditionalGeneration(Gemma4UnifiedConfig(text_config=text)),
+        connectors=LTX2TextConnectors(
+            caption_channels=16,
+            text_proj_in_factor=3,
+            per_modality_projections=True,
+            video_hidden_dim=24,
+            audio_hidden_dim=24,
+            **_prefixed(connector, "video_connector_", "audio_connector_"),
+        ),
+        transformer=LTX2VideoTransformer3DModel(
+            num_layers=1,
+            use_prompt_embeddings=False,
+            use_keyframes_abs_pos_embedding=True,
+            **_prefixed(stream, "", "audio_"),
+        ),
+        vae=AutoencoderKLLTX2Video(
+            latent_channels=8,
+            block_out_channels=(8,) * 4,
+            decoder_block_out_channels=(16, 32, 64),
+            layers_per_block=(1,) * 5,
+            decoder_layers_per_block=(1,) * 4,
+            decoder_spatial_padding_mode="zeros",
+            spatial_compression_ratio=32,
+            temporal_compression_ratio=8,
+        ),
+        audio_vae=AutoencoderKLLTX2Audio(
+            base_channels=8, ch_mult=(1, 1, 1), num_res_blocks=1, latent_channels=4, mel_bins=8
+        ),
+        vocoder=LTX2VocoderWithBWE(
+            **_prefixed(vocoder, "", "bwe_"),
+            upsample_factors=[16, 10],
+            upsample_kernel_sizes=[32, 20],
+            bwe_upsample_factors=[24, 10],
+            bwe_upsample_kernel_sizes=[48, 20],
+            num_mel_channels=8,
+            filter_length=128,
+            window_length=128,
+        ),
+    )
+
+
+def _prefixed(settings, *prefixes):
+    return {prefix + name: value for prefix in prefixes for name, value in settings.items()}
 
 
 def _write_sentencepiece(folder):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidRequest
 from jobs.planning.branch import plan_branch
 from jobs.planning.planner import make_plan

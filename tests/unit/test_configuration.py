@@ -3,7 +3,7 @@ from unittest import mock
 
 import pytest
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.errors import ConfigurationError
 from jobs.settings import export_env_file, load_settings
 

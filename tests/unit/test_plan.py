@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
 from jobs.gpu.engine import Engine
@@ -117,7 +117,7 @@ def test_a_stored_plan_of_format_1_gives_the_same_segments():
     assert last.seed == 1874237924371168
 
 
-def test_a_stored_plan_of_format_1_keeps_its_inputs_and_is_stored_again_as_format_2():
+def test_a_stored_plan_of_format_1_keeps_its_inputs_and_is_stored_again_as_format_3():
     inputs = {"start": stored_input("start"), "source": stored_input("source", "video")}
     plan = Plan.model_validate(format_1() | {"inputs": inputs | {"references": [stored_input("a"), stored_input("b")]}})
     assert [(entry.role, entry.input.item.key) for entry in plan.inputs.root] == [
@@ -127,7 +127,8 @@ def test_a_stored_plan_of_format_1_keeps_its_inputs_and_is_stored_again_as_forma
         (Role.REFERENCE, "b"),
     ]
     stored = plan.model_dump_json()
-    assert (json.loads(stored)["format_version"], Plan.model_validate_json(stored)) == (2, plan)
+    assert (json.loads(stored)["format_version"], Plan.model_validate_json(stored)) == (3, plan)
+    assert Plan.model_validate(json.loads(stored) | {"format_version": 2}) == plan
 
 
 def test_a_stored_schedule_of_format_1_finds_its_inputs():

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from jobs.catalog.entries import load_catalog
+from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidBatch, InvalidRequest
 from jobs.planning.batch import BatchRequest, expand
 from jobs.planning.inputs import Inputs

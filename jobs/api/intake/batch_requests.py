@@ -16,7 +16,7 @@ PLAN_BYTES = 2000
 
 
 def take_turn_to_plan(batch: BatchRequest) -> None:
-    take_turn_if_large(batch.total * PLAN_BYTES + batch.expanded_bytes)
+    take_turn_if_large((batch.total + batch.keyframe_count) * PLAN_BYTES + batch.expanded_bytes)
 
 
 class BatchOrder:

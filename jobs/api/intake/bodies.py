@@ -34,9 +34,9 @@ _FIELDS = [
     each for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest) for each in fields_of(kind).values()
 ]
 # No request model has `video` or `file`. The routes that take them remove them before they parse the other fields.
-_INPUTS = [*(each.name for each in _FIELDS if each.shape == Shape.INPUT), "video"]
+_INPUTS = [*(each.name for each in _FIELDS if each.holds_inputs), "video"]
 _FILES = [*_INPUTS, "file"]
-_JSON = {each.name for each in _FIELDS if each.shape == Shape.JSON}
+_JSON = {each.name for each in _FIELDS if each.shape in (Shape.JSON, Shape.TIMED_INPUTS)}
 _JSON_OR_TEXT = {*_INPUTS, *(each.name for each in _FIELDS if each.shape == Shape.NAME_AND_SCALE)}
 _LISTS_OF_OBJECTS = {each.name for each in _FIELDS if each.is_list and each.model}
 _REPEATABLE = {*_FILES, *_JSON_OR_TEXT, *_LISTS_OF_OBJECTS}
@@ -129,7 +129,7 @@ def _form_fields(pairs: Iterable[tuple[str, str | Upload]]) -> dict[str, Any]:
             raise InvalidRequest(name[:100], f"`{name[:100]}` is given twice.")
     for name in grouped.keys() & _LISTS_OF_OBJECTS:
         # The objects were sent one by one, and they are a list even if there is only one of them.
-        if isinstance(grouped[name][0], dict):
+        if isinstance(grouped[name][0], dict | str):
             grouped[name] = [grouped[name]]
     return {name: values[0] if len(values) == 1 else values for name, values in grouped.items()}
 

@@ -11,8 +11,9 @@ from jobs.errors import InvalidRequest
 from jobs.ledger import queries
 from jobs.ledger.files import find_file
 from jobs.ledger.records import Job
+from jobs.planning.fields import Shape
 from jobs.planning.inputs import Input, Inputs, Media, Role, inputs_of
-from jobs.planning.request import REFERENCE_FORMS, VIDEO_FIELDS, VideoRequest
+from jobs.planning.request import MAX_KEYFRAMES, REFERENCE_FORMS, VIDEO_FIELDS, VideoRequest
 from jobs.stored import Kind
 
 # Clients of OpenAI's video API wrap a reference in an object with one of these keys.
@@ -33,7 +34,9 @@ class References:
         """Returns the fields with an id in place of each input, so that equal requests compare equal."""
         named = dict(fields)
         for name in [role.value for role in Role if role in fields]:
-            if not VIDEO_FIELDS[name].is_list:
+            if VIDEO_FIELDS[name].shape == Shape.TIMED_INPUTS:
+                named[name] = self._timed_ids(name, fields[name])
+            elif not VIDEO_FIELDS[name].is_list:
                 named[name] = self.one_id(name, fields[name])
             elif fields[name] is not None:
                 named[name] = [self._id(name, value) for value in _as_list(fields[name])]
@@ -52,6 +55,17 @@ class References:
         if reference not in self.found:
             self.found[reference] = self._look_up(field, reference)
         return self.found[reference]
+
+    def _timed_ids(self, field: str, entries: Any) -> Any:
+        """Leaves what is not a list of objects with an image as it is, for the request's own check to refuse."""
+        if not isinstance(entries, list) or len(entries) > MAX_KEYFRAMES:
+            return entries
+        return [
+            entry | {"image": self._id(field, entry["image"])}
+            if isinstance(entry, dict) and "image" in entry
+            else entry
+            for entry in entries
+        ]
 
     def _look_up(self, field: str, reference: str) -> Input:
         if reference in self._uploads:
@@ -120,5 +134,5 @@ def _media_of(job: Job) -> Media:
         seconds=plan.num_frames / plan.fps,
         fps=plan.fps,
         last=(plan.num_frames - 1) / plan.fps,
-        sound=bool(source and source.media.sound),
+        sound=plan.makes_sound or bool(source and source.media.sound),
     )

@@ -31,7 +31,9 @@ def submit_video(context: Context, references: References, fields: dict[str, Any
         check_webhook_url(request.webhook_url, settings)
         model = find_model(services.catalog, request.model or settings.default_model)
         inputs, seed = references.resolve(request), secrets.randbits(SEED_BITS)
-        plan = make_plan(request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=seed)
+        plan = make_plan(
+            request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=seed, catalog=services.catalog
+        )
         new = NewJob(
             plan,
             request.name,

@@ -66,6 +66,8 @@ def _take_video(references: References, body: Body, stands_for: str) -> tuple[st
     if video is None or body.fields.get(stands_for):
         message = f"This route takes `video`, in place of `{stands_for}`. It must be {REFERENCE_FORMS}."
         raise InvalidRequest("video", message, "missing_field")
-    if not re.fullmatch(JOB_ID, video) and references.find("video", video).media.type != "video":
-        raise InvalidRequest("video", "`video` must be a video, and this is an image.")
+    if not re.fullmatch(JOB_ID, video) and (kind := references.find("video", video).media.type) != "video":
+        raise InvalidRequest(
+            "video", f"`video` must be a video, and this is {'an image' if kind == 'image' else 'a sound'}."
+        )
     return video, {name: value for name, value in body.fields.items() if name != "video"}

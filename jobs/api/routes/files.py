@@ -15,6 +15,7 @@ from jobs.api.intake.uploads import Upload
 from jobs.api.views import Page
 from jobs.errors import InvalidRequest
 from jobs.ledger import files
+from jobs.planning.inputs import MediaType
 from jobs.planning.request import unknown_field
 
 # We accept `purpose` and ignore it, because the openai SDK always sends it.
@@ -33,8 +34,10 @@ class FileView(BaseModel):
     created_at: int
     purpose: Literal["user_data"] = "user_data"
     status: Literal["processed"] = "processed"
-    type: Literal["image", "video"]
-    size: str = Field(description="The width and height as displayed: upright, and with square pixels")
+    type: MediaType
+    size: str = Field(
+        description="The width and height as displayed: upright, and with square pixels. A sound's is 0x0"
+    )
     seconds: float | None
 
 
@@ -98,5 +101,5 @@ def _view(file: files.File) -> FileView:
         created_at=int(file.created_at),
         type=media.type,
         size=f"{media.width}x{media.height}",
-        seconds=round(media.seconds, 3) if media.type == "video" else None,
+        seconds=round(media.seconds, 3) if media.type != "image" else None,
     )

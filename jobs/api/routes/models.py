@@ -57,6 +57,7 @@ class ModelView(BaseModel):
     step_cache: float = Field(description="Above 0, it skips work on similar steps, which changes the picture")
     capabilities: list[str]
     loras: list[LoraView]
+    continues_with: str | None = Field(description="The model that renders every segment that starts from a picture")
     workers: int = Field(description="Live workers that serve it")
     worker_errors: list[str] = Field(description="Why other live workers cannot")
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from jobs.catalog.entries import find_model, load_catalog
+from jobs.catalog.entries import find_model
+from jobs.catalog.reading import load_catalog
 from jobs.cli.display import say
 from jobs.errors import DatabaseBehind, ServiceError
 from jobs.settings import Settings
@@ -53,10 +54,12 @@ def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:
     from jobs.gpu.weights import download
 
     catalog = load_catalog(settings.models)
-    folders = []
-    for model in [find_model(catalog, model_id) for model_id in model_ids]:
+    needed = {each.id: each for model_id in model_ids for each in find_model(catalog, model_id).with_successor}
+    folders = {}
+    for model in needed.values():
         if isinstance(model.source, str):
             size = f", about {model.download_gb:g} GB the first time" if model.download_gb else ""
+            say(f"The licence of {model.id}: {model.licence or 'the catalog names none, so see its page.'}")
             say(f"Fetching {model.id} from {model.source}{size}.")
-        folders.append(download(model))
-    return folders
+        folders[model.id] = download(model)
+    return [folders[model_id] for model_id in model_ids]

@@ -11,8 +11,11 @@ from jobs.gpu.families.family import Family
 FAMILIES = {
     "helios": ("helios", "Helios"),
     "ltx": ("ltx", "Ltx"),
+    "ltx2": ("ltx2", "Ltx2"),
     "wan": ("wan", "Wan"),
     "wan-a14b": ("wan_a14b", "WanA14b"),
+    "wan-a14b-long": ("wan_a14b", "WanA14b"),
+    "wan-t2v-a14b": ("wan_t2v_a14b", "WanT2vA14b"),
     "wan-vace": ("wan_vace", "WanVace"),
 }
 

@@ -10,10 +10,12 @@ import torch
 
 from jobs.catalog.entries import Model
 from jobs.errors import ModelUnavailable
+from jobs.gpu.one_file import load_transformer
+from jobs.gpu.weights import locate_transformers
 from jobs.planning.plan import Segment
 
 # The carry is what a segment passes on to the next. The carry of the first segment, if it has one, holds the start
-# image or the end of the video to continue, under "frames".
+# image or the end of the video to continue, under "frames", and that video's sound under "sound".
 Carry = dict[str, torch.Tensor]
 
 
@@ -25,6 +27,10 @@ class Given:
     # For video to video, this holds one frame of the source for each frame that is rendered.
     source: torch.Tensor | None = None
     references: torch.Tensor | None = None
+    # This holds the one frame that the segment must end on.
+    keyframe: torch.Tensor | None = None
+    # This is the sound that the picture must follow, as (channel, sample), for the time of all the rendered frames.
+    sound: torch.Tensor | None = None
 
     def tensors(self) -> Iterator[torch.Tensor]:
         """Yields every tensor in a fixed order. The fingerprint of a checkpoint hashes them in that order."""
@@ -49,18 +55,32 @@ class Result:
     # These are the latents after the last step.
     latents: torch.Tensor
     generator: torch.Generator
+    # This is all that the pipeline returned.
+    output: Any
 
 
 class Family(ABC):
     # The names under which a pipeline's call takes the values that its `encode_prompt` returns, in the same order.
     embedding_names: tuple[str, ...] = ("prompt_embeds", "negative_prompt_embeds")
+    # How many prompts' embeddings a job keeps. One takes 4 MB on Wan, and a timeline may have thousands of prompts.
+    prompts_kept = 32
 
     def __init__(self, model: Model, folder: Path) -> None:
+        # The loader replaces this for a job of another entry that has the same weights.
         self.model = model
         self.components = model.traits.components
         dtypes = {"default": getattr(torch, model.dtype)}
         dtypes |= dict.fromkeys(self.components.codecs, getattr(torch, model.vae_dtype))
-        self.pipelines = self.load(folder, dtype=dtypes, use_safetensors=True, local_files_only=True)
+        from_files = {
+            name: load_transformer(path, folder / name, dtypes["default"], self.to_diffusers_names)
+            for name, path in locate_transformers(model).items()
+        }
+        self.pipelines = self.load(folder, dtype=dtypes, use_safetensors=True, local_files_only=True, **from_files)
+
+    @staticmethod
+    def to_diffusers_names(weights: dict[str, Any]) -> dict[str, Any]:
+        """Renames a transformer's weights from the publisher's layout, which LoRAs and one-file checkpoints use."""
+        return weights
 
     @abstractmethod
     def load(self, folder: Path, **options: Any) -> list[Any]:
@@ -77,6 +97,10 @@ class Family(ABC):
     def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
         """Carries the last frames that are kept and not trimmed, since an extension goes on from the video's end."""
         return {"frames": result.frames[: segment.overlap + segment.frames][-segment.carry_frames :].clone()}
+
+    def sound_from(self, result: Result) -> torch.Tensor | None:
+        """The sound that the model made, from the first rendered frame on, as (channel, sample)."""
+        return None
 
     def clean_up(self) -> None:
         """Drops what an interrupted call left in the modules."""

@@ -8,7 +8,6 @@ from diffusers import HeliosPipeline, HeliosPyramidPipeline
 
 from jobs.gpu.families.family import Call, Carry, Given, Result, last_frames
 from jobs.gpu.families.wan_parts import WithWanVae
-from jobs.gpu.frames import to_vae_input
 from jobs.planning.plan import Segment
 
 CHUNK_FRAMES = 33
@@ -59,19 +58,13 @@ class Helios(WithWanVae):
     def _remember(self, frames: torch.Tensor, generator: torch.Generator) -> Carry:
         """Turns an image or a video into the model's memory. The pipeline can too, but does not return the result."""
         if len(frames) == 1:
-            history = self._encode(last_frames(frames, CHUNK_FRAMES))[:, :, -1:]
+            history = self.encode_frames(last_frames(frames, CHUNK_FRAMES))[:, :, -1:]
         else:
             frames = last_frames(frames, max(1, len(frames) // CHUNK_FRAMES) * CHUNK_FRAMES)
-            history = torch.cat([self._encode(chunk) for chunk in frames.split(CHUNK_FRAMES)], dim=2)[:, :, -HISTORY:]
-        return {"first": _noised(self._encode(frames[:1]), generator), "history": _noised(history, generator)}
-
-    def _encode(self, frames: torch.Tensor) -> torch.Tensor:
-        pipeline, vae = self.pipelines[0], self.pipelines[0].vae
-        latents: torch.Tensor = vae.encode(
-            to_vae_input(frames, pipeline._execution_device, vae.dtype)
-        ).latent_dist.mode()
-        mean, std = (torch.tensor(vae.config[name]).view(1, -1, 1, 1, 1) for name in ("latents_mean", "latents_std"))
-        return (latents.float().cpu() - mean) / std
+            history = torch.cat([self.encode_frames(chunk) for chunk in frames.split(CHUNK_FRAMES)], dim=2)[
+                :, :, -HISTORY:
+            ]
+        return {"first": _noised(self.encode_frames(frames[:1]), generator), "history": _noised(history, generator)}
 
 
 def _noised(latents: torch.Tensor, generator: torch.Generator) -> torch.Tensor:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from diffusers import LTXConditionPipeline
+from diffusers.loaders.single_file_utils import convert_ltx_transformer_checkpoint_to_diffusers
 from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition, linear_quadratic_schedule
 
 from jobs.gpu.families.family import Call, Family, Given, leading_frames
@@ -23,6 +24,8 @@ class Ltx(Family):
         "negative_prompt_attention_mask",
     )
 
+    to_diffusers_names = staticmethod(convert_ltx_transformer_checkpoint_to_diffusers)
+
     def load(self, folder: Path, **options: Any) -> list[Any]:
         # The folder's index may name another class, but only this one takes a video as its condition.
         return [LTXConditionPipeline.from_pretrained(folder, **options)]
@@ -35,6 +38,9 @@ class Ltx(Family):
         if given.carry is not None:
             frames = list(to_pipeline_input(leading_frames(segment, given.carry)))
             arguments["conditions"] = [LTXVideoCondition(video=frames, frame_index=0)]
+        if given.keyframe is not None:
+            keyframe = LTXVideoCondition(video=list(to_pipeline_input(given.keyframe)), frame_index=segment.last_kept)
+            arguments["conditions"] = [*arguments.get("conditions", ()), keyframe]
         if given.source is not None and sampling.strength is not None:
             schedule = arguments.get("timesteps") or (1000 * linear_quadratic_schedule(steps)).tolist()
             # Our strength is the share of noise. The pipeline's is a share of the steps, where a half is 97% noise.

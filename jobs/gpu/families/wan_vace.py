@@ -8,16 +8,27 @@ from diffusers import WanVACEPipeline
 from PIL import Image
 
 from jobs.gpu.families.family import Call, Given, leading_frames
-from jobs.gpu.families.wan_parts import WithWanVae, set_scheduler
+from jobs.gpu.families.wan_parts import FRAMES_PER_LATENT, WithWanVae, set_scheduler
 from jobs.planning.plan import Segment
 
 # VACE reads a frame of this colour as "there is no control signal here".
 GREY = (128, 128, 128)
 
 
+class _Pipeline(WanVACEPipeline):  # type: ignore[misc]
+    # These count from the end, because the masks of the reference images come first.
+    kept_latents: tuple[int, ...] = ()
+
+    def prepare_masks(self, *arguments: Any) -> Any:
+        """The pipeline takes one frame's mask for each latent, and so would miss a lone frame that is kept."""
+        masks = super().prepare_masks(*arguments)
+        masks[:, :, list(self.kept_latents)] = 0
+        return masks
+
+
 class WanVace(WithWanVae):
     def load(self, folder: Path, **options: Any) -> list[Any]:
-        return [WanVACEPipeline.from_pretrained(folder, **options)]
+        return [_Pipeline.from_pretrained(folder, **options)]
 
     def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
         set_scheduler(self.pipelines[0], segment)
@@ -25,10 +36,22 @@ class WanVace(WithWanVae):
         kept = [] if given.carry is None else _images(leading_frames(segment, given.carry))
         count = segment.render_frames - len(kept)
         control = [Image.new("RGB", size, GREY)] * count if given.source is None else _images(given.source[len(kept) :])
+        video = kept + control
+        mask = [Image.new("L", size, "black")] * len(kept) + [Image.new("L", size, "white")] * count
+        self.pipelines[0].kept_latents = ()
+        if given.keyframe is not None:
+            (video[segment.last_kept],), mask[segment.last_kept] = (
+                _images(given.keyframe),
+                Image.new("L", size, "black"),
+            )
+            lone = (0, segment.last_kept) if kept else (segment.last_kept,)
+            self.pipelines[0].kept_latents = tuple(
+                -1 - (segment.render_frames - 1 - frame) // FRAMES_PER_LATENT for frame in lone
+            )
         arguments = {
             **segment.sampling.options,
-            "video": kept + control,
-            "mask": [Image.new("L", size, "black")] * len(kept) + [Image.new("L", size, "white")] * count,
+            "video": video,
+            "mask": mask,
             "reference_images": None if given.references is None else _images(given.references),
         }
         return Call(self.pipelines[0], arguments)

@@ -89,7 +89,7 @@ function facts(job) {
   const given = (input) => input && `${input.type}, ${input.size.replace("x", "×")}`;
   const rows = {
     Prompt: [h("p", {}, job.prompt), job.timeline.map(({ at, prompt }) => h("p", {}, h("b", {}, `${timecode(at)} `), prompt))],
-    Model: dotted(job.model, job.lora && `LoRA ${job.lora.name}`),
+    Model: dotted(job.model, ...job.loras.map(({ name }) => `LoRA ${name}`)),
     Video: dotted(duration(+job.seconds), job.size.replace("x", "×"), `${job.fps} fps`),
     Sampling: dotted(`${job.num_inference_steps} steps`, `guidance ${job.guidance_scale}`),
     Seed: String(job.seed),

@@ -1,0 +1,65 @@
+"""Refuses a request whose fields or inputs do not suit its model, or each other."""
+
+from jobs.catalog.entries import Catalog, Model
+from jobs.catalog.traits import Capability
+from jobs.errors import InvalidRequest
+from jobs.planning.inputs import Inputs, JobInput, Role
+from jobs.planning.request import VIDEO_FIELDS, VideoRequest
+
+# A request may set several fields that its model cannot take. The order of the capabilities decides which is named.
+_NEEDING_CAPABILITIES = [
+    (field, capability) for capability in Capability for field in VIDEO_FIELDS.values() if field.needs == capability
+]
+_ONE_OF = {"image": "an image", "video": "a video", "audio": "a sound"}
+
+
+def check_capabilities(request: VideoRequest, model: Model, catalog: Catalog) -> None:
+    for field, capability in _NEEDING_CAPABILITIES:
+        # Every model can do without a feature, so a switch that is off needs no capability.
+        value = getattr(request, field.name)
+        if value != field.default and value is not False and not model.can(capability):
+            able = ", ".join(other.id for other in catalog.values() if other.can(capability))
+            advice = f"Leave it out, or choose a model that GET /v1/models lists with `{capability}`"
+            message = f"Model {model.id} cannot take `{field.name}`. {advice}{able and ': '}{able}."
+            raise InvalidRequest(field.name, message, "unsupported_field")
+    for each in model.with_successor:
+        for name in ("num_inference_steps", "guidance_scale") if each.distilled else ():
+            if getattr(request, name) not in (None, own := getattr(each, name)):
+                message = f"Model {each.id} is distilled, so `{name}` must be {own:g}. Leave it out."
+                raise InvalidRequest(name, message, "unsupported_field")
+
+
+def check_inputs(request: VideoRequest, inputs: Inputs) -> None:
+    for entry in reversed(inputs.root):
+        _check_media_type(entry)
+    start = inputs.first(Role.START)
+    if not inputs.first(Role.SOURCE):
+        if request.strength is not None:
+            raise InvalidRequest("strength", "`strength` goes only with `video_reference`.", "unsupported_field")
+    elif start and start.media.type != "image":
+        raise InvalidRequest("input_reference", "With `video_reference`, `input_reference` must be an image.")
+    elif request.color_anchor:
+        message = "`color_anchor` does not go with `video_reference`, whose colours may rightly change."
+        raise InvalidRequest("color_anchor", message, "unsupported_field")
+
+
+def check_start(model: Model, inputs: Inputs) -> None:
+    if inputs.start is None and not model.can(Capability.TEXT_TO_VIDEO):
+        message = f"Model {model.id} needs `input_reference`: an image to start from, or a video to continue."
+        raise InvalidRequest("input_reference", message, "missing_field")
+
+
+def _check_media_type(entry: JobInput) -> None:
+    field, media = VIDEO_FIELDS[entry.role], entry.input.media
+    name, wanted, given = field.name, field.only_takes, _ONE_OF[media.type]
+    if wanted == "audio":
+        if not media.sound:
+            raise InvalidRequest(name, f"`{name}` must have sound, and this is {given} without any.")
+    elif media.type == "audio":
+        message = f"The file in `{name}` has no video track. For the picture to follow it, use `audio_reference`."
+        raise InvalidRequest(name, message, "unreadable_input")
+    elif wanted is not None and wanted != media.type:
+        if field.is_list:
+            raise InvalidRequest(name, f"`{name}` must be {wanted}s, and one is {given}.")
+        problem = f"`{name}` must be {_ONE_OF[wanted]}, and this is {given}."
+        raise InvalidRequest(name, f"{problem} To start from it, use `input_reference`.")

@@ -2,13 +2,15 @@
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
 SIZE = 64
 RADIUS = 7.0
 PIXELS_PER_FRAME = 2.2
+# At this speed the ball crosses the picture from corner to corner in one segment.
+MOST_PIXELS_PER_FRAME = 6.0
 BALLS = {
     "red": (0.95, 0.12, 0.12),
     "green": (0.12, 0.85, 0.20),
@@ -30,6 +32,18 @@ class Look:
         return cls(rng.choice(list(BALLS)), rng.choice(list(BACKGROUNDS)))
 
 
+Point = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Turn:
+    """After the given frames, the ball goes on at this velocity."""
+
+    velocity: Point
+    # The model is shown this frame as a keyframe.
+    keyframe: int | None = None
+
+
 @dataclass(frozen=True)
 class Clip:
     """The first `given` frames are the carry, and look like `before`; the rest look like `after`."""
@@ -37,8 +51,10 @@ class Clip:
     given: int
     before: Look
     after: Look
-    start: tuple[float, float]
+    start: Point
     angle: float
+    speed: float = PIXELS_PER_FRAME
+    turn: Turn | None = None
 
     @classmethod
     def draw(cls, rng: random.Random, given_weights: tuple[int, int, int] = (3, 1, 6)) -> "Clip":
@@ -52,11 +68,53 @@ class Clip:
         angle = math.radians(rng.uniform(20, 70) + 90 * rng.randrange(4))
         return cls(given, before, after, (x, y), angle)
 
+    @classmethod
+    def draw_steered(cls, rng: random.Random, frames: int) -> "Clip":
+        """Draws a clip that goes to a keyframe, or comes from one, or both, or neither."""
+        clip = cls.draw(rng, given_weights=(2, 2, 7))
+        if clip.given > 1 and rng.random() < 0.4:
+            # The segment before went to a keyframe, so the ball arrives at any speed and from any side.
+            speed = rng.triangular(0, MOST_PIXELS_PER_FRAME, PIXELS_PER_FRAME)
+            clip = replace(clip, angle=rng.uniform(0, math.tau), speed=speed)._back_to_usual()
+        return clip._to_keyframe(rng, frames) if rng.random() < 0.55 else clip
+
+    @property
+    def keyframe(self) -> int | None:
+        return self.turn.keyframe if self.turn else None
+
+    def _back_to_usual(self) -> "Clip":
+        x, y = (self.centres(self.given).diff(dim=0)[-1]).tolist()
+        angle = math.radians(min(70, max(20, math.degrees(math.atan2(abs(y), abs(x))))))
+        velocity = (
+            math.copysign(PIXELS_PER_FRAME * math.cos(angle), x),
+            math.copysign(PIXELS_PER_FRAME * math.sin(angle), y),
+        )
+        return replace(self, turn=Turn(velocity))
+
+    def _to_keyframe(self, rng: random.Random, frames: int) -> "Clip":
+        """The ball goes there in a straight line at an even speed, which is the slowest way."""
+        leaves = max(0, self.given - 1)
+        keyframe = frames - 1 if rng.random() < 0.7 else rng.randrange(leaves + 1, frames)
+        x, y = self.centres(leaves + 1)[-1].tolist()
+        while True:
+            to_x, to_y = (rng.uniform(RADIUS, SIZE - RADIUS) for _ in range(2))
+            velocity = ((to_x - x) / (keyframe - leaves), (to_y - y) / (keyframe - leaves))
+            if math.hypot(*velocity) <= MOST_PIXELS_PER_FRAME:
+                return replace(self, turn=Turn(velocity, keyframe))
+
+    def centres(self, frames: int) -> torch.Tensor:
+        """Returns (frame, x and y)."""
+        numbers = torch.arange(frames)[:, None]
+        velocity = self.speed * torch.tensor([math.cos(self.angle), math.sin(self.angle)])
+        if self.turn is None:
+            return _bounce(torch.tensor(self.start) + numbers * velocity)
+        before = numbers.clamp(max=max(0, self.given - 1))
+        carried = _bounce(torch.tensor(self.start) + before * velocity)
+        return _bounce(carried + (numbers - before) * torch.tensor(self.turn.velocity))
+
     def paint(self, frames: int) -> torch.Tensor:
         """Returns (3, frames, SIZE, SIZE) in [-1, 1]."""
-        travelled = torch.arange(frames) * PIXELS_PER_FRAME
-        x = _bounce(self.start[0] + travelled * math.cos(self.angle))
-        y = _bounce(self.start[1] + travelled * math.sin(self.angle))
+        x, y = self.centres(frames).T
         pixels = torch.arange(SIZE) + 0.5
         distance = torch.hypot(pixels[None, None, :] - x[:, None, None], pixels[None, :, None] - y[:, None, None])
         cover = ((RADIUS - distance) / 1.5 + 0.5).clamp(0, 1)
@@ -70,6 +128,9 @@ class Clip:
 
         It may leave out a colour that does not change, so that the model learns to keep what a prompt does not mention.
         """
+        if self.keyframe is not None and rng.random() < 0.25:
+            # A keyframe counts for more than a prompt that disagrees with it.
+            return replace(self, after=Look.draw(rng), turn=None).describe(rng)
         ball = ["a", self.after.ball, "ball"]
         background = ["on", "a", self.after.background, "background"]
         if rng.random() < 0.5:

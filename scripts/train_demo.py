@@ -6,11 +6,13 @@ The run is seeded. The weights also depend on the kind of CPU.
 """
 
 import argparse
+import itertools
 import json
 import random
 import tempfile
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -87,8 +89,8 @@ def optimise(
             recent.clear()
 
 
-def train_vae(steps: int, rng: random.Random) -> AutoencoderKLLTXVideo:
-    vae = AutoencoderKLLTXVideo(
+def build_vae() -> AutoencoderKLLTXVideo:
+    return AutoencoderKLLTXVideo(
         latent_channels=LATENT_CHANNELS,
         patch_size=4,
         block_out_channels=(32, 48, 48),
@@ -104,31 +106,43 @@ def train_vae(steps: int, rng: random.Random) -> AutoencoderKLLTXVideo:
         upsample_factor=(1,) * 3,
     )
 
+
+def train_vae(vae: AutoencoderKLLTXVideo, draw: Callable[[], Clip], steps: int, rate: float) -> None:
     @torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16)
     def loss_of_batch() -> torch.Tensor:
-        clips = torch.stack([Clip.draw(rng).paint(9) for _ in range(6)])
+        clips = torch.stack([draw().paint(9) for _ in range(6)])
         latents = vae.encode(clips).latent_dist.mode().float()
         # The noise keeps the latent space smooth enough for a small transformer to hit.
         noisy = latents + 0.15 * latents.std() * torch.randn_like(latents)
         return torch.nn.functional.mse_loss(vae.decode(noisy).sample.float(), clips)
 
-    optimise("vae", vae, loss_of_batch, steps, rate=0.02)
+    optimise("vae", vae, loss_of_batch, steps, rate)
     with torch.no_grad():
         # The pipeline samples from the encoder, whose last channel is the untrained log-variance.
         vae.encoder.conv_out.conv.weight[-1] = 0
         vae.encoder.conv_out.conv.bias[-1] = -20
-    return vae.eval()
+    vae.eval()
 
 
 @torch.no_grad()
-def encode_clips(vae: AutoencoderKLLTXVideo, clips: list[Clip]) -> torch.Tensor:
-    """Returns (clip, token, channel)."""
+def encode_clips(vae: AutoencoderKLLTXVideo, clips: list[Clip], *, keyframes: bool = False) -> torch.Tensor:
+    """Returns (clip, token, channel). With `keyframes`, it encodes only each clip's keyframe, as a still."""
     chunks = []
     for start in range(0, len(clips), 16):
-        frames = torch.stack([clip.paint(SEGMENT_FRAMES) for clip in clips[start : start + 16]])
+        frames = torch.stack([_pixels(clip, keyframes) for clip in clips[start : start + 16]])
         with torch.autocast("cpu", torch.bfloat16, enabled=BFLOAT16):
             chunks.append(vae.encode(frames).latent_dist.mode().float())
     return torch.cat(chunks).flatten(2).transpose(1, 2)
+
+
+def _pixels(clip: Clip, only_keyframe: bool) -> torch.Tensor:
+    frames = clip.paint(SEGMENT_FRAMES)
+    return frames[:, [clip.keyframe or 0]] if only_keyframe else frames
+
+
+def fit_latent_scale(vae: AutoencoderKLLTXVideo, latents: torch.Tensor) -> None:
+    vae.latents_mean.copy_(latents.mean((0, 1)))
+    vae.latents_std.copy_(latents.std((0, 1)))
 
 
 def build_tokenizer() -> PreTrainedTokenizerFast:
@@ -169,17 +183,31 @@ def train_denoiser(
 ) -> None:
     """Trains the transformer by flow matching, and the text encoder with it."""
     tokenizer, text_encoder, transformer = pipeline.tokenizer, pipeline.text_encoder, pipeline.transformer
-    latents = (latents - pipeline.vae.latents_mean) / pipeline.vae.latents_std
-    batch = 16
+    vae, batch = pipeline.vae, 16
+    latents = (latents - vae.latents_mean) / vae.latents_std
+    # The clips of a batch must have the same number of tokens, so either all have a keyframe or none has.
+    kinds: dict[bool, list[int]] = {False: [], True: []}
+    for number, clip in enumerate(clips):
+        kinds[clip.keyframe is not None].append(number)
+    if kinds[True]:
+        stills = (encode_clips(vae, clips, keyframes=True) - vae.latents_mean) / vae.latents_std
+    turns = itertools.cycle([kind for kind, numbers in kinds.items() if numbers])
     grid = LTXConditionPipeline._prepare_video_ids(batch, *LATENT_SHAPE)
     coordinates = LTXConditionPipeline._scale_video_ids(grid, scale_factor=16, scale_factor_t=4).float()
     coordinates[:, 0] /= FPS
 
     def loss_of_batch() -> torch.Tensor:
-        picks = rng.sample(range(len(clips)), batch)
-        clean = latents[picks]
+        with_keyframes = next(turns)
+        picks = rng.sample(kinds[with_keyframes], batch)
+        clean, places = latents[picks], coordinates
         text = tokenizer([clips[pick].describe(rng) for pick in picks], padding=True, return_tensors="pt")
         given = grid[:, 0] < torch.tensor([(clips[pick].given + 3) // 4 for pick in picks])[:, None]
+        if with_keyframes:
+            # The pipeline puts a keyframe's tokens first, with the time of its frame.
+            still_places = coordinates[:, :, : stills.shape[1]].clone()
+            still_places[:, 0] = torch.tensor([clips[pick].keyframe for pick in picks])[:, None] / FPS
+            clean, places = torch.cat([stills[picks], clean], dim=1), torch.cat([still_places, coordinates], dim=2)
+            given = torch.cat([torch.ones(stills[picks].shape[:2], dtype=torch.bool), given], dim=1)
         # Where the ball is gets decided at high noise, so most samples go there.
         sigma = torch.rand(batch, 1).pow(0.6).clamp(min=0.03) * ~given
         noise = torch.randn_like(clean)
@@ -190,7 +218,7 @@ def train_denoiser(
             encoder_hidden_states=text_encoder(**text)[0],
             encoder_attention_mask=text["attention_mask"],
             timestep=sigma * 1000,
-            video_coords=coordinates,
+            video_coords=places,
         ).sample
         return (predicted.float() - (noise - clean))[~given].square().mean()
 
@@ -203,12 +231,13 @@ def reseed(seed: int) -> random.Random:
 
 
 def train_new(seed: int) -> LTXConditionPipeline:
-    vae = train_vae(2400, reseed(seed))
+    rng = reseed(seed)
+    vae = build_vae()
+    train_vae(vae, partial(Clip.draw, rng), steps=2400, rate=0.02)
     rng = reseed(seed + 1)
     clips = [Clip.draw(rng) for _ in range(16_000)]
     latents = encode_clips(vae, clips)
-    vae.latents_mean.copy_(latents.mean((0, 1)))
-    vae.latents_std.copy_(latents.std((0, 1)))
+    fit_latent_scale(vae, latents)
     pipeline = build_pipeline(vae)
     train_denoiser(pipeline, clips, latents, steps=10_000, rate=0.012, rng=rng)
     return pipeline
@@ -220,6 +249,24 @@ def refine(folder: Path, seed: int) -> LTXConditionPipeline:
     rng = reseed(seed + 2)
     clips = [Clip.draw(rng, given_weights=(3, 2, 5)) for _ in range(12_000)]
     train_denoiser(pipeline, clips, encode_clips(pipeline.vae, clips), steps=6000, rate=0.004, rng=rng)
+    return pipeline
+
+
+def widen_vae(folder: Path, seed: int) -> LTXConditionPipeline:
+    """Teaches the VAE the speeds at which the ball goes to a keyframe. The latents change, so `steer` must follow."""
+    pipeline = LTXConditionPipeline.from_pretrained(folder, dtype=torch.float32)
+    train_vae(pipeline.vae, partial(Clip.draw_steered, reseed(seed + 3), SEGMENT_FRAMES), steps=4000, rate=0.01)
+    return pipeline
+
+
+def steer(folder: Path, seed: int) -> LTXConditionPipeline:
+    """Teaches the model to go to a keyframe, and to go on from one."""
+    pipeline = LTXConditionPipeline.from_pretrained(folder, dtype=torch.float32)
+    rng = reseed(seed + 4)
+    clips = [Clip.draw_steered(rng, SEGMENT_FRAMES) for _ in range(30_000)]
+    latents = encode_clips(pipeline.vae, clips)
+    fit_latent_scale(pipeline.vae, latents)
+    train_denoiser(pipeline, clips, latents, steps=16_000, rate=0.008, rng=rng)
     return pipeline
 
 
@@ -239,8 +286,11 @@ def main() -> None:
     options = parser.parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as draft:
-        save(train_new(options.seed), Path(draft))
-        save(refine(Path(draft), options.seed), options.folder)
+        first, second, third = (Path(draft, name) for name in "123")
+        save(train_new(options.seed), first)
+        save(refine(first, options.seed), second)
+        save(widen_vae(second, options.seed), third)
+        save(steer(third, options.seed), options.folder)
 
 
 if __name__ == "__main__":

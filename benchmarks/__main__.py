@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-ALL = "speed kills length scale dispatch fleet recovery batches starvation memory large_tensor large_source color_drift"
+ALL = """speed kills length sound scale dispatch fleet recovery batches starvation memory large_tensor large_source
+color_drift"""
 
 missed = []
 for name in sys.argv[1:] or ALL.split():

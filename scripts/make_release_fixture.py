@@ -7,6 +7,7 @@ CHECKOUT is a checkout of the release, installed in its own `.venv`. The data go
 
 import hashlib
 import json
+import shutil
 import socket
 import sqlite3
 import subprocess
@@ -42,6 +43,8 @@ def main(checkout):
         for dialect, url in urls.items():
             broker.call("FLUSHALL")
             make_fixture(checkout, Path(scratch, dialect), url, broker.url, target / dialect)
+    # The release's checkpoints replay only on its own weights. Git stores files that have not changed only once.
+    shutil.copytree(checkout / "jobs/catalog/demo", target / "demo", dirs_exist_ok=True)
     print(f"Wrote {target}")
 
 

@@ -17,6 +17,7 @@ import torch
 from safetensors import safe_open
 
 from jobs.errors import ModelUnavailable
+from jobs.gpu.weights import reading
 
 Rename = Callable[[dict[str, Any]], dict[str, Any]]
 
@@ -71,7 +72,7 @@ class Patch:
 def read_lora(path: Path, shapes: Mapping[str, torch.Size], rename: Rename, device: torch.device) -> dict[str, Patch]:
     """Returns a patch for each weight that the file changes. `rename` turns the publisher's names into diffusers'."""
     parts: defaultdict[str, dict[str, torch.Tensor]] = defaultdict(dict)
-    with safe_open(path, framework="pt") as file:
+    with reading(path), safe_open(path, framework="pt") as file:
         settings = json.loads((file.metadata() or {}).get("lora_adapter_metadata", "{}"))
         for key in file.keys():  # noqa: SIM118 - the file is not a mapping.
             # DiffSynth keeps the adapter's name in its keys.
@@ -102,8 +103,8 @@ def _find_weights(names: Iterable[str], shapes: Mapping[str, torch.Size], rename
     known = {name.replace(".", "_"): name for name in shapes}
     as_written = {_with_dots(name).replace("modulation.weight", "modulation"): name for name in names}
     readings = (
-        {name: known[flat] for ours, name in reading.items() if (flat := ours.replace(".", "_")) in known}
-        for reading in (as_written, rename(dict(as_written)))
+        {name: known[flat] for ours, name in named.items() if (flat := ours.replace(".", "_")) in known}
+        for named in (as_written, rename(dict(as_written)))
     )
     return max(readings, key=len)
 

@@ -20,6 +20,7 @@ from safetensors import safe_open
 from jobs.errors import ModelUnavailable
 from jobs.gpu.lora_files import Rename
 from jobs.gpu.overlays import Change, set_expansion
+from jobs.gpu.weights import reading
 
 _PREFIX = re.compile(r"^(model\.)?diffusion_model\.")
 # A file may also hold the model's other components, markers for ComfyUI, and scales for computing in fp8.
@@ -44,10 +45,11 @@ def load_transformer(path: Path, config_folder: Path, dtype: torch.dtype, rename
     with accelerate.init_empty_weights():
         transformer = getattr(diffusers, config["_class_name"]).from_config(config)
     shapes = {name: tensor.shape for name, tensor in transformer.state_dict().items()}
-    stored = dict(_read_gguf(path) if path.suffix == ".gguf" else _read_safetensors(path))
+    with reading(path):
+        stored = dict(_read_gguf(path) if path.suffix == ".gguf" else _read_safetensors(path))
     ignored = transformer._keys_to_ignore_on_load_unexpected or ()
     stored = {name: each for name, each in stored.items() if not any(word in name for word in ignored)}
-    stored = max(stored, rename(dict(stored)), key=lambda reading: len(reading.keys() & shapes.keys()))
+    stored = max(stored, rename(dict(stored)), key=lambda named: len(named.keys() & shapes.keys()))
     _check_fit(path, stored, shapes)
 
     state, expansions = {}, {}

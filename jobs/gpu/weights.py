@@ -5,13 +5,13 @@ import logging
 import math
 import os
 import shutil
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import huggingface_hub
 import psutil
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 
 from jobs.catalog.entries import Lora, Model, WeightFiles
 from jobs.errors import ModelUnavailable, describe
@@ -118,6 +118,16 @@ def files_digest(paths: Iterable[Path]) -> str:
     return digest.hexdigest()
 
 
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Names the file in a parser's error, because a download that broke off is the usual cause."""
+    try:
+        yield
+    except (SafetensorError, ValueError, IndexError) as error:
+        message = f"{path} is cut off, or is no {path.suffix} file. Download it again. {describe(error)}"
+        raise ModelUnavailable(message) from error
+
+
 def host_memory() -> int:
     """RAM and swap, or the container's limit if that is lower."""
     total = psutil.virtual_memory().total + psutil.swap_memory().total
@@ -131,7 +141,7 @@ def _loaded_bytes(path: Path, itemsize: int, itemsize_in_blocks: int) -> int:
     if path.suffix == ".gguf":
         return path.stat().st_size
     total = 0
-    with safe_open(path, framework="numpy") as file:
+    with reading(path), safe_open(path, framework="numpy") as file:
         for name in file.keys():  # noqa: SIM118 - the file is not a mapping.
             tensor = file.get_slice(name)
             in_blocks = 1 if tensor.get_dtype().startswith("F8") else itemsize_in_blocks

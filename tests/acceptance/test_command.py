@@ -12,8 +12,8 @@ import pytest
 
 from tests.support.cluster import UNSERVED
 from tests.support.local import Machine
-from tests.support.media import ball, image_file
-from tests.support.pictures import decode
+from tests.support.media import ball, beep, beep_and_length, image_file, sound_file
+from tests.support.pictures import centres, decode
 from tests.support.programs import find_program
 from tests.support.waiting import wait_for
 
@@ -95,6 +95,9 @@ def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
         (["--image", __file__], "is no image or video"),
         (["--image", "a.png", "--image", "b.png"], "takes one file"),
         (["--at", "3"], "SECONDS=PROMPT"),
+        (["--keyframe", "a.png"], "SECONDS=FILE"),
+        (["--keyframe", "1=gone.png"], "no file gone.png"),
+        (["--sound"], "Model demo cannot take"),
         (["--metadata", "{"], "must be JSON"),
         (["-o", "/dev/null/a.mp4"], "Cannot write"),
         (["-o", "pipe"], "not a regular file"),
@@ -143,3 +146,22 @@ def test_render_from_an_image_then_extend_and_redo(cluster):
     assert (len(more), (more[:24] == frames).all(), longer["timeline"][-1]["at"]) == (40, True, 1.5)
     redone, other = run("redo", longer["id"], "--from=1.5")
     assert (redone["seed"] != first["seed"], (other[:24] == frames).all(), (other == more).all()) == (True, True, False)
+
+
+def test_render_with_keyframes_and_with_loras_and_sound(cluster):
+    places = {"my key.png": (15, 45), "last.png": (48, 30)}
+    for name, place in places.items():
+        (cluster.folder / name).write_bytes(image_file(ball(*place)))
+    files = cluster.get("/v1/files")["data"]
+    result = cluster.run(
+        "render", "a red ball", "--seconds=2", "--keyframe=1.1=my key.png", "--end-image=last.png", "--output=key.mp4"
+    )
+    assert "Its keyframes are at 1.125" in result.stderr
+    assert abs(centres(decode((cluster.folder / "key.mp4").read_bytes())[[18, 31]]) - list(places.values())).max() < 4
+    assert cluster.get("/v1/files")["data"] == files
+
+    (cluster.folder / "voice.wav").write_bytes(sound_file(beep(1, 0.5)))
+    flags = ("--model=tiny-ltx2", "--lora=a:0.5", "--lora=b", "--audio=voice.wav", "--json")
+    job = json.loads(cluster.run("render", "a fox", *flags).stdout)
+    assert job["loras"] == [{"name": "a", "scale": 0.5}, {"name": "b", "scale": 1}]
+    assert beep_and_length(Path(job["file"]).read_bytes()) == pytest.approx((0.5, 1), abs=0.025)

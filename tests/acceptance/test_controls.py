@@ -9,7 +9,7 @@ import pytest
 
 from jobs.stored import Kind
 from tests.support.media import ball, beep, beep_and_length, image_file, video_file, with_frame_erased
-from tests.support.pictures import decode, read_ball
+from tests.support.pictures import centres, decode, read_ball
 
 RED = "a red ball on a black background"
 BLUE = "a blue ball on a black background"
@@ -30,11 +30,6 @@ def post(cluster, route="", files=None, **fields):
 def frames_of(cluster, job_id):
     cluster.ended(job_id)
     return decode(cluster.content(job_id))
-
-
-def centres(frames):
-    """(x, y)"""
-    return np.array([read_ball(frame)[2][::-1] + 0.5 for frame in frames])
 
 
 def rendered_segments(cluster, job_id):

@@ -1,6 +1,5 @@
 """Every entry keeps the guarantees on a real worker, which serves them all in turn."""
 
-import base64
 import os
 import signal
 
@@ -9,7 +8,7 @@ import pytest
 from jobs.catalog.traits import Capability
 from tests.conformance.conftest import TINY
 from tests.support.cluster import Cluster
-from tests.support.media import ball, image_file, png, sound_of
+from tests.support.media import ball, data_url, image_file, png, sound_of
 from tests.support.pictures import decode
 from tests.support.waiting import wait_for
 from tests.support.warm import WarmProcess
@@ -22,10 +21,6 @@ def farm(tmp_path_factory, redis, tiny_catalog):
     folder = tmp_path_factory.mktemp("conformance")
     with Cluster(folder, None, redis, None, TINY.values(), launcher=WarmProcess, **settings) as cluster:
         yield cluster
-
-
-def data_url(image):
-    return f"data:image/png;base64,{base64.b64encode(image).decode()}"
 
 
 def request_for(model):

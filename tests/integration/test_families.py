@@ -22,7 +22,7 @@ from jobs.gpu import loader
 from jobs.gpu.families.family import Call, Family, Given
 from jobs.gpu.loader import Loader
 from jobs.storage.tensors import read_tensors, tensor_chunks
-from tests.support.engines import Recorder, noise, plan_for, render, same, start_of
+from tests.support.engines import Recorder, noise, plan_for, render, same, start_of, transformer_calls
 
 PIPELINES = (
     WanPipeline,
@@ -147,6 +147,23 @@ def test_vace_gets_the_last_frames_then_the_control_under_a_mask(catalog, calls,
     other = Given(given.carry, given.source, 255 - references)
     assert not same(render(engine, plan.segment(1), other)[1], outputs)
     assert engine.fingerprint(plan.segment(1), other) != engine.fingerprint(plan.segment(1), given)
+
+
+@pytest.mark.parametrize(("frames", "kept_latents"), [(13, [0, 3]), (10, [0, 3]), (9, [0, 2])])
+def test_vace_keeps_a_lone_start_image_and_a_keyframe_through_its_masks_downsampling(catalog, frames, kept_latents):
+    model = catalog["tiny-vace"].model_copy(update={"min_segment_frames": 13})
+    engine, plan = Loader("cpu").engine_for(model), plan_for(model, start="image", num_frames=frames, end_image="x")
+    with transformer_calls(engine) as seen:
+        render(engine, plan.segment(0), Given(start_of(plan).carry, keyframe=noise(plan, 1)))
+    mask = seen[0][1]["control_hidden_states"][0, 32:].mean((0, 2, 3))
+    assert mask.tolist() == [float(latent not in kept_latents) for latent in range(4)]
+
+
+def test_ltx_gets_a_keyframe_on_the_last_frame_that_is_kept(catalog, calls):
+    engine, plan = load(catalog["tiny-ltx"], calls), plan_for(catalog["tiny-ltx"], num_frames=21, end_image="x")
+    render(engine, plan.segment(0), Given(keyframe=noise(plan, 1)))
+    ((_, arguments),) = calls
+    assert (arguments["num_frames"], [each.frame_index for each in arguments["conditions"]]) == (25, [20])
 
 
 @pytest.mark.parametrize("model_id", ["tiny-ltx", "tiny-ltx-distilled"])
@@ -282,6 +299,7 @@ def test_a_family_with_its_own_components_and_two_outputs_stops_and_replays(cata
         block_classes=("Layer",),
     )
     monkeypatch.setitem(TRAITS, "sound", Traits(frozenset({Capability.TEXT_TO_VIDEO}), components))
+    monkeypatch.setitem(loader.FAMILIES, "sound", "SoundFamily")
     monkeypatch.setattr(loader, "import_family", lambda _: SoundFamily)
     (tmp_path / "model_index.json").touch()
     for name in ("reader", "denoiser", "codec"):

@@ -1,4 +1,4 @@
-"""How a model or a LoRA is loaded, and what happens when one does not fit."""
+"""How a model is loaded, and what happens when one does not fit."""
 
 import subprocess
 import sys
@@ -6,13 +6,9 @@ import sys
 import pytest
 import torch
 
-from jobs import faults
-from jobs.errors import JobFailed, ModelUnavailable
+from jobs.errors import ModelUnavailable
 from jobs.gpu import loader, weights
-from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
-from jobs.planning.request import LoraChoice
-from tests.support.engines import plan_for, render, same
 
 
 def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatch):
@@ -53,32 +49,6 @@ def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, mo
     monkeypatch.setattr(loader, "place", place)
     pipeline = Loader("cpu", "resident").engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0]
     assert (pipeline.vae.use_tiling, hasattr(pipeline.transformer, "_hf_hook")) == (True, False)
-
-
-def test_a_lora_is_not_loaded_again_for_the_next_job(catalog, monkeypatch):
-    loads = []
-    monkeypatch.setattr(
-        faults, "handler", lambda point, context: point == "lora.load" and loads.append(context["file"])
-    )
-    worker = Loader("cpu")
-    engine, segment, outputs = worker.engine_for(catalog["tiny-ltx"]), plan_for(catalog["tiny-ltx"]).segment(0), []
-    for name, scale in (("a", 1), ("a", 1), ("a", 0.5), ("b", 1)):
-        worker.use_loras([LoraChoice(name=name, scale=scale)])
-        outputs.append(render(engine, segment, Given())[1])
-    assert (same(outputs[0], outputs[1]), same(outputs[1], outputs[2])) == (True, False)
-    assert loads == ["ltx-a.safetensors", "ltx-b.safetensors"]
-
-
-@pytest.mark.parametrize("name", ["alien", "gone", "only-in-the-apis-catalog"])
-def test_a_lora_that_cannot_be_loaded_fails_its_job_and_leaves_the_model_sound(catalog, name):
-    worker, segment = Loader("cpu", "model_offload"), plan_for(catalog["tiny-ltx"]).segment(0)
-    engine = worker.engine_for(catalog["tiny-ltx"])
-    _, expected = render(engine, segment, Given())
-    worker.use_loras([LoraChoice(name="a", scale=1)])
-    with pytest.raises(JobFailed, match="LoRA cannot be loaded"):
-        worker.use_loras([LoraChoice(name=name, scale=1)])
-    worker.use_loras([])
-    assert same(render(engine, segment, Given())[1], expected)
 
 
 @pytest.mark.slow

@@ -16,6 +16,16 @@ DEMO = load_catalog()["demo"].source
 NEEDED = {path.relative_to(DEMO).as_posix(): path.read_bytes() for path in DEMO.rglob("*") if path.is_file()}
 UNNEEDED = dict.fromkeys(["all-in-one.safetensors", "transformer_ode/w.safetensors", "vae/w.bin"], b"x")
 COMMIT = "c0" * 20
+CATALOG = """
+[remote]
+base = "demo"
+source = "us/demo"
+licence = "Free on Sundays"
+
+[one-file]
+base = "remote"
+transformer = { source = "us/demo", file = "all-in-one.safetensors" }
+"""
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -59,7 +69,7 @@ def hub():
 
 
 def longtake(hub, folder, *arguments, offline=False):
-    (folder / "models.toml").write_text('[remote]\nbase = "demo"\nsource = "us/demo"')
+    (folder / "models.toml").write_text(CATALOG)
     environment = {name: value for name, value in clean_environment().items() if not name.startswith("HF_")} | {
         "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
         "HF_HOME": str(folder / "hf"),
@@ -90,3 +100,12 @@ def test_pull_checks_the_disk_first(hub, tmp_path):
     refused = longtake(hub, tmp_path, "pull", "remote")
     assert refused.returncode == 1
     assert "set HF_HOME to a larger disk" in refused.stderr
+    assert refused.stderr.startswith("The licence of remote: Free on Sundays")
+
+
+def test_pull_leaves_out_the_transformer_that_a_file_replaces(hub, tmp_path):
+    pulled = longtake(hub, tmp_path, "pull", "one-file")
+    assert pulled.returncode == 0, pulled.stderr
+    folder = Path(pulled.stdout.strip())
+    fetched = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+    assert fetched ^ set(NEEDED) == {"all-in-one.safetensors", "transformer/diffusion_pytorch_model.safetensors"}

@@ -1,5 +1,7 @@
 """Shortcuts for tests that drive a model in their own process."""
 
+from contextlib import ExitStack, contextmanager
+
 import torch
 
 from jobs.catalog.traits import Capability
@@ -71,6 +73,20 @@ def render(engine, segment, given):
     """Also returns the transformer's outputs: on random weights, a change may not show in 8-bit frames."""
     recorder = Recorder()
     return engine.render(segment, given, recorder), recorder.outputs
+
+
+@contextmanager
+def transformer_calls(engine):
+    """Yields a list that gets the expert's number and the inputs of each pass through a transformer."""
+    calls, experts = [], engine.family.transformers
+
+    def note(transformer, _positional, inputs, _output):
+        calls.append((experts.index(transformer), inputs))
+
+    with ExitStack() as hooks:
+        for transformer in experts:
+            hooks.enter_context(transformer.register_forward_hook(note, with_kwargs=True))
+        yield calls
 
 
 def same(first, second):

@@ -1,5 +1,6 @@
 """Makes images and videos as people's cameras and programs do."""
 
+import base64
 import io
 from fractions import Fraction
 
@@ -40,6 +41,10 @@ def image_file(image, format_="PNG", **options):
     buffer = io.BytesIO()
     image.save(buffer, format_, **options)
     return buffer.getvalue()
+
+
+def data_url(image):
+    return f"data:image/png;base64,{base64.b64encode(image).decode()}"
 
 
 def video_file(pictures, rate=16, *, times=None, format_="mp4", codec="libx264", sound=None, set_up=None, **muxer):

@@ -24,3 +24,8 @@ def read_ball(frame):
     distances = {name: np.linalg.norm(pixels[coloured].mean(axis=0) - rgb) for name, rgb in BALLS.items()}
     colour = min(distances, key=distances.get)
     return colour if distances[colour] < 70 else None, background, places.mean(axis=0)
+
+
+def centres(frames):
+    """Returns the ball's (x, y) in each frame."""
+    return np.array([read_ball(frame)[2][::-1] + 0.5 for frame in frames])

@@ -208,7 +208,6 @@ def build_catalog(folder):
             file = f'"{entry.get("source", "demo")}-{lora}.safetensors"'
             loras += f"[{model_id}.loras.{lora}]\nfile = {file}\n"
             loras += f"file_2 = {file}\n" * (entry.get("source") in ("a14b", "t2v"))
-    loras += '[tiny-ltx.loras.alien]\nfile = "wan-a.safetensors"\n[tiny-ltx.loras.gone]\nfile = "gone.safetensors"\n'
     weights = folder / "broken/transformer/diffusion_pytorch_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-100])
     (folder / "catalog.toml").write_text(CATALOG + loras)

@@ -38,11 +38,24 @@ def test_a_built_in_entry_can_be_pointed_at_a_folder(tmp_path):
         ("[ltx]\noverlap = 8", "overlap must be a multiple of 8, plus 1"),
         ('["a/b"]\nbase = "ltx"', "id"),
         ('[a]\nfamily = "ltx"', "source"),
+        ('[ltx.transformer]\nfile = "model.ckpt"', "transformer: file"),
+        ('[ltx.transformer]\nfile = "a.gguf"\nfile_2 = "b.gguf"', "has one transformer"),
+        ('["wan2.2-t2v-a14b"]\ncontinues_with = "ltx"', "continues_with must be one of: wan2.2-a14b, wan2.2-a14b-fast"),
     ],
 )
 def test_a_wrong_catalog_is_refused_with_its_cause(tmp_path, text, cause):
     with pytest.raises(ConfigurationError, match=cause):
         catalog_from(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("text", "inherits"),
+    [("fps = 25", True), ('source = "someone/else"', False), ('transformer = { file = "mine.gguf" }', False)],
+)
+def test_the_licence_and_the_description_belong_to_the_weights(tmp_path, text, inherits):
+    catalog = catalog_from(tmp_path, f'[mine]\nbase = "ltx"\n{text}')
+    expected = (catalog["ltx"].licence, catalog["ltx"].description) if inherits else (None, "")
+    assert (catalog["mine"].licence, catalog["mine"].description) == expected
 
 
 def test_a_wrong_setting_is_named_without_its_value(monkeypatch):

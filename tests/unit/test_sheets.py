@@ -8,7 +8,7 @@ from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidBatch, InvalidRequest
 from jobs.planning.batch import BatchRequest, expand
 from jobs.planning.inputs import Inputs
-from jobs.planning.request import parse_as
+from jobs.planning.request import parse_as, parse_request
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet
 
@@ -88,6 +88,22 @@ def test_an_extra_column_is_reported_and_kept_and_a_near_miss_is_an_error():
     found = problems("prompt,sead,Negative promt,seconds (s),seed,Seed\na ball,1,,2,3,\n")
     assert [problem.column for problem in found] == ["sead", "Negative promt", "seconds (s)", "Seed"]
     assert "Did you mean `seed`" in found[0].message
+
+
+def test_columns_for_keyframes_loras_and_sound_become_fields():
+    text = "Prompt;Keyframes;LoRAs;End image;Boundary ratio\na;1,5=a.png|3 = b.png;ink:0,5|film;c.png;0,9\n"
+    (job,) = read_sheet(text.encode(), "a.csv").jobs
+    request = parse_request(job)
+    assert [(keyframe.at, keyframe.image) for keyframe in request.keyframes] == [(1.5, "a.png"), (3, "b.png")]
+    assert [(lora.name, lora.scale) for lora in request.loras] == [("ink", 0.5), ("film", None)]
+    assert (request.end_image, request.boundary_ratio) == ("c.png", 0.9)
+    assert "SECONDS=FILE" in problems("prompt,keyframes\na ball,a.png\n")[0].message
+
+
+def test_notes_under_the_name_of_a_later_field_stay_notes():
+    text = "prompt,End image,Generate sound\na ball,the door closes,ask the composer\n"
+    notes = {"End image": "the door closes", "Generate sound": "ask the composer"}
+    assert json.loads(planned(text)[0].metadata) == notes
 
 
 def test_every_bad_row_is_listed_with_its_line_and_column():

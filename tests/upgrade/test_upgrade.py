@@ -17,7 +17,7 @@ import pytest
 from redis import Redis
 
 from tests.support.backups import back_up, restore
-from tests.support.pictures import decode
+from tests.support.pictures import decode, read_ball
 from tests.support.process import LONGTAKE
 from tests.support.waiting import wait_for
 from tests.support.warm import WarmProcess
@@ -55,8 +55,16 @@ def broker(redis_url):
 
 
 @pytest.fixture
-def today(stored, database_url, redis_url, broker, tmp_path):
+def catalog_text(stored):
+    """Checkpoints belong to the weights that made them, so most tests take the `demo` of the release."""
+    return f"[demo]\nsource = {json.dumps(str(stored.parent / 'demo'))}"
+
+
+@pytest.fixture
+def today(stored, database_url, redis_url, broker, catalog_text, tmp_path):
+    (tmp_path / "models.toml").write_text(catalog_text)
     settings = {
+        "models": tmp_path / "models.toml",
         "database_url": database_url,
         "redis_url": redis_url,
         # Collection runs when beat starts, and would at once take any object of the release that it did not recognise.
@@ -124,6 +132,23 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
     wait_for(lambda: not any(map(broker.keys, OLD_QUEUES)), "the release's queues to go", seconds=30)
     assert broker.mget(ANOTHER_APPS_QUEUES) == [b"theirs"] * 2
     assert sha256(today.video(finished["id"])) == finished["sha256"]
+
+
+@pytest.mark.parametrize(("dialect", "catalog_text"), [("sqlite", "")])
+def test_a_job_that_the_releases_demo_left_half_way_finishes_on_todays_demo(today, stored):
+    facts = read_json(stored / "facts.json")
+    job_id = facts["killed"]["id"]
+    today.migrate()
+    today.start_api()
+    before = today.get(f"/v1/videos/{job_id}")
+    kept = decode(today.http.get(f"/v1/videos/{job_id}/content?variant=partial").raise_for_status().content)
+    start_workers(today, facts["libraries"])
+    frames = decode(today.video(job_id))
+    assert 0 < len(kept) < len(frames) == before["num_frames"]
+    assert np.array_equal(frames[: len(kept)], kept)
+    last, following = map(read_ball, frames[len(kept) - 1 : len(kept) + 1])
+    assert last[:2] == following[:2]
+    assert np.linalg.norm(last[2] - following[2]) < 5
 
 
 def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_backup(today, stored, database_url):

@@ -15,8 +15,19 @@ LOOPBACK = "127.0.0.1"
 def cuda_devices() -> list[str]:
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [device for device in visible.replace(" ", "").split(",") if device not in ("", "-1")]
+    return _ask_nvidia("uuid")
+
+
+def smallest_card_gb() -> float | None:
+    """Every worker of the local stack serves the same models, so the smallest card decides what fits."""
+    return min(
+        (int(mebibytes) / 1024 for mebibytes in _ask_nvidia("memory.total") if mebibytes.isdigit()), default=None
+    )
+
+
+def _ask_nvidia(field: str) -> list[str]:
     try:
-        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+        query = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader,nounits"]
         return subprocess.run(query, capture_output=True, text=True, timeout=20, check=True).stdout.split()
     except (OSError, subprocess.SubprocessError):
         return []

@@ -16,6 +16,7 @@ from typing import IO, Self
 
 from jobs.cli.display import say
 from jobs.cli.local import machine
+from jobs.cli.local.advice import recommendation
 from jobs.cli.local.machine import LOOPBACK
 from jobs.cli.local.prepare import download_models, forget_workers, migrate_all
 from jobs.cli.local.processes import Processes
@@ -158,7 +159,7 @@ class Stack:
 
 def _advise(model_ids: Sequence[str], has_gpu: bool) -> None:
     if has_gpu and list(model_ids) == ["demo"]:
-        say("This machine has a GPU. For real video, add --model wan2.2-5b.", style="yellow")
+        say(recommendation(machine.smallest_card_gb()), style="yellow")
     elif not has_gpu and list(model_ids) != ["demo"]:
         say("No GPU was found. On a CPU, a full-size model takes hours for a few seconds of video.", style="yellow")
 

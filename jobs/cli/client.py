@@ -38,9 +38,10 @@ class ServerAway(LongtakeError):
 
 
 class Refused(LongtakeError):
-    def __init__(self, status: int, message: str) -> None:
+    def __init__(self, status: int, message: str, location: str = "") -> None:
         super().__init__(message)
         self.status = status
+        self.location = location
 
 
 class Client:
@@ -146,7 +147,9 @@ class Client:
                     refusal = self._json(reply).get("error", {})
                     if "problems" in refusal:
                         raise InvalidBatch(Problem(**problem) for problem in refusal["problems"])
-                    raise Refused(reply.status_code, refusal.get("message", reply.text))
+                    raise Refused(
+                        reply.status_code, refusal.get("message", reply.text), reply.headers.get("Location", "")
+                    )
                 yield reply
         except httpx.TransportError as error:
             raise ServerAway(f"No answer from {self.url}: {error}") from error

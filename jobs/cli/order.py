@@ -89,27 +89,32 @@ def _ticket(connection: Connection, order: Order, output: Path | None) -> Path:
 
 def _submit_or_pick_up(connection: Connection, order: Order, ticket: Path) -> Json:
     client = connection.client
+    job = _earlier_job(client, order, ticket)
+    if job and job["status"] not in ("failed", "cancelled"):
+        say(f"Picking up this command's job, at {job['segments_done']} of {job['segments_total']} segments.")
+        return job
+    ticket.write_text(key := str(uuid.uuid4()))
     try:
-        job = _earlier_job(client, order, ticket)
-        if job and job["status"] not in ("failed", "cancelled"):
-            say(f"Picking up this command's job, at {job['segments_done']} of {job['segments_total']} segments.")
-            return job
-        ticket.write_text(key := str(uuid.uuid4()))
         job = client.submit(order, key)
     except Refused as error:
-        # A refusal of the API key says nothing about the earlier job.
-        if error.status != 401:
-            ticket.unlink(missing_ok=True)
+        if error.status < 500:
+            ticket.unlink()
         raise
     ticket.write_text(f"{key} {job['id']}")
     return job
 
 
 def _earlier_job(client: Client, order: Order, ticket: Path) -> Json | None:
-    """Goes by the job's id if the ticket has it, because keyframes that are uploaded again make another request."""
     key, _, job_id = (ticket.read_text() if ticket.exists() else "").partition(" ")
+    if not key:
+        return None
     if not job_id:
-        return client.submit(order, key) if key else None
+        try:
+            return client.submit(order, key)
+        except Refused as error:
+            # Keyframes that are uploaded again make another request, and the refusal then says where the job is.
+            if not (job_id := error.location.rpartition("/")[2]):
+                raise
     try:
         return client.get(job_id)
     except Refused as error:

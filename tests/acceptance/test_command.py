@@ -14,6 +14,7 @@ from tests.support.cluster import UNSERVED
 from tests.support.local import Machine
 from tests.support.media import ball, beep, beep_and_length, image_file, sound_file
 from tests.support.pictures import centres, decode
+from tests.support.process import LONGTAKE, Process
 from tests.support.programs import find_program
 from tests.support.waiting import wait_for
 
@@ -159,6 +160,17 @@ def test_render_with_keyframes_and_with_loras_and_sound(cluster):
     assert "Its keyframes are at 1.125" in result.stderr
     assert abs(centres(decode((cluster.folder / "key.mp4").read_bytes())[[18, 31]]) - list(places.values())).max() < 4
     assert cluster.get("/v1/files")["data"] == files
+
+    # This is what a command leaves behind if it dies between its submit and the reply.
+    gate, arguments = cluster.faults.gate("block"), ("render", "a ball", "--keyframe=1=last.png", "--output=lost.mp4")
+    environment = cluster.environment | {"LONGTAKE_SERVER": cluster.url}
+    command = Process([LONGTAKE, *arguments], cluster.folder / "lost.log", env=environment, cwd=cluster.folder).start()
+    job_id = gate.reached()["job"]
+    command.kill()
+    gate.lift()
+    (ticket,) = (cluster.services.settings.data_dir / "renders").iterdir()
+    ticket.write_text(ticket.read_text().partition(" ")[0])
+    assert json.loads(cluster.run(*arguments, "--json").stdout)["id"] == job_id
 
     (cluster.folder / "voice.wav").write_bytes(sound_file(beep(1, 0.5)))
     flags = ("--model=tiny-ltx2", "--lora=a:0.5", "--lora=b", "--audio=voice.wav", "--json")

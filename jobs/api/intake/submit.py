@@ -87,5 +87,6 @@ def _once(context: Context, key: str | None, digest: str, store: Callable[[], Jo
         job = store()
         context.dispatch_soon()
     if job.request_digest != digest:
-        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {job.id}.")
+        message = f"This Idempotency-Key was used for another request, {job.id}."
+        raise ApiError(409, "idempotency_conflict", message, headers={"Location": f"/v1/videos/{job.id}"})
     return job

@@ -37,7 +37,7 @@ def _misspelt_field(heading: str) -> str | None:
 
 
 def _normal(heading: str) -> str:
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading.strip().strip("*:# "))
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", heading.strip().strip("*:# ").replace("LoRA", "Lora"))
     return re.sub(r"[\s_-]+", "_", words).lower()
 
 
@@ -102,15 +102,20 @@ class Columns:
         if field in self._sheet.columns:
             return f"`{field}` already has a column"
         return next(
-            (f"line {line} has no value for `{field}`" for line, value in cells if not _fits(field, value)), None
+            (
+                f"line {line} holds something that `{field}` does not take"
+                for line, value in cells
+                if not _fits(field, value)
+            ),
+            None,
         )
 
 
 def _fits(field: str, value: Any) -> bool:
     if VIDEO_FIELDS[field].shape == Shape.INPUT:
-        return (
-            bool(_INPUT.fullmatch(value)) if isinstance(value, str) else isinstance(value, dict) and "file_id" in value
-        )
+        # An id or a URL may be wrapped in an object.
+        given = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
+        return isinstance(given, str) and bool(_INPUT.fullmatch(given))
     try:
         parse_request({"prompt": "a", field: parse_cell(field, value) if isinstance(value, str) else value})
     except (ValueError, InvalidRequest):

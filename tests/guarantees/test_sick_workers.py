@@ -180,8 +180,11 @@ def test_a_worker_that_cannot_use_the_storage_takes_no_work(cluster, tmp_path):
 def test_a_worker_that_no_longer_reads_its_inbox_is_not_ready(cluster):
     with cluster.inbox_cancelled(cluster.worker):
         assert "add_consumer" in error_of(cluster, cluster.worker)
+        # Without a job for this worker, the spare one would be enough, if an earlier test has started it.
+        job_id = cluster.submit(**SHORT)
         assert cluster.http.get("/readyz").status_code == 503
     wait_for(lambda: cluster.try_get("/readyz"), "readiness")
+    cluster.ended(job_id)
 
 
 @on_both_clusters

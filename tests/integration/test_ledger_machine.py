@@ -135,6 +135,13 @@ class LedgerMachine(RuleBasedStateMachine):
         if how == "rewind" and not fatal[how]:
             expected.segments, expected.rewinds = 0, expected.rewinds + 1
 
+    def teardown(self):
+        """Few random runs come to a failure, so a job that is left over ends in one."""
+        if self.expected.status in ("queued", "in_progress"):
+            self.dispatch_and_claim(age=0, lease=60)
+            self.end_attempt(age=0, how="fail")
+            self.the_ledger_matches()
+
     def fenced(self, age, transition):
         token, before = self.tokens[-1 - age], self.snapshot()
         landed = bool(transition(token))

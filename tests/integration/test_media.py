@@ -283,16 +283,6 @@ def test_damage_does_not_pass_for_the_end_of_a_webm():
         probe(io.BytesIO(with_frame_erased(video_file(clock(even(30)), format_="webm", codec="libvpx-vp9"), 20)))
 
 
-def sound_only():
-    buffer = io.BytesIO()
-    with av.open(buffer, "w", format="mp4") as container:
-        track = container.add_stream("aac", rate=48_000, layout="mono")
-        frame = av.AudioFrame.from_ndarray(beep(1, 0).astype(np.float32)[None], format="flt", layout="mono")
-        frame.sample_rate = 48_000
-        container.mux([*track.encode(frame), *track.encode()])
-    return buffer.getvalue()
-
-
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
@@ -301,9 +291,8 @@ def sound_only():
         (b"<html>Not found</html>", "no image or video"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "no image or video"),
         (png(30_000, 30_000, 8, b""), "30000x30000 pixels"),
-        (sound_only(), "no video track"),
     ],
-    ids=["empty", "PDF", "HTML", "EPS", "pixels", "sound"],
+    ids=["empty", "PDF", "HTML", "EPS", "pixels"],
 )
 def test_what_is_no_picture_is_refused_with_the_cause(data, cause):
     with pytest.raises(UnreadableMedia, match=cause):

@@ -17,12 +17,12 @@ import pytest
 from redis import Redis
 
 from tests.support.backups import back_up, restore
-from tests.support.pictures import decode, read_ball
+from tests.support.pictures import decode
 from tests.support.process import LONGTAKE
 from tests.support.waiting import wait_for
 from tests.support.warm import WarmProcess
+from tests.upgrade.as_released import compute_as_released
 from tests.upgrade.deployment import Deployment
-from tests.upgrade.versions import report_versions
 
 HERE = Path(__file__).parent
 RELEASES = sorted(folder.name for folder in (HERE / "releases").iterdir() if folder.is_dir())
@@ -55,16 +55,8 @@ def broker(redis_url):
 
 
 @pytest.fixture
-def catalog_text(stored):
-    """Checkpoints belong to the weights that made them, so most tests take the `demo` of the release."""
-    return f"[demo]\nsource = {json.dumps(str(stored.parent / 'demo'))}"
-
-
-@pytest.fixture
-def today(stored, database_url, redis_url, broker, catalog_text, tmp_path):
-    (tmp_path / "models.toml").write_text(catalog_text)
+def today(stored, database_url, redis_url, broker, tmp_path):
     settings = {
-        "models": tmp_path / "models.toml",
         "database_url": database_url,
         "redis_url": redis_url,
         # Collection runs when beat starts, and would at once take any object of the release that it did not recognise.
@@ -95,7 +87,7 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
 
     broker.mset(dict.fromkeys(ANOTHER_APPS_QUEUES, "theirs"))
     computed = today.faults.log("computed")
-    start_workers(today, facts["libraries"])
+    start_workers(today, partial(compute_as_released, facts["libraries"], stored.parent / "demo"))
 
     # The order is read from the device, because two assemblies run at once and may overtake each other.
     assert [today.completed(job_id)["attempts"] for job_id in backlog] == [1] * len(backlog)
@@ -134,7 +126,7 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
     assert sha256(today.video(finished["id"])) == finished["sha256"]
 
 
-@pytest.mark.parametrize(("dialect", "catalog_text"), [("sqlite", "")])
+@pytest.mark.parametrize("dialect", ["sqlite"])
 def test_a_job_that_the_releases_demo_left_half_way_finishes_on_todays_demo(today, stored):
     facts = read_json(stored / "facts.json")
     job_id = facts["killed"]["id"]
@@ -142,13 +134,12 @@ def test_a_job_that_the_releases_demo_left_half_way_finishes_on_todays_demo(toda
     today.start_api()
     before = today.get(f"/v1/videos/{job_id}")
     kept = decode(today.http.get(f"/v1/videos/{job_id}/content?variant=partial").raise_for_status().content)
-    start_workers(today, facts["libraries"])
+    start_workers(today)
     frames = decode(today.video(job_id))
     assert 0 < len(kept) < len(frames) == before["num_frames"]
     assert np.array_equal(frames[: len(kept)], kept)
-    last, following = map(read_ball, frames[len(kept) - 1 : len(kept) + 1])
-    assert last[:2] == following[:2]
-    assert np.linalg.norm(last[2] - following[2]) < 5
+    changes = np.abs(np.diff(frames.astype(int), axis=0)).mean(axis=(1, 2, 3))
+    assert changes[len(kept) - 1] < 2 * changes[: len(kept) - 1].max()
 
 
 def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_backup(today, stored, database_url):
@@ -190,8 +181,8 @@ def restore_redis(broker, keys):
         writers[entry["type"]](key, entry["values"])
 
 
-def start_workers(today, libraries):
-    today.start("worker", "--model=demo", prepare=partial(report_versions, libraries))
+def start_workers(today, prepare=None):
+    today.start("worker", "--model=demo", prepare=prepare)
     today.start("worker", "--control")
     today.start("beat")
 

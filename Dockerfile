@@ -1,6 +1,8 @@
 # Every role runs from this image. With TORCH=cuda it can use a GPU, and is several gigabytes larger.
 FROM python:3.11.14-slim-bookworm
 ARG TORCH=cpu
+# With TORCH=cuda, this index has another build of torch than PyPI's, for an older driver or card.
+ARG TORCH_INDEX=
 
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_ROOT_USER_ACTION=ignore
 WORKDIR /src
@@ -9,7 +11,7 @@ WORKDIR /src
 COPY constraints.txt ./
 RUN if [ "$TORCH" = cuda ]; then \
         apt-get update && apt-get install -y --no-install-recommends g++ && rm -rf /var/lib/apt/lists/* \
-        && pip install --constraint constraints.txt torch; \
+        && pip install "$(grep '^torch==' constraints.txt)" ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}; \
     else \
         pip install --constraint constraints.txt --no-deps --index-url https://download.pytorch.org/whl/cpu torch; \
     fi

@@ -151,7 +151,7 @@ services:
     <<: *role
     profiles: [gpu]
     image: longtake:cuda
-    build: {context: ., args: {TORCH: cuda}}
+    build: {context: ., args: {TORCH: cuda, TORCH_INDEX: "${TORCH_INDEX:-}"}}
     command: [longtake, worker, "--model=${GPU_MODEL:-wan2.2-5b}"]
     volumes: [models:/cache]
     deploy:

@@ -38,7 +38,7 @@ def render(pipeline: Any, plan: Plan, output: Path) -> None:
             guidance_scale=sampling.guidance_scale,
             generator=torch.Generator().manual_seed(segment.seed),
             output_type="pt",
-            **sampling.options,
+            **{name: value for name, value in sampling.options.items() if name not in ("image_blur", "image_crf")},
         ).frames
         frames = video.mul_(255).round_().to(torch.uint8)
         conditions = [LTXVideoCondition(video=list(frames[-plan.overlap :] / 255), frame_index=0)]

@@ -27,7 +27,7 @@ from jobs.attempt.segment import render_segment
 from jobs.attempt.writer import Writer
 from jobs.catalog.entries import Model
 from jobs.errors import Stopped
-from jobs.gpu.devices import free_memory, usable_memory
+from jobs.gpu.devices import describe_machine, free_memory
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.gpu.library_logs import adopt_library_logs
@@ -101,7 +101,7 @@ def in_a_worker(model: Model, checkpoint_seconds: float) -> Stopwatch:
     """A real attempt, on SQLite and a folder."""
     pipeline, watch, calls = build_pipeline(SIZES, DEVICE), Stopwatch(), itertools.count(1)
     speed_up(pipeline.transformer, model)
-    engine = Engine(family_of(pipeline, model), DEVICE, "random", usable_memory(DEVICE))
+    engine = Engine(family_of(pipeline, model), DEVICE, "random", describe_machine(None).memory)
     plan = make_plan(VideoRequest(prompt=PROMPT, num_frames=model.segment_frames), model, max_seconds=60, drawn_seed=0)
     # With guidance, a step is two calls.
     faults.handler = lambda point, _: point == "computed" and next(calls) % 2 == 0 and watch.step_ended()

@@ -4,7 +4,7 @@ name: longtake-gpu-${GPU_ID:-0}
 services:
   gpu-worker:
     image: longtake:cuda
-    build: {context: .., args: {TORCH: cuda}}
+    build: {context: .., args: {TORCH: cuda, TORCH_INDEX: "${TORCH_INDEX:-}"}}
     command: [longtake, worker, "--model=${GPU_MODEL:-wan2.2-5b}"]
     init: true
     restart: unless-stopped

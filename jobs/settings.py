@@ -18,7 +18,7 @@ from jobs.errors import ConfigurationError
 from jobs.redaction import keep_secret
 from jobs.textfiles import read_text_file
 
-Placement = Literal["resident", "model_offload", "group_offload"]
+Placement = Literal["resident", "text_offload", "model_offload", "group_offload"]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 

@@ -104,6 +104,13 @@ class Flags:
         except FileNotFoundError:
             return Usage()
 
+    def publish_placement(self, placement: str) -> None:
+        self._write("placement", placement)
+
+    def placement(self) -> str | None:
+        path = self.folder / "placement"
+        return path.read_text() if path.exists() else None
+
     def scratch_file(self, token: str) -> Path:
         return self.folder / f"{token}.scratch"
 

@@ -81,22 +81,25 @@ class _Decode:
 
 
 def _renderer_of(attempt: Attempt, segment: int) -> Model:
-    model = attempt.services.catalog[attempt.job.plan.model]
-    return model.successor if model.successor and attempt.job.plan.has_carry(segment) else model
+    plan = attempt.job.plan
+    return attempt.services.catalog[plan.model].renderer(has_carry=plan.has_carry(segment))
 
 
 def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
     job, loader = attempt.job, _loader_for(attempt)
-    model = _renderer_of(attempt, segment)
+    model, load = _renderer_of(attempt, segment), None
     if not loader.holds(model, job.low_memory):
         # A process that dies while it loads suspends the model, so no other job's writes may run beside the load.
         host.finisher.wait_until_idle(attempt)
         attempt.announce("loading")
+    began = time.monotonic()
     engine = loader.engine_for(model, job.low_memory)
     if attempt.activity.doing == "loading":
+        load = {"model": model.id, "placement": loader.placement, "seconds": round(time.monotonic() - began, 1)}
         attempt.announce("working")
+        attempt.flags.publish_placement(str(loader.placement))
     attempt.check()
-    attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token))
+    attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load))
     # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
     loader.use_loras(job.plan.sampling.all_loras, offered_by=attempt.services.catalog[job.plan.model])
     return engine

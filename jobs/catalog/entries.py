@@ -87,9 +87,16 @@ class Model(BaseModel):
 
     dtype: Dtype
     vae_dtype: Dtype
+    # On a card without bfloat16, this takes its place.
+    fallback_dtype: Literal["float32", "float16"] | None = None
     download_gb: float | None = None
     memory_gb: float = 0
+    # `python -m scripts.measure_memory` prints the next four. The first holds the size of each component in memory.
+    weights_gb: dict[str, float] = {}
     working_memory_gb: float = 1
+    # The VAE needs the sum of these two for each pixel of a frame. The defaults are enough for every family.
+    vae_bytes_per_pixel: float = Field(23_000, ge=0)
+    vae_bytes_per_pixel_and_frame: float = Field(200, ge=0)
 
     compile: bool = False
     attention: str | None = None
@@ -108,6 +115,10 @@ class Model(BaseModel):
         model = self.model_copy()
         model._successor = successor
         return model
+
+    def renderer(self, *, has_carry: bool) -> "Model":
+        """The entry whose weights render a segment of this entry's job."""
+        return self.successor if self.successor and has_carry else self
 
     @property
     def with_successor(self) -> list["Model"]:
@@ -145,11 +156,17 @@ class Model(BaseModel):
             raise ValueError(f"the {self.family} family takes no step_cache")
         if self.sampler != "unipc" and not shifts:
             raise ValueError(f"the {self.family} family takes no sampler")
+        if self.weights_gb and self.weights_gb.keys() != (modules := self._modules_with_a_size()):
+            raise ValueError(f"weights_gb must give a size for each of: {', '.join(sorted(modules))}")
         if traits.only_distilled and not self.distilled:
             raise ValueError(f"the {self.family} family needs distilled = true")
         if (continued := traits.continued_by is not None) != (self.continues_with is not None):
             raise ValueError(f"the {self.family} family {'needs' if continued else 'takes no'} continues_with")
         return self
+
+    def _modules_with_a_size(self) -> set[str]:
+        components = self.traits.components
+        return {name for name in components.modules if name not in components.optional or name in self.weights_gb}
 
     @model_validator(mode="after")
     def _check_experts(self) -> Self:

@@ -16,16 +16,23 @@ _LORA_TABLES = ("loras", "own_loras")
 # An entry adds to the tables that it inherits under these keys. Any other key replaces what is inherited.
 _MERGED = {"options", *_LORA_TABLES}
 # These are true only of particular weights, so an entry with other weights than its base does not inherit them.
-_ABOUT_THE_WEIGHTS = {"licence", "description", "download_gb"}
+_ABOUT_THE_WEIGHTS = {"licence", "description", "download_gb", "weights_gb"}
+# These entries came after the first release, so an operator's file may define one of its own under the same id.
+_LATER_IDS = {"ltx-2.5", "wan2.2-a14b-fast", "wan2.2-a14b-long", "wan2.2-t2v-a14b", "wan2.2-t2v-a14b-fast"}
 
 
 def load_catalog(extra: Path | None = None) -> Catalog:
-    catalog: Catalog = {}
-    for path in (BUILT_IN, extra) if extra else (BUILT_IN,):
-        for model_id, entry in _read_entries(path).items():
-            catalog[model_id] = _build_model(path, model_id, entry, catalog)
+    built_in = _with_entries(BUILT_IN, {})
+    catalog = _with_entries(extra, built_in) if extra else built_in
     # This comes last, so that it finds an entry as the operator's file has changed it.
-    return {model_id: _with_successor(model, catalog, extra or BUILT_IN) for model_id, model in catalog.items()}
+    return {name: _with_successor(model, catalog, built_in, extra or BUILT_IN) for name, model in catalog.items()}
+
+
+def _with_entries(path: Path, earlier: Catalog) -> Catalog:
+    catalog = dict(earlier)
+    for model_id, entry in _read_entries(path).items():
+        catalog[model_id] = _build_model(path, model_id, entry, catalog)
+    return catalog
 
 
 def _read_entries(path: Path) -> dict[str, Any]:
@@ -38,16 +45,24 @@ def _read_entries(path: Path) -> dict[str, Any]:
 def _build_model(path: Path, model_id: str, entry: Any, known: Catalog) -> Model:
     where = f"The catalog {path}, entry {model_id!r}"
     if not isinstance(entry, dict) or any(
-        isinstance(entry[key], dict) for key in entry.keys() - _MERGED - {"transformer"}
+        isinstance(entry[key], dict) for key in entry.keys() - _MERGED - {"transformer", "weights_gb"}
     ):
         raise ConfigurationError(f'{where}: write each model as a table, and quote an id with a dot: ["wan2.2-5b"].')
     base = str(entry.pop("base", model_id))
     if base != model_id and base not in known:
         raise ConfigurationError(f"{where}: base must be one of: {', '.join(known)}.")
-    inherited = known[base].model_dump() if base in known else {}
+    stands_alone = base == model_id and model_id in _LATER_IDS and "family" in entry
+    inherited = known[base].model_dump() if base in known and not stands_alone else {}
+    if "transformer" in entry and inherited.get("continues_with") and "continues_with" not in entry:
+        raise ConfigurationError(
+            f"{where}: with a transformer of its own, it must also give continues_with. Name an entry that has the "
+            f"image-to-video transformer from files too, or {inherited['continues_with']!r} to load that at full size."
+        )
     _resolve_sources(entry, path.parent)
     if base != model_id and (entry.get("source", inherited["source"]) != inherited["source"] or "transformer" in entry):
         inherited = {key: value for key, value in inherited.items() if key not in _ABOUT_THE_WEIGHTS}
+    elif entry.keys() & {"transformer", "family", "dtype", "vae_dtype"}:
+        inherited.pop("weights_gb", None)
     for key in _MERGED:
         if isinstance(entry.get(key), dict):
             entry[key] = inherited.get(key, {}) | entry[key]
@@ -66,12 +81,15 @@ def _resolve_sources(entry: dict[str, Any], catalog_folder: Path) -> None:
             files["source"] = _folder_or_hub_id(files["source"], catalog_folder)
 
 
-def _with_successor(model: Model, catalog: Catalog, path: Path) -> Model:
+def _with_successor(model: Model, catalog: Catalog, built_in: Catalog, path: Path) -> Model:
     if model.continues_with is None:
         return model
     where, family = f"The catalog {path}, entry {model.id!r}", model.traits.continued_by
     fitting = [each.id for each in catalog.values() if each.family == family]
     if model.continues_with not in fitting:
+        # The operator has given the id of a built-in entry's successor to a model of another family.
+        if (original := built_in.get(model.continues_with)) and original.family == family:
+            return model.continued_with(original)
         raise ConfigurationError(f"{where}: continues_with must be one of: {', '.join(fitting)}.")
     return model.continued_with(catalog[model.continues_with])
 

@@ -54,8 +54,12 @@ class Components:
         return tuple(dict.fromkeys(path.partition(".")[0] for path in (*self.encoders, *self.decoders)))
 
     @property
+    def modules(self) -> tuple[str, ...]:
+        return (*self.text_encoders, *self.transformers, *self.codecs)
+
+    @property
     def names(self) -> tuple[str, ...]:
-        return (*self.helpers, *self.text_encoders, *self.transformers, *self.codecs)
+        return (*self.helpers, *self.modules)
 
     @property
     def required(self) -> tuple[str, ...]:

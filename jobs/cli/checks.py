@@ -6,14 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Literal
 
-from jobs.catalog.entries import Model, find_model
+from jobs.catalog.entries import Catalog, Model, find_model
 from jobs.catalog.reading import load_catalog
 from jobs.cli.local import machine
 from jobs.cli.local.stack import NO_REDIS
-from jobs.errors import LongtakeError, describe
+from jobs.errors import LongtakeError, ModelUnavailable, describe
 from jobs.gpu import weights
+from jobs.gpu.machine import inspect_machine
+from jobs.gpu.preflight import as_run_on, device_problem, dtype_problem, problems
 from jobs.gpu.weights import GB
 from jobs.ledger.schema import check_schema
 from jobs.runtime.marker import check_in_step
@@ -53,7 +56,7 @@ class Checkup:
         yield _finding("disk", self._disk)
         yield _finding("device", self._device, "Check LONGTAKE_DEVICE, and that torch's build fits the driver.")
         for model in models:
-            yield _finding(f"model {model.id}", partial(_model, model))
+            yield _finding(f"model {model.id}", partial(self._model, model, catalog))
 
     @cached_property
     def _services(self) -> Services:
@@ -113,38 +116,48 @@ class Checkup:
         )
 
     def _device(self) -> Result:
-        import torch
+        machine = inspect_machine(self._settings.device)
+        if problem := device_problem(machine):
+            return "failed", problem
+        if machine.card:
+            driver = f", driver {machine.driver}" if machine.driver else ""
+            return "ok", f"{machine.card} with {machine.memory / GB:.0f} GB{driver}, torch {machine.torch}."
+        found = f"{machine.device}, with {machine.ram / GB:.0f} GB of RAM, torch {machine.torch}."
+        return ("ok", found) if machine.chosen else ("warning", f"{found} There is no GPU, so only `demo` is of use.")
 
-        from jobs.gpu.devices import pick_device, usable_memory
+    def _model(self, entry: Model, catalog: Catalog) -> Result:
+        machine, found = inspect_machine(self._settings.device), []
+        for model in entry.with_successor:
+            found += problems(machine, model, catalog, weights.sizes_if_downloaded(as_run_on(machine, model)))
+        advice = " ".join(dict.fromkeys(found))
+        try:
+            folders = list(map(_check_files, entry.with_successor))
+        except ModelUnavailable as error:
+            return "failed", " ".join(filter(None, (advice, _lack_of_disk(entry), str(error))))
+        if advice:
+            # Jobs that are smaller than the entry's size may fit the memory all the same.
+            return "failed" if device_problem(machine) or dtype_problem(machine, entry) else "warning", advice
+        return "ok", f"In {folders[0]}."
 
-        device = pick_device(self._settings.device)
-        torch.ones(8, 8, device=device).matmul(torch.ones(8, 8, device=device)).sum().item()
-        name = torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
-        found = f"{name}, {usable_memory(device) / GB:.0f} GB usable, torch {torch.__version__}."
-        if device.type != "cpu" or self._settings.device:
-            return "ok", found
-        if shutil.which("nvidia-smi"):
-            return "failed", f"{found} NVIDIA's driver is here, but torch cannot use it. Install a build that fits it."
-        return "warning", f"{found} There is no GPU, so only `demo` is of use here."
 
-
-def _model(model: Model) -> Result:
+def _check_files(model: Model) -> Path:
     folder = weights.locate(model)
-    weights.locate_transformers(model)
-    try:
-        size = sum(weights.component_bytes(model, folder).values())
-    except Exception as error:
-        return "failed", f"A weights file in {folder} is damaged. Delete it, and fetch it again. {describe(error)}"
+    weights.component_bytes(model, folder)
     for lora in (*model.own_loras.values(), *model.loras.values()):
         weights.locate_files(lora, model)
-    if model.successor and (found := _model(model.successor))[0] != "ok":
-        return found
-    if size > (memory := weights.host_memory()):
-        return (
-            "warning",
-            f"Its weights take {size / GB:.0f} GB, and there are {memory / GB:.0f} GB of RAM to offload to.",
+    return folder
+
+
+def _lack_of_disk(entry: Model) -> str | None:
+    """This goes by the catalog's figure, so that it needs no network."""
+    missing = [model for model in entry.with_successor if not weights.sizes_if_downloaded(model)]
+    try:
+        weights.check_disk(
+            entry, int(sum(model.download_gb or 0 for model in missing if isinstance(model.source, str)) * GB)
         )
-    return "ok", f"In {folder}."
+    except ModelUnavailable as error:
+        return str(error)
+    return None
 
 
 def _finding(name: str, check: Callable[[], Result], advice: str = "") -> Finding:

@@ -12,10 +12,12 @@ from typer import Argument, BadParameter, Option
 from jobs.catalog.entries import find_model
 from jobs.catalog.reading import load_catalog
 from jobs.cli.display import say
+from jobs.cli.local.downloads import download_models
 from jobs.cli.local.machine import LOOPBACK
-from jobs.cli.local.prepare import download_models, migrate_all
+from jobs.cli.local.prepare import migrate_all
 from jobs.cli.local.stack import Stack, read_stack_info
 from jobs.errors import ConfigurationError
+from jobs.gpu.machine import has_nvidia_card
 from jobs.logs import set_up_logging
 from jobs.settings import Settings, load_settings
 
@@ -50,9 +52,13 @@ def up(
         say("Stopping.")
 
 
-def pull(model: Annotated[str, Argument(help="A model of the catalog, such as wan2.2-5b.")]) -> None:
-    """Download a model ahead of time, and print its folder."""
-    print(*download_models(load_settings(), [model]))
+def pull(
+    model: Annotated[str, Argument(help="A model of the catalog, such as ltx.")],
+    anyway: Annotated[bool, Option("--anyway", help="Download it even if this machine cannot run it.")] = False,
+) -> None:
+    """Check that this machine can run a model, download it ahead of time, and print its folder."""
+    # A machine without a card may well be filling a cache for others, so it only gets warnings.
+    print(*download_models(load_settings(), [model], checked=has_nvidia_card() and not anyway))
 
 
 def migrate() -> None:

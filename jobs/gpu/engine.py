@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import diffusers
@@ -14,9 +15,11 @@ from torch._dynamo.exc import FailOnRecompileLimitHit, TorchDynamoException
 from jobs.errors import EngineFault, JobFailed, LongtakeError, OutOfMemory, describe
 from jobs.gpu.color import pass_anchor_on, pull_to_anchor
 from jobs.gpu.families.family import Call, Carry, Family, Given, Result
+from jobs.gpu.fit import choose_tiles
 from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.hooks import Hooks, Observer
 from jobs.gpu.prompts import Prompts
+from jobs.gpu.single_precision import SinglePrecision
 from jobs.planning.plan import Segment
 
 _OUT_OF_MEMORY = re.compile(
@@ -41,15 +44,15 @@ class Rendered:
 
 
 class Engine:
-    def __init__(self, family: Family, device: torch.device, identity: str, room_to_decode: int) -> None:
-        """`identity` names the weights and how they are run. The VAE tiles when it needs more than `room_to_decode`."""
+    def __init__(self, family: Family, device: torch.device, identity: str, room_for_vae: int) -> None:
+        """`identity` names the weights and how they are run. The VAE tiles when it needs more than `room_for_vae`."""
         self.family = family
         self.lora_digest = ""
         self._device = device
         self._identity = identity
-        self._room_to_decode = room_to_decode
         self._prompts = Prompts(family)
         self._hooks = Hooks(family, device)
+        family.set_tiling(partial(choose_tiles, family.model, room=room_for_vae))
         for pipeline in family.pipelines:
             pipeline.set_progress_bar_config(disable=True)
             pipeline.video_processor.postprocess_video = to_eight_bit
@@ -100,10 +103,12 @@ class Engine:
             # We count the steps ourselves, because Helios' pyramid starts again from 0 at each of its stages.
             nonlocal steps_done, latents
             steps_done, latents = steps_done + 1, tensors["latents"]
-            observer.after_step(steps_done, call.steps or sampling.num_inference_steps)
+            steps = call.steps or sampling.num_inference_steps
+            observer.after_step(steps_done, steps)
+            if steps_done == steps:
+                self.family.make_room_for_decode()
             return {}
 
-        self.family.set_tiling(self.family.decode_bytes(segment) > self._room_to_decode)
         with self._hooks.observed_by(observer):
             embeddings = self._prompts.embeddings(segment)
             # The LTX VAE draws from the global generator.
@@ -123,7 +128,7 @@ class Engine:
                 **embeddings,
                 **call.arguments,
             }
-            with self._hooks.around_transformers():
+            with self._hooks.around_transformers(), SinglePrecision() if self._device.type == "mps" else nullcontext():
                 output = call.pipeline(**{name: value for name, value in arguments.items() if value is not None})
         return call, Result(output.frames, latents, generator, output)
 

@@ -1,8 +1,7 @@
 """Loads a model, tests it, and keeps it for the next job."""
 
 import logging
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import torch
@@ -12,20 +11,20 @@ from jobs.catalog.traits import Capability
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
 from jobs.gpu import weights
-from jobs.gpu.devices import free_memory, pick_device, usable_memory
+from jobs.gpu.devices import describe_machine, free_memory, pick_device
 from jobs.gpu.engine import Engine, sorted_errors
 from jobs.gpu.families import FAMILIES, import_family
 from jobs.gpu.families.family import Given
+from jobs.gpu.fit import LADDER, placements_that_fit, room_for_vae
 from jobs.gpu.hooks import Observer
 from jobs.gpu.lora import LoraSlot
-from jobs.gpu.placement import LADDER, ladder_for, place, room_to_decode
+from jobs.gpu.placement import place
+from jobs.gpu.preflight import as_run_on, device_problem, dtype_problem, problems, ram_needed
 from jobs.gpu.speedups import speed_up
 from jobs.gpu.weights import GB
-from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role
-from jobs.planning.planner import make_plan
-from jobs.planning.request import LoraChoice, VideoRequest
+from jobs.planning.planner import trial_plan
+from jobs.planning.request import LoraChoice
 from jobs.settings import Placement
-from jobs.stored import StoredObject
 
 # This much may stay on the device after a model is unloaded, because cuBLAS never frees its workspace.
 LEAK_BYTES = GB // 2
@@ -41,8 +40,10 @@ class Loader:
 
     def __init__(self, device: str | None = None, placement: Placement | None = None) -> None:
         self._device = pick_device(device)
-        self._gpu_unusable = device is None and self._device.type == "cpu" and bool(shutil.which("nvidia-smi"))
-        self._placement = placement
+        self._machine = describe_machine(device)
+        self._forced = placement
+        # This is the placement of the weights that were loaded last.
+        self.placement: Placement | None = None
         self._loaded: tuple[object, Engine, LoraSlot] | None = None
 
     def holds(self, model: Model, low_memory: bool) -> bool:
@@ -88,55 +89,63 @@ class Loader:
     def _has_weights(self, model: Model, low_memory: bool) -> bool:
         return self._loaded is not None and self._loaded[0] == _how_loaded(model, low_memory)
 
-    def _load_best(self, model: Model, low_memory: bool) -> tuple[Engine, LoraSlot]:
-        fault_point("load", model=model.id, low_memory=low_memory)
-        if self._gpu_unusable and model.memory_gb:
-            raise ModelUnavailable(
-                f"This machine has NVIDIA's driver, but torch {torch.__version__} cannot use a GPU. Install a build of "
-                f"torch that fits the driver, or set LONGTAKE_DEVICE=cpu to run {model.id} on the CPU, very slowly."
-            )
+    def _load_best(self, entry: Model, low_memory: bool) -> tuple[Engine, LoraSlot]:
+        fault_point("load", model=entry.id, low_memory=low_memory)
+        machine, model = self._machine, as_run_on(self._machine, entry)
+        self._check_device(entry)
         folder, family_class = weights.locate(model), import_family(model.family)
         sizes = weights.component_bytes(model, folder)
-        memory = usable_memory(self._device)
-        if self._placement:
-            ladder = list(LADDER[LADDER.index(self._placement) :])
-        else:
-            ladder = list(ladder_for(self._device, memory, sizes, int(model.working_memory_gb * GB)))
-        if low_memory:
-            # The usual placement is tried last, with tiling, because the host may be too small to offload to.
-            ladder = [*ladder[1:], ladder[0]]
         how = model.model_dump(include=_HOW_RUN)
         identity = f"{weights.weights_digest(model, folder)}/{how}"
 
         def load(placement: Placement) -> tuple[Engine, LoraSlot]:
-            if placement != "resident" or self._device.type != "cuda":
-                # The host must hold the weights at their full size, since they are cast to fp8 only after loading.
-                as_loaded = weights.component_bytes(model.model_copy(update={"fp8": False}), folder)
-                _check_host_memory(model, sum(as_loaded.values()))
+            _check_host_memory(model, ram_needed(model, sizes, placement if machine.device == "cuda" else None))
             with sorted_errors():
                 family = family_class(model, folder)
                 for transformer in family.transformers:
                     speed_up(transformer, model)
                 place(family, placement, self._device)
-            room = 0 if low_memory else room_to_decode(placement, memory, sizes, family.components)
+            room = 0 if low_memory else room_for_vae(placement, model, sizes, machine.memory)
             engine = Engine(family, self._device, identity, room)
             slot = LoraSlot(family, self._device if placement == "resident" else torch.device("cpu"))
             slot.use_own(model)
             _self_test(engine, model)
-            log.info("Loaded %s on %s (%s%s).", model.id, self._device, placement, ", low-memory mode" * low_memory)
+            mode = ", low-memory mode" * low_memory
+            log.info("Loaded %s on %s in %s (%s%s).", model.id, self._device, model.dtype, placement, mode)
+            self.placement = placement
             return engine, slot
 
-        for placement in ladder[:-1]:
+        *ladder, last = self._ladder(model, sizes, low_memory)
+        for placement in ladder:
             try:
                 return load(placement)
             except OutOfMemory as error:
                 log.warning("%s does not fit as %s; trying the next placement. %s", model.id, placement, str(error))
             free_memory(self._device)
-        return load(ladder[-1])
+        return load(last)
+
+    def _check_device(self, model: Model) -> None:
+        if problem := device_problem(self._machine):
+            if model.memory_gb:
+                raise ModelUnavailable(problems(self._machine, model, {})[0])
+            log.warning("%s", problem)
+        if problem := dtype_problem(self._machine, model):
+            raise ModelUnavailable(problem)
+
+    def _ladder(self, model: Model, sizes: Mapping[str, int], low_memory: bool) -> list[Placement]:
+        """The placements to try, in order."""
+        if self._forced:
+            ladder = list(LADDER[LADDER.index(self._forced) :])
+        elif self._machine.device == "cuda":
+            ladder = placements_that_fit(model, sizes, self._machine.memory) or [LADDER[-1]]
+        else:
+            ladder = [LADDER[0]]  # The device's memory is the host's, so offloading frees nothing.
+        # A job gets only one more try, so that takes the least memory. The host may be too small for it, though.
+        return list(dict.fromkeys([ladder[-1], ladder[0]])) if low_memory else ladder
 
 
 def _how_loaded(model: Model, low_memory: bool) -> object:
-    keys = _HOW_RUN | {"source", "revision", "transformer", "working_memory_gb"}
+    keys = _HOW_RUN | {"source", "revision", "transformer", "fallback_dtype"}
     keys |= {"options", "distilled"} if model.traits.options_choose_pipeline else set()
     return FAMILIES[model.family], model.model_dump(include=keys), low_memory
 
@@ -145,8 +154,6 @@ def _how_loaded(model: Model, low_memory: bool) -> object:
 def _loading(model: Model) -> Iterator[None]:
     try:
         yield
-    except ModelUnavailable:
-        raise
     except Exception as error:
         cause = error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error
         raise ModelUnavailable(f"Cannot load {model.id}: {describe(cause)}") from error
@@ -168,15 +175,10 @@ def _self_test(engine: Engine, model: Model) -> None:
     """
     frames = model.traits.segment_frames or model.overlap + model.frame_grid
     steps = model.num_inference_steps if model.distilled else 4
-    tiny = model.model_copy(update={"segment_frames": frames, "num_inference_steps": steps})
-    side = 2 * model.grid
-    request = VideoRequest(prompt="a test", width=side, height=side, num_frames=frames + 1)
-    inputs, given = Inputs(), Given()
-    if not model.can(Capability.TEXT_TO_VIDEO):
-        image = Input(item=StoredObject("", 0, ""), media=Media(type="image", width=side, height=side))
-        inputs = Inputs((JobInput(role=Role.START, input=image),))
-        given = Given({"frames": torch.zeros((1, side, side, 3), dtype=torch.uint8)})
-    plan = make_plan(request, tiny, inputs, max_seconds=60, drawn_seed=0)
+    side, from_image = 2 * model.grid, not model.can(Capability.TEXT_TO_VIDEO)
+    tiny = model.model_copy(update={"segment_frames": frames, "num_inference_steps": steps, "size": f"{side}x{side}"})
+    plan = trial_plan(tiny, "a test", segments=2, from_image=from_image)
+    given = Given({"frames": torch.zeros((1, side, side, 3), dtype=torch.uint8)} if from_image else None)
     first = engine.render(plan.segment(0), given, Observer())
     if not model.traits.continued_by:
         engine.render(plan.segment(1), Given(first.carry), Observer())

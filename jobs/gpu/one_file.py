@@ -119,7 +119,8 @@ def _read_safetensors(path: Path) -> Iterator[tuple[str, _Stored]]:
 def _unscaling(weight: torch.Tensor, scale: torch.Tensor | None) -> Change:
     dtype = weight.dtype
     if scale is None or scale.numel() == 1:
-        factor = 1.0 if scale is None else scale.item()
+        # A plain number would be compiled into the block, and then no two blocks could share their kernels.
+        factor = torch.ones(()) if scale is None else scale.float().reshape(())
         return lambda data: data.view(dtype).float() * factor
     rows = scale.float().view(-1, *[1] * (weight.ndim - 1))
     return lambda data: data.view(dtype).float() * rows.to(data.device)

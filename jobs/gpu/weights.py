@@ -22,26 +22,27 @@ log = logging.getLogger(__name__)
 
 
 def download(model: Model) -> Path:
-    """Fetches what is not cached yet, after a check of disk and memory."""
-    _download_files(model)
+    """Fetches what is not cached yet, after a check of the disk."""
     if isinstance(model.source, Path):
+        _download_files(model)
         return locate(model)
-    if model.memory_gb * GB > host_memory() and not model.transformer:
-        log.warning("%s needs about %g GB of RAM; there are %.0f.", model.id, model.memory_gb, host_memory() / GB)
     try:
         files = huggingface_hub.snapshot_download(
             model.source, revision=model.revision, allow_patterns=_needed_files(model), dry_run=True
         )
     except Exception as error:
         try:
-            return locate(model)
+            folder = locate(model)
         except ModelUnavailable:
             raise _download_failed(model, error) from error
-    _check_disk(model, sum(file.file_size or 0 for file in files if file.will_download))
+        _download_files(model)
+        return folder
+    check_disk(model, sum(file.file_size or 0 for file in files if file.will_download))
     try:
         huggingface_hub.snapshot_download(model.source, revision=model.revision, allow_patterns=_needed_files(model))
     except Exception as error:
         raise _download_failed(model, error) from error
+    _download_files(model)
     return locate(model)
 
 
@@ -100,6 +101,12 @@ def component_bytes(model: Model, folder: Path) -> dict[str, int]:
         paths = [one_file[component]] if component in one_file else in_folder
         sizes[component] = sum(_loaded_bytes(path, itemsize, in_blocks) for path in paths)
     return sizes
+
+
+def sizes_if_downloaded(model: Model) -> dict[str, int] | None:
+    with suppress(ModelUnavailable):
+        return component_bytes(model, locate(model))
+    return None
 
 
 def weights_digest(model: Model, folder: Path) -> str:
@@ -175,7 +182,7 @@ def _file_from_hub(files: WeightFiles, file: str, model: Model, fetch: bool) -> 
         with suppress(Exception):
             found = huggingface_hub.hf_hub_download(repository, file, revision=files.revision, dry_run=True)
             needed = (found.file_size or 0) * found.will_download
-        _check_disk(model, needed)
+        check_disk(model, needed)
     try:
         return Path(
             huggingface_hub.hf_hub_download(repository, file, revision=files.revision, local_files_only=not fetch)
@@ -185,7 +192,7 @@ def _file_from_hub(files: WeightFiles, file: str, model: Model, fetch: bool) -> 
         raise ModelUnavailable(f"{file} is not downloaded from {files.source}. {advice}") from error
 
 
-def _check_disk(model: Model, needed: int) -> None:
+def check_disk(model: Model, needed: int) -> None:
     cache = Path(huggingface_hub.constants.HF_HUB_CACHE)
     cache.mkdir(parents=True, exist_ok=True)
     if needed > (free := shutil.disk_usage(cache).free):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Row
 
 from jobs.errors import PlanTooNew
@@ -137,6 +137,15 @@ class Message:
 @dataclass(frozen=True)
 class Lease:
     must_yield: bool
+
+
+class About(BaseModel):
+    """What a worker runs on."""
+
+    version: str | None = Field(None, description="Of Longtake")
+    card: str | None = Field(None, description="Its GPU, if it has one")
+    memory_bytes: int | None = Field(None, description="Of its GPU, in all")
+    placement: str | None = Field(None, description="Of the model that it loaded last")
 
 
 class Usage(BaseModel):

@@ -270,6 +270,7 @@ workers = Table(
     # While this is set, the worker takes no job, and this says why.
     Column("fault", Text),
     Column("free_bytes", BigInteger),
+    Column("about", JSON),
 )
 
 # `rules.scheduler.Slot` says what the columns mean. A slot is free while it has no token.

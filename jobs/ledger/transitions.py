@@ -93,10 +93,19 @@ def start_loading(db: Database, token: str) -> bool:
         return bool(connection.execute(update(jobs).where(_held_by(token)).values(phase=Phase.LOADING)).rowcount)
 
 
-def start_rendering(db: Database, token: str) -> bool:
-    """Notes that the model is loaded. From here on, a lease that runs out counts as a crash of the job."""
+def start_rendering(db: Database, token: str, load: Mapping[str, Any] | None = None) -> bool:
+    """Notes that the model is ready. From here on, a lease that runs out counts as a crash of the job.
+
+    `load` describes the load, if the worker did not hold the model already.
+    """
+    values = {"phase": Phase.RENDERING}
     with db.write() as connection:
-        return bool(connection.execute(update(jobs).where(_held_by(token)).values(phase=Phase.RENDERING)).rowcount)
+        if load is None:
+            return bool(connection.execute(update(jobs).where(_held_by(token)).values(values)).rowcount)
+        # A call that is repeated after a lost reply must not add a second event.
+        if (job := _lock(connection, _held_by(token))) and job.phase == Phase.LOADING:
+            _change(connection, job, values, "model.loaded", **load)
+        return job is not None
 
 
 def commit_segment(

@@ -12,7 +12,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, case, delete, func, insert, select, update
 
 from jobs.ledger.database import Database, Now
-from jobs.ledger.records import Usage
+from jobs.ledger.records import About, Usage
 from jobs.ledger.tables import jobs, slots, workers
 from jobs.rules.scheduler import LAST_CHOICE_SECONDS
 from jobs.rules.stages import SLOTS, Role
@@ -57,6 +57,7 @@ class Worker:
     usage: Usage
     job_ids: list[str]
     health: Health
+    about: About
 
     def serves(self, model_id: str) -> bool:
         return not self.health.fault and model_id in self.models and self.models[model_id] is None
@@ -69,10 +70,11 @@ def report_worker(
     models: dict[str, str | None],
     usage: Usage | None = None,
     health: Health | None = None,
+    about: About | None = None,
 ) -> bool:
     """Returns True if the worker is new, in which case it now has free slots."""
     values = {"role": role, "models": models, "seen_at": Now(), "usage": usage.model_dump() if usage else {}}
-    values |= vars(health or Health())
+    values |= vars(health or Health()) | {"about": about.model_dump() if about else {}}
     with db.write() as connection:
         if connection.execute(update(workers).where(workers.c.name == name).values(values)).rowcount:
             return False
@@ -138,7 +140,8 @@ def live_workers(db: Database, within_seconds: float) -> list[Worker]:
 def _worker(row: Row[Any], job_ids: list[str], deaf: bool) -> Worker:
     unheard = f"The worker has left {MISSES_OF_A_DEAF_WORKER} or more messages in a row unclaimed. Restart it."
     health = Health(row.fault or (unheard if deaf else None), row.free_bytes)
-    return Worker(row.name, row.role, row.models, row.seen_at, Usage.model_validate(row.usage or {}), job_ids, health)
+    usage, about = Usage.model_validate(row.usage or {}), About.model_validate(row.about or {})
+    return Worker(row.name, row.role, row.models, row.seen_at, usage, job_ids, health, about)
 
 
 def _close_slots(connection: Connection, names: Collection[str]) -> list[str]:

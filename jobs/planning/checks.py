@@ -32,6 +32,9 @@ def check_capabilities(request: VideoRequest, model: Model, catalog: Catalog) ->
 def check_inputs(request: VideoRequest, inputs: Inputs) -> None:
     for entry in reversed(inputs.root):
         _check_media_type(entry)
+    if request.audio_reference and request.generate_sound is not None:
+        message = "`generate_sound` does not go with `audio_reference`, whose sound the video gets. Leave it out."
+        raise InvalidRequest("generate_sound", message, "unsupported_field")
     start = inputs.first(Role.START)
     if not inputs.first(Role.SOURCE):
         if request.strength is not None:

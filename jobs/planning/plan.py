@@ -250,8 +250,9 @@ def _set_unknown_roles_apart(stored: dict[str, Any]) -> dict[str, Any]:
     entries = stored.get("inputs")
     if not isinstance(entries, list):
         return stored
-    known = [entry for entry in entries if entry["role"] in list(Role)]
-    return stored | {entry["role"]: entry for entry in entries if entry not in known} | {"inputs": known}
+    roles = set(Role)
+    unknown = {entry["role"]: entry for entry in entries if entry["role"] not in roles}
+    return stored | unknown | {"inputs": [entry for entry in entries if entry["role"] in roles]}
 
 
 def value_at(changes: Changes[T], index: int) -> T:

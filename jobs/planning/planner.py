@@ -8,10 +8,11 @@ from jobs.catalog.entries import Catalog, Model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
 from jobs.planning.checks import check_capabilities, check_inputs, check_start
-from jobs.planning.inputs import Inputs, Media, Role
+from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role
 from jobs.planning.keyframes import joints_for_keyframes, place_keyframes
 from jobs.planning.plan import Changes, Plan, Sampling, format_seconds, round_up
 from jobs.planning.request import LoraChoice, TimelineEntry, VideoRequest
+from jobs.stored import StoredObject
 
 MIN_SIDE = 16
 # A seed that we draw has this many bits, so that JavaScript and spreadsheets keep it exactly.
@@ -64,6 +65,15 @@ def make_plan(
     if request.timeline:
         plan = plan.model_copy(update={"prompts": place_prompts(plan, request.timeline, {0: request.prompt})})
     return with_warnings(plan, model)
+
+
+def trial_plan(model: Model, prompt: str, *, segments: int, from_image: bool) -> Plan:
+    """Plans whole segments of the entry's own size, for a trial in which the caller makes any start image itself."""
+    image = Input(item=StoredObject("", 0, ""), media=Media(type="image", width=1, height=1))
+    inputs = Inputs((JobInput(role=Role.START, input=image),) if from_image else ())
+    frames = segments * (model.segment_frames - model.overlap) + model.overlap
+    request = VideoRequest(prompt=prompt, size=model.size, num_frames=frames)
+    return make_plan(request, model, inputs, max_seconds=3600, drawn_seed=0)
 
 
 def _length(request: VideoRequest, model: Model, inputs: Inputs, fps: int, max_seconds: float) -> int:

@@ -2,12 +2,17 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
 
 from celery.worker import state as worker_state
 
 from jobs.attempt.flags import Flags
 from jobs.attempt.usage import RecentShare
+from jobs.errors import ModelUnavailable
+from jobs.gpu.machine import inspect_machine
 from jobs.ledger import workers
+from jobs.ledger.records import About
 from jobs.rules.stages import Role
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
@@ -35,6 +40,7 @@ class Presence:
         self._health = workers.Health()
         self._faults: dict[str, str | None] = dict.fromkeys(model_ids)
         self._share = RecentShare()
+        self._about = _about(services.settings.device if model_ids else "cpu")
 
     def report(self) -> None:
         if self._flags.draining:
@@ -48,7 +54,8 @@ class Presence:
         self._update_faults()
         recovered = self._update_health()
         usage = self._share.added_to(self._flags.usage())
-        new = workers.report_worker(db, self._name, self._role, dict(self._faults), usage, self._health)
+        about = self._about.model_copy(update={"placement": self._flags.placement()})
+        new = workers.report_worker(db, self._name, self._role, dict(self._faults), usage, self._health, about)
         for token in abandoned:
             workers.free_slot(db, token, lost_model=True)
         if new or abandoned or recovered:
@@ -72,3 +79,12 @@ class Presence:
             if (fault is None) != (before is None):
                 log.warning("%s jobs for %s. %s", "Not taking" if fault else "Again taking", model_id, fault or "")
             self._faults[model_id] = fault
+
+
+def _about(device: str | None) -> About:
+    about = About(version=version("longtake"))
+    # If torch cannot look at the device, the first load fails too, and reports why.
+    with suppress(ModelUnavailable):
+        if (machine := inspect_machine(device)).card:
+            about.card, about.memory_bytes = machine.card, machine.memory
+    return about

@@ -1,6 +1,7 @@
 """What an operator relies on: several processes of a role, upgrades, metrics, Flower and `doctor`."""
 
 import json
+from importlib.metadata import version
 
 import httpx
 import pytest
@@ -13,7 +14,7 @@ from jobs.ledger.database import Database
 from jobs.ledger.schema import alembic_config, check_schema
 from jobs.settings import Settings
 from jobs.tasks.app import inbox_of, make_app
-from tests.support.cluster import REQUEST
+from tests.support.cluster import REQUEST, SHORT
 from tests.support.local import Machine
 from tests.support.servers import free_port
 from tests.support.waiting import wait_for
@@ -165,3 +166,15 @@ def test_a_url_with_an_unescaped_password_is_refused_without_quoting_it(tmp_path
     with Machine(tmp_path, **{f"LONGTAKE_{name}": url.replace("host", f"127.0.0.1:{free_port()}")}) as machine:
         stderr = machine.run("migrate").stderr
     assert ("%40" in stderr, "hidden" in stderr) == (True, False)
+
+
+def test_a_worker_shows_what_it_runs_on_and_a_job_shows_its_load(cluster):
+    cluster.ended(cluster.submit(**SHORT))
+    first, second = (cluster.submit(model="tiny-wan", **SHORT) for _ in range(2))
+    cluster.ended(second)
+    (load,) = (event["data"] for event in cluster.events(first, "model.loaded"))
+    assert (load["model"], load["placement"], load["seconds"] >= 0) == ("tiny-wan", "resident", True)
+    assert cluster.events(second, "model.loaded") == []
+    view = wait_for(lambda: (view := cluster.view_of(cluster.worker))["placement"] and view, "the placement")
+    assert (view["placement"], view["version"]) == ("resident", version("longtake"))
+    assert (view["card"] is None) == (view["memory_bytes"] is None)

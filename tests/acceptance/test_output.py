@@ -77,7 +77,7 @@ def test_a_running_job_shows_its_progress_and_what_is_rendered(cluster):
     assert np.array_equal(decode(pinned.content), whole[:17])
     gate.lift()
     assert cluster.get(f"/v1/videos/{job_id}", wait=60)["status"] == "completed"
-    assert [event["type"] for event in cluster.events(job_id)] == [
+    assert [event["type"] for event in cluster.events(job_id) if event["type"] != "model.loaded"] == [
         "video.queued", "attempt.started", *["segment.committed"] * 4, "assembly.started", "video.completed",
     ]  # fmt: skip
 

@@ -102,6 +102,11 @@ def test_a_sound_that_cannot_be_used_is_refused(cluster, field, file, model, cau
     assert cause in reply.json()["error"]["message"]
 
 
+def test_a_given_sound_cannot_be_turned_off(cluster):
+    reply = post(cluster, {"audio_reference": SOUNDS["wav"]()}, generate_sound="false")
+    assert (reply.status_code, reply.json()["error"]["param"]) == (400, "generate_sound")
+
+
 def test_the_list_of_models_shows_the_licence(cluster):
     (model,) = (each for each in cluster.get("/v1/models")["data"] if each["id"] == "ltx-2.5")
     assert "$10 million" in model["licence"]

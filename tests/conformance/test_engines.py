@@ -148,11 +148,12 @@ def test_one_lora_then_two_then_none_ends_as_a_fresh_worker(model, undisturbed, 
     assert hasattr(engine.family.pipelines[0].transformer, "_hf_hook") == (placement == "model_offload")
 
 
-def test_low_memory_mode_takes_the_next_placement_and_tiles(model):
-    engine = Loader("cpu", "resident").engine_for(model, low_memory=True)
+def test_low_memory_mode_takes_the_smallest_placement_and_tiles(model):
+    loader = Loader("cpu", "resident")
+    engine = loader.engine_for(model, low_memory=True)
     # The picture must be wider than one tile of the model's VAE.
-    width = 576 if model.family.startswith("ltx") else 320
+    width = 320
     plan = plan_for(model.model_copy(update={"max_side": width}), 1, own_start(model), size=f"{width}x64", num_frames=5)
     assert render(engine, plan.segment(0), start_of(plan))[0].frames.shape[1:3] == (64, width)
     assert engine.family.pipelines[0].vae.use_tiling
-    assert engine.family.pipelines[0]._all_hooks
+    assert loader.placement == "group_offload"

@@ -143,20 +143,24 @@ def test_vace_gets_the_last_frames_then_the_control_under_a_mask(catalog, calls,
     assert np.array_equal(np.stack(arguments["video"]), torch.cat([carried, control]).numpy())
     assert [mask.getextrema() for mask in arguments["mask"]] == [(0, 0)] * 5 + [(255, 255)] * 8
     assert np.array_equal(np.stack(arguments["reference_images"]), references.numpy())
-    assert (pipeline.scheduler.config.flow_shift, arguments["guidance_scale"]) == (3, 5)
+    assert (pipeline.scheduler.config.flow_shift, arguments["guidance_scale"]) == (16, 5)
     other = Given(given.carry, given.source, 255 - references)
     assert not same(render(engine, plan.segment(1), other)[1], outputs)
     assert engine.fingerprint(plan.segment(1), other) != engine.fingerprint(plan.segment(1), given)
 
 
 @pytest.mark.parametrize(("frames", "kept_latents"), [(13, [0, 3]), (10, [0, 3]), (9, [0, 2])])
-def test_vace_keeps_a_lone_start_image_and_a_keyframe_through_its_masks_downsampling(catalog, frames, kept_latents):
+def test_vace_keeps_a_lone_start_image_and_a_keyframe_through_its_masks_downsampling(
+    catalog, calls, frames, kept_latents
+):
     model = catalog["tiny-vace"].model_copy(update={"min_segment_frames": 13})
     engine, plan = Loader("cpu").engine_for(model), plan_for(model, start="image", num_frames=frames, end_image="x")
     with transformer_calls(engine) as seen:
         render(engine, plan.segment(0), Given(start_of(plan).carry, keyframe=noise(plan, 1)))
     mask = seen[0][1]["control_hidden_states"][0, 32:].mean((0, 2, 3))
     assert mask.tolist() == [float(latent not in kept_latents) for latent in range(4)]
+    video, last = np.stack(calls[-1][1]["video"]), 4 * kept_latents[1]
+    assert (video[last - 3 : last + 1] == noise(plan, 1).numpy()).all()
 
 
 def test_ltx_gets_a_keyframe_on_the_last_frame_that_is_kept(catalog, calls):
@@ -181,7 +185,38 @@ def test_ltx_starts_from_the_source_under_as_much_noise_as_the_strength(catalog,
 
 def test_distilled_ltx_gets_its_fixed_timesteps(catalog, calls):
     render_both(catalog["tiny-ltx-distilled"], calls)
-    assert (calls[1][1]["timesteps"], calls[1][1]["guidance_scale"]) == ((1000, 993, 987, 981, 975, 909, 725, 0.03), 1)
+    published = (1000, 993.7, 987.5, 981.2, 975, 909.4, 725, 421.9)
+    assert (calls[1][1]["timesteps"], calls[1][1]["guidance_scale"]) == (published, 1)
+
+
+@pytest.mark.parametrize("model_id", ["vace-1.3b", "vace-14b"])
+def test_vace_takes_the_publishers_50_steps_under_a_shift_of_16(catalog, model_id):
+    sampling = plan_for(catalog[model_id]).sampling
+    assert (sampling.num_inference_steps, sampling.flow_shift) == (50, 16)
+
+
+def test_ltx_blurs_a_start_image_and_compresses_it_as_the_publisher_does(catalog, calls):
+    def condition_for(**options):
+        sampling = plan.sampling.model_copy(update={"options": options})
+        render(engine, plan.model_copy(update={"sampling": sampling}).segment(0), Given({"frames": image}))
+        return (calls[-1][1]["conditions"][0].video[0] * 255).round()
+
+    engine, plan = load(catalog["tiny-ltx"], calls), plan_for(catalog["tiny-ltx"], start="image")
+    assert {"image_blur": 1, "image_crf": 29}.items() <= plan.sampling.options.items()
+    image = torch.zeros((1, 64, 64, 3), dtype=torch.uint8)
+    image[0, 20, 20] = 255
+    # A job that was planned without these options keeps its image as it is.
+    assert torch.equal(condition_for(), image[0].permute(2, 0, 1).float())
+    # A Gaussian kernel of 3 with a sigma of 1 spreads a point like this.
+    assert condition_for(image_blur=1)[0, 19:22, 18:23].tolist() == [
+        [0, 19, 32, 19, 0],
+        [0, 32, 52, 32, 0],
+        [0, 19, 32, 19, 0],
+    ]
+    image = noise(plan, 1)
+    blurred, compressed = condition_for(image_blur=1), condition_for(image_blur=1, image_crf=29)
+    finer = condition_for(image_blur=1, image_crf=5)
+    assert (finer - blurred).abs().mean() < (compressed - blurred).abs().mean() < 20
 
 
 @pytest.mark.parametrize("model_id", ["tiny-helios", "tiny-helios-distilled"])
@@ -282,10 +317,7 @@ class SoundFamily(Family):
     def prepare(self, segment, given, generator):
         return Call(self.pipelines[0], {})
 
-    def decode_bytes(self, segment):
-        return 0
-
-    def set_tiling(self, tiled):
+    def set_tiling(self, choose):
         pass
 
 

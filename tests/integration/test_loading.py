@@ -7,8 +7,12 @@ import pytest
 import torch
 
 from jobs.errors import ModelUnavailable
-from jobs.gpu import loader, weights
+from jobs.gpu import devices, loader, weights
+from jobs.gpu.engine import Engine
+from jobs.gpu.families import import_family
 from jobs.gpu.loader import Loader
+from tests.support.engines import plan_for, render, start_of
+from tests.support.second_device import second_device
 
 
 def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatch):
@@ -18,7 +22,9 @@ def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatc
         real(family, placement, device)
 
     monkeypatch.setattr(loader, "place", place)
-    assert Loader("cpu", "resident").engine_for(catalog["tiny-wan"]).family.pipelines[0]._all_hooks
+    worker = Loader("cpu", "resident")
+    worker.engine_for(catalog["tiny-wan"])
+    assert worker.placement == "text_offload"
 
 
 def test_the_self_test_catches_what_would_fail_every_job(catalog):
@@ -33,7 +39,7 @@ def test_a_model_too_large_for_the_host_is_refused_before_loading(catalog, monke
 
 
 def test_a_gpu_that_torch_cannot_use_is_no_silent_reason_to_take_the_cpu(catalog, monkeypatch):
-    monkeypatch.setattr(loader.shutil, "which", lambda program: program)
+    monkeypatch.setattr(devices, "has_nvidia_card", lambda: True)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
     with pytest.raises(ModelUnavailable, match="cannot use a GPU"):
@@ -47,8 +53,53 @@ def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, mo
         real(family, placement, device)
 
     monkeypatch.setattr(loader, "place", place)
-    pipeline = Loader("cpu", "resident").engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0]
-    assert (pipeline.vae.use_tiling, hasattr(pipeline.transformer, "_hf_hook")) == (True, False)
+    worker = Loader("cpu", "resident")
+    vae = worker.engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0].vae
+    assert (vae.use_tiling, worker.placement) == (True, "resident")
+
+
+@pytest.mark.parametrize(("model_id", "dtype"), [("tiny-wan", torch.float16), ("tiny-ltx", torch.float32)])
+def test_a_card_without_bfloat16_renders_in_another_dtype(catalog, model_id, dtype):
+    import_family(catalog[model_id].family)
+    with second_device(generation=(7, 5)):
+        assert Loader().engine_for(catalog[model_id]).family.transformers[0].dtype == dtype
+        with pytest.raises(ModelUnavailable, match="needs bfloat16"):
+            Loader().engine_for(catalog["tiny-helios"])
+
+
+def test_only_a_clip_that_needs_it_is_tiled_and_a_single_frames_encode_is_not(catalog):
+    model = catalog["tiny-wan"].model_copy(update={"size": "640x64"})
+    family, plan = import_family(model.family)(model, model.source), plan_for(model, start="image")
+    engine, widths = (
+        Engine(family, torch.device("cpu"), "", room_for_vae=7 * 10**8),
+        {"encoder": set(), "decoder": set()},
+    )
+    for name, seen in widths.items():
+        coder = getattr(family.pipelines[0].vae, name)
+        coder.register_forward_pre_hook(lambda _, inputs, seen=seen: seen.add(inputs[0].shape[-1]))
+    render(engine, plan.segment(0), start_of(plan))
+    # The encoder gets patches of 2 pixels, and the decoder latents of 16. The first tile overlaps the second by 64.
+    assert widths == {"encoder": {640 // 2}, "decoder": {(320 + 64) // 16, 320 // 16}}
+
+
+def test_no_expert_stays_on_the_card_for_the_decode_if_the_second_never_runs(catalog):
+    model, shares = catalog["tiny-a14b-fast"], []
+    import_family(model.family)
+    with second_device() as card:
+        engine, plan = Loader(placement="model_offload").engine_for(model), plan_for(model, boundary_ratio=0)
+        first = engine.family.transformers[0]
+        engine.family.pipelines[0].vae.decoder.register_forward_pre_hook(lambda *_: shares.append(card.share_of(first)))
+        render(engine, plan.segment(0), start_of(plan))
+    assert set(shares) == {0}
+
+
+def test_the_simulated_card_raises_where_a_real_one_would():
+    with second_device():
+        on_card = torch.ones(2).to("cuda")
+        assert (on_card * torch.tensor(2.0))[torch.tensor([0])].device.type == "cuda"
+        for fault in (lambda: on_card + torch.ones(2), lambda: torch.nn.Linear(2, 2)(on_card), on_card.numpy):
+            with pytest.raises((RuntimeError, TypeError), match="cuda"):
+                fault()
 
 
 @pytest.mark.slow

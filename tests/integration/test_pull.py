@@ -22,6 +22,10 @@ base = "demo"
 source = "us/demo"
 licence = "Free on Sundays"
 
+[large]
+base = "remote"
+memory_gb = 1
+
 [one-file]
 base = "remote"
 transformer = { source = "us/demo", file = "all-in-one.safetensors" }
@@ -77,6 +81,7 @@ def longtake(hub, folder, *arguments, offline=False):
         "HF_HUB_DISABLE_TELEMETRY": "1",
         "LONGTAKE_MODELS": "models.toml",
         "LONGTAKE_DATA_DIR": "data",
+        "LONGTAKE_DEVICE": "",
     }
     return subprocess.run([LONGTAKE, *arguments], env=environment, cwd=folder, capture_output=True, text=True)
 
@@ -109,3 +114,25 @@ def test_pull_leaves_out_the_transformer_that_a_file_replaces(hub, tmp_path):
     folder = Path(pulled.stdout.strip())
     fetched = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
     assert fetched ^ set(NEEDED) == {"all-in-one.safetensors", "transformer/diffusion_pytorch_model.safetensors"}
+
+
+@pytest.fixture
+def old_driver(tmp_path, monkeypatch):
+    """No build of torch that Longtake supports can use a card with this driver."""
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/nvidia-smi").write_text('#!/bin/sh\ncase "$1" in *driver*) echo 440.33;; *cap) echo 7.5;; esac')
+    (tmp_path / "bin/nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+@pytest.mark.usefixtures("old_driver")
+@pytest.mark.slow
+def test_a_card_that_torch_cannot_use_stops_pull_a_worker_and_doctor_before_the_download(hub, tmp_path):
+    assert longtake(hub, tmp_path, "migrate").returncode == 0
+    for command in ("pull large", "worker --model=large", "doctor --model=large"):
+        refused = longtake(hub, tmp_path, *command.split())
+        assert refused.returncode == 1
+        assert "Update the driver to 580 or later" in refused.stdout + refused.stderr
+    assert not list((tmp_path / "hf").rglob("*.safetensors"))
+    assert longtake(hub, tmp_path, "pull", "large", "--anyway").returncode == 0

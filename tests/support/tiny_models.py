@@ -328,13 +328,13 @@ def _ltx2(_tokenizer):
             per_modality_projections=True,
             video_hidden_dim=24,
             audio_hidden_dim=24,
-            **_prefixed(connector, "video_connector_", "audio_connector_"),
+            **prefixed(connector, "video_connector_", "audio_connector_"),
         ),
         transformer=LTX2VideoTransformer3DModel(
             num_layers=1,
             use_prompt_embeddings=False,
             use_keyframes_abs_pos_embedding=True,
-            **_prefixed(stream, "", "audio_"),
+            **prefixed(stream, "", "audio_"),
         ),
         vae=AutoencoderKLLTX2Video(
             latent_channels=8,
@@ -350,7 +350,7 @@ def _ltx2(_tokenizer):
             base_channels=8, ch_mult=(1, 1, 1), num_res_blocks=1, latent_channels=4, mel_bins=8
         ),
         vocoder=LTX2VocoderWithBWE(
-            **_prefixed(vocoder, "", "bwe_"),
+            **prefixed(vocoder, "", "bwe_"),
             upsample_factors=[16, 10],
             upsample_kernel_sizes=[32, 20],
             bwe_upsample_factors=[24, 10],
@@ -362,7 +362,7 @@ def _ltx2(_tokenizer):
     )
 
 
-def _prefixed(settings, *prefixes):
+def prefixed(settings, *prefixes):
     return {prefix + name: value for prefix in prefixes for name, value in settings.items()}
 
 

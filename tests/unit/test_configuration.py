@@ -1,11 +1,15 @@
+import json
 import os
 from unittest import mock
 
 import pytest
 
+from jobs.catalog.entries import Model
 from jobs.catalog.reading import load_catalog
 from jobs.errors import ConfigurationError
 from jobs.settings import export_env_file, load_settings
+
+REQUIRED_KEYS = {name for name, field in Model.model_fields.items() if field.is_required()} - {"id"} | {"flow_shift"}
 
 
 def catalog_from(tmp_path, text, encoding="utf-8"):
@@ -38,9 +42,13 @@ def test_a_built_in_entry_can_be_pointed_at_a_folder(tmp_path):
         ("[ltx]\noverlap = 8", "overlap must be a multiple of 8, plus 1"),
         ('["a/b"]\nbase = "ltx"', "id"),
         ('[a]\nfamily = "ltx"', "source"),
+        ('[a]\nbase = "wan2.2-t2v-a14b"\ntransformer = { file = "a.gguf" }', "must also give continues_with"),
         ('[ltx.transformer]\nfile = "model.ckpt"', "transformer: file"),
         ('[ltx.transformer]\nfile = "a.gguf"\nfile_2 = "b.gguf"', "has one transformer"),
-        ('["wan2.2-t2v-a14b"]\ncontinues_with = "ltx"', "continues_with must be one of: wan2.2-a14b, wan2.2-a14b-fast"),
+        (
+            '["wan2.2-t2v-a14b"]\ncontinues_with = "nope"',
+            "continues_with must be one of: wan2.2-a14b, wan2.2-a14b-fast",
+        ),
     ],
 )
 def test_a_wrong_catalog_is_refused_with_its_cause(tmp_path, text, cause):
@@ -56,6 +64,20 @@ def test_the_licence_and_the_description_belong_to_the_weights(tmp_path, text, i
     catalog = catalog_from(tmp_path, f'[mine]\nbase = "ltx"\n{text}')
     expected = (catalog["ltx"].licence, catalog["ltx"].description) if inherits else (None, "")
     assert (catalog["mine"].licence, catalog["mine"].description) == expected
+
+
+def test_an_operators_own_entry_may_have_an_id_that_is_now_built_in(tmp_path):
+    keys = load_catalog()["wan2.2-5b"].model_dump(include=REQUIRED_KEYS)
+    whole = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+    catalog = catalog_from(tmp_path, f'["wan2.2-a14b-fast"]\n{whole}["wan2.2-t2v-a14b"]\n{whole}')
+    mine = catalog["wan2.2-a14b-fast"]
+    assert (mine.family, mine.own_loras, mine.distilled, catalog["wan2.2-t2v-a14b"].successor) == (
+        "wan",
+        {},
+        False,
+        None,
+    )
+    assert catalog["wan2.2-t2v-a14b-fast"].successor.family == "wan-a14b"
 
 
 def test_a_wrong_setting_is_named_without_its_value(monkeypatch):

@@ -10,23 +10,10 @@ from jobs.cli.display import plain
 from jobs.errors import JobFailed
 from jobs.filenames import file_stem
 from jobs.gpu.frames import to_eight_bit
-from jobs.gpu.placement import ladder_for
 from jobs.media.encode import encode_segment
 from jobs.media.join import join_segments
 from jobs.runtime.scratch import scratch_folder
 from tests.support.pictures import decode
-
-GB = 10**9
-WAN_5B = {"text_encoder": 11.4 * GB, "transformer": 10 * GB, "vae": 2.8 * GB}
-
-
-@pytest.mark.parametrize(("gigabytes", "best"), [(78, "resident"), (23, "model_offload"), (15, "group_offload")])
-def test_placement_follows_the_devices_memory(gigabytes, best):
-    assert ladder_for(torch.device("cuda"), gigabytes * GB, WAN_5B, 8 * GB)[0] == best
-
-
-def test_nothing_is_offloaded_where_memory_is_shared():
-    assert list(ladder_for(torch.device("mps"), 15 * GB, WAN_5B, 8 * GB)) == ["resident"]
 
 
 def test_a_black_scene_is_a_picture_and_one_nan_is_not():

@@ -6,13 +6,14 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from jobs.api.context import UseContext
+from jobs.ledger.records import About
 from jobs.ledger.workers import live_workers
 from jobs.rules.stages import Role
 
 router = APIRouter(tags=["workers"])
 
 
-class WorkerView(BaseModel):
+class _Work(BaseModel):
     id: str
     object: Literal["worker"] = "worker"
     role: Role
@@ -23,6 +24,11 @@ class WorkerView(BaseModel):
     busy_share: float | None = Field(description="The share of the last minute that it spent inside the pipeline")
     free_disk_bytes: int | None = Field(description="In its LONGTAKE_DATA_DIR")
     seen_at: int
+
+
+# Pydantic lists the fields of the last base first.
+class WorkerView(About, _Work):
+    pass
 
 
 class WorkerList(BaseModel):
@@ -46,6 +52,7 @@ def list_workers(context: UseContext) -> WorkerList:
                 video_ids=worker.job_ids,
                 busy_share=round(worker.usage.busy_share, 3) if worker.role == "gpu" else None,
                 seen_at=int(worker.seen_at),
+                **worker.about.model_dump(),
             )
             for worker in live_workers(context.services.db, context.services.settings.lease_seconds)
         ]

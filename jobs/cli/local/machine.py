@@ -4,10 +4,10 @@ import os
 import platform
 import shutil
 import socket
-import subprocess
 from pathlib import Path
 
 from jobs.errors import LongtakeError
+from jobs.gpu.machine import ask_nvidia
 
 LOOPBACK = "127.0.0.1"
 
@@ -15,22 +15,12 @@ LOOPBACK = "127.0.0.1"
 def cuda_devices() -> list[str]:
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [device for device in visible.replace(" ", "").split(",") if device not in ("", "-1")]
-    return _ask_nvidia("uuid")
+    return ask_nvidia("uuid")
 
 
 def smallest_card_gb() -> float | None:
     """Every worker of the local stack serves the same models, so the smallest card decides what fits."""
-    return min(
-        (int(mebibytes) / 1024 for mebibytes in _ask_nvidia("memory.total") if mebibytes.isdigit()), default=None
-    )
-
-
-def _ask_nvidia(field: str) -> list[str]:
-    try:
-        query = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader,nounits"]
-        return subprocess.run(query, capture_output=True, text=True, timeout=20, check=True).stdout.split()
-    except (OSError, subprocess.SubprocessError):
-        return []
+    return min((int(mebibytes) / 1024 for mebibytes in ask_nvidia("memory.total") if mebibytes.isdigit()), default=None)
 
 
 def has_apple_gpu() -> bool:

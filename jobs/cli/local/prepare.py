@@ -1,11 +1,7 @@
-"""What must be done before the first job: the schema, the store and the weights."""
+"""What must be done before the first job: the schema and the store."""
 
-from collections.abc import Sequence
 from contextlib import closing
-from pathlib import Path
 
-from jobs.catalog.entries import find_model
-from jobs.catalog.reading import load_catalog
 from jobs.cli.display import say
 from jobs.errors import DatabaseBehind, ServiceError
 from jobs.settings import Settings
@@ -48,18 +44,3 @@ def forget_workers(settings: Settings) -> None:
 
     with closing(Database(settings.database)) as db:
         dispatch.withdraw(db, workers.forget_workers(db, workers.silent_workers(db, seconds=0)))
-
-
-def download_models(settings: Settings, model_ids: Sequence[str]) -> list[Path]:
-    from jobs.gpu.weights import download
-
-    catalog = load_catalog(settings.models)
-    needed = {each.id: each for model_id in model_ids for each in find_model(catalog, model_id).with_successor}
-    folders = {}
-    for model in needed.values():
-        if isinstance(model.source, str):
-            size = f", about {model.download_gb:g} GB the first time" if model.download_gb else ""
-            say(f"The licence of {model.id}: {model.licence or 'the catalog names none, so see its page.'}")
-            say(f"Fetching {model.id} from {model.source}{size}.")
-        folders[model.id] = download(model)
-    return [folders[model_id] for model_id in model_ids]

@@ -17,8 +17,9 @@ from typing import IO, Self
 from jobs.cli.display import say
 from jobs.cli.local import machine
 from jobs.cli.local.advice import recommendation
+from jobs.cli.local.downloads import download_models
 from jobs.cli.local.machine import LOOPBACK
-from jobs.cli.local.prepare import download_models, forget_workers, migrate_all
+from jobs.cli.local.prepare import forget_workers, migrate_all
 from jobs.cli.local.processes import Processes
 from jobs.errors import LongtakeError
 from jobs.runtime.reserve import release_if_full

@@ -1,7 +1,7 @@
 """What differs between families. The engine does everything else."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,9 @@ import torch
 
 from jobs.catalog.entries import Model
 from jobs.errors import ModelUnavailable
+from jobs.gpu.fit import Clip, Tiles
 from jobs.gpu.one_file import load_transformer
+from jobs.gpu.tiling import tile_when_needed
 from jobs.gpu.weights import locate_transformers
 from jobs.planning.plan import Segment
 
@@ -90,10 +92,6 @@ class Family(ABC):
     def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
         """Says how to call a pipeline. It may run the VAE, and draw from the generator that the pipeline then gets."""
 
-    @abstractmethod
-    def decode_bytes(self, segment: Segment) -> int:
-        """An estimate of the memory that the VAE needs without tiling."""
-
     def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
         """Carries the last frames that are kept and not trimmed, since an extension goes on from the video's end."""
         return {"frames": result.frames[: segment.overlap + segment.frames][-segment.carry_frames :].clone()}
@@ -102,13 +100,19 @@ class Family(ABC):
         """The sound that the model made, from the first rendered frame on, as (channel, sample)."""
         return None
 
+    def make_room_for_decode(self) -> None:
+        """Under model offload, the VAE evicts only the last transformer, which a low `boundary_ratio` never runs."""
+        for transformer in self.transformers[:-1]:
+            if hasattr(transformer, "_hf_hook"):
+                transformer.to("cpu")
+
     def clean_up(self) -> None:
         """Drops what an interrupted call left in the modules."""
         self.pipelines[0].maybe_free_model_hooks()
 
-    def set_tiling(self, tiled: bool) -> None:
-        """Makes the VAE decode in tiles, which needs less memory, or all at once."""
-        self.pipelines[0].vae.use_tiling = tiled
+    def set_tiling(self, choose: Callable[[Clip], Tiles | None]) -> None:
+        """From now on, the VAE works on each clip in the tiles that `choose` returns for it."""
+        tile_when_needed(self.pipelines[0].vae, self.model.frame_grid, choose)
 
     @property
     def transformers(self) -> list[Any]:

@@ -1,5 +1,6 @@
 """LTX-Video, from 0.9.5 on. Each segment is conditioned on the last frames of the one before."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition, li
 
 from jobs.gpu.families.family import Call, Family, Given, leading_frames
 from jobs.gpu.frames import to_pipeline_input, to_vae_input
+from jobs.gpu.soften import soften
 from jobs.planning.plan import Segment
 
 # The pipeline needs at least one step, even at a strength of 0. A step from this timestep changes nothing visible.
@@ -35,11 +37,14 @@ class Ltx(Family):
         arguments: dict[str, Any] = {**sampling.options, "frame_rate": sampling.fps}
         if arguments.pop("even_timesteps", False):
             arguments["timesteps"] = [1000 * (steps - step) / steps for step in range(steps)]
+        softened = partial(soften, sigma=arguments.pop("image_blur", 0), crf=arguments.pop("image_crf", 0))
         if given.carry is not None:
-            frames = list(to_pipeline_input(leading_frames(segment, given.carry)))
+            leading = leading_frames(segment, given.carry)
+            frames = list(to_pipeline_input(leading if segment.overlap else softened(leading)))
             arguments["conditions"] = [LTXVideoCondition(video=frames, frame_index=0)]
         if given.keyframe is not None:
-            keyframe = LTXVideoCondition(video=list(to_pipeline_input(given.keyframe)), frame_index=segment.last_kept)
+            still = list(to_pipeline_input(softened(given.keyframe)))
+            keyframe = LTXVideoCondition(video=still, frame_index=segment.last_kept)
             arguments["conditions"] = [*arguments.get("conditions", ()), keyframe]
         if given.source is not None and sampling.strength is not None:
             schedule = arguments.get("timesteps") or (1000 * linear_quadratic_schedule(steps)).tolist()
@@ -51,10 +56,6 @@ class Ltx(Family):
             arguments |= {"timesteps": [1000, *timesteps], "denoise_strength": 0.999}
             arguments["latents"] = self._encode(given.source)
         return Call(self.pipelines[0], arguments, steps)
-
-    def decode_bytes(self, segment: Segment) -> int:
-        # The VAE decodes the whole clip at once, and holds about a dozen copies of 128 channels at a quarter size.
-        return 200 * segment.render_frames * segment.sampling.width * segment.sampling.height
 
     def _encode(self, frames: torch.Tensor) -> torch.Tensor:
         pipeline, vae = self.pipelines[0], self.pipelines[0].vae

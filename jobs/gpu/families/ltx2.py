@@ -55,9 +55,6 @@ class Ltx2(Family):
         }
         return Call(self.pipelines[0], arguments, STEPS)
 
-    def decode_bytes(self, segment: Segment) -> int:
-        return 200 * segment.render_frames * segment.sampling.width * segment.sampling.height
-
     def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
         """Also carries the spectrogram of the carried frames' time, because the audio VAE reads spectrograms."""
         config, fps, end = self.pipelines[0].audio_vae.config, segment.sampling.fps, segment.last_kept + 1

@@ -19,11 +19,6 @@ FRAMES_PER_LATENT = 4
 class WithWanVae(Family):
     to_diffusers_names = staticmethod(convert_wan_transformer_to_diffusers)
 
-    def decode_bytes(self, segment: Segment) -> int:
-        # The VAE decodes a few frames at a time, so the size matters more than the length. It needs about 19 GiB at
-        # 1280x704, plus two copies of the clip.
-        return (23_000 + 24 * segment.render_frames) * segment.sampling.width * segment.sampling.height
-
     def clean_up(self) -> None:
         self.pipelines[0].vae.clear_cache()
         super().clean_up()

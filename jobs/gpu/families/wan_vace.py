@@ -9,7 +9,7 @@ from PIL import Image
 
 from jobs.gpu.families.family import Call, Given, leading_frames
 from jobs.gpu.families.wan_parts import FRAMES_PER_LATENT, WithWanVae, set_scheduler
-from jobs.planning.plan import Segment
+from jobs.planning.plan import Segment, round_up
 
 # VACE reads a frame of this colour as "there is no control signal here".
 GREY = (128, 128, 128)
@@ -40,10 +40,11 @@ class WanVace(WithWanVae):
         mask = [Image.new("L", size, "black")] * len(kept) + [Image.new("L", size, "white")] * count
         self.pipelines[0].kept_latents = ()
         if given.keyframe is not None:
-            (video[segment.last_kept],), mask[segment.last_kept] = (
-                _images(given.keyframe),
-                Image.new("L", size, "black"),
-            )
+            # The mask keeps or renders a latent as a whole, so a grey frame beside the keyframe would be kept too.
+            last = round_up(segment.last_kept, FRAMES_PER_LATENT)
+            held = slice(last + 1 - FRAMES_PER_LATENT, last + 1)
+            video[held] = _images(given.keyframe) * FRAMES_PER_LATENT
+            mask[held] = [Image.new("L", size, "black")] * FRAMES_PER_LATENT
             lone = (0, segment.last_kept) if kept else (segment.last_kept,)
             self.pipelines[0].kept_latents = tuple(
                 -1 - (segment.render_frames - 1 - frame) // FRAMES_PER_LATENT for frame in lone

@@ -19,6 +19,7 @@ const REASONS = {
 const TITLES = {
   "video.queued": ({ segments_kept }) => `Queued${segments_kept ? `, keeping ${plural(segments_kept, "segment")}` : ""}`,
   "attempt.started": ({ attempt }) => `Attempt ${attempt} started`,
+  "model.loaded": ({ model, seconds, placement }) => `Loaded ${model} in ${seconds} s (${placement.replace("_", " ")})`,
   "attempt.ended": ({ reason }) => REASONS[reason] ?? reason,
   "segment.committed": ({ from, index }) => `${from < index ? `Segments ${from + 1} to` : "Segment"} ${index + 1} saved`,
   "segments.rewound": ({ index }) => `Rendering again from segment ${index + 1}`,

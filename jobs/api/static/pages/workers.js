@@ -28,13 +28,16 @@ export function workersPage(view) {
   };
 }
 
-function workerCard({ id, role, models, error, errors, video_ids, busy_share }) {
+function workerCard({ id, role, models, error, errors, video_ids, busy_share, card, memory_bytes, placement, version }) {
+  const device = card ? `${card}, ${Math.round(memory_bytes / 2 ** 30)} GB` : role === "gpu" && "No GPU";
+  const about = [device, placement?.replace("_", " "), version && `Longtake ${version}`].filter(Boolean).join(" · ");
   const percent = Math.round(100 * busy_share);
   return h(
     ".card.card-body",
     { "data-key": id },
     h("h3", {}, id),
     h("p.muted", {}, role === "gpu" ? `Renders ${models.join(", ") || "nothing"}` : "Joins videos, rescues jobs, sends webhooks"),
+    h("p.muted", {}, about),
     [...new Set([error, ...Object.values(errors)])].filter(Boolean).map((cause) => notice("bad", cause)),
     h(".status", {}, badge(video_ids.length ? "busy" : "idle"), video_ids.map((job) => h("a", { href: `#/jobs/${job}` }, "Its job"))),
     role === "gpu" && [progressBar(percent, "Busy share"), h("p.muted", {}, `Device busy for ${percent}% of the last minute`)],

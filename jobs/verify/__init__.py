@@ -1,0 +1,1 @@
+"""`longtake verify`: tries a model on this machine, without a server."""

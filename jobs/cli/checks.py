@@ -3,7 +3,7 @@
 import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -126,9 +126,13 @@ class Checkup:
         return ("ok", found) if machine.chosen else ("warning", f"{found} There is no GPU, so only `demo` is of use.")
 
     def _model(self, entry: Model, catalog: Catalog) -> Result:
-        machine, found = inspect_machine(self._settings.device), []
-        for model in entry.with_successor:
-            found += problems(machine, model, catalog, weights.sizes_if_downloaded(as_run_on(machine, model)))
+        found, cannot_run = [], False
+        # A device that torch cannot look at has a finding of its own, and must not hide what the files lack.
+        with suppress(ModelUnavailable):
+            machine = inspect_machine(self._settings.device)
+            cannot_run = bool(device_problem(machine) or dtype_problem(machine, entry))
+            for model in entry.with_successor:
+                found += problems(machine, model, catalog, weights.sizes_if_downloaded(as_run_on(machine, model)))
         advice = " ".join(dict.fromkeys(found))
         try:
             folders = list(map(_check_files, entry.with_successor))
@@ -136,7 +140,7 @@ class Checkup:
             return "failed", " ".join(filter(None, (advice, _lack_of_disk(entry), str(error))))
         if advice:
             # Jobs that are smaller than the entry's size may fit the memory all the same.
-            return "failed" if device_problem(machine) or dtype_problem(machine, entry) else "warning", advice
+            return "failed" if cannot_run else "warning", advice
         return "ok", f"In {folders[0]}."
 
 

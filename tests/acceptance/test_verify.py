@@ -53,7 +53,9 @@ def without_last_layer(name, weight):
 
 
 def deaf_to_latents(name, weight):
-    """The decoder then paints the same pattern whatever it is given."""
+    """The decoder then paints the same pattern whatever it is given, and does not notice where a segment ends."""
+    if name.startswith("decoder.") and weight.ndim == 5 and weight.shape[2] == 3:
+        weight = weight * torch.tensor([0, 1, 0], dtype=weight.dtype)[:, None, None]
     return weight * 0 if name == "decoder.conv_in.conv.weight" else weight
 
 

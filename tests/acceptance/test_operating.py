@@ -153,7 +153,7 @@ def test_doctor_names_each_fault_and_no_password(tmp_path, postgres, tiny_catalo
     with Machine(tmp_path, **variables) as machine:
         result = machine.run("doctor", "--model=wan2.2-5b", "--model=broken")
     failed = [line for line in result.stdout.splitlines() if line.startswith("failed")]
-    advice = ("LONGTAKE_DATABASE_URL", "LONGTAKE_REDIS_URL", "LONGTAKE_DEVICE", "longtake pull wan2.2-5b", "damaged")
+    advice = ("LONGTAKE_DATABASE_URL", "LONGTAKE_REDIS_URL", "LONGTAKE_DEVICE", "longtake pull wan2.2-5b", "is cut off")
     assert all(words in line for words, line in zip(advice, failed, strict=True)), result.stdout
     assert (result.returncode, "wrong-password" in result.stdout + result.stderr) == (1, False)
 

@@ -23,11 +23,14 @@ from jobs.api.routes import (
     branches,
     content,
     files,
+    films,
     health,
     metrics,
     models,
+    revisions,
     schedules,
     segments,
+    takes,
     videos,
     webhooks,
     workers,
@@ -64,7 +67,8 @@ def create_app(services: Services) -> FastAPI:
     app.add_middleware(Turns)
     app.add_middleware(Access, settings=settings)
     prepare_links(settings.accepted_keys)
-    for resource in (videos, branches, content, segments, files, batches, schedules, webhooks, models, workers):
+    of_jobs = (videos, branches, takes, content, segments, films, files)
+    for resource in (*of_jobs, batches, revisions, schedules, webhooks, models, workers):
         app.include_router(resource.router, prefix="/v1", responses={"4XX": {"model": ErrorReply}})
     app.include_router(health.router)
     app.include_router(metrics.router)

@@ -1,16 +1,16 @@
 """A batch, as clients see it."""
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from jobs.ledger import forecast
-from jobs.ledger.batch_queries import Batch, Shot
+from jobs.ledger.batch_queries import Batch
 from jobs.ledger.records import Status
-from jobs.planning.batch import Planned
-from jobs.planning.manifest import COLUMNS, file_names
-from jobs.planning.plan import format_seconds
+from jobs.planning.manifest import file_names
+from jobs.planning.plan import Plan, format_seconds
+from jobs.planning.shots import Planned, PlannedFilm
 from jobs.runtime.services import Services
 
 PREVIEWED_JOBS = 100
@@ -24,7 +24,14 @@ class BatchView(BaseModel):
         description="completed means that every job has ended; `counts` says how"
     )
     total: int
-    counts: dict[str, int] = Field(description="By status. Deleted jobs are in none.")
+    counts: dict[str, int] = Field(description="Of the jobs that fill its shots, by status. Deleted jobs are in none.")
+    take_counts: dict[str, int] = Field(description="Of its other takes, by status")
+    take_gpu_seconds: float
+    storyboard: bool
+    out_of_date_shots: list[int] = Field(description="The shots that go on from a take which is no longer picked")
+    film_id: str | None
+    film_status: Status | None
+    film_out_of_date: bool = Field(description="The shots have changed since the film was made")
     progress: int
     eta_seconds: float | None
     gpu_seconds: float
@@ -44,26 +51,27 @@ class PreviewedJob(BaseModel):
     size: str
     seed: int | None = Field(description="Null if one will be drawn")
     segments: int
+    takes: int
 
 
 class Preview(BaseModel):
     object: Literal["batch.preview"] = "batch.preview"
-    total: int
+    total: int = Field(description="The shots that would render")
+    takes: int = Field(description="Their takes, which the next three figures cover")
     segments: int
     seconds: float
     gpu_hours: float | None = Field(description="Null until every one of the models has been timed")
     models: list[str]
     warnings: list[str]
+    kept_shots: int
+    removed_shots: int
+    film_seconds: float | None = Field(description="The length of the film that would be made")
     jobs: list[PreviewedJob] = Field(description=f"The first {PREVIEWED_JOBS}")
 
 
 def view_batch(services: Services, batch: Batch) -> BatchView:
-    unfinished = batch.counts[Status.QUEUED] + batch.counts[Status.IN_PROGRESS]
-    lease_seconds = services.settings.lease_seconds
-    times = [
-        forecast.seconds_until_done(services.db, model_id, *last, lease_seconds) if not batch.paused else None
-        for model_id, last in batch.last_to_start.items()
-    ]
+    unfinished, film = batch.unfinished, batch.film
+    times = [None if batch.paused else _seconds_left(services, batch, model_id) for model_id in batch.last_to_start]
     known = [time for time in times if time is not None]
     return BatchView(
         id=batch.id,
@@ -71,6 +79,13 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         status=_status(batch, unfinished),
         total=batch.total,
         counts=batch.counts,
+        take_counts=batch.take_counts,
+        take_gpu_seconds=round(batch.take_gpu_seconds, 2),
+        storyboard=batch.storyboard,
+        out_of_date_shots=batch.out_of_date_shots,
+        film_id=film.id if film else None,
+        film_status=Status(film.status) if film else None,
+        film_out_of_date=bool(film and film.out_of_date),
         progress=min(99, int(100 * batch.progress)) if unfinished else 100,
         # One worker may serve them all, so the models' times add up.
         eta_seconds=round(sum(known), 1) if times and known == times else None,
@@ -84,58 +99,55 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
     )
 
 
-def preview(services: Services, planned: Sequence[Planned], warnings: list[str]) -> Preview:
-    speeds, plans = forecast.known_speeds(services.db), [job.plan for job in planned]
+def preview(
+    services: Services,
+    shots: Sequence[tuple[Planned | None, Sequence[Plan]]],
+    warnings: list[str],
+    film: PlannedFilm | None,
+    removed: int = 0,
+) -> Preview:
+    """Takes each shot with the takes of it that would render."""
+    speeds, plans = forecast.known_speeds(services.db), [plan for _, takes in shots for plan in takes]
     models = sorted({plan.model for plan in plans})
     timed = all(model_id in speeds for model_id in models)
-    files = file_names([(job.name, job.plan.prompts[0][1]) for job in planned])
+    files = file_names([(row.name, row.plan.prompts[0][1]) if row else (None, "") for row, _ in shots])
+    rendered = [(file, row, takes) for file, (row, takes) in zip(files, shots, strict=True) if row and takes]
     return Preview(
-        total=len(plans),
+        total=len(rendered),
+        takes=len(plans),
         segments=sum(plan.segments_total for plan in plans),
         seconds=round(sum(plan.num_frames / plan.fps for plan in plans), 3),
         gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
         models=models,
         warnings=warnings,
+        kept_shots=len(shots) - len(rendered),
+        removed_shots=removed,
+        film_seconds=round(film.plan.num_frames / film.plan.fps, 3) if film else None,
         jobs=[
             PreviewedJob(
                 file=file,
-                prompt=job.plan.prompts[0][1],
-                model=job.plan.model,
-                seconds=format_seconds(job.plan.num_frames / job.plan.fps),
-                size=f"{job.plan.width}x{job.plan.height}",
-                seed=job.given_seed,
-                segments=job.plan.segments_total,
+                prompt=takes[0].prompts[0][1],
+                model=takes[0].model,
+                seconds=format_seconds(takes[0].num_frames / takes[0].fps),
+                size=f"{takes[0].width}x{takes[0].height}",
+                seed=row.given_seed,
+                segments=takes[0].segments_total,
+                takes=len(takes),
             )
-            for job, file in zip(planned[:PREVIEWED_JOBS], files, strict=False)
+            for file, row, takes in rendered[:PREVIEWED_JOBS]
         ],
     )
 
 
-def manifest_rows(shots: Iterable[Shot]) -> list[dict[str, Any]]:
-    rows = list(map(_manifest_row, shots))
-    files = file_names([(row["name"], row["prompt"] or "") for row in rows])
-    return [row | {"file": file if row["sha256"] else None} for row, file in zip(rows, files, strict=True)]
-
-
-def _manifest_row(shot: Shot) -> dict[str, Any]:
-    row = dict.fromkeys((*COLUMNS, "fps", "sha256")) | {"position": shot.position, "status": "deleted"}
-    if (job := shot.job) is None:
-        return row
-    plan = job.plan
-    return row | {
-        "name": job.name,
-        "prompt": plan.prompts[0][1],
-        "seed": plan.seeds[-1][1],
-        "status": job.status,
-        "error": f"{job.error_code}: {job.error_message}" if job.error_code else None,
-        "gpu_seconds": round(job.gpu_seconds, 1),
-        "model": plan.model,
-        "seconds": format_seconds(plan.num_frames / plan.fps),
-        "size": f"{plan.width}x{plan.height}",
-        "id": job.id,
-        "fps": plan.fps,
-        "sha256": shot.video.sha256 if shot.video else None,
-    }
+def _seconds_left(services: Services, batch: Batch, model_id: str) -> float | None:
+    """Jobs that wait for others come on top, and no more of them can run at once than there are chains."""
+    db, lease_seconds = services.db, services.settings.lease_seconds
+    seconds = forecast.seconds_until_done(db, model_id, *batch.last_to_start[model_id], lease_seconds)
+    work, chains = batch.chained[model_id]
+    if seconds is None or not work:
+        return seconds
+    pace = forecast.pace_of(db, model_id, lease_seconds)
+    return seconds + pace.speed * work / max(1, min(pace.workers, chains))
 
 
 def _status(batch: Batch, unfinished: int) -> Literal["queued", "in_progress", "paused", "completed", "cancelled"]:

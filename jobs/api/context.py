@@ -12,11 +12,11 @@ from jobs.api.errors import ApiError
 from jobs.api.polls import Polls
 from jobs.api.previews import Previews
 from jobs.api.rooms import Rooms
-from jobs.ledger import queries, transitions
+from jobs.ledger import needs, queries, transitions
 from jobs.ledger.batch_queries import Batch, find_batch
 from jobs.ledger.load import check_room
 from jobs.ledger.records import Job, State
-from jobs.runtime.background import Errands
+from jobs.runtime.background import Errands, try_call
 from jobs.runtime.reserve import with_room
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
@@ -24,6 +24,8 @@ from jobs.tasks.dispatch import Dispatcher
 JOB_ID = r"^video_[0-9a-f]{32}$"
 BATCH_ID = r"^batch_[0-9a-f]{32}$"
 FILE_ID = r"^file_[0-9a-f]{32}$"
+# This names one of a job's inputs, as a manifest does.
+INPUT_ID = r"^input_([0-9a-f]{32})_([0-9]{1,6})$"
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,15 @@ class Context:
 
     def dispatch_soon(self) -> None:
         self.errands.add_once(self.dispatcher.dispatch)
+
+    def release(self, job_id: str) -> None:
+        """Starts a new job at once if the videos that it needs are there. If this fails, reconcile does it."""
+        try_call(partial(needs.release, self.services.db, job_id=job_id))
+
+    def release_after(self, job_id: str) -> None:
+        """Starts the jobs that wait for the shot which this one has just come to fill."""
+        self.errands.add(partial(needs.release, self.services.db, after=job_id))
+        self.dispatch_soon()
 
     def revoke_soon(self, token: str) -> None:
         self.errands.add(partial(self.dispatcher.broker.revoke, token))

@@ -18,7 +18,13 @@ from jobs.filenames import file_stem
 from jobs.storage.store import Store, read_span
 from jobs.stored import StoredObject
 
-MEDIA_TYPES = {"mp4": "video/mp4", "webp": "image/webp", "jpg": "image/jpeg"}
+MEDIA_TYPES = {
+    "mp4": "video/mp4",
+    "mov": "video/quicktime",
+    "otio": "application/json",
+    "webp": "image/webp",
+    "jpg": "image/jpeg",
+}
 
 Span = tuple[int, int]
 
@@ -30,13 +36,17 @@ class Download:
     job_id: str
     job_name: str | None
     range_header: str | None = None
+    # This takes the place of the key's suffix, which is the same for every video.
+    suffix: str | None = None
 
 
 async def send_object(download: Download, store: Store, item: StoredObject, room: Room) -> Response:
     def read(span: Span | None) -> Iterator[bytes]:
         return store.read_range(item.key, *span) if span else store.read(item)
 
-    return await _reply(download, item.key.rpartition(".")[2], item.size, item.sha256, read, room.run)
+    return await _reply(
+        download, download.suffix or item.key.rpartition(".")[2], item.size, item.sha256, read, room.run
+    )
 
 
 async def send_file(download: Download, file: BinaryIO, suffix: str, tag: str) -> Response:
@@ -74,7 +84,17 @@ async def _reply(
     }
     if span:
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    next_chunk = partial(next, read(span), b"")
+    return await stream(read(span), run, 206 if span else 200, headers, MEDIA_TYPES[suffix])
+
+
+async def stream(
+    data: Iterator[bytes],
+    run: Callable[[Callable[[], bytes]], Awaitable[bytes]],
+    status: int,
+    headers: dict[str, str],
+    media_type: str,
+) -> Response:
+    next_chunk = partial(next, data, b"")
 
     async def chunks(chunk: bytes) -> AsyncIterator[bytes]:
         while chunk:
@@ -82,7 +102,7 @@ async def _reply(
             chunk = await run(next_chunk)
 
     # Read the first chunk before sending the headers, so that a store that is down gives an error, not a broken 200.
-    return StreamingResponse(chunks(await run(next_chunk)), 206 if span else 200, headers, MEDIA_TYPES[suffix])
+    return StreamingResponse(chunks(await run(next_chunk)), status, headers, media_type)
 
 
 def _parse_range(header: str | None, size: int) -> Span | None:

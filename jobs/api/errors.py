@@ -24,7 +24,7 @@ from jobs.errors import (
     full_disk_behind,
 )
 
-_STATUSES = {"input_too_large": 413, "body_too_large": 413, "name_taken": 409}
+_STATUSES = {"input_too_large": 413, "body_too_large": 413, "name_taken": 409, "batch_changed": 409}
 
 log = logging.getLogger(__name__)
 

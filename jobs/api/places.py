@@ -24,10 +24,10 @@ def places_of(services: Services, jobs: Sequence[Job]) -> dict[str, Place]:
 
 def wait_reason_of(services: Services, job: Job) -> str | None:
     """Adds to the cause of the job's last setback whatever keeps every worker from taking it now."""
-    if job.phase != Phase.WAITING or job.token:
+    if job.phase != Phase.WAITING or job.token or job.stage == Stage.WAIT:
         return job.wait_reason
     workers = _recent_workers(services, int(time.monotonic()))
-    unserved = why_unserved(workers, job.stage, model_for(job.stage, job.plan.model))
+    unserved = why_unserved(workers, job.stage, model_for(job.stage, job.any_plan.model))
     if unserved and job.wait_reason and job.wait_reason in unserved:
         return unserved
     return " ".join(filter(None, [job.wait_reason, unserved])) or None

@@ -6,19 +6,26 @@ from typing import Any, Generic, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from jobs.api.places import places_of, wait_reason_of
+from jobs.ledger.batch_queries import out_of_date_takes
 from jobs.ledger.forecast import Place
+from jobs.ledger.needs import Awaited, awaited_by
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.retention import expiries
+from jobs.ledger.takes import picked_among
 from jobs.planning.fields import Shape
+from jobs.planning.film import FilmPlan
+from jobs.planning.film_request import FilmFormat
 from jobs.planning.inputs import Input, Inputs, MediaType, Role
-from jobs.planning.plan import Sampling, format_seconds
+from jobs.planning.plan import Plan, Sampling, format_seconds
 from jobs.planning.request import VIDEO_FIELDS, LoraChoice, Priority
+from jobs.rules.stages import Stage
 from jobs.runtime.services import Services
 
 T = TypeVar("T")
 
 # The job object shows these request fields under another name.
 SHOWN_AS = {"width": "size", "height": "size"}
+AWAITED_SHOWN = 100
 
 
 class Page(BaseModel, Generic[T]):
@@ -38,7 +45,7 @@ class InputView(BaseModel):
     type: MediaType
     size: str
     seconds: float | None
-    sha256: str
+    sha256: str | None = Field(description="Null while the job that gives this video is unfinished")
 
 
 class JobError(BaseModel):
@@ -56,9 +63,17 @@ class KeyframeView(BaseModel):
     image: InputView
 
 
+class FilmView(BaseModel):
+    clips: int
+    crossfade: float = Field(description="In seconds, as it took effect")
+    soundtrack: InputView | None
+    format: FilmFormat
+
+
 class _Summary(BaseModel):
     id: str
     object: Literal["video"] = "video"
+    kind: Literal["video", "film"]
     model: str
     prompt: str
     status: Status
@@ -72,7 +87,9 @@ class _Summary(BaseModel):
     )
     error: JobError | None
     phase: Phase | None
-    wait_reason: str | None = Field(description="Why the job is held up, if a fault or a lack of workers is the cause")
+    wait_reason: str | None = Field(
+        description="Why the job is held up, if a fault, another job or a lack of workers is the cause"
+    )
     seed: int = Field(description="In a branch with a new seed, that one")
     fps: int
     num_frames: int
@@ -98,6 +115,10 @@ class _Details(BaseModel):
     warnings: list[str]
     batch_id: str | None
     batch_position: int | None = Field(description="The shot that it is or was, from 1")
+    picked: bool = Field(description="Whether it fills a shot of its batch")
+    out_of_date: bool = Field(description="Whether it was made from a take that no longer fills its shot")
+    waits_for: list[str] = Field(description=f"The first {AWAITED_SHOWN} of the unfinished jobs whose videos it needs")
+    film: FilmView | None
     name: str | None
     webhook_url: str | None
     metadata: dict[str, Any]
@@ -124,61 +145,104 @@ class Video(_Details, _Settings, _Summary):
 
 
 _SHOWN = set(Video.model_fields)
+_NO_SAMPLING = Sampling(
+    **dict.fromkeys(("width", "height", "fps", "num_inference_steps", "guidance_scale", "max_prompt_tokens"), 0),
+    **dict.fromkeys(("guidance_scale_2", "flow_shift", "strength", "lora")),
+    negative_prompt="",
+    options={},
+    color_anchor=False,
+)
 
 
 def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     places = places_of(services, jobs)
     keep_seconds = services.settings.retention_seconds
     expiry = expiries(services.db, jobs, keep_seconds) if keep_seconds else {}
-    return [_view(job, places.get(job.id), expiry.get(job.id), wait_reason_of(services, job)) for job in jobs]
+    waiting = [job.id for job in jobs if job.stage == Stage.WAIT and not job.ended]
+    awaited = awaited_by(services.db, waiting) if waiting else {}
+    takes = [job.id for job in jobs if job.position]
+    picked = picked_among(services.db, takes) if takes else set()
+    with_needs = {job.batch_id for job in jobs if job.batch_id and any(given.need for given in job.any_plan.all_inputs)}
+    out_of_date = {job_id for batch_id in with_needs for job_id in out_of_date_takes(services.db, batch_id)}
+    return [
+        Video(
+            **_progress(job, places.get(job.id)),
+            **(_film_fields(job.film) if job.is_film else _plan_fields(job.plan)),
+            expires_at=int(expiry[job.id]) if job.id in expiry else None,
+            wait_reason=_waits_for(awaited[job.id]) if job.id in awaited else wait_reason_of(services, job),
+            waits_for=[each.id for each in awaited.get(job.id, [])[:AWAITED_SHOWN]],
+            picked=job.id in picked,
+            out_of_date=job.id in out_of_date,
+        )
+        for job in jobs
+    ]
 
 
 def view_job(services: Services, job: Job) -> Video:
     return view_jobs(services, [job])[0]
 
 
-def _view(job: Job, place: Place | None, expires_at: float | None, wait_reason: str | None) -> Video:
+def _progress(job: Job, place: Place | None) -> dict[str, Any]:
+    """Returns the fields that a video and a film fill in alike."""
     eta_seconds = place.eta_seconds if place else job.eta_seconds
-    plan, origin = job.plan, job.plan.origin
-    return Video(
-        id=job.id,
-        model=plan.model,
-        prompt=plan.prompts[0][1],
-        status=Status(job.status),
-        progress=job.progress,
-        seconds=format_seconds(plan.num_frames / plan.fps),
-        size=f"{plan.width}x{plan.height}",
-        created_at=int(job.created_at),
-        completed_at=None if job.completed_at is None else int(job.completed_at),
-        expires_at=int(expires_at) if expires_at else None,
-        error=JobError(code=job.error_code, message=job.error_message or "") if job.error_code else None,
-        phase=Phase(job.phase) if job.phase else None,
-        wait_reason=wait_reason,
-        seed=plan.seeds[-1][1],
-        num_frames=plan.num_frames,
-        **plan.sampling.model_dump(include=_SHOWN - {"loras"}),
-        loras=list(plan.sampling.all_loras),
+    plan, origin = job.any_plan, job.any_plan.origin
+    as_stored = ("id", "progress", "priority", "segments_done", "segment", "step", "attempts", "batch_id", "name")
+    return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "metadata")} | {
+        "model": plan.model,
+        "status": Status(job.status),
+        "seconds": format_seconds(plan.num_frames / plan.fps),
+        "size": f"{plan.width}x{plan.height}",
+        "created_at": int(job.created_at),
+        "completed_at": None if job.completed_at is None else int(job.completed_at),
+        "error": JobError(code=job.error_code, message=job.error_message or "") if job.error_code else None,
+        "phase": Phase(job.phase) if job.phase else None,
+        "num_frames": plan.num_frames,
+        "branched_from": origin.job_id if origin else None,
+        "from_seconds": plan.start_of(origin.segment) / plan.fps if origin else None,
+        "remixed_from_video_id": origin.job_id if origin and not origin.segment else None,
+        "segments_total": plan.segments_total,
+        "queue_position": place.position if place else None,
+        "eta_seconds": None if eta_seconds is None else round(eta_seconds, 1),
+        "gpu_seconds": round(job.gpu_seconds, 2),
+        "warnings": list(plan.warnings),
+        "batch_position": job.position,
+    }
+
+
+def _plan_fields(plan: Plan) -> dict[str, Any]:
+    return {
+        "kind": "video",
+        "film": None,
+        "prompt": plan.prompts[0][1],
+        "seed": plan.seeds[-1][1],
+        "timeline": [TimelineView(at=plan.start_of(index) / plan.fps, prompt=text) for index, text in plan.prompts[1:]],
+        **_settings(plan.sampling),
         **_input_views(plan.inputs, plan.fps),
-        branched_from=origin.job_id if origin else None,
-        from_seconds=plan.start_of(origin.segment) / plan.fps if origin else None,
-        remixed_from_video_id=origin.job_id if origin and not origin.segment else None,
-        timeline=[TimelineView(at=plan.start_of(index) / plan.fps, prompt=text) for index, text in plan.prompts[1:]],
-        priority=job.priority,
-        segments_done=job.segments_done,
-        segments_total=plan.segments_total,
-        segment=job.segment,
-        step=job.step,
-        attempts=job.attempts,
-        queue_position=place.position if place else None,
-        eta_seconds=None if eta_seconds is None else round(eta_seconds, 1),
-        gpu_seconds=round(job.gpu_seconds, 2),
-        warnings=list(plan.warnings),
-        batch_id=job.batch_id,
-        batch_position=job.position,
-        name=job.name,
-        webhook_url=job.webhook_url,
-        metadata=job.metadata,
-    )
+    }
+
+
+def _film_fields(plan: FilmPlan) -> dict[str, Any]:
+    """A film has every field of a video, with an empty value of the same type, because clients print them."""
+    soundtrack = _input_view(plan.soundtrack.input) if plan.soundtrack else None
+    crossfade = plan.crossfade_frames / plan.fps
+    return {
+        "kind": "film",
+        "film": FilmView(clips=len(plan.clips), crossfade=crossfade, soundtrack=soundtrack, format=plan.format),
+        "prompt": "",
+        "seed": 0,
+        "timeline": [],
+        **_settings(_NO_SAMPLING) | {"fps": plan.fps},
+        **_input_views(Inputs(), plan.fps),
+    }
+
+
+def _settings(sampling: Sampling) -> dict[str, Any]:
+    return sampling.model_dump(include=_SHOWN - {"loras"}) | {"loras": list(sampling.all_loras)}
+
+
+def _waits_for(awaited: Sequence[Awaited]) -> str:
+    more = f", and for {len(awaited) - 1} more" * (len(awaited) > 1)
+    return f"It waits for {awaited[0].label}{more}."
 
 
 def _input_views(inputs: Inputs, fps: int) -> dict[str, Any]:
@@ -194,4 +258,6 @@ def _input_views(inputs: Inputs, fps: int) -> dict[str, Any]:
 def _input_view(given: Input) -> InputView:
     media = given.media
     seconds = round(media.seconds, 3) if media.type != "image" else None
-    return InputView(type=media.type, size=f"{media.width}x{media.height}", seconds=seconds, sha256=given.item.sha256)
+    return InputView(
+        type=media.type, size=f"{media.width}x{media.height}", seconds=seconds, sha256=given.item.sha256 or None
+    )

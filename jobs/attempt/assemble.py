@@ -4,18 +4,22 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
 
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import fetched
 from jobs.errors import DamagedObject, DatabaseBehind, FencedOut, Rewind, ServiceError
 from jobs.faults import fault_point
-from jobs.ledger import queries, transitions
+from jobs.ledger import needs, queries, transitions
 from jobs.ledger.manifests import describe_job
 from jobs.logs import label_this_thread
 from jobs.media.join import join_segments
 from jobs.media.sound import Sound
 from jobs.media.videos import open_video
 from jobs.planning.inputs import Input, Role
+from jobs.planning.tags import tags_of
+from jobs.runtime.background import try_call
 from jobs.runtime.disk import on_disk
 from jobs.runtime.marker import advance_marker
 from jobs.storage.store import read_span
@@ -32,15 +36,21 @@ def assemble_job(attempt: Attempt) -> None:
     # The video is about as large as its segments. Its sound is small, but comes from a whole copy of the source.
     copies = 2 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
     attempt.need_disk(copies * sum(item.size for item in segments) + (source.item.size if source else 0))
-    with on_disk("worker"):
-        with _sound(attempt, source) as sound:
-            join_segments(_downloaded(attempt, segments), attempt.job.plan.fps, path, sound)
-        with path.open("rb") as file:
-            video = attempt.upload(Kind.VIDEO, (), lambda: read_span(file))
+    tags = tags_of(attempt.job.plan, with_prompt=attempt.services.settings.prompt_in_video)
+    with on_disk("worker"), _sound(attempt, source) as sound:
+        join_segments(_downloaded(attempt, segments), attempt.job.plan.fps, path, sound, tags)
+    complete_with(attempt, path)
+
+
+def complete_with(attempt: Attempt, path: Path) -> None:
+    """Stores the finished video, and lets the jobs that waited for it start."""
+    with on_disk("worker"), path.open("rb") as file:
+        video = attempt.upload(Kind.VIDEO, (), lambda: read_span(file))
     fault_point("video.uploaded", job=attempt.job.id)
     stored = {Kind.VIDEO: video, Kind.MANIFEST: _write_manifest(attempt, video)}
     fault_point("manifest.uploaded", job=attempt.job.id)
     attempt.fenced(lambda: transitions.complete(attempt.services.db, attempt.token, stored))
+    try_call(partial(needs.release, attempt.services.db, after=attempt.job.id))
 
 
 def _write_manifest(attempt: Attempt, video: StoredObject) -> StoredObject:

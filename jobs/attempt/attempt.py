@@ -59,7 +59,7 @@ class Attempt:
         self.token_is_void = False
         # This is true once the attempt has freed its slot before its end.
         self.asked_ahead = False
-        self.activity = Activity(os.getpid(), job.id, token, job.stage, job.plan.model, job.low_memory)
+        self.activity = Activity(os.getpid(), job.id, token, job.stage, job.any_plan.model, job.low_memory)
         # A stop or a failure interrupts this thread, and lets the others go on.
         self._main_thread = threading.current_thread()
 

@@ -7,6 +7,7 @@ revoke or a yield from its heartbeat or its deadline, and of a shutdown from SIG
 
 import json
 import os
+import shutil
 import time
 import uuid
 from collections.abc import Container
@@ -114,7 +115,11 @@ class Flags:
     def scratch_file(self, token: str) -> Path:
         return self.folder / f"{token}.scratch"
 
+    def scratch_folder(self, token: str) -> Path:
+        return self.folder / f"{token}.folder"
+
     def clear_attempt(self, token: str) -> None:
+        shutil.rmtree(self.scratch_folder(token), ignore_errors=True)
         for suffix in ("scratch", "activity"):
             (self.folder / f"{token}.{suffix}").unlink(missing_ok=True)
 

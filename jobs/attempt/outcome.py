@@ -39,7 +39,7 @@ def run_attempt(host: Host, token: str, worker: str, work: Work) -> Verdict | No
         try_call(host.dispatch)
         return NOT_CLAIMED
     attempt = Attempt(host.services, host.flags, job, token)
-    log.info("Claimed to %s, with %d of %d segments done.", job.stage, job.segments_done, job.plan.segments_total)
+    log.info("Claimed to %s, with %d of %d segments done.", job.stage, job.segments_done, job.any_plan.segments_total)
     with ExitStack() as ending:
         ending.callback(_clear, attempt)
         ending.enter_context(heartbeat(attempt))
@@ -109,7 +109,7 @@ def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | Non
         with suppress(ServiceError):  # A full disk must not keep the job from being given back.
             attempt.announce("waiting")
             if verdict.suspend_model:
-                attempt.flags.suspend_model(attempt.job.plan.model, describe(error))
+                attempt.flags.suspend_model(attempt.job.any_plan.model, describe(error))
         _insist(attempt.flags, attempt.token, partial(transitions.settle, attempt.services.db, attempt.token, verdict))
         return verdict
     return None

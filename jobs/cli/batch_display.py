@@ -21,7 +21,18 @@ ROWS_SHOWN = 12
 def summary(batch: Json) -> str:
     counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in batch["counts"].items() if count)
     eta = f", ETA {timedelta(seconds=round(batch['eta_seconds']))}" if batch["eta_seconds"] is not None else ""
-    return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{eta}"
+    others = sum(batch.get("take_counts", {}).values())
+    film = "out of date" if batch.get("film_out_of_date") else batch.get("film_status")
+    more = f"; {others} other takes" * bool(others) + (f"; film {film.replace('_', ' ')}" if film else "")
+    return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{more}{eta}"
+
+
+def say_what_is_out_of_date(batch: Json) -> None:
+    if shots := ",".join(map(str, batch.get("out_of_date_shots", ()))):
+        problem = "Some shots go on from a take that is no longer picked."
+        say(f"{problem} To render them again: longtake redo {batch['id']} --shots {shots}", style="yellow")
+    if batch.get("film_out_of_date"):
+        say(f"The film is out of date. To make it again: longtake film {batch['id']}", style="yellow")
 
 
 def print_batches(batches: list[Json]) -> None:
@@ -34,14 +45,22 @@ def print_preview(preview: Json) -> None:
     for job in preview["jobs"]:
         seed = "drawn" if job["seed"] is None else job["seed"]
         _add_row(table, job["file"], job["model"], job["seconds"], job["size"], seed, job["prompt"])
-    Console().print(table)
+    if preview["jobs"]:
+        Console().print(table)
+    if kept := preview.get("kept_shots"):
+        print(f"{kept} shots would stay as they are.")
+    if removed := preview.get("removed_shots"):
+        print(f"{removed} shots would be removed.")
+    if film := preview.get("film_seconds"):
+        print(f"A film of {film:g} s would be made.")
     hidden, hours = preview["total"] - len(preview["jobs"]), preview["gpu_hours"]
     cost = "GPU-hours are unknown until the model has run once" if hours is None else f"About {hours:.2g} GPU-hours"
     if hours and hours >= 10:
         cost = f"About {hours:,.0f} GPU-hours"
+    jobs = preview.get("takes", preview["total"])
     length = timedelta(seconds=round(preview["seconds"]))
     print(f"... and {hidden} more.\n" * bool(hidden), end="")
-    print(f"{preview['total']} jobs, {preview['segments']} segments, {length} of video. {cost}. Nothing was submitted.")
+    print(f"{jobs} jobs, {preview['segments']} segments, {length} of video. {cost}. Nothing was submitted.")
 
 
 def follow_batch(connection: Connection, batch: Json) -> Json:

@@ -1,61 +1,107 @@
-"""Saves a batch: as a folder of videos with a manifest, or as one film."""
+"""Saves a batch: as a folder of videos with a manifest, or joined into one file."""
 
+import csv
 import hashlib
 import tempfile
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
+from jobs.cli.batch_display import say_what_is_out_of_date
 from jobs.cli.client import Client, Json, check_writable
 from jobs.cli.connection import Connection
 from jobs.cli.display import say
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
-from jobs.planning.manifest import manifest_csv
+from jobs.planning.manifest import displaced_file_name, manifest_csv
+from jobs.planning.tags import generated_by
+from jobs.sheets.read import MAX_FILE_BYTES
 
 MANIFEST = "manifest.csv"
 NAMED_AT_MOST = 10
+CONTAINERS = {"": "mp4", ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 
 
-def download_batch(connection: Connection, batch: Json, folder: Path | None, film: Path | None) -> Path:
-    """Saves the batch. Returns the film's path if a film is asked for, and otherwise the folder's."""
-    shots = connection.client.call("GET", f"/batches/{batch['id']}/manifest", params={"format": "json"})["data"]
-    if film is None:
+def download_batch(connection: Connection, batch: Json, folder: Path | None, joined: Path | None) -> Path:
+    """Saves the batch. Returns the joined file's path if one is asked for, and otherwise the folder's."""
+    manifest = connection.client.manifest(batch["id"])
+    shots = manifest["data"]
+    if joined is None:
         folder = folder or Path(file_stem(batch["name"], batch["id"]))
-        _save_shots(connection, shots, folder)
+        _save(connection, batch["id"], shots, manifest.get("film"), folder)
+        say_what_is_out_of_date(batch)
         return folder.absolute()
     from jobs.media.join import join_shots  # Imported only here, because the import is slow.
 
-    check_writable(film)
+    if (container := CONTAINERS.get(joined.suffix.lower())) is None:
+        raise LongtakeError(f"--join writes .mp4, .mov or .mkv, and not {joined.suffix}.")
+    check_writable(joined)
     _check_joinable(shots)
-    film.parent.mkdir(parents=True, exist_ok=True)
+    joined.parent.mkdir(parents=True, exist_ok=True)
     # Keep the temporary files beside the film, because the system's temporary folder may be in RAM.
-    with tempfile.TemporaryDirectory(dir=film.parent, prefix=".shots-") as scratch:
-        paths = _save_shots(connection, shots, folder or Path(scratch))
-        join_shots(paths, shots[0]["fps"], draft := Path(scratch, "film.part"))
-        draft.replace(film)
-    return film.absolute()
+    with tempfile.TemporaryDirectory(dir=joined.parent, prefix=".shots-") as scratch:
+        paths, draft = _save(connection, batch["id"], shots, None, folder or Path(scratch)), Path(scratch, "film.part")
+        tags = generated_by(shot["model"] for shot in shots)
+        join_shots(paths, shots[0]["fps"], draft, container, tags, share_frames=batch.get("storyboard", False))
+        draft.replace(joined)
+    return joined.absolute()
 
 
-def _save_shots(connection: Connection, shots: list[Json], folder: Path) -> list[Path]:
+def _save(connection: Connection, batch_id: str, shots: list[Json], film: Json | None, folder: Path) -> list[Path]:
+    """Returns the paths of the shots."""
     check_writable(folder / MANIFEST)
     folder.mkdir(parents=True, exist_ok=True)
-    paths, fetched = [], 0
-    for shot in (shot for shot in shots if shot["file"]):
-        paths.append(path := folder / Path(shot["file"]).name)
-        if (found := _sha256(path)) == shot["sha256"]:
-            continue
-        if found:
-            say(f"{path} is another take. It is kept as {(old := path.with_suffix(f'.{found[:8]}.mp4')).name}.")
-            path.replace(old)
-        connection.keep_trying(partial(Client.download, video_id=shot["id"], variant="video", target=path), tries=5)
-        fetched += 1
-    (folder / MANIFEST).write_bytes(manifest_csv(shots))
+    sheet, theirs = _share_folder(folder, batch_id, shots)
+    renamed = {}
+    for row in (row for row in [*shots, *filter(None, [film])] if row["file"]):
+        row["file"] = (name := Path(row["file"])).name
+        if name.name.casefold() in theirs:
+            row["file"] = renamed[name.name] = f"{name.stem}-{batch_id[-8:]}{name.suffix}"
+    finished = [shot for shot in shots if shot["file"]]
+    fetched = sum(save_video(connection, shot, folder) for shot in finished)
+    sheet.write_bytes(manifest_csv(shots))
     say(
-        f"Fetched {fetched} videos; {len(paths) - fetched} were there already; "
-        f"{len(shots) - len(paths)} shots have no video."
+        f"Fetched {fetched} videos; {len(finished) - fetched} were there already; "
+        f"{len(shots) - len(finished)} shots have no video."
     )
-    return paths
+    if film:
+        from jobs.media.timeline import with_files_renamed
+
+        save_video(connection, film, folder)
+        connection.client.download(film["id"], "timeline", timeline := (folder / film["file"]).with_suffix(".otio"))
+        timeline.write_bytes(with_files_renamed(timeline.read_bytes(), renamed))
+        say(f"The film is {folder / film['file']}.")
+    return [folder / shot["file"] for shot in finished]
+
+
+def save_video(connection: Connection, row: Json, folder: Path) -> bool:
+    """Returns False if the video was there already."""
+    path = folder / row["file"]
+    if (found := _sha256(path)) == row["sha256"]:
+        return False
+    if found:
+        say(f"{path} is another take. It is kept as {(old := displaced_file_name(path.name, found))}.")
+        path.replace(path.with_name(old))
+    connection.keep_trying(partial(Client.download, video_id=row["id"], variant="video", target=path), tries=5)
+    return True
+
+
+def _share_folder(folder: Path, batch_id: str, shots: list[Json]) -> tuple[Path, set[str]]:
+    """Returns the path for this batch's manifest, and the names of the files that other batches have in the folder."""
+    sheet, theirs = folder / MANIFEST, set()
+    own_ids = {take["id"] for shot in shots for take in shot.get("takes") or [shot]} - {None}
+    second = folder / f"manifest-{batch_id[-8:]}.csv"
+    for path in {sheet, *folder.glob("manifest-????????.csv")} - {second}:
+        if not path.is_file():
+            continue
+        csv.field_size_limit(MAX_FILE_BYTES)
+        with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+            rows = list(csv.DictReader(file))
+        if not any(row.get("batch_id") == batch_id or row.get("id") in own_ids for row in rows):
+            theirs |= {(row.get("file") or "").casefold() for row in rows}
+            if path.name == MANIFEST:
+                sheet, theirs = second, theirs | {"film.mp4", "film.mov"}
+    return sheet, theirs
 
 
 def _check_joinable(shots: list[Json]) -> None:
@@ -65,8 +111,11 @@ def _check_joinable(shots: list[Json]) -> None:
     for shot in shots:
         kinds[f"{shot['size']} at {shot['fps']} fps"].append(_label(shot))
     if len(kinds) > 1:
+        advice = "`longtake film` fits them to one."
         lines = [f"  {kind}: {_some(labels)}" for kind, labels in kinds.items()]
-        raise LongtakeError("\n".join(["Shots are joined without re-encoding, so they need one size and fps:", *lines]))
+        raise LongtakeError(
+            "\n".join(["Shots are joined without re-encoding, so they need one size and fps:", *lines, advice])
+        )
 
 
 def _label(shot: Json) -> str:

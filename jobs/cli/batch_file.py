@@ -1,25 +1,25 @@
 """Makes a batch of a file or a folder on this machine, and uploads the files that its rows name."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
 from jobs.cli.client import Client, Json, Refused
-from jobs.cli.display import say
+from jobs.cli.uploads import Uploads
 from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError, Problem
 from jobs.planning.fields import Shape
-from jobs.planning.request import VIDEO_FIELDS, unknown_field
+from jobs.planning.request import ROW_FIELDS, unknown_field
 from jobs.sheets.columns import field_named, parse_cell
 from jobs.sheets.decode import decode
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
 
 IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
-INPUT_FIELDS = [name for name, field in VIDEO_FIELDS.items() if field.holds_inputs]
+INPUT_FIELDS = [name for name, field in ROW_FIELDS.items() if field.holds_inputs]
 MAX_RANGE = 1_000_000
 
 Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
@@ -40,17 +40,18 @@ class LocalBatch:
         defaults: list[str] | None,
         sweeps: list[str] | None,
         webhook_url: str | None = None,
+        options: Json | None = None,
     ) -> None:
+        """`options` are more fields of the batch."""
         self._folder = path if path.is_dir() else path.parent
         self._sheet = _read_folder(path) if path.is_dir() else _read_file(path)
         self._flags: Json = {"defaults": {"model": model} if model else {}, "sweep": {}}
         if webhook_url:
             self._flags["webhook_url"] = webhook_url
-        for field, text in map(_split_flag, defaults or []):
-            self._flags["defaults"][field] = _flag_value(field, text)
+        self._flags["defaults"] |= fields_of_flags(defaults)
+        self._flags |= options or {}
         for field, text in map(_split_flag, sweeps or []):
             self._flags["sweep"].setdefault(field, []).extend(_sweep_values(field, text))
-        self._uploaded: dict[Path, str] = {}
 
     @contextmanager
     def uploaded(self, client: Client) -> Iterator[Json]:
@@ -58,69 +59,33 @@ class LocalBatch:
 
         The uploaded files are deleted afterwards, because jobs and schedules keep their own hold on an input.
         """
-        try:
+        with closing(uploads := Uploads(lambda: client)):
             batch = self._sheet.as_batch(self._flags)
-            batch["jobs"] = [self._row_with_ids(client, index) for index in range(len(self._sheet.jobs))]
+            batch["jobs"] = [self._row_with_ids(uploads, index) for index in range(len(self._sheet.jobs))]
             for place in ("defaults", "sweep"):
                 # A path in a flag counts from the current folder, and a path in the file from the file's folder.
                 for field in INPUT_FIELDS if isinstance(batch.get(place), dict) else ():
                     if field in batch[place]:
                         folder = Path() if field in self._flags[place] else self._folder
-                        batch[place][field] = _each_text(batch[place][field], self._uploader(client, folder))
+                        batch[place][field] = uploads.with_ids(batch[place][field], folder)
+            if isinstance(film := batch.get("film"), dict) and "soundtrack" in film:
+                folder = Path() if "film" in self._flags else self._folder
+                batch["film"] = film | {"soundtrack": uploads.with_ids(film["soundtrack"], folder)}
             if self._sheet.problems:
                 raise InvalidBatch([*self._sheet.problems, *_problems_on_server(client, batch)])
             yield batch
-        finally:
-            with suppress(LongtakeError):
-                for file_id in self._uploaded.values():
-                    client.call("DELETE", f"/files/{file_id}")
 
-    def _row_with_ids(self, client: Client, index: int) -> Json:
+    def _row_with_ids(self, uploads: Uploads, index: int) -> Json:
         sheet, row = self._sheet, dict(self._sheet.jobs[index])
         for field in row.keys() & INPUT_FIELDS:
             try:
-                row[field] = _each_text(row[field], self._uploader(client, self._folder))
+                row[field] = uploads.with_ids(row[field], self._folder)
             except InvalidRequest as error:
                 sheet.problems.append(
                     Problem(index + 1, sheet.line_of(index), sheet.columns.get(field, field), str(error))
                 )
                 del row[field]
         return row
-
-    def _uploader(self, client: Client, folder: Path) -> Callable[[str], str]:
-        def file_id(text: str) -> str:
-            if re.fullmatch(r"(file|video)_[0-9a-f]{32}|data:.*", text, re.DOTALL):
-                return text
-            path = _find(folder, text)
-            if path not in self._uploaded:
-                say(f"Uploading {path}", style="dim")
-                try:
-                    self._uploaded[path] = client.upload(path)
-                except Refused as error:
-                    if error.status not in (400, 413):
-                        raise
-                    raise InvalidRequest(None, f"{text}: {str(error).replace(' in `file`', '')}") from error
-            return self._uploaded[path]
-
-        return file_id
-
-
-def _find(folder: Path, text: str) -> Path:
-    # The paths in a sheet that was made on Windows have backslashes.
-    for spelling in (text, text.replace("\\", "/")):
-        with suppress(OSError, ValueError, RuntimeError):
-            if (path := folder / Path(spelling).expanduser()).is_file():
-                return path.resolve()
-    advice = "Download it first." if "://" in text else f"Paths count from {folder.absolute()}."
-    raise InvalidRequest(None, f"There is no file {text[:300]}. {advice}")
-
-
-def _each_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, list):
-        return [_each_text(item, change) for item in value]
-    if isinstance(value, dict) and "image" in value:
-        return value | {"image": _each_text(value["image"], change)}
-    return change(value) if isinstance(value, str) else value
 
 
 def _problems_on_server(client: Client, batch: Json) -> list[Problem]:
@@ -162,12 +127,16 @@ def _read_folder(folder: Path) -> Sheet:
     return sheet
 
 
+def fields_of_flags(flags: list[str] | None) -> Json:
+    return {field: _flag_value(field, text) for field, text in map(_split_flag, flags or [])}
+
+
 def _split_flag(flag: str) -> tuple[str, str]:
     name, equals, text = flag.partition("=")
     if not equals:
         raise InvalidRequest(None, f"--set and --sweep take FIELD=VALUE, such as seconds=10. Got {flag!r}.")
     if (field := field_named(name)) is None:
-        raise unknown_field(name, list(VIDEO_FIELDS))
+        raise unknown_field(name, list(ROW_FIELDS))
     return field, text
 
 
@@ -180,7 +149,7 @@ def _flag_value(field: str, text: str) -> Any:
 
 def _sweep_values(field: str, text: str) -> list[Any]:
     # Text, JSON and paths can hold commas of their own, so for them each flag gives one value.
-    if VIDEO_FIELDS[field].is_free_text or VIDEO_FIELDS[field].shape in (Shape.JSON, Shape.INPUT, Shape.TIMED_INPUTS):
+    if ROW_FIELDS[field].is_free_text or ROW_FIELDS[field].shape in (Shape.JSON, Shape.INPUT, Shape.TIMED_INPUTS):
         return [_flag_value(field, text)]
     values: list[Any] = []
     for part in text.split(","):

@@ -7,18 +7,31 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from jobs.cli.batch_display import follow_batch, print_batches, print_preview, summary
+from jobs.cli.batch_display import follow_batch, print_batches, print_preview, say_what_is_out_of_date, summary
 from jobs.cli.batch_download import download_batch
 from jobs.cli.batch_file import Defaults, LocalBatch, Model, Sweeps
 from jobs.cli.client import Json, check_writable, is_batch, path_of
-from jobs.cli.connection import Connection, Server
+from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_json, say
+from jobs.cli.film_flags import (
+    Crossfade,
+    Film,
+    FilmFormat,
+    FilmFps,
+    FilmSize,
+    Soundtrack,
+    Storyboard,
+    Takes,
+    batch_options,
+)
 from jobs.cli.flags import INTERRUPTED, AsJson, Webhook
 from jobs.errors import LongtakeError
 
 BatchFile = Annotated[
     Path, Argument(metavar="FILE", exists=True, help="CSV, JSON, JSON Lines, a prompt a line, or a folder of images.")
 ]
+DryRun = Annotated[bool, Option("--dry-run", help="Only show what would render, and what that will take.")]
+Wait = Annotated[bool, Option("--wait", help="Show a live table until the batch ends.")]
 BatchId = Annotated[str, Argument(metavar="BATCH", help="The batch's id.")]
 
 
@@ -29,43 +42,86 @@ def submit(
     sweeps: Sweeps = None,
     name: Annotated[str | None, Option(help="Names the batch and its folder. Default: the file's name.")] = None,
     webhook_url: Webhook = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only show the jobs, and what they will take.")] = False,
-    wait: Annotated[bool, Option("--wait", help="Show a live table until the batch ends.")] = False,
+    update: Annotated[
+        str | None, Option(metavar="BATCH", help="Change this batch, and render only the rows that differ.")
+    ] = None,
+    dry_run: DryRun = False,
+    wait: Wait = False,
     output: Annotated[
         Path | None, Option("--output", "-o", file_okay=False, help="Wait, and download the videos into this folder.")
     ] = None,
+    takes: Takes = None,
+    storyboard: Storyboard = False,
+    film: Film = False,
+    crossfade: Crossfade = None,
+    soundtrack: Soundtrack = None,
+    film_size: FilmSize = None,
+    film_fps: FilmFps = None,
+    film_format: FilmFormat = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Submit a file of jobs as a batch, and print its id. If one row is bad, nothing is stored."""
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url)
+    options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options)
+    method, path = ("PUT", path_of_batch(update)) if update else ("POST", "/batches")
     if output:
         check_writable(output / "video.mp4")
     with Connection(server, workers=None) as connection:
         with local.uploaded(connection.client) as fields:
-            fields |= {"name": name or fields.get("name") or file.resolve().stem[:200] or None, "dry_run": dry_run}
-            # With the idempotency key, sending the request again cannot store the batch twice.
-            options = {"json": fields, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
-            batch = connection.keep_trying(lambda client: client.call("POST", "/batches", **options), tries=3)
-        for warning in batch["warnings"]:
-            say(warning, style="yellow")
-        if dry_run:
-            (print_json if as_json else print_preview)(batch)
-            return
-        say(f"Batch {batch['id']}: {batch['total']} jobs, on {', '.join(batch['models']) or 'no model'}.")
-        if not as_json:
-            print(batch["id"], flush=True)
-        if wait or output:
+            default_name = None if update else file.resolve().stem[:200] or None
+            fields |= {"name": name or fields.get("name") or default_name, "dry_run": dry_run}
+            batch = send_once(connection, method, path, fields)
+        see_through(connection, batch, output, wait=wait, as_json=as_json)
+
+
+def send_once(connection: Connection, method: str, path: str, fields: Json) -> Json:
+    # With the idempotency key, sending the request again cannot store its jobs twice.
+    options = {"json": fields, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
+    return connection.keep_trying(lambda client: client.call(method, path, **options), tries=3)
+
+
+def see_through(connection: Connection, batch: Json, output: Path | None, *, wait: bool, as_json: bool) -> None:
+    """Reports on a batch that has just got jobs, or on a dry run. It then waits and downloads, if it is asked to."""
+    for warning in batch["warnings"]:
+        say(warning, style="yellow")
+    if batch["object"] == "batch.preview":
+        (print_json if as_json else print_preview)(batch)
+        return
+    _introduce(batch)
+    if not as_json:
+        print(batch["id"], flush=True)
+    if wait or output:
+        if batch["completed_at"] is None:
             connection.need_worker_for(*batch["models"])
-            batch = _wait(connection, batch)
-        else:
-            say_how_to_start(connection, batch)
-        if output:
-            say(f"Saved to {download_batch(connection, batch, output, None)}", style="green")
+        batch = _wait(connection, batch)
+    else:
+        say_how_to_start(connection, batch)
+    if output:
+        say(f"Saved to {download_batch(connection, batch, output, None)}", style="green")
+    else:
+        say_what_is_out_of_date(batch)
     if as_json:
         print_json(batch)
     if wait or output:
         raise_unless_all_completed(batch)
+
+
+def _introduce(batch: Json) -> None:
+    if "renewed_shots" not in batch:
+        jobs = batch["total"] + sum(batch.get("take_counts", {}).values())
+        say(f"Batch {batch['id']}: {jobs} jobs, on {', '.join(batch['models']) or 'no model'}.")
+        return
+    renewed, removed = batch["renewed_shots"], batch["removed_shots"]
+    which = f": {', '.join(map(str, renewed))}" if 0 < len(renewed) <= 20 else ""
+    gone = f" {removed} shots were removed, and their takes are kept." * bool(removed)
+    say(f"Batch {batch['id']}: {len(renewed)} of {batch['total']} shots get new takes{which}.{gone}")
+
+
+def path_of_batch(batch_id: str) -> str:
+    if not is_batch(batch_id):
+        raise LongtakeError(f"{batch_id!r} is not the id of a batch. `longtake list --batches` shows them.")
+    return path_of(batch_id)
 
 
 def pause(batch_id: BatchId, server: Server = None, as_json: AsJson = False) -> None:
@@ -79,10 +135,10 @@ def resume(batch_id: BatchId, server: Server = None, as_json: AsJson = False) ->
 
 
 def steer(batch_id: str, action: str, server: str | None, as_json: bool, **params: bool) -> None:
-    if not is_batch(batch_id):
-        raise LongtakeError(f"{batch_id!r} is not the id of a batch. `longtake list --batches` shows them.")
+    path = f"{path_of_batch(batch_id)}/{action}"
     with Connection(server) as connection:
-        batch = connection.client.call("POST", f"{path_of(batch_id)}/{action}", params=params)
+        batch = connection.client.call("POST", path, params=params)
+        say_what_is_out_of_date(batch)
         if action in ("resume", "retry"):
             say_how_to_start(connection, batch)
     if as_json:
@@ -92,15 +148,16 @@ def steer(batch_id: str, action: str, server: str | None, as_json: bool, **param
 
 
 def say_how_to_start(connection: Connection, batch: Json) -> None:
-    if connection.own_stack and batch["models"]:
-        flags = " ".join(f"--model {model}" for model in batch["models"])
-        say(f"The batch is stored. It starts when you run: longtake up {flags}", style="yellow")
+    if connection.own_stack and batch["completed_at"] is None:
+        say(f"The batch is stored. It starts when you run: {up_command(connection, batch)}", style="yellow")
 
 
 def raise_unless_all_completed(batch: Json) -> None:
     if batch["counts"]["completed"] < batch["total"]:
         causes = f"`longtake list --batch {batch['id']} --status failed` shows why, and `longtake retry` goes on."
         raise LongtakeError(f"The batch is {summary(batch)}. {causes if batch['counts']['failed'] else ''}".strip())
+    if batch.get("film_status") == "failed":
+        raise LongtakeError(f"The batch's film has failed. `longtake show {batch['film_id']}` says why.")
 
 
 def _wait(connection: Connection, batch: Json) -> Json:

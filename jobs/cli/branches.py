@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
-from jobs.cli.batches import steer
+from jobs.cli.batches import DryRun, Wait, steer
 from jobs.cli.client import Json, Order, is_batch, path_of
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import say
 from jobs.cli.flags import AsJson, At, Timeline, parse_timeline
 from jobs.cli.order import Detach, Output, carry_out
+from jobs.cli.takes import redo_batch
 from jobs.cli.videos import VideoId
 from jobs.errors import LongtakeError
 from jobs.planning.request import BranchRequest, parse_as
@@ -41,19 +42,38 @@ def retry(
 
 def redo(
     video_id: VideoId,
-    from_seconds: Annotated[float, Option("--from", help="The second from which to render again.")],
+    from_seconds: Annotated[float | None, Option("--from", help="The second from which to render again.")] = None,
     prompt: Prompt = None,
     seed: Seed = None,
     at: At = None,
     timeline: Timeline = None,
     seconds: Annotated[float | None, Option(help="The length of the whole new video. Default: the old one's.")] = None,
     replace: Replace = False,
-    output: Output = None,
+    changes: Annotated[
+        list[str] | None,
+        Option("--set", metavar="FIELD=VALUE", help="For a batch: a field to change. May be repeated."),
+    ] = None,
+    shots: Annotated[str | None, Option(metavar="2,5", help="For a batch: the shots to redo. Default: all.")] = None,
+    dry_run: DryRun = False,
+    wait: Wait = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="The MP4 to write, or a batch's folder.")] = None,
     detach: Detach = False,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Keep a video's beginning and render the rest anew. With no other change, it draws a new seed."""
+    """Keep a video's beginning and render the rest anew, or render a batch's picked takes again on their seeds.
+
+    For one video with no other change, it draws a new seed.
+    """
+    if is_batch(video_id):
+        if any(flag is not None for flag in (from_seconds, prompt, seed, at, timeline, seconds)):
+            raise LongtakeError("For a batch, give what changes with --set, such as --set steps=30.")
+        redo_batch(video_id, changes, shots, output, server, dry_run=dry_run, wait=wait, as_json=as_json)
+        return
+    if changes or shots or dry_run:
+        raise LongtakeError("--set, --shots and --dry-run are for a batch.")
+    if from_seconds is None:
+        raise BadParameter("Give the second from which to render again.", param_hint="--from")
     fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline)}
     if all(value is None for value in fields.values()):
         fields["seed"] = -1
@@ -97,7 +117,7 @@ def _order(order: Order, video_id: str, output: Path | None, server: str | None,
     with Connection(server) as connection:
         if is_batch(video_id):
             raise LongtakeError(f"This takes one job. `longtake list --batch {video_id}` shows the batch's.")
-        if connection.client.get(video_id)["batch_id"] and not order.fields.get("replace"):
+        if connection.client.get(video_id)["batch_position"] and not order.fields.get("replace"):
             say("The new job will stand alone. With --replace, it takes the old one's place in its batch.", style="dim")
         # No model is passed, so a worker is started only once the server has accepted the job and named its model.
         carry_out(connection, order, None, output, detach=detach, as_json=as_json)

@@ -73,7 +73,9 @@ class Client:
             if not order.files:
                 return self.call("POST", order.route, json=fields, headers=headers)
             form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in fields.items()}
-            files = [(field, ("upload", opened.enter_context(path.open("rb")))) for field, path in order.files]
+            files = [
+                (field, (_upload_name(path), opened.enter_context(path.open("rb")))) for field, path in order.files
+            ]
             return self.call("POST", order.route, data=form, files=files, headers=headers)
 
     def get(self, video_id: str, wait: float = 0) -> Json:
@@ -93,9 +95,7 @@ class Client:
 
     def upload(self, path: Path) -> str:
         with path.open("rb") as file:
-            return str(
-                self.call("POST", "/files", files={"file": (path.name.encode(errors="replace").decode(), file)})["id"]
-            )
+            return str(self.call("POST", "/files", files={"file": (_upload_name(path), file)})["id"])
 
     @contextmanager
     def _as_file(self, path: Path) -> Iterator[str]:
@@ -112,6 +112,22 @@ class Client:
 
     def model(self, model_id: str) -> Json | None:
         return next((model for model in self.call("GET", "/models")["data"] if model["id"] == model_id), None)
+
+    def models_needed(self, found: Json) -> list[str]:
+        """Returns the models that a job or a batch needs a worker for, with those of the jobs that it waits for."""
+        if is_batch(found["id"]):
+            return list(found["models"])
+        if found["batch_id"] and found.get("waits_for"):
+            return self.models_needed(self.get(found["batch_id"]))
+        models, waiting = set(), [found]
+        while waiting:
+            job = waiting.pop()
+            models |= set() if is_film(job) else {job["model"]}
+            waiting += map(self.get, job.get("waits_for", ()))
+        return sorted(models)
+
+    def manifest(self, batch_id: str) -> Json:
+        return self.call("GET", f"{path_of(batch_id)}/manifest", params={"format": "json"})
 
     def download(self, video_id: str, variant: str, target: Path) -> None:
         """Saves the content to `target`, which appears whole or not at all."""
@@ -168,10 +184,18 @@ def is_batch(identifier: str) -> bool:
     return identifier.startswith("batch_")
 
 
+def is_film(job: Json) -> bool:
+    return job.get("kind") == "film"
+
+
 def path_of(identifier: str) -> str:
     if not identifier.isidentifier():
         raise LongtakeError(f"{identifier!r} is not the id of a video or a batch. `longtake list` shows them.")
     return f"/{'batches' if is_batch(identifier) else 'videos'}/{identifier}"
+
+
+def _upload_name(path: Path) -> str:
+    return path.name.encode(errors="replace").decode()
 
 
 def _is_http_url(url: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated, Self, TypeVar
 
 import typer
 
-from jobs.cli.client import Client, ServerAway
+from jobs.cli.client import Client, Json, ServerAway
 from jobs.cli.display import say
 from jobs.cli.local.stack import Stack, StackBusy, running_stack
 from jobs.errors import LongtakeError
@@ -30,7 +30,7 @@ class Connection:
         self.settings = load_settings()
         self.server = server or self.settings.server
         self.own_stack: Stack | None = None
-        self._models_to_serve: tuple[str, ...] = ()
+        self._models_to_serve: tuple[str, ...] | None = None
         self._client: Client | None = None
         self._cleanup = ExitStack()
 
@@ -41,7 +41,10 @@ class Connection:
         self._cleanup.close()
 
     def need_worker_for(self, *model_ids: str) -> None:
-        """Asks for workers for these models. Without this call, a stack started for this command has only the API."""
+        """Asks for workers for these models. Without this call, a stack started for this command has only the API.
+
+        With no model, it asks only for the control worker, which makes films.
+        """
         if self.own_stack and model_ids != self._models_to_serve:
             # Stop our stack, so that the next call starts one for these models. A job that an earlier run of the
             # command submitted may use another model than today's default.
@@ -79,10 +82,12 @@ class Connection:
         while (running := running_stack(self.settings)) is None:
             try:
                 stack = self.own_stack = self._cleanup.enter_context(Stack(self.settings))
-                return stack.start_all(model_ids, self._workers).url if model_ids else stack.start_api_only()
+                if model_ids is None:
+                    return stack.start_api_only()
+                return stack.start_all(model_ids or ["demo"], self._workers if model_ids else 0).url
             except StackBusy:
                 self.own_stack = None
-        for model_id in set(model_ids) - set(running.models) if running.models else ():
+        for model_id in set(model_ids or ()) - set(running.models) if running.models else ():
             with closing(Client(running.url, self.settings, local=True)) as client:
                 model = client.model(model_id)
             if model and not model["workers"]:
@@ -91,3 +96,8 @@ class Connection:
                     f"Stop it, or restart it with `longtake up --model {model_id}`."
                 )
         return running.url
+
+
+def up_command(connection: Connection, found: Json) -> str:
+    """Returns the command that starts a stack for this job or batch."""
+    return "longtake up" + "".join(f" --model {model}" for model in connection.client.models_needed(found))

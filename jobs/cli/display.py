@@ -38,7 +38,8 @@ def print_job(job: dict[str, Any]) -> None:
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for field, value in job.items():
-        if value in (None, "", [], {}) or field == "object":
+        # A film has the fields of a video, but nothing to say in them.
+        if value in (None, "", [], {}) or field == "object" or (value == 0 and job.get("kind") == "film"):
             continue
         if field.endswith("_at"):
             value = _local_time(value)
@@ -46,13 +47,13 @@ def print_job(job: dict[str, Any]) -> None:
             value = f"{value['code']}: {value['message']}"
         elif field == "timeline":
             value = "\n".join(f"{entry['at']:g} s: {entry['prompt']}" for entry in value)
-        elif field in ("warnings", "models"):
+        elif field in ("warnings", "models", "waits_for"):
             value = "\n".join(value)
         elif field == "keyframes":
             value = "\n".join(f"{entry['at']:g} s: {_describe_input(entry['image'])}" for entry in value)
         elif field in list(Role):
             value = "\n".join(map(_describe_input, value if isinstance(value, list) else [value]))
-        elif field in ("metadata", "lora", "loras", "counts"):
+        elif field in ("metadata", "lora", "loras", "counts", "take_counts", "film"):
             value = json.dumps(value, ensure_ascii=False)
         table.add_row(field, plain(value))
     Console().print(table)

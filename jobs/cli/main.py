@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from jobs.cli import batches, branches, doctor, recover, render, roles, schedules, verify, videos
+from jobs.cli import batches, branches, doctor, films, recover, render, roles, schedules, takes, verify, videos
 from jobs.cli.display import say
 from jobs.errors import InvalidBatch, LongtakeError
 from jobs.redaction import redact
@@ -27,6 +27,8 @@ for branching in (branches.retry, branches.redo, branches.extend):
 for bulk in (batches.submit, batches.pause, batches.resume):
     app.command(rich_help_panel="Batches")(bulk)
 app.add_typer(schedules.app, name="schedule", rich_help_panel="Batches")
+for filming in (takes.takes, takes.pick, films.film):
+    app.command(rich_help_panel="Takes and films")(filming)
 for local in (roles.up, roles.pull, doctor.doctor, verify.verify):
     app.command(rich_help_panel="This machine")(local)
 for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):

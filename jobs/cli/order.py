@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.client import Client, Json, Order, Refused, check_writable
-from jobs.cli.connection import Connection
+from jobs.cli.client import Client, Json, Order, Refused, check_writable, is_film
+from jobs.cli.connection import Connection, up_command
 from jobs.cli.display import print_json, say
 from jobs.cli.flags import INTERRUPTED
 from jobs.cli.follow import follow, raise_unless_completed
@@ -31,14 +31,15 @@ def carry_out(
         job = connection.client.submit(order, str(uuid.uuid4()))
         _introduce(connection, job)
         if connection.own_stack:
-            say(f"The job is stored. It starts when you run: longtake up --model {job['model']}", style="yellow")
+            say(f"The job is stored. It starts when you run: {up_command(connection, job)}", style="yellow")
         result = job["id"]
     else:
         check_writable(output or Path("video.mp4"))  # Fail now, not after hours of rendering.
         if model:
             connection.need_worker_for(model)
         job, target = _render_and_save(connection, order, output)
-        say(f"Saved {job['seconds']} s of video, seed {job['seed']}, to:", style="green")
+        what = "film" if is_film(job) else f"video, seed {job['seed']},"
+        say(f"Saved {job['seconds']} s of {what} to:", style="green")
         job["file"] = result = str(target)
     if as_json:
         print_json(job)
@@ -51,7 +52,7 @@ def _render_and_save(connection: Connection, order: Order, output: Path | None) 
     job = _submit_or_pick_up(connection, order, ticket)
     try:
         _introduce(connection, job)
-        connection.need_worker_for(job["model"])
+        connection.need_worker_for(*connection.client.models_needed(job))
         job = follow(connection, job)
     except KeyboardInterrupt:
         job = connection.client.cancel(job["id"])
@@ -125,7 +126,8 @@ def _earlier_job(client: Client, order: Order, ticket: Path) -> Json | None:
 
 def _introduce(connection: Connection, job: Json) -> None:
     segments = f"{job['segments_total']} segment{'s' * (job['segments_total'] > 1)}"
-    say(f"Job {job['id']}: {job['seconds']} s at {job['size']}, {job['fps']} fps, in {segments}, on {job['model']}.")
+    how = f"from {job['film']['clips']} clips" if is_film(job) else f"in {segments}, on {job['model']}"
+    say(f"Job {job['id']}: {job['seconds']} s at {job['size']}, {job['fps']} fps, {how}.")
     if job["from_seconds"]:
         say(f"It keeps the first {job['from_seconds']:.2f} s of {job['branched_from']}.")
     if job["model"] == "demo" and (demo := connection.client.model("demo")):

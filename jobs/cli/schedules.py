@@ -16,6 +16,17 @@ from jobs.cli.batches import BatchFile, say_how_to_start
 from jobs.cli.client import Json
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import plain, print_json, say
+from jobs.cli.film_flags import (
+    Crossfade,
+    Film,
+    FilmFormat,
+    FilmFps,
+    FilmSize,
+    Soundtrack,
+    Storyboard,
+    Takes,
+    batch_options,
+)
 from jobs.cli.flags import AsJson
 from jobs.errors import LongtakeError
 
@@ -44,13 +55,22 @@ def create(
     defaults: Defaults = None,
     sweeps: Sweeps = None,
     webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
+    takes: Takes = None,
+    storyboard: Storyboard = False,
+    film: Film = False,
+    crossfade: Crossfade = None,
+    soundtrack: Soundtrack = None,
+    film_size: FilmSize = None,
+    film_fps: FilmFps = None,
+    film_format: FilmFormat = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Store a snapshot of a file, and of the files that it names, and submit it at each due time."""
     fields = {"name": name or file.resolve().stem, "cron": cron, "catch_up": catch_up, "overlap": overlap}
     fields["timezone"] = timezone or _local_zone()
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url)
+    options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options)
     with Connection(server) as connection, local.uploaded(connection.client) as batch:
         _print(connection.client.call("POST", "/schedules", json=fields | {"batch": batch}), as_json)
         if connection.own_stack:
@@ -74,22 +94,34 @@ def update(
     defaults: Defaults = None,
     sweeps: Sweeps = None,
     webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
+    takes: Takes = None,
+    storyboard: Storyboard = False,
+    film: Film = False,
+    crossfade: Crossfade = None,
+    soundtrack: Soundtrack = None,
+    film_size: FilmSize = None,
+    film_fps: FilmFps = None,
+    film_format: FilmFormat = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
     """Change a schedule. Anything that you do not give stays as it is."""
-    if file is None and (model or defaults or sweeps or webhook_url):
+    options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
+    if file is None and (model or defaults or sweeps or webhook_url or options):
         raise LongtakeError(
-            "--model, --set, --sweep and --webhook-url are stored with the file of jobs. To change them, give it again."
+            "--model, --set, --sweep, --webhook-url and the flags for takes and films are stored with the file "
+            "of jobs. To change them, give it again."
         )
     fields: Json = {"name": name, "cron": cron, "timezone": timezone, "catch_up": catch_up, "overlap": overlap}
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url) if file else None
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options) if file else None
     with Connection(server) as connection, ExitStack() as uploads:
         old = _find(connection, which)
         fields |= {"enabled": enabled, "batch": local and uploads.enter_context(local.uploaded(connection.client))}
         new = connection.client.call("PATCH", f"/schedules/{old['id']}", json=fields)
     gone = [field for place in ("defaults", "sweep") for field in old[place] if field not in new[place]]
-    if gone := gone + ["webhook_url"] * bool(old["webhook_url"] and not new["webhook_url"]):
+    if gone := gone + [
+        name for name in ("webhook_url", "takes", "storyboard", "film") if old.get(name) and not new[name]
+    ]:
         say(f"The new snapshot no longer sets or sweeps: {', '.join(gone)}.", style="yellow")
     _print(new, as_json)
 

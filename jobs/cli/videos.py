@@ -10,8 +10,8 @@ from typer import Argument, Option
 from jobs.cli.batch_display import follow_batch, print_batches
 from jobs.cli.batch_download import download_batch
 from jobs.cli.batches import raise_unless_all_completed, steer
-from jobs.cli.client import Json, is_batch
-from jobs.cli.connection import Connection, Server
+from jobs.cli.client import Json, is_batch, is_film
+from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_job, print_jobs, print_json, say
 from jobs.cli.flags import AsJson
 from jobs.cli.follow import follow, raise_unless_completed
@@ -26,6 +26,7 @@ class Variant(StrEnum):
     PARTIAL = "partial"
     THUMBNAIL = "thumbnail"
     SPRITESHEET = "spritesheet"
+    TIMELINE = "timeline"
 
 
 def list_videos(
@@ -60,10 +61,7 @@ def watch(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> 
     with Connection(server) as connection:
         found = connection.client.get(video_id)
         if connection.own_stack and found["completed_at"] is None:
-            flags = "".join(
-                f" --model {model}" for model in (found["models"] if is_batch(video_id) else [found["model"]])
-            )
-            raise LongtakeError(f"No stack is running. Start one: longtake up{flags}")
+            raise LongtakeError(f"No stack is running. Start one: {up_command(connection, found)}")
         found = (follow_batch if is_batch(video_id) else follow)(connection, found)
     (print_json if as_json else print_job)(found)
     (raise_unless_all_completed if is_batch(video_id) else raise_unless_completed)(found)
@@ -88,8 +86,12 @@ def download(
         Path | None,
         Option("--output", "-o", help="A file or a folder. Default: the current folder, or one named after the batch."),
     ] = None,
-    variant: Annotated[Variant, Option(help="partial is what has been rendered so far.")] = Variant.VIDEO,
-    join: Annotated[Path | None, Option(metavar="FILM.mp4", help="Join a batch's shots into one film.")] = None,
+    variant: Annotated[
+        Variant, Option(help="partial is what has been rendered so far, and timeline a film's cut.")
+    ] = Variant.VIDEO,
+    join: Annotated[
+        Path | None, Option(metavar="FILM.mp4", help="Join a batch's shots as they are, as .mp4, .mov or .mkv.")
+    ] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
@@ -114,9 +116,9 @@ def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:
 
     Jobs can share a name, so if that file exists, the end of the job's id is added instead of overwriting it.
     """
-    suffix = {"video": ".mp4", "partial": ".partial.mp4", "thumbnail": ".webp", "spritesheet": ".spritesheet.jpg"}[
-        variant
-    ]
+    video = job["film"]["format"] if is_film(job) else "mp4"
+    others = {"thumbnail": ".webp", "spritesheet": ".spritesheet.jpg", "timeline": ".otio"}
+    suffix = {"video": f".{video}", "partial": f".partial.{video}", **others}[variant]
     stem = file_stem(job["name"], job["id"])
     if stem != job["id"] and (folder / f"{stem}{suffix}").exists():
         stem = f"{stem}-{job['id'][-8:]}"

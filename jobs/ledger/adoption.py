@@ -2,17 +2,19 @@
 
 from dataclasses import asdict
 
-from sqlalchemy import Connection, exists, insert, select, update
+from sqlalchemy import Connection, delete, exists, insert, select, update
 
 from jobs.ledger.batch_endings import close_if_ended
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.evidence import drop_rows, record_attempt
 from jobs.ledger.manifests import Manifest, ManifestBatch
 from jobs.ledger.records import Status
+from jobs.ledger.shots import fill_shots, insert_shots
 from jobs.ledger.submissions import NewJob, job_row
-from jobs.ledger.tables import attempts, batches, events, jobs, objects, shots
+from jobs.ledger.tables import attempts, batches, events, jobs, needs, objects, shots
 from jobs.ledger.transitions import cancel_within, complete_as_recovered
-from jobs.planning.plan import Plan
+from jobs.planning.needs import read_plan
+from jobs.planning.revision import Shot
 from jobs.stored import Kind, StoredObject
 
 
@@ -30,6 +32,9 @@ def adopt(db: Database, manifest: Manifest, stored: StoredObject) -> bool:
         for chunk in in_chunks(manifest.objects):
             connection.execute(insert(objects), [asdict(item) | {"job_id": manifest.id} for item in chunk])
         connection.execute(insert(objects).values(job_id=manifest.id, kind=Kind.MANIFEST, segment=0, **vars(stored)))
+        # The job may have been waiting for another when the backup was made.
+        connection.execute(update(jobs).where(jobs.c.id == manifest.id).values(plan=manifest.plan))
+        connection.execute(delete(needs).where(needs.c.job_id == manifest.id))
         history = manifest.model_dump(include={"completed_at", "attempts", "gpu_seconds"})
         complete_as_recovered(connection, manifest.id, history)
         if manifest.batch:
@@ -56,8 +61,7 @@ def _lock_or_add_batch(connection: Connection, batch: ManifestBatch) -> None:
     if connection.scalar(select(batches.c.id).where(batches.c.id == batch.id).with_for_update()) is None:
         warning = "This batch was recovered after a restore of the database. It has only the shots that had finished."
         connection.execute(insert(batches).values(**batch.model_dump(), warnings=[warning], request_digest=""))
-        for chunk in in_chunks(range(1, batch.total + 1)):
-            connection.execute(insert(shots), [{"batch_id": batch.id, "position": position} for position in chunk])
+        insert_shots(connection, batch.id, ((Shot(key), None) for key in range(1, batch.total + 1)))
 
 
 def _add_job(connection: Connection, manifest: Manifest) -> None:
@@ -65,7 +69,7 @@ def _add_job(connection: Connection, manifest: Manifest) -> None:
     # A client may have sent its request again since the restore. The key then stays with the job that it got.
     taken = key is not None and connection.scalar(select(exists().where(jobs.c.idempotency_key == key)))
     new = NewJob(
-        Plan.model_validate(manifest.plan),
+        read_plan(manifest.plan),
         manifest.name,
         manifest.metadata,
         manifest.priority,
@@ -80,10 +84,14 @@ def _add_job(connection: Connection, manifest: Manifest) -> None:
 
 
 def _fill_shot(connection: Connection, manifest: Manifest, batch_id: str) -> None:
-    """The newest take of a shot fills it, as it did before the restore."""
+    """The newest take that filled a shot when it was finished fills it again. Later picks are not known."""
+    if manifest.position is None:
+        return
     shot = (shots.c.batch_id == batch_id) & (shots.c.position == manifest.position)
     current = connection.execute(select(jobs.c.id, jobs.c.created_at).select_from(shots.join(jobs)).where(shot)).first()
-    if current is None or current.created_at < manifest.created_at:
-        if current:
+    if current is None or (
+        not manifest.spare and current.id != manifest.id and current.created_at <= manifest.created_at
+    ):
+        if current and current.created_at < manifest.created_at:
             cancel_within(connection, jobs.c.id == current.id)
-        connection.execute(update(shots).where(shot).values(job_id=manifest.id))
+        fill_shots(connection, batch_id, {manifest.position: manifest.id})

@@ -2,13 +2,24 @@
 
 from sqlalchemy import Connection, exists, select, update
 
+from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database, Now
 from jobs.ledger.tables import batches, jobs
 from jobs.ledger.webhooks import add_webhooks
 
-REOPENED = {"closed_at": None, "cancelled": False}
-
 _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
+
+
+def reopen(connection: Connection, batch_id: str) -> bool:
+    """Locks the batch, for new jobs to be added to it. Returns whether it is paused."""
+    if (
+        paused := connection.scalar(select(batches.c.paused).where(batches.c.id == batch_id).with_for_update())
+    ) is None:
+        raise InvalidRequest("batch_id", "The batch has just been deleted.", "batch_not_found")
+    # If its jobs have all ended, that ending gets its webhook first.
+    close_if_ended(connection, batch_id)
+    connection.execute(update(batches).where(batches.c.id == batch_id).values(closed_at=None, cancelled=False))
+    return bool(paused)
 
 
 def close_ended_batches(db: Database) -> None:

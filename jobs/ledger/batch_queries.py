@@ -9,8 +9,10 @@ from sqlalchemy import ColumnElement, Connection, Row, case, func, select
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.queries import page_by_size
 from jobs.ledger.records import Job, Status
+from jobs.ledger.shots import FilmState, last_film, out_of_date_shots, shot_from
 from jobs.ledger.tables import batches, jobs, objects, shots
-from jobs.rules.stages import NO_MODEL
+from jobs.planning.revision import Shot
+from jobs.rules.stages import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
 
@@ -26,19 +28,31 @@ class Batch:
     request_digest: str
     webhook_url: str | None
     created_at: float
-    # The rest is counted from the jobs that are now its shots.
+    storyboard: bool
+    size: str | None
+    # These are counted from the jobs that now fill its shots.
     counts: dict[str, int]
-    progress: float
     gpu_seconds: float
     row_bytes: int
+    out_of_date_shots: list[int]
+    # These are counted from its other takes.
+    take_counts: dict[str, int]
+    take_gpu_seconds: float
+    film: FilmState | None
+    # The rest covers all its jobs.
+    unfinished: int
+    progress: float
     last_ending: float | None
     # For each model with jobs left to render, this is a rank and a number that none of those jobs comes after.
     last_to_start: dict[str, tuple[int, int]]
+    # For each model, this is the work of the jobs that wait for other jobs, and the number of those that do not.
+    chained: dict[str, tuple[float, int]]
 
 
 @dataclass(frozen=True)
-class Shot:
+class FilledShot:
     position: int
+    shot: Shot
     # This is None if the job was deleted.
     job: Job | None
     video: StoredObject | None
@@ -59,12 +73,20 @@ def list_batches(db: Database, *, limit: int, after: str | None) -> tuple[list[B
         return [_counted(connection, row) for row in rows], has_more
 
 
-def list_shots(db: Database, batch_id: str) -> Iterator[Shot]:
+def list_shots(db: Database, batch_id: str) -> Iterator[FilledShot]:
     """Reads a few shots at a time, because all of a batch's plans together can fill the memory."""
     video = (objects.c.job_id == jobs.c.id) & (objects.c.kind == Kind.VIDEO)
+    described = [shots.c[name] for name in Shot.__dataclass_fields__]
     filled = shots.outerjoin(jobs, jobs.c.id == shots.c.job_id)
     query = (
-        select(shots.c.position.label("place"), jobs, objects.c.key, objects.c.size, objects.c.sha256)
+        select(
+            shots.c.position.label("place"),
+            *described,
+            jobs,
+            objects.c.key.label("video"),
+            objects.c.size,
+            objects.c.sha256,
+        )
         .select_from(filled.outerjoin(objects, video))
         .where(shots.c.batch_id == batch_id)
         .order_by(shots.c.position)
@@ -76,7 +98,14 @@ def list_shots(db: Database, batch_id: str) -> Iterator[Shot]:
         with db.read() as connection:
             rows = connection.execute(query.where(shots.c.position.between(chunk[0][0], chunk[-1][0]))).all()
         for row in rows:
-            yield Shot(row.place, Job.from_row(row) if row.id else None, StoredObject(*row[-3:]) if row.key else None)
+            job, item = Job.from_row(row) if row.id else None, StoredObject(*row[-3:]) if row.video else None
+            yield FilledShot(row.place, shot_from(row), job, item)
+
+
+def out_of_date_takes(db: Database, batch_id: str) -> set[str]:
+    with db.read() as connection:
+        film = last_film(connection, batch_id)
+        return {*out_of_date_shots(connection, batch_id).values(), *([film.id] if film and film.out_of_date else [])}
 
 
 def _find(db: Database, condition: ColumnElement[bool]) -> Batch | None:
@@ -86,9 +115,13 @@ def _find(db: Database, condition: ColumnElement[bool]) -> Batch | None:
 
 
 def _counted(connection: Connection, row: Row[Any]) -> Batch:
+    fills = shots.c.job_id.is_not(None).label("fills")
     groups = connection.execute(
         select(
+            fills,
+            jobs.c.kind,
             jobs.c.status,
+            jobs.c.stage,
             jobs.c.stage_model,
             func.count().label("jobs"),
             func.sum(jobs.c.work).label("work"),
@@ -101,24 +134,37 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
             func.max(jobs.c.number).label("number"),
             func.max(jobs.c.rank).label("rank"),
         )
-        .select_from(shots.join(jobs, jobs.c.id == shots.c.job_id))
-        .where(shots.c.batch_id == row.id)
-        .group_by(jobs.c.status, jobs.c.stage_model)
+        .select_from(jobs.outerjoin(shots, jobs.c.id == shots.c.job_id))
+        .where(jobs.c.batch_id == row.id)
+        .group_by(fills, jobs.c.kind, jobs.c.status, jobs.c.stage, jobs.c.stage_model)
     ).all()
+    filling = [group for group in groups if group.fills]
+    others = [group for group in groups if not group.fills and group.kind != "film"]
+    chained: dict[str, tuple[float, int]] = {}
     last_to_start: dict[str, tuple[int, int]] = {}
     for group in (group for group in groups if group.last_ending is None and group.stage_model != NO_MODEL):
         rank, number = last_to_start.get(group.stage_model, (0, 0))
         last_to_start[group.stage_model] = max(rank, group.rank), max(number, group.number)
+        work, free = chained.get(group.stage_model, (0, 0))
+        chained[group.stage_model] = (
+            (work + group.left, free) if group.stage == Stage.WAIT else (work, free + group.jobs)
+        )
     return Batch(
         **{
             name: value
             for name, value in row._mapping.items()
             if name not in ("number", "idempotency_key", "closed_at")
         },
-        counts={status: sum(group.jobs for group in groups if group.status == status) for status in Status},
+        counts={status: sum(group.jobs for group in filling if group.status == status) for status in Status},
+        take_counts={status: sum(group.jobs for group in others if group.status == status) for status in Status},
+        take_gpu_seconds=sum(group.gpu_seconds for group in others),
+        out_of_date_shots=list(out_of_date_shots(connection, row.id)),
+        film=last_film(connection, row.id) if any(group.kind == "film" for group in groups) else None,
+        unfinished=sum(group.jobs for group in groups if group.last_ending is None),
+        chained=chained,
         progress=1 - sum(group.left for group in groups) / (sum(group.work for group in groups) or 1),
-        gpu_seconds=sum(group.gpu_seconds for group in groups),
-        row_bytes=int(sum(group.row_bytes for group in groups)),
+        gpu_seconds=sum(group.gpu_seconds for group in filling),
+        row_bytes=int(sum(group.row_bytes for group in filling)),
         last_ending=max((group.last_ending for group in groups if group.last_ending), default=None),
         last_to_start=last_to_start,
     )

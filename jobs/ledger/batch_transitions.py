@@ -4,31 +4,33 @@ A single job's transition never waits for its batch's row: a batch's state is co
 """
 
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, literal, select, update
 
-from jobs.ledger.batch_endings import REOPENED, close_if_ended
+from jobs.ledger.batch_endings import close_if_ended, reopen
 from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.evidence import drop_rows
 from jobs.ledger.records import Job, Phase, Status
-from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, unless_key_is_taken
+from jobs.ledger.shots import fill_shots, insert_shots, last_film
+from jobs.ledger.submissions import NewJob, another_like, hold_inputs, insert_jobs, unless_key_is_taken
 from jobs.ledger.tables import batches, events, jobs, objects, shots
 from jobs.ledger.tallies import Tally, count
-from jobs.ledger.transitions import VOID, ending, remove_locked
+from jobs.ledger.transitions import VOID, ending, let_go_of_needs, remove_locked
 from jobs.ledger.webhooks import add_webhooks
-from jobs.planning.batch import Planned
-from jobs.planning.plan import Origin
+from jobs.planning.needs import AnyPlan, followed_shot, waiting_again
+from jobs.planning.plan import Origin, Plan
+from jobs.planning.revision import Shot
+from jobs.planning.shots import Planned, PlannedBatch, PlannedFilm
 from jobs.rules.stages import Stage
 from jobs.stored import Kind
 
 
 @dataclass(frozen=True)
 class NewBatch:
-    planned: Sequence[Planned]
+    planned: PlannedBatch
     name: str | None
-    warnings: list[str]
     request_digest: str = ""
     idempotency_key: str | None = None
     schedule_id: str | None = None
@@ -45,25 +47,45 @@ def submit(db: Database, new: NewBatch, uploaded: Collection[str] = ()) -> str:
 
 def insert_batch(connection: Connection, new: NewBatch, uploaded: Collection[str] = ()) -> str:
     batch_id = f"batch_{uuid.uuid4().hex}"
-    hold_inputs(connection, (item.key for job in new.planned for item in job.plan.inputs.items()), uploaded)
+    planned = new.planned
+    plans: list[AnyPlan] = [*(shot.plan for shot in planned.shots), *([planned.film.plan] if planned.film else [])]
+    hold_inputs(connection, (item.key for plan in plans for item in plan.items()), uploaded)
     row = {name: value for name, value in vars(new).items() if name != "planned"}
-    connection.execute(insert(batches).values(**row, id=batch_id, total=len(new.planned), created_at=Now()))
-    new_jobs = [
-        NewJob(
-            job.plan,
-            job.name,
-            job.metadata,
-            job.priority,
-            batch_id=batch_id,
-            position=place,
-            webhook_url=job.webhook_url,
-        )
-        for place, job in enumerate(new.planned, start=1)
+    row |= {name: getattr(planned, name) for name in ("warnings", "storyboard", "size")}
+    connection.execute(insert(batches).values(**row, id=batch_id, total=len(planned.shots), created_at=Now()))
+    placed = list(enumerate(planned.shots, start=1))
+    # Every shot's first take renders before any second one, so that the whole film can be seen early.
+    takes = [
+        new_take(shot, shot.take(number), batch_id, position)
+        for number in range(max(shot.takes for shot in planned.shots))
+        for position, shot in placed
+        if number < shot.takes
     ]
-    insert_jobs(connection, new_jobs)
-    places = select(jobs.c.batch_id, jobs.c.position, jobs.c.id).where(jobs.c.batch_id == batch_id)
-    connection.execute(insert(shots).from_select(list(shots.c), places))
+    ids = insert_jobs(connection, takes)
+    new_shots = (Shot(position, shot.digest, shot.takes, followed_shot(shot.plan)) for position, shot in placed)
+    insert_shots(connection, batch_id, zip(new_shots, ids, strict=False))
+    if planned.film:
+        insert_jobs(connection, [new_film(planned.film, batch_id, new.name)])
     return batch_id
+
+
+def new_take(row: Planned, plan: Plan, batch_id: str, position: int, paused: bool = False) -> NewJob:
+    return NewJob(
+        plan,
+        row.name,
+        row.metadata,
+        row.priority,
+        webhook_url=row.webhook_url,
+        batch_id=batch_id,
+        position=position,
+        paused=paused,
+    )
+
+
+def new_film(film: PlannedFilm, batch_id: str | None, batch_name: str | None, paused: bool = False) -> NewJob:
+    options = film.options
+    name, url = options.name or batch_name, options.webhook_url
+    return NewJob(film.plan, name, options.metadata, "normal", batch_id=batch_id, paused=paused, webhook_url=url)
 
 
 def cancel(db: Database, batch_id: str) -> list[str]:
@@ -75,7 +97,7 @@ def cancel(db: Database, batch_id: str) -> list[str]:
 def pause(db: Database, batch_id: str) -> None:
     """Running jobs yield at their next heartbeat. A job that is only left to assemble is finished."""
     with db.write() as connection:
-        unfinished = _lock(connection, batch_id, paused=True) & (jobs.c.stage == Stage.RENDER)
+        unfinished = _lock(connection, batch_id, paused=True) & (jobs.c.stage != Stage.ASSEMBLE)
         if not connection.scalar(select(jobs.c.id).where(unfinished).limit(1)):
             # Nothing is left to pause. If the batch stayed paused, a later retry would wait for a resume.
             connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=False))
@@ -94,25 +116,24 @@ def resume(db: Database, batch_id: str) -> None:
 
 
 def retry(db: Database, batch_id: str, statuses: Collection[Status]) -> None:
-    """Puts a branch in the place of each shot that has one of these endings."""
+    """Puts a branch in the place of each shot that has one of these endings, and orders the film again if it has."""
     with db.write() as connection:
-        paused = connection.scalar(select(batches.c.paused).where(batches.c.id == batch_id).with_for_update())
+        connection.execute(select(batches.c.id).where(batches.c.id == batch_id).with_for_update())
         current = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id))
         to_retry = select(jobs.c.position, jobs.c.id, jobs.c.row_bytes).where(current, jobs.c.status.in_(statuses))
         ended = sorted(connection.execute(to_retry.order_by(jobs.c.number).with_for_update()))
-        if not ended:
+        film = last_film(connection, batch_id)
+        film = film if film and film.status in statuses else None
+        if not ended and not film:
             return
-        close_if_ended(connection, batch_id)
+        paused = reopen(connection, batch_id)
         for chunk in in_chunks(ended, bytes_of=lambda job: job.row_bytes):
             rows = select(jobs).where(jobs.c.id.in_([job.id for job in chunk])).order_by(jobs.c.position)
-            new_jobs = [_retry_of(Job.from_row(row), bool(paused)) for row in connection.execute(rows)]
-            ids = insert_jobs(connection, new_jobs)
-            shot = (shots.c.batch_id == batch_id) & (shots.c.position == bindparam("place"))
-            connection.execute(
-                update(shots).where(shot).values(job_id=bindparam("job")),
-                [{"place": new.position, "job": job_id} for new, job_id in zip(new_jobs, ids, strict=True)],
-            )
-        connection.execute(update(batches).where(batches.c.id == batch_id).values(REOPENED))
+            ids = insert_jobs(connection, [_retry_of(Job.from_row(row), paused) for row in connection.execute(rows)])
+            fill_shots(connection, batch_id, {job.position: new for job, new in zip(chunk, ids, strict=True)})
+        for row in connection.execute(select(jobs).where(jobs.c.id == (film and film.id)).with_for_update()).all():
+            old = Job.from_row(row)
+            insert_jobs(connection, [another_like(old, waiting_again(old.film), paused)])
 
 
 def remove(db: Database, batch_id: str) -> list[str]:
@@ -135,6 +156,7 @@ def _cancel(connection: Connection, batch_id: str) -> list[str]:
     ).all()
     own = objects.c.job_id.in_(select(jobs.c.id).where(unfinished))
     drop_rows(connection, objects, own, objects.c.kind == Kind.CHECKPOINT)
+    let_go_of_needs(connection, unfinished)
     event = select(jobs.c.id, jobs.c.last_event + 1, literal("video.cancelled"), Now(), literal({}, events.c.data.type))
     connection.execute(insert(events).from_select(list(events.c), event.where(unfinished)))
     values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1}
@@ -155,7 +177,7 @@ def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnEleme
 
 
 def _retry_of(old: Job, paused: bool) -> NewJob:
-    old.check_plan_is_known()
-    plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
-    kept = {name: getattr(old, name) for name in ("segments_done", "batch_id", "position", "webhook_url")}
-    return NewJob(plan, old.name, old.metadata, old.priority, paused=paused, **kept)
+    # A job that has rendered nothing is not tied to the take that it was to go on from.
+    plan = waiting_again(old.plan) if followed_shot(old.plan) and not old.segments_done else old.plan
+    plan = plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
+    return another_like(old, plan, paused, old.segments_done)

@@ -10,7 +10,7 @@ from sqlalchemy import exists, insert, select
 from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
-from jobs.ledger.tables import batches, jobs, objects
+from jobs.ledger.tables import batches, jobs, objects, shots
 from jobs.planning.request import Priority
 from jobs.stored import Kind, StoredObject
 
@@ -33,6 +33,7 @@ class ManifestBatch(BaseModel):
     total: int
     schedule_id: str | None
     created_at: float
+    storyboard: bool = False
 
 
 class Manifest(BaseModel):
@@ -48,6 +49,8 @@ class Manifest(BaseModel):
     request_digest: str
     batch: ManifestBatch | None
     position: int | None
+    # Another take filled the shot when this one was finished.
+    spare: bool = False
     created_at: float
     completed_at: float
     attempts: int
@@ -69,12 +72,14 @@ def describe_job(db: Database, job_id: str, video: StoredObject) -> Manifest | N
         if job is None:
             return None
         batch = connection.execute(select(batches).where(batches.c.id == job.batch_id)).first()
+        fills = connection.scalar(select(exists().where(shots.c.job_id == job_id)))
         rows = connection.execute(others.order_by(objects.c.kind, objects.c.segment, objects.c.part))
         named = [ManifestObject(Kind(kind), *rest) for kind, *rest in rows]
     return Manifest.model_validate(
         dict(job._mapping)
         | {
             "batch": batch and dict(batch._mapping),
+            "spare": job.position is not None and not fills,
             "completed_at": job.completed_at or job.now,
             "objects": [ManifestObject(Kind.VIDEO, 0, 0, **vars(video)), *named],
         }

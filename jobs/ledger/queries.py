@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 
 from jobs.errors import InvalidRequest
-from jobs.ledger.database import Database
+from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.records import Job, State, Status
 from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects, shots
 from jobs.rules.stages import NO_MODEL, Stage
@@ -72,6 +72,15 @@ def state_of(db: Database, job_id: str) -> State | None:
 
 def find_job_by_key(db: Database, idempotency_key: str) -> Job | None:
     return _find(db, _BY_KEY, idempotency_key)
+
+
+def first_jobs(db: Database, condition: ColumnElement[bool], limit: int, after: str | None) -> tuple[list[Job], bool]:
+    """Returns a page of the jobs that match, the oldest first, and whether there is more."""
+    with db.read() as connection:
+        query = in_order(connection, jobs.c.number, after, descending=False).where(condition)
+        rows = connection.execute(query.with_only_columns(*_COLUMNS).limit(limit + 1)).all()
+    page = _first_page(rows, limit)
+    return _with_plans(db, page), len(rows) > len(page)
 
 
 def list_jobs(
@@ -177,6 +186,22 @@ def list_objects(
         return [StoredObject(*row) for row in connection.execute(query.order_by(objects.c.segment, objects.c.part))]
 
 
+def videos_of(connection: Connection, job_ids: Collection[str]) -> Iterator[tuple[Job, StoredObject | None]]:
+    """Yields each of these jobs that exists, with its video if it has one. It holds few large plans at a time."""
+    video = (objects.c.job_id == jobs.c.id) & (objects.c.kind == Kind.VIDEO)
+    query = select(jobs, objects.c.key, objects.c.size, objects.c.sha256).outerjoin(objects, video)
+    for some in in_chunks(job_ids):
+        sizes = connection.execute(select(jobs.c.id, jobs.c.row_bytes).where(jobs.c.id.in_(some))).all()
+        for chunk in in_chunks(sizes, bytes_of=lambda job: job.row_bytes):
+            for row in connection.execute(query.where(jobs.c.id.in_([job.id for job in chunk]))).all():
+                yield Job.from_row(row), StoredObject(*row[-3:]) if row.key else None
+
+
+def find_videos(db: Database, job_ids: Collection[str]) -> Iterator[tuple[Job, StoredObject | None]]:
+    with db.read() as connection:
+        yield from videos_of(connection, job_ids)
+
+
 def video_keys(db: Database) -> list[tuple[str, str]]:
     """Returns the id of every completed job, with its video's key."""
     with db.read() as connection:
@@ -219,7 +244,7 @@ def _first_page(rows: Sequence[R], limit: int) -> Sequence[R]:
 
 
 def _with_plans(db: Database, rows: Sequence[Row[Any]]) -> list[Job]:
-    """Reads the plans that were left out. A plan never changes, but its job may have been deleted meanwhile."""
+    """Reads the plans that were left out. A job may have been deleted meanwhile."""
     plans = {}
     if large := {row.id: row.row_bytes for row in rows if row.plan is None}:
         db.before_large_read(sum(large.values()))

@@ -7,7 +7,9 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Row
 
-from jobs.errors import PlanTooNew
+from jobs.errors import InvalidRequest, PlanTooNew
+from jobs.planning.film import FilmPlan
+from jobs.planning.needs import AnyPlan, read_plan
 from jobs.planning.plan import Plan
 from jobs.planning.request import Priority
 from jobs.rules.stages import Stage
@@ -24,11 +26,11 @@ class Status(StrEnum):
 class Phase(StrEnum):
     """What an unfinished job is doing within its stage."""
 
-    WAITING = "waiting"  # It waits for a worker, or for its back-off to pass.
+    WAITING = "waiting"  # It waits for a worker, for another job, or for its back-off to pass.
     PAUSED = "paused"  # Its batch is paused, so it is not dispatched.
     LOADING = "loading"  # A GPU worker has claimed it, and gets the model ready.
     RENDERING = "rendering"  # The worker renders segments, or writes the last ones.
-    ASSEMBLING = "assembling"  # A control worker has claimed it, and joins the segments.
+    ASSEMBLING = "assembling"  # A control worker has claimed it, and joins the segments, or makes the film.
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ class Job:
     # Jobs are numbered in the order of their submission.
     number: int
     id: str
-    plan: Plan
+    # Code that serves only one of the two kinds of job reads `plan` or `film`.
+    any_plan: AnyPlan
     # The stored plan has these fields too. Such a job can be shown and cancelled here, but not run or branched.
     unknown_fields: tuple[str, ...]
     name: str | None
@@ -44,7 +47,8 @@ class Job:
     priority: Priority
     request_digest: str
     webhook_url: str | None
-    # In a batch, this is the shot that the job fills or once filled, counted from 1.
+    # In a batch, this is the shot that the job fills or once filled, counted from 1. A film has no position, and nor
+    # has a take of a row that an update has removed.
     batch_id: str | None
     position: int | None
 
@@ -84,13 +88,29 @@ class Job:
     gpu_seconds: float
 
     @classmethod
-    def from_row(cls, row: Row[Any], plan: dict[str, Any] | None = None) -> "Job":
+    def from_row(cls, row: Row[*tuple[Any, ...]], plan: dict[str, Any] | None = None) -> "Job":
         """`plan` is for a row that was read without it."""
         columns = row._mapping
-        values = {name: columns[name] for name in cls.__dataclass_fields__ if name != "unknown_fields"}
-        values["plan"], values["unknown_fields"] = _read_plan(plan or row.plan)
+        values = {name: columns[name] for name in cls.__dataclass_fields__ if name in columns}
+        values["any_plan"], values["unknown_fields"] = _read_plan(plan or row.plan)
         values["stage"] = Stage(row.stage)
         return cls(**values)
+
+    @property
+    def plan(self) -> Plan:
+        if isinstance(self.any_plan, FilmPlan):
+            raise InvalidRequest(None, f"{self.id} is a film. Do this with one of its shots, and make the film again.")
+        return self.any_plan
+
+    @property
+    def film(self) -> FilmPlan:
+        if isinstance(self.any_plan, Plan):
+            raise InvalidRequest(None, f"{self.id} is no film.")
+        return self.any_plan
+
+    @property
+    def is_film(self) -> bool:
+        return isinstance(self.any_plan, FilmPlan)
 
     def check_plan_is_known(self) -> None:
         """Call this before running or copying the plan, which would silently leave its unknown fields out."""
@@ -102,12 +122,12 @@ class Job:
         return self.completed_at is not None
 
 
-def _read_plan(stored: dict[str, Any]) -> tuple[Plan, tuple[str, ...]]:
+def _read_plan(stored: dict[str, Any]) -> tuple[AnyPlan, tuple[str, ...]]:
     try:
-        return Plan.model_validate(stored), ()
+        return read_plan(stored), ()
     except ValidationError as error:
         unknown = tuple(".".join(map(str, problem["loc"])) for problem in error.errors())
-        return Plan.model_validate(stored, extra="ignore"), unknown
+        return read_plan(stored, extra="ignore"), unknown
 
 
 @dataclass(frozen=True)

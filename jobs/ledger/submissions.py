@@ -7,27 +7,30 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, exc, insert, literal, select, update
+from sqlalchemy import Connection, exc, insert, literal, select
 
 from jobs.errors import InvalidRequest, ServiceError
 from jobs.faults import fault_point
-from jobs.ledger.batch_endings import REOPENED, close_if_ended
+from jobs.ledger.batch_endings import reopen
 from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.queries import find_job_by_key
 from jobs.ledger.records import Job, Phase, Status
-from jobs.ledger.tables import KEY_HOLDERS, batches, events, jobs, objects, shots
+from jobs.ledger.shots import fill_shots, filler_of, followers_of
+from jobs.ledger.tables import BORROWED, KEY_HOLDERS, batches, events, jobs, needs, objects
 from jobs.ledger.transitions import cancel_within, in_stage
+from jobs.planning.film import FilmPlan
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.plan import Plan
+from jobs.planning.needs import AnyPlan, in_batch
 from jobs.planning.request import Priority
+from jobs.planning.revision import taken_again
 from jobs.rules.scheduler import rank_of
 from jobs.rules.stages import Stage
-from jobs.stored import Kind
+from jobs.stored import Kind, StoredObject
 
 
 @dataclass(frozen=True)
 class NewJob:
-    plan: Plan
+    plan: AnyPlan
     name: str | None
     metadata: dict[str, Any] | JsonText
     priority: Priority
@@ -45,32 +48,47 @@ def submit(db: Database, new: NewJob, uploaded: Collection[str] = ()) -> Job:
     """Stores a new job, or returns the one that already holds the key. `uploaded` are the keys of the inputs that
     came with the request; the others belong to a file or to another job."""
     with unless_key_is_taken(new.idempotency_key), db.write() as connection:
-        hold_inputs(connection, (item.key for item in new.plan.inputs.items()), uploaded)
+        if new.batch_id:
+            new = replace(new, paused=reopen(connection, new.batch_id))
+        hold_inputs(connection, (item.key for item in new.plan.items()), uploaded)
         return _insert_one(connection, new)
     return _holder_of_key(db, new)
 
 
 def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
-    """Returns None if the old job has been deleted. With a `batch_id`, the branch becomes the shot at its position."""
+    """Returns None if the old job has been deleted. With a `batch_id`, the branch takes the old job's place."""
     with unless_key_is_taken(new.idempotency_key), db.write() as connection:
         # Every transaction locks a batch before its jobs, so that none can deadlock with another.
-        paused = connection.scalar(select(batches.c.paused).where(batches.c.id == new.batch_id).with_for_update())
+        connection.execute(select(batches.c.id).where(batches.c.id == new.batch_id).with_for_update())
         # The old job is locked, so that a delete or a rewind comes wholly before the copy or wholly after it.
-        done = connection.scalar(select(jobs.c.segments_done).where(jobs.c.id == old_id).with_for_update())
-        if done is None:
+        locked = select(jobs.c.segments_done, jobs.c.position).where(jobs.c.id == old_id).with_for_update()
+        if (old := connection.execute(locked).first()) is None:
             return None
         fault_point("ledger.branch", job=old_id)
         if new.batch_id:
-            close_if_ended(connection, new.batch_id)
-        job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, done), paused=bool(paused)))
-        if new.batch_id:
-            shot = (shots.c.batch_id == new.batch_id) & (shots.c.position == new.position)
+            new = replace(new, position=old.position, paused=reopen(connection, new.batch_id))
+        job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, old.segments_done)))
+        if new.batch_id and new.position:
             # The displaced take is of no use any more. If it is running, its next heartbeat stops it.
-            cancel_within(connection, jobs.c.id == connection.scalar(select(shots.c.job_id).where(shot)))
-            connection.execute(update(shots).where(shot).values(job_id=job.id))
-            connection.execute(update(batches).where(batches.c.id == new.batch_id).values(REOPENED))
+            cancel_within(connection, jobs.c.id == filler_of(connection, new.batch_id, new.position))
+            fill_shots(connection, new.batch_id, {new.position: job.id})
+            _remake_followers(connection, new.batch_id, new.position, new.paused)
         return job
     return _holder_of_key(db, new)
+
+
+def _remake_followers(connection: Connection, batch_id: str, position: int, paused: bool) -> None:
+    """A follower that has not started will go on from the new take as it is."""
+    for ids in in_chunks(followers_of(connection, batch_id, position), size=20):
+        started = (jobs.c.stage != Stage.WAIT) | jobs.c.completed_at.is_not(None)
+        rows = connection.execute(
+            select(jobs).where(jobs.c.id.in_(ids), started).order_by(jobs.c.number).with_for_update()
+        )
+        old_takes = [Job.from_row(row) for row in rows]
+        new_ids = insert_jobs(connection, [another_like(old, taken_again(old.plan), paused) for old in old_takes])
+        for old in old_takes:
+            cancel_within(connection, jobs.c.id == old.id)
+        fill_shots(connection, batch_id, {old.position or 0: new for old, new in zip(old_takes, new_ids, strict=True)})
 
 
 def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]:
@@ -89,17 +107,30 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]
         plain = jobs.c.id.in_([job_id for job_id, new in chunk if not new.plan.origin])
         connection.execute(insert(events).from_select(["job_id", *queued, "data"], alike.where(plain)))
         inputs = [
-            {"job_id": job_id, "kind": Kind.INPUT, "segment": 0, "part": part, **vars(item)}
+            input_row(job_id, part, given.item, borrowed=isinstance(new.plan, FilmPlan) and given.need is not None)
             for job_id, new in chunk
-            for part, item in enumerate(new.plan.inputs.items())
+            for part, given in enumerate(new.plan.all_inputs)
+            if not given.is_pending
         ]
-        if inputs:
-            connection.execute(insert(objects), inputs)
+        for table, table_rows in ((objects, inputs), (needs, list(_need_rows(chunk)))):
+            for some in in_chunks(table_rows):
+                connection.execute(insert(table), some)
         for job_id, new in chunk:
             if new.plan.origin and new.segments_done:
                 _share_segments(connection, new.plan.origin.job_id, job_id, new.segments_done)
         fault_point("ledger.jobs", count=len(chunk))
     return ids
+
+
+def input_row(job_id: str, part: int, item: StoredObject, *, borrowed: bool) -> dict[str, Any]:
+    return {"job_id": job_id, "kind": Kind.INPUT, "segment": BORROWED if borrowed else 0, "part": part, **vars(item)}
+
+
+def another_like(old: Job, plan: AnyPlan, paused: bool, segments_done: int = 0) -> NewJob:
+    """A job with another plan, for the same place in the same batch."""
+    old.check_plan_is_known()
+    kept = {name: getattr(old, name) for name in ("batch_id", "position", "webhook_url")}
+    return NewJob(plan, old.name, old.metadata, old.priority, segments_done=segments_done, paused=paused, **kept)
 
 
 def hold_inputs(connection: Connection, keys: Iterable[str], uploaded: Collection[str]) -> None:
@@ -129,8 +160,9 @@ def _insert_one(connection: Connection, new: NewJob) -> Job:
 
 
 def job_row(job_id: str, new: NewJob) -> dict[str, Any]:
-    plan = new.plan
-    rendered = new.segments_done == plan.segments_total
+    plan = in_batch(new.plan, new.batch_id) if new.batch_id else new.plan
+    stage = in_stage(plan, new.segments_done)
+    rendered = stage["stage"] == Stage.ASSEMBLE
     plan_text, metadata_text = JsonText(plan.model_dump_json(ensure_ascii=True)), as_json(new.metadata)
     return vars(new) | {
         "id": job_id,
@@ -141,12 +173,23 @@ def job_row(job_id: str, new: NewJob) -> dict[str, Any]:
         "paused": new.paused and not rendered,
         "phase": Phase.PAUSED if new.paused and not rendered else Phase.WAITING,
         "last_event": 1,
-        **in_stage(Stage.ASSEMBLE if rendered else Stage.RENDER, plan.model),
+        **stage,
+        "kind": "film" if isinstance(plan, FilmPlan) else "video",
+        "branched_from": plan.origin.job_id if plan.origin else None,
         "rank": rank_of(new.priority, resumed=False),
         "not_before": 0,
         "work": plan.work,
         "progress": min(99, 100 * plan.start_of(new.segments_done) // plan.num_frames),
     }
+
+
+def _need_rows(new_jobs: Iterable[tuple[str, NewJob]]) -> Iterator[dict[str, Any]]:
+    """A need for a shot gets a row even if it is met, so that a later pick can be seen to outdate the job."""
+    for job_id, new in new_jobs:
+        for part, given in enumerate(new.plan.all_inputs):
+            if (need := given.need) and (given.is_pending or need.shot):
+                shot = {"batch_id": need.shot and (need.batch_id or new.batch_id), "shot": need.shot}
+                yield {"job_id": job_id, "part": part, "needed_id": need.job_id, "met": not given.is_pending} | shot
 
 
 def _kept(new: NewJob) -> dict[str, Any]:

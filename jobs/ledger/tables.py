@@ -1,5 +1,7 @@
 """The schema. A change here needs a migration; a test compares the two. Times are Unix seconds."""
 
+import re
+
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -13,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    false,
     text,
 )
 
@@ -31,7 +34,7 @@ _READY = "completed_at IS NULL AND token IS NULL AND NOT paused"
 
 def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     # SQLite uses the index only if a query words its condition alike.
-    on_sqlite = where.replace("NOT paused", "paused = 0")
+    on_sqlite = re.sub(r"NOT (paused|met)", r"\1 = 0", where)
     return Index(name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(on_sqlite))
 
 
@@ -112,6 +115,9 @@ jobs = Table(
     Column("disk_bytes", BigInteger, nullable=False, server_default="0"),
     # This is the size of the plan and the metadata, so that a reader can tell a large row before it loads one.
     Column("row_bytes", BigInteger, nullable=False, server_default="0"),
+    # These two repeat what the plan says, so that an index can find a batch's films and a job's branches.
+    Column("kind", Text, nullable=False, server_default="video"),
+    Column("branched_from", Text),
     CheckConstraint("status IN ('queued', 'in_progress', 'completed', 'failed', 'cancelled')", name="status"),
     CheckConstraint("(status IN ('queued', 'in_progress')) = (completed_at IS NULL)", name="ended_when_terminal"),
     CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),
@@ -124,6 +130,24 @@ jobs = Table(
     _partial_index("ix_jobs_unfinished_in_batch", "batch_id", where="completed_at IS NULL"),
     _partial_index("ix_jobs_ended", "completed_at", where="completed_at IS NOT NULL"),
     _partial_index("ix_jobs_claimed", "claimed_at", where="claimed_at IS NOT NULL"),
+    _partial_index("ix_jobs_films", "batch_id", "number", where="kind = 'film'"),
+    _partial_index("ix_jobs_branches", "branched_from", where="branched_from IS NOT NULL"),
+)
+
+# Each row is an input of a job that is the video of another job, or of a shot. `needs.py` explains their course.
+needs = Table(
+    "needs",
+    metadata,
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    # This is the input's place among the job's inputs.
+    Column("part", Integer, primary_key=True),
+    # This is no foreign key, because a job that waits for a deleted one must fail and not lose its need.
+    Column("needed_id", Text),
+    Column("batch_id", Text),
+    Column("shot", Integer),
+    Column("met", Boolean, nullable=False),
+    _partial_index("ix_needs_of_job", "needed_id", where="NOT met"),
+    _partial_index("ix_needs_of_shot", "batch_id", "shot", where="NOT met"),
 )
 
 events = Table(
@@ -159,6 +183,9 @@ objects = Table(
     Column("sha256", Text, nullable=False),
 )
 
+# An input's row has this as its `segment` if the input is a clip that a film holds only until it ends.
+BORROWED = 1
+
 files = Table(
     "files",
     metadata,
@@ -190,6 +217,9 @@ batches = Table(
     Column("created_at", Double, nullable=False),
     # This is null until a transaction has seen that all the batch's jobs have ended.
     Column("closed_at", Double, index=True),
+    Column("storyboard", Boolean, nullable=False, server_default=false()),
+    # The shots of a film share this size, unless they name their own.
+    Column("size", Text),
 )
 
 # Each row is a place in a batch, and names the job that now fills it.
@@ -199,6 +229,21 @@ shots = Table(
     Column("batch_id", ForeignKey("batches.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("job_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
+    # `planning.revision.Shot` says what the other columns mean.
+    Column("key", Integer, nullable=False, server_default="0"),
+    Column("digest", Text),
+    Column("takes", Integer, nullable=False, server_default="1"),
+    Column("follows", Integer),
+    Column("finals", JSON),
+    Index("ix_shots_key", "batch_id", "key"),
+)
+
+# Each row says that a take gave its shot up to another, so that deleting that other can put it back.
+displaced = Table(
+    "displaced",
+    metadata,
+    _number(),
+    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
 )
 
 schedules = Table(

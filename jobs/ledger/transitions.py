@@ -16,12 +16,15 @@ from jobs.ledger.batch_endings import close_unless_locked
 from jobs.ledger.database import Database, Now
 from jobs.ledger.evidence import drop_rows, record_attempt
 from jobs.ledger.records import Job, Lease, Phase, Progress, Status
-from jobs.ledger.tables import batches, events, jobs, objects
+from jobs.ledger.tables import BORROWED, batches, events, jobs, needs, objects
 from jobs.ledger.tallies import Tally, count
 from jobs.ledger.webhooks import add_webhooks
 from jobs.ledger.workers import occupy_slot
+from jobs.planning.film import FilmPlan
+from jobs.planning.json_text import JsonText, as_json
+from jobs.planning.needs import AnyPlan, is_waiting
 from jobs.rules.scheduler import rank_of
-from jobs.rules.stages import Stage, model_for
+from jobs.rules.stages import NO_MODEL, Stage, model_for
 from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.stored import Kind, StoredObject
 
@@ -56,7 +59,7 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         job = _lock(connection, jobs.c.token == token)
         if job is None or job.worker is not None:
             return job if job and job.claimant == claimant else None
-        occupy_slot(connection, token, model_for(job.stage, job.plan.model))
+        occupy_slot(connection, token, model_for(job.stage, job.any_plan.model))
         record_attempt(connection, token, job.id)
         values = {
             "status": Status.IN_PROGRESS,
@@ -70,7 +73,7 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         }
         if job.stage == Stage.ASSEMBLE:
             return _change(connection, job, values | {"phase": Phase.ASSEMBLING}, "assembly.started", worker=worker)
-        values |= {"phase": Phase.LOADING, "attempts": job.attempts + 1}
+        values |= {"phase": Phase.ASSEMBLING if job.is_film else Phase.LOADING, "attempts": job.attempts + 1}
         details = {"worker": worker, "attempt": job.attempts + 1, "from_segment": job.segments_done}
         return _change(connection, job, values, "attempt.started", **details)
 
@@ -111,7 +114,7 @@ def start_rendering(db: Database, token: str, load: Mapping[str, Any] | None = N
 def commit_segment(
     db: Database, token: str, index: int, stored: Mapping[Kind, StoredObject], progress: Progress
 ) -> bool:
-    """Adds a segment to the job. The last one also moves the job on to the assemble stage."""
+    """Adds a segment to the job. The last one also moves it on to the assemble stage, unless it is a film."""
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is None or job.segments_done != index:
@@ -121,8 +124,8 @@ def commit_segment(
         for kind, item in stored.items():
             connection.execute(insert(objects).values(job_id=job.id, kind=kind, segment=index, **vars(item)))
         values = {"segments_done": index + 1, **_PROGRESSED, **_report(progress)}
-        if index + 1 == job.plan.segments_total:
-            values |= _waiting(paused=False) | in_stage(Stage.ASSEMBLE, job.plan.model)
+        if job.stage == Stage.RENDER and index + 1 == job.plan.segments_total:
+            values |= _waiting(paused=False) | in_stage(job.plan, index + 1)
         _change(connection, job, values, "segment.committed", index=index)
         return True
 
@@ -163,7 +166,7 @@ def rescue_expired(db: Database, max_crashes: int) -> dict[str, str]:
 def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject]) -> bool:
     """`stored` has the video and its manifest."""
     with db.write() as connection:
-        job = _lock(connection, _held_by(token) & (jobs.c.stage == Stage.ASSEMBLE))
+        job = _lock(connection, _held_by(token) & jobs.c.stage.in_([Stage.ASSEMBLE, Stage.EDIT]))
         if job is None:
             return False
         fault_point("ledger.complete", job=job.id)
@@ -176,7 +179,7 @@ def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject]) -> b
 def complete_as_recovered(connection: Connection, job_id: str, history: Mapping[str, Any]) -> None:
     """Completes a job whose objects have been put back. `history` has the values that it had really ended with."""
     if job := _lock(connection, jobs.c.id == job_id):
-        rendered = in_stage(Stage.ASSEMBLE, job.plan.model) | {"segments_done": job.plan.segments_total}
+        rendered = in_stage(job.any_plan, job.any_plan.segments_total) | {"segments_done": job.any_plan.segments_total}
         _end(connection, _change(connection, job, rendered, "video.recovered"), Status.COMPLETED)
         connection.execute(update(jobs).where(jobs.c.id == job_id).values(history))
 
@@ -216,8 +219,35 @@ def remove_locked(connection: Connection, condition: ColumnElement[bool]) -> Non
     connection.execute(delete(jobs).where(condition))
 
 
-def in_stage(stage: Stage, model_id: str) -> dict[str, Any]:
-    return {"stage": stage, "stage_model": model_for(stage, model_id), "disk_bytes": 0}
+def stop_waiting(connection: Connection, job: Job, plan: AnyPlan) -> None:
+    """Gives a locked job the plan in which all its needs are met. This is the only change that a plan undergoes."""
+    text = JsonText(plan.model_dump_json(ensure_ascii=True))
+    values = {"plan": text, "row_bytes": len(text) + len(as_json(job.metadata))} | in_stage(plan, job.segments_done)
+    _change(connection, job, values, "needs.met")
+
+
+def fail_waiting(connection: Connection, job: Job, code: str, message: str) -> None:
+    _end(connection, job, Status.FAILED, code, message)
+
+
+def let_go_of_needs(connection: Connection, ending_jobs: ColumnElement[bool]) -> None:
+    """A job that ends waits for nothing any more, and a film no longer keeps its clips' videos alive."""
+    ids = select(jobs.c.id).where(ending_jobs, jobs.c.stage.in_([Stage.WAIT, Stage.EDIT]))
+    connection.execute(delete(needs).where(needs.c.job_id.in_(ids), ~needs.c.met))
+    drop_rows(
+        connection, objects, objects.c.job_id.in_(ids), objects.c.kind == Kind.INPUT, objects.c.segment == BORROWED
+    )
+
+
+def in_stage(plan: AnyPlan, segments_done: int) -> dict[str, Any]:
+    if is_waiting(plan):
+        stage = Stage.WAIT
+    elif isinstance(plan, FilmPlan):
+        stage = Stage.EDIT
+    else:
+        stage = Stage.ASSEMBLE if segments_done == plan.segments_total else Stage.RENDER
+    model_id = NO_MODEL if isinstance(plan, FilmPlan) else model_for(stage, plan.model)
+    return {"stage": stage, "stage_model": model_id, "disk_bytes": 0}
 
 
 def ending(status: Status) -> dict[str, Any]:
@@ -245,12 +275,14 @@ def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: 
 
 def _end(connection: Connection, job: Job, status: Status, code: str | None = None, message: str | None = None) -> None:
     _drop_checkpoints(connection, job)
+    if job.stage in (Stage.WAIT, Stage.EDIT):
+        let_go_of_needs(connection, jobs.c.id == job.id)
     values = ending(status) | {"error_code": code, "error_message": message}
     if status == Status.COMPLETED:
         values["progress"] = 100
     _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
     add_webhooks(connection, f"video.{status}", [(job.id, job.webhook_url)])
-    count(connection, [(Tally.JOB_ENDED, job.plan.model, status)])
+    count(connection, [(Tally.JOB_ENDED, job.any_plan.model, status)])
     if job.batch_id:
         close_unless_locked(connection, job.batch_id)
 
@@ -270,7 +302,7 @@ def _carry_out(connection: Connection, job: Job, verdict: Verdict) -> None:
 def _give_back(connection: Connection, job: Job, verdict: Verdict) -> None:
     """Lets the job wait for another attempt, unless this was one crash too many."""
     reason = (job.yield_reason or "yield") if verdict.reason == "yield" else verdict.reason
-    count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.plan.model, reason)])
+    count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.any_plan.model, reason)])
     values = _waiting(paused=job.paused, reason=verdict.message)
     if verdict.crash_limit is not None and not job.progressed:
         values["crashes"] = crashes = job.crashes + 1
@@ -299,7 +331,7 @@ def _rewind(connection: Connection, job: Job, segment: int, cause: str | None) -
     # A pause spares a job that is only left to assemble, so the job's own row does not tell. A pause that comes
     # later waits for this job's lock, and then finds it in the render stage.
     paused = bool(connection.scalar(select(batches.c.paused).where(batches.c.id == job.batch_id)))
-    values = _waiting(paused=paused, reason=cause) | in_stage(Stage.RENDER, job.plan.model)
+    values = _waiting(paused=paused, reason=cause) | in_stage(job.any_plan, segment)
     values |= {"segments_done": segment, "rewinds": job.rewinds + 1}
     _change(connection, job, values, "segments.rewound", index=segment, message=cause)
 

@@ -1,11 +1,17 @@
 """Encodes one segment as an MP4 that can be joined to its neighbours without re-encoding."""
 
 import io
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
+from typing import Any, cast
 
 import av
 import numpy as np
+from av.container import OutputContainer
+from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, Colorspace
+from av.video.stream import VideoStream
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -28,31 +34,64 @@ X264_OPTIONS = {
 X264_THREADS = 2
 
 
+@dataclass(frozen=True)
+class Encoding:
+    """How a picture is encoded: as H.264, or as ProRes 422 HQ for an editor."""
+
+    width: int
+    height: int
+    fps: int
+    prores: bool = False
+
+    @property
+    def pixel_format(self) -> str:
+        return "yuv422p10le" if self.prores else "yuv420p"
+
+    def add_stream(self, container: OutputContainer) -> VideoStream:
+        name, options = ("prores_ks", {"profile": "hq"}) if self.prores else ("libx264", X264_OPTIONS)
+        stream = cast(VideoStream, container.add_stream(name, rate=self.fps, options=options))
+        stream.width, stream.height, stream.pix_fmt = self.width, self.height, self.pixel_format
+        codec = stream.codec_context
+        codec.thread_count = X264_THREADS
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.color_range = ColorRange.MPEG
+        return stream
+
+    def encode(self, stream: VideoStream, frame: av.VideoFrame, number: int) -> list["av.Packet[Any]"]:
+        frame.pts, frame.time_base = number, Fraction(1, self.fps)
+        # A decoded frame remembers its type, which the encoder would take as an order.
+        frame.pict_type = PictureType.NONE
+        if self.prores:  # ProRes takes its colour tags from each frame.
+            frame.colorspace = frame.color_primaries = frame.color_trc = BT709
+        return list(stream.encode(frame))
+
+
+@lru_cache(maxsize=8)
+def h264_header(encoding: Encoding) -> bytes | None:
+    """Only a video with this very header can be joined to what we encode. It depends on the version of x264 too."""
+    black = np.zeros((1, encoding.height, encoding.width, 3), np.uint8)
+    with av.open(io.BytesIO(encode_segment(black, encoding.fps)), "r", format="mp4") as container:
+        return container.streams.video[0].codec_context.extradata
+
+
 def encode_segment(frames: NDArray[np.uint8], fps: int, sound: Samples | None = None) -> bytes:
     """Returns the bytes of an MP4. `frames` has the shape (frame, height, width, RGB).
 
     The sound is stored without loss, because the join blends it at the seams and only then encodes it for players.
     """
-    buffer = io.BytesIO()
+    buffer, encoding = io.BytesIO(), Encoding(frames.shape[2], frames.shape[1], fps)
     with av.open(buffer, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", rate=fps, options=X264_OPTIONS)
-        stream.height, stream.width = frames.shape[1:3]
-        stream.pix_fmt = "yuv420p"
-        codec = stream.codec_context
-        codec.thread_count = X264_THREADS
-        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
-        codec.color_range = ColorRange.MPEG
+        stream = encoding.add_stream(container)
         if sound is not None:
             track = container.add_stream("flac", rate=SOUND_RATE, layout="stereo", format="s16")
             container.mux([*track.encode(sound_frame(sound, 0)), *track.encode()])
         for number, pixels in enumerate(frames):
-            # Convert to BT.709 explicitly. The codec's colour settings above only tag the stream: the conversion would
+            # Convert to BT.709 explicitly. The codec's colour settings only tag the stream: the conversion would
             # still use BT.601, and every colour would shift.
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), format="rgb24").reformat(
                 format="yuv420p", dst_colorspace=Colorspace.ITU709, dst_color_range=ColorRange.MPEG
             )
-            frame.pts, frame.time_base = number, Fraction(1, fps)
-            container.mux(stream.encode(frame))
+            container.mux(encoding.encode(stream, frame, number))
         container.mux(stream.encode())
     return buffer.getvalue()
 

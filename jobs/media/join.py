@@ -1,7 +1,8 @@
-"""Joins encoded segments, or whole videos, into one MP4 without re-encoding the picture."""
+"""Joins encoded segments, or whole videos, into one file without re-encoding the picture."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -13,16 +14,19 @@ from av.video.stream import VideoStream
 
 from jobs.errors import LongtakeError
 from jobs.media.seams import Stitcher
-from jobs.media.sound import Samples, Sound, SoundTrack
+from jobs.media.sound import Samples, Sound, SoundCodec, SoundSource, SoundTrack
+from jobs.planning.tags import Tags
 
 
-def join_segments(segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None) -> None:
+def join_segments(
+    segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None, tags: Tags | None = None
+) -> None:
     """Writes the segments to `target` as one video, and holds only one of them in memory at a time.
 
     The video gets `sound`, or else the segments' own sound if they have any.
     """
     stitcher = Stitcher()
-    with _joining(target, fps, with_sound=sound is not None) as joiner:
+    with joining(target, fps, "mp4", with_sound=sound is not None, tags=tags) as joiner:
         for index, segment in enumerate(segments):
             # Opening a file decodes a frame to learn the format, and that would be most of a join's time. We need the
             # format only from the first segment, so we skip the decoding for the others.
@@ -43,8 +47,13 @@ def _sound_of(segment: bytes) -> Samples:
     return samples.T.astype(np.float32) / np.float32(2**15)
 
 
-def join_shots(paths: Sequence[Path], fps: int, target: Path) -> None:
-    """Writes the shots to `target` as one film. If any shot has sound, the others get silence."""
+def join_shots(
+    paths: Sequence[Path], fps: int, target: Path, container: str, tags: Tags, *, share_frames: bool = False
+) -> None:
+    """Writes the shots to `target` as one film. If any shot has sound, the others get silence.
+
+    With `share_frames`, each shot ends on the first frame of the next, which the film shows only once.
+    """
     headers: dict[bytes | None, str] = {}
     with_sound = False
     for path in paths:
@@ -54,46 +63,75 @@ def join_shots(paths: Sequence[Path], fps: int, target: Path) -> None:
     if len(headers) > 1:
         raise LongtakeError(
             f"These shots were encoded in different ways: {', '.join(headers.values())}. "
-            "Download the batch without --join, and join its videos in an editor."
+            "`longtake film` can join them, because it encodes again where it must."
         )
-    with _joining(target, fps, with_sound=with_sound) as joiner:
-        for path in paths:
-            with av.open(str(path), "r", format="mp4") as source, av.open(str(path), "r", format="mp4") as again:
-                joiner.add(source, Sound(again, start=0))
+    with joining(target, fps, container, with_sound=with_sound, tags=tags) as joiner:
+        for number, path in enumerate(paths, start=1):
+            with av.open(str(path), "r", format="mp4") as source:
+                stop = source.streams.video[0].frames - (share_frames and number < len(paths))
+            joiner.add_file(path, stop)
 
 
-class _Joiner:
-    def __init__(self, output: OutputContainer, fps: int, with_sound: bool) -> None:
+class Joiner:
+    """Copies the pictures of videos into one. They must have no B-frames, so that each packet is one frame, in the
+    order of display."""
+
+    def __init__(self, output: OutputContainer, fps: int, with_sound: bool, sound_codec: SoundCodec) -> None:
         self._output = output
         self._fps = fps
         self._with_sound = with_sound
+        self._sound_codec: SoundCodec = sound_codec
         self._stream: VideoStream | None = None
         self._frames = 0
         self.track: SoundTrack | None = None
 
-    def add(self, source: InputContainer, sound: Sound | None) -> None:
+    def add_file(self, path: Path, stop: int | None = None, each_second: Callable[[], None] = lambda: None) -> None:
+        """Adds a video with its own sound."""
+        with av.open(str(path), "r", format="mp4") as source, av.open(str(path), "r", format="mp4") as again:
+            self.add(source, Sound(again, start=0), 0, stop, each_second)
+
+    def add(
+        self,
+        source: InputContainer,
+        sound: SoundSource | None,
+        first: int = 0,
+        stop: int | None = None,
+        each_second: Callable[[], None] = lambda: None,
+    ) -> None:
+        """Adds the frames from `first`, which must be a key frame, up to `stop`."""
         video, unit = source.streams.video[0], Fraction(1, self._fps)
         if self._stream is None:
             self._stream = self._output.add_stream_from_template(video)
             self._stream.time_base = unit
-            self.track = SoundTrack(self._output) if self._with_sound or source.streams.audio else None
-        for packet in source.demux(video):
+            if self._with_sound or source.streams.audio:
+                self.track = SoundTrack(self._output, self._sound_codec)
+        for packet in itertools.islice(source.demux(video), first, stop):
             if not packet.size:  # The demuxer marks the end with an empty packet.
                 continue
-            # Segments have no B-frames, so each packet is one frame, in the order of display.
             packet.stream, packet.time_base = self._stream, unit
             packet.pts = packet.dts = self._frames
             packet.duration = 1
             self._output.mux(packet)
             self._frames += 1
-            if self.track and sound:
-                self.track.write_until(self._frames / self._fps, sound)
+            if not self._frames % self._fps:
+                self._catch_up(sound)
+                each_second()
+        self._catch_up(sound)
+
+    def _catch_up(self, sound: SoundSource | None) -> None:
+        if self.track and sound:
+            self.track.write_until(self._frames / self._fps, sound)
 
 
 @contextmanager
-def _joining(target: Path, fps: int, *, with_sound: bool) -> Iterator[_Joiner]:
+def joining(
+    target: Path, fps: int, container: str, *, with_sound: bool, lossless: bool = False, tags: Tags | None = None
+) -> Iterator[Joiner]:
     """Opens `target` for joining. It must be a real file, because faststart moves the index to the front at the end."""
-    with av.open(str(target), "w", format="mp4", options={"movflags": "+faststart"}) as output:
-        yield (joiner := _Joiner(output, fps, with_sound))
+    codec: SoundCodec = "pcm_s16le" if container == "mov" else "flac" if lossless else "aac"
+    options = {"movflags": "+faststart"} if container in ("mp4", "mov") and not lossless else {}
+    with av.open(str(target), "w", format=container, options=options) as output:
+        output.metadata.update(tags or {})
+        yield (joiner := Joiner(output, fps, with_sound, codec))
         if joiner.track:
             joiner.track.finish()

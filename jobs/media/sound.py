@@ -1,12 +1,13 @@
 """Reads the sound of a user's file, and writes the sound of a finished video.
 
-The sound is always encoded again, as AAC. That one method handles every codec, gaps in the sound, and sound that does
-not start when the picture does.
+The sound is always decoded and encoded again. That one method handles every codec, gaps in the sound, and sound that
+does not start when the picture does.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from typing import Literal, Protocol
 
 import av
 import numpy as np
@@ -22,6 +23,7 @@ BITS_PER_SECOND = 192_000
 TOLERANCE = RATE // 50
 
 Samples = NDArray[np.float32]
+SoundCodec = Literal["aac", "flac", "pcm_s16le"]
 
 
 def silence(count: int) -> Samples:
@@ -37,6 +39,10 @@ def sound_frame(samples: Samples, position: int) -> av.AudioFrame:
 def sound_stream(container: InputContainer) -> AudioStream | None:
     """Returns the first sound track that can be decoded. Phones add tracks that cannot."""
     return next((stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate), None)
+
+
+class SoundSource(Protocol):
+    def read(self, count: int) -> Samples: ...
 
 
 class Sound:
@@ -55,6 +61,11 @@ class Sound:
     def skip(self, count: int) -> None:
         self._position += count
 
+    def read_at(self, position: int, count: int) -> Samples:
+        """What lies before the last read is gone, and reads as silence."""
+        self._position = position
+        return self.read(count)
+
     def read(self, count: int) -> Samples:
         taken = silence(count)
         begin, end = self._position, self._position + count
@@ -72,13 +83,14 @@ class Sound:
 
 
 class SoundTrack:
-    def __init__(self, output: OutputContainer) -> None:
+    def __init__(self, output: OutputContainer, codec: SoundCodec = "aac") -> None:
         self._output = output
-        self._stream = output.add_stream("aac", rate=RATE, layout="stereo")
-        self._stream.bit_rate = BITS_PER_SECOND
+        self._stream = output.add_stream(codec, rate=RATE, layout="stereo", format="fltp" if codec == "aac" else "s16")
+        if codec == "aac":
+            self._stream.bit_rate = BITS_PER_SECOND
         self._written = 0
 
-    def write_until(self, seconds: float, sound: Sound) -> None:
+    def write_until(self, seconds: float, sound: SoundSource) -> None:
         self.write(sound.read(round(seconds * RATE) - self._written))
 
     def write(self, samples: Samples) -> None:

@@ -1,9 +1,9 @@
 """Still pictures from encoded segments."""
 
 import io
-import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import av
 from PIL import Image
@@ -13,12 +13,15 @@ SHEET_TILES = 25
 TILE_SIDE = 320
 
 
-def frames_of(segment: bytes, numbers: Sequence[int]) -> Iterator[Image.Image]:
+def frames_of(segment: Path, numbers: Sequence[int], fps: int) -> Iterator[Image.Image]:
     """Yields the frames with these `numbers`, which must be in ascending order. The segment's first frame is 0."""
-    with av.open(io.BytesIO(segment), "r", format="mp4") as container:
-        for number, frame in enumerate(itertools.islice(container.decode(video=0), numbers[-1] + 1)):
-            if number in numbers:
-                yield Image.fromarray(frame.to_ndarray(format="rgb24"))
+    with av.open(str(segment), "r", format="mp4") as container:
+        stream = container.streams.video[0]
+        for number in numbers:
+            # A piece of a film can be an hour long, so this seeks and does not decode it all.
+            container.seek(round(number / fps / (stream.time_base or 1)), stream=stream)
+            frame = next(frame for frame in container.decode(stream) if frame.time * fps > number - 0.5)
+            yield Image.fromarray(frame.to_ndarray(format="rgb24"))
 
 
 def sheet_frames(count: int) -> list[int]:

@@ -64,7 +64,16 @@ def stores_no_display_times(container: InputContainer) -> bool:
 
 
 def frames_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[Image.Image]:
-    """Yields the picture that is on screen at each of `times`, which must be in ascending order.
+    """Yields the frames of `decoded_at` as a player shows them."""
+    converter, last = Converter(video_stream(container)), None
+    for frame in decoded_at(container, media, times, fps):
+        if frame is not last:
+            last, picture = frame, converter.picture(frame)
+        yield picture
+
+
+def decoded_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[av.VideoFrame]:
+    """Yields the frame that is on screen at each of `times`, which must be in ascending order.
 
     A time before the start gets the first frame, and a time after the end gets the last.
     """
@@ -77,16 +86,16 @@ def frames_at(container: InputContainer, media: Media, times: Iterable[float], f
     first = next(wanted)
     decoded = _decode_from(container, stream, media, first + slack)
     current, coming = next(decoded), next(decoded, None)
-    picture, converter = None, Converter(stream)
+    # The caller may give a frame a new timestamp, to encode it.
+    shown_at = current.time
     for time in itertools.chain([first], wanted):
         while coming is not None and coming.time <= time + slack:
-            current, coming, picture = coming, next(decoded, None), None
-        if coming is None and current.time < min(time, media.last) - 1:
-            raise UnreadableMedia(f"is a video that cannot be decoded after {current.time - media.start:.1f} s.")
+            current, shown_at, coming = coming, coming.time, next(decoded, None)
+        if coming is None and shown_at < min(time, media.last) - 1:
+            raise UnreadableMedia(f"is a video that cannot be decoded after {shown_at - media.start:.1f} s.")
         if current.is_corrupt:
-            raise UnreadableMedia(f"is a video that is damaged at {current.time - media.start:.1f} s.")
-        picture = picture or converter.picture(current)
-        yield picture
+            raise UnreadableMedia(f"is a video that is damaged at {shown_at - media.start:.1f} s.")
+        yield current
 
 
 def _decode_from(container: InputContainer, stream: VideoStream, media: Media, time: float) -> Iterator[av.VideoFrame]:

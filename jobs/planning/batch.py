@@ -1,35 +1,30 @@
-"""Expands a batch's rows, defaults and sweep into planned jobs: all of them, or an error that lists every bad row."""
+"""A request for a batch, its limits, and how its defaults and its sweep apply to a row."""
 
 import itertools
 import json
 import math
-import secrets
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from pydantic import Field
 
-from jobs.catalog.entries import Catalog, find_model
-from jobs.errors import InvalidBatch, InvalidRequest, Problem
-from jobs.planning.inputs import Inputs
-from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.plan import Plan
-from jobs.planning.planner import SEED_BITS, make_plan
+from jobs.errors import InvalidRequest, Problem
+from jobs.planning.film_request import MAX_CLIPS, FilmOptions
 from jobs.planning.request import (
+    MAX_TAKES,
     Name,
     Nested,
-    Priority,
     Request,
+    RowRequest,
+    Takes,
     Text,
-    VideoRequest,
     WebhookUrl,
     check_nested,
-    parse_request,
     unknown_field,
 )
 from jobs.settings import Settings
-from jobs.webhook_urls import check_webhook_url
 
 Fields = dict[str, Any]
 
@@ -39,6 +34,7 @@ MAX_EXPANDED_BYTES = 128 << 20
 MAX_BATCH_KEYFRAMES = 50_000
 # A heading or a warning from the client is cut to this length, because a reply may repeat it for every row.
 MAX_QUOTED_CHARACTERS = 500
+LABEL_CHARACTERS = 24
 # Each pair is two ways to say the same thing. A row that uses one way does not inherit the other from the defaults.
 _ALTERNATIVES = (({"seconds"}, {"num_frames"}), ({"size"}, {"width", "height"}), ({"lora"}, {"loras"}))
 
@@ -61,10 +57,26 @@ class BatchRequest(Request):
     # This is called when the batch ends. A `webhook_url` in `defaults` is called when each job ends.
     webhook_url: WebhookUrl = None
     dry_run: bool = Field(False, description="true or false")
+    takes: Takes = None
+    storyboard: bool | None = Field(None, description="true or false")
+    film: FilmOptions | None = Field(None, description="an object with the options of a film, or {}")
 
     @property
     def total(self) -> int:
-        return len(self.jobs) * math.prod(map(len, self.sweep.values()))
+        """The number of shots. A storyboard's last row only ends the shot before it."""
+        return (len(self.jobs) - bool(self.storyboard)) * self.variants
+
+    @property
+    def variants(self) -> int:
+        return math.prod(map(len, self.sweep.values()))
+
+    @property
+    def job_count(self) -> int:
+        """The number of takes of all shots. A `takes` that is no number counts as 1 here, and is refused later."""
+        rows = self.jobs[: len(self.jobs) - bool(self.storyboard)]
+        default = self.defaults.get("takes") or self.takes
+        own = ((row.get("takes") if isinstance(row, dict) else None) or default for row in rows)
+        return self.variants * sum(map(_count_of_takes, own))
 
     def problem(self, index: int, field: str | None, message: str) -> Problem:
         line = self.origin.lines[index] if index < len(self.origin.lines) else None
@@ -79,35 +91,27 @@ class BatchRequest(Request):
             return len(keyframes) if isinstance(keyframes, list) else 0
 
         if swept := self.sweep.get("keyframes"):
-            return self.total // len(swept) * sum(map(count, swept))
+            return self.job_count // len(swept) * sum(map(count, swept))
         own = (row.get("keyframes") for row in self.jobs if isinstance(row, dict))
         default = self.defaults.get("keyframes")
-        return self.total // len(self.jobs) * sum(count(default if each is None else each) for each in own)
+        return self._jobs_per_row * sum(count(default if each is None else each) for each in own)
 
     @property
     def expanded_bytes(self) -> int:
         """This is the size of all the jobs as JSON, with the defaults and the sweep filled in."""
         swept = sum(len(json.dumps(values)) / len(values) for values in self.sweep.values())
         shared = len(json.dumps(self.defaults)) + swept
-        return round(self.total // len(self.jobs) * (len(json.dumps(self.jobs)) + len(self.jobs) * shared))
+        return round(self._jobs_per_row * (len(json.dumps(self.jobs)) + len(self.jobs) * shared))
+
+    @property
+    def _jobs_per_row(self) -> int:
+        return math.ceil(self.job_count / len(self.jobs))
 
 
-@dataclass(frozen=True)
-class Planned:
-    """A batch holds thousands of these at once, so each keeps as little of its request as it can."""
-
-    plan: Plan
-    name: str | None
-    metadata: JsonText
-    priority: Priority
-    webhook_url: str | None
-    # This is None if the seed was drawn.
-    given_seed: int | None
-
-    @classmethod
-    def of(cls, request: VideoRequest, plan: Plan) -> Self:
-        seed = None if request.seed == -1 else request.seed
-        return cls(plan, request.name, as_json(request.metadata), request.priority, request.webhook_url, seed)
+def _count_of_takes(value: Any) -> int:
+    with suppress(TypeError, ValueError, OverflowError):
+        return min(max(1, int(float(value))), MAX_TAKES)
+    return 1
 
 
 def check_size(batch: BatchRequest, settings: Settings) -> None:
@@ -118,76 +122,59 @@ def check_size(batch: BatchRequest, settings: Settings) -> None:
             check_nested(getattr(batch, place), levels_left=10)
         except ValueError:
             raise InvalidRequest(place, f"`{place}` must be valid text without NUL, and not nested deeply.") from None
-        for name in getattr(batch, place).keys() - VideoRequest.model_fields.keys():
-            raise InvalidRequest(place, f"`{place}`: {unknown_field(name, list(VideoRequest.model_fields))}")
+        for name in getattr(batch, place).keys() - RowRequest.model_fields.keys():
+            raise InvalidRequest(place, f"`{place}`: {unknown_field(name, list(RowRequest.model_fields))}")
     for name, values in batch.sweep.items():
         if not values:
             raise InvalidRequest("sweep", f"`sweep`: the list for `{name}` is empty.")
-    if batch.total > settings.max_batch_jobs:
-        message = f"The batch has {batch.total} jobs, sweeps included, and the limit is {settings.max_batch_jobs}."
+    for name in batch.sweep.keys() & {"takes", "continues"}:
+        raise InvalidRequest("sweep", f"`sweep`: `{name}` cannot be swept.")
+    if batch.storyboard and batch.sweep:
+        raise InvalidRequest(
+            "sweep", "A storyboard is one video, so it takes no `sweep`. To compare seeds, use `takes`."
+        )
+    if batch.storyboard and len(batch.jobs) < 2:
+        raise InvalidRequest("storyboard", "A storyboard needs two rows or more: each shot goes from one to the next.")
+    if batch.film and batch.total > MAX_CLIPS:
+        raise InvalidRequest("film", f"A film may have {MAX_CLIPS} clips, and the batch has {batch.total} shots.")
+    if (count := batch.job_count) > (limit := settings.max_batch_jobs):
+        message = f"The batch has {count} jobs, sweeps and takes included, and the limit is {limit}."
         raise InvalidRequest("jobs", f"{message} Split it, or raise LONGTAKE_MAX_BATCH_JOBS.", "batch_too_large")
     if (keyframes := batch.keyframe_count) > MAX_BATCH_KEYFRAMES:
         message = f"The batch's jobs have {keyframes} keyframes in all, and the limit is {MAX_BATCH_KEYFRAMES}."
         raise InvalidRequest("jobs", f"{message} Split it.", "batch_too_large")
 
 
-def expand(
-    batch: BatchRequest,
-    catalog: Catalog,
-    settings: Settings,
-    default_model: str | None,
-    resolve: Callable[[VideoRequest], Inputs],
-    known_problems: Sequence[Problem] = (),
-) -> list[Planned]:
-    check_size(batch, settings)
-    _check_bytes(batch)
-    check_webhook_url(batch.webhook_url, settings)
-    planned, problems = [], list(known_problems)
-    for index, row in enumerate(batch.jobs):
-        try:
-            for fields in _variants(batch, row):
-                request = parse_request(fields)
-                check_webhook_url(request.webhook_url, settings)
-                model, seed = find_model(catalog, request.model or default_model), secrets.randbits(SEED_BITS)
-                inputs, limit = resolve(request), settings.max_seconds
-                plan = make_plan(request, model, inputs, max_seconds=limit, drawn_seed=seed, catalog=catalog)
-                planned.append(Planned.of(request, plan))
-        except InvalidRequest as error:
-            problems.append(batch.problem(index, error.param, str(error)))
-    if problems:
-        raise InvalidBatch(problems)
-    return planned
-
-
-def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
-    overridden = [name for name in batch.sweep if any(row.get(name) is not None for row in batch.jobs)]
-    of_jobs = dict.fromkeys(warning for job in planned for warning in job.plan.warnings)
-    swept = [f"The sweep replaces the `{name}` that some rows give." for name in overridden]
-    of_file = [warning[:MAX_QUOTED_CHARACTERS] for warning in batch.origin.warnings]
-    return [*of_file, *swept, *itertools.islice(of_jobs, 20)]
-
-
-def _check_bytes(batch: BatchRequest) -> None:
+def check_bytes(batch: BatchRequest) -> None:
     if batch.expanded_bytes > MAX_EXPANDED_BYTES:
         message = f"With defaults and sweeps filled in, the batch would be over {MAX_EXPANDED_BYTES} bytes. Split it."
         raise InvalidRequest("jobs", message, "batch_too_large")
 
 
-def _variants(batch: BatchRequest, row: Any) -> Iterator[Fields]:
-    if not isinstance(row, dict):
-        raise InvalidRequest(None, 'A job must be an object, such as {"prompt": "..."}.')
-    base = _over(batch.defaults, row)
-    for values in itertools.product(*batch.sweep.values()):
-        swept = dict(zip(batch.sweep, values, strict=True))
-        fields = _over(base, swept)
-        # The swept values go into the name, so that the files of a row's variants can be told apart.
-        labels = [f"{name}={value}"[:24] for name, value in swept.items() if isinstance(value, str | int | float)]
+def labelled_sweep(batch: BatchRequest) -> list[list[tuple[str, Any, str | None]]]:
+    """Returns each swept field's values, as (field, value, label). The labels tell a row's files apart."""
+    fields = []
+    for name, values in batch.sweep.items():
+        texts = [f"{name}={value}" if isinstance(value, str | int | float) else None for value in values]
+        starts = Counter(text[:LABEL_CHARACTERS] for text in set(texts) if text)
+        labels = [
+            text and text[:LABEL_CHARACTERS] + f" ({number})" * (starts[text[:LABEL_CHARACTERS]] > 1)
+            for number, text in enumerate(texts, start=1)
+        ]
+        fields.append([(name, value, label) for value, label in zip(values, labels, strict=True)])
+    return fields
+
+
+def variants_of(base: Fields, sweep: list[list[tuple[str, Any, str | None]]]) -> Iterator[Fields]:
+    for choice in itertools.product(*sweep):
+        fields = over(base, swept := {name: value for name, value, _ in choice})
+        labels = " ".join(label for *_, label in choice if label)[:150]
         if labels and "name" not in swept and isinstance(fields.get("name"), str):
-            fields["name"] = " ".join([fields["name"], *labels])[:200]
+            fields["name"] = f"{fields['name'][: 199 - len(labels)]} {labels}"
         yield fields
 
 
-def _over(below: Fields, above: Fields) -> Fields:
+def over(below: Fields, above: Fields) -> Fields:
     above = {name: value for name, value in above.items() if value is not None}
     hidden = {
         name for pair in _ALTERNATIVES for one, other in (pair, pair[::-1]) if one & above.keys() for name in other

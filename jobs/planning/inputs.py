@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, RootModel
+from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from jobs.stored import StoredObject
 
@@ -51,9 +51,36 @@ class Media(Frozen):
     sound: bool = False
 
 
+class Need(Frozen):
+    """Says whose video an input is: a job's, or that of whichever take fills a shot when the waiting job starts."""
+
+    # For a shot, this is None until the job has got its video.
+    job_id: str | None = None
+    batch_id: str | None = None
+    # This is the shot's key, which stays the same when an update moves the shot.
+    shot: int | None = None
+    models: tuple[str, ...] = ()
+
+
+# This stands in for a video that another job has yet to give.
+PENDING = StoredObject("", 0, "")
+
+
 class Input(Frozen):
     item: StoredObject
     media: Media
+    need: Need | None = Field(None, exclude_if=lambda need: need is None)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.need is not None and self.item == PENDING
+
+    @property
+    def identity(self) -> str:
+        """Inputs with the same identity hold the same, or will."""
+        if self.need and self.is_pending:
+            return self.need.job_id or f"shot {self.need.shot}"
+        return f"sha256:{self.item.sha256}"
 
 
 class JobInput(Frozen):
@@ -85,7 +112,7 @@ class Inputs(RootModel[tuple[JobInput, ...]]):
         return next((entry.input for entry in self.root if entry.frame == frame), None)
 
     def items(self) -> Iterator[StoredObject]:
-        return (entry.input.item for entry in self.root)
+        return (entry.input.item for entry in self.root if not entry.input.is_pending)
 
 
 def inputs_of(request: BaseModel, find: Callable[[str, str], Input]) -> Inputs:

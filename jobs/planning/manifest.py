@@ -2,13 +2,15 @@
 
 import csv
 import io
+import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from jobs.filenames import file_stem
+from jobs.planning.request import ROW_FIELDS
 
 COLUMNS = (
     "position",
@@ -24,6 +26,13 @@ COLUMNS = (
     "size",
     "id",
 )
+# The columns above keep their places, because scripts read them. These are the fields of a request that they lack.
+FIELD_COLUMNS = tuple(
+    name for name in ROW_FIELDS if name not in (*COLUMNS, "width", "height", "lora", "takes", "webhook_url", "metadata")
+)
+RECORD_COLUMNS = ("seed_changes", "take", "takes", "take_ids", "cannot_restore", "storyboard", "batch_id")
+METADATA = "metadata."
+MOST_OWN_COLUMNS = 100
 _NUMBERS = ("position", "gpu_seconds", "seconds")
 # A spreadsheet would read a cell that matches this as a formula, a date, a number or a truth value.
 _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|[\d\s.,:/eE%$()+-]+$|(true|false)$", re.IGNORECASE)
@@ -35,7 +44,9 @@ def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
     """Takes a (name, prompt) for each shot. A shot without a name is called after its position and its prompt."""
     width = len(str(len(shots)))
     stems = [
-        file_stem(name, "") or f"{place:0{width}}-{file_stem(' '.join(prompt.split())[:50], 'video')}"
+        # A spreadsheet would take a name that starts with such a sign for a formula.
+        file_stem(name, "").lstrip("=+@＝＋－＠ ._-")
+        or f"{place:0{width}}-{file_stem(' '.join(prompt.split())[:50], 'video')}"
         for place, (name, prompt) in enumerate(shots, start=1)
     ]
     while repeated := {key for key, count in Counter(map(_as_disks_compare, stems)).items() if count > 1}:
@@ -46,20 +57,63 @@ def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
     return [f"{stem}.mp4" for stem in stems]
 
 
-def manifest_csv(shots: Iterable[Mapping[str, Any]]) -> bytes:
+def film_file_name(shot_files: Collection[str], film_id: str, suffix: str) -> str:
+    taken = "film.mp4" in map(_as_disks_compare, shot_files)
+    return f"film-{film_id[-8:]}.{suffix}" if taken else f"film.{suffix}"
+
+
+def displaced_file_name(name: str, sha256: str) -> str:
+    """A download gives a file this name when another take comes to have its old one."""
+    stem, _, suffix = name.rpartition(".")
+    return f"{stem}.{sha256[:8]}.{suffix}"
+
+
+def manifest_csv(shots: Sequence[Mapping[str, Any]]) -> bytes:
+    """Takes the rows of the manifest as JSON has them."""
+    own = list(
+        dict.fromkeys(key for shot in shots for key, value in _metadata(shot).items() if _fits_a_column(key, value))
+    )
+    own = own[:MOST_OWN_COLUMNS]
+    columns = (*COLUMNS, *FIELD_COLUMNS, *RECORD_COLUMNS, *(METADATA + key for key in own), "metadata")
     # Without the byte order mark, Excel would read the file in the system's legacy encoding.
     text = io.TextIOWrapper(data := io.BytesIO(), "utf-8-sig", newline="", write_through=True)
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(COLUMNS)
-    writer.writerows([_cell(column, shot[column]) for column in COLUMNS] for shot in shots)
+    writer.writerow(columns)
+    for shot in shots:
+        rest, takes = dict(_metadata(shot)), shot.get("takes") or []
+        cells = {METADATA + key: rest.pop(key) for key in own if _fits_a_column(key, rest.get(key))}
+        cells |= {"takes": len(takes), "take_ids": " ".join(take["id"] for take in takes), "metadata": rest}
+        cells["cannot_restore"] = "; ".join(shot.get("cannot_restore") or ())
+        writer.writerow(_cell(column, cells.get(column, shot.get(column))) for column in columns)
     return data.getvalue()
 
 
+def text_of_cell(cell: str) -> str:
+    """Takes off the apostrophe that keeps a spreadsheet from changing a text."""
+    return cell[1:] if cell.startswith("'") and _needs_apostrophe(cell[1:]) else cell
+
+
+def _metadata(shot: Mapping[str, Any]) -> Mapping[str, Any]:
+    return shot.get("metadata") or {}
+
+
+def _fits_a_column(key: str, value: Any) -> bool:
+    """Whatever would not be read back the same stays in the JSON of the last column."""
+    return isinstance(value, str) and value != "" and key == " ".join(key.split()) and 0 < len(key) <= 100
+
+
 def _cell(column: str, value: Any) -> str:
-    text = "" if value is None else str(value)
-    if column in _NUMBERS or (column == "seed" and len(text) <= _EXACT_DIGITS):
-        return text
-    return f"'{text}" if _NOT_TEXT.match(text) else text
+    if value in (None, [], {}) or (value == "" and column != "negative_prompt"):
+        return ""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if column == "seed":
+        return text if len(text) <= _EXACT_DIGITS else f"'{text}"
+    return f"'{text}" if isinstance(value, str) and column not in _NUMBERS and _needs_apostrophe(text) else text
+
+
+def _needs_apostrophe(text: str) -> bool:
+    """An empty cell stands for the default, so an empty text is written as an apostrophe alone."""
+    return not (bare := text.lstrip("'")) or bool(_NOT_TEXT.match(bare))
 
 
 def _as_disks_compare(stem: str) -> str:

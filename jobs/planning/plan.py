@@ -2,6 +2,7 @@
 
 import bisect
 import hashlib
+from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
 
@@ -10,6 +11,7 @@ from pydantic import model_validator
 from jobs.catalog.entries import Options, Sampler
 from jobs.planning.inputs import Frozen, Input, Inputs, Role
 from jobs.planning.request import LoraChoice
+from jobs.stored import StoredObject
 
 T = TypeVar("T")
 
@@ -139,6 +141,29 @@ class Plan(Frozen):
     def makes_sound(self) -> bool:
         """Whether the segments have sound. The sound of a video-to-video job's source is added only at the end."""
         return self.sampling.generate_sound or self.inputs.first(Role.AUDIO) is not None
+
+    @property
+    def has_sound(self) -> bool:
+        source = self.inputs.first(Role.SOURCE)
+        return self.makes_sound or bool(source and source.media.sound)
+
+    @property
+    def models(self) -> list[str]:
+        return [self.model]
+
+    @property
+    def all_inputs(self) -> list[Input]:
+        return [entry.input for entry in self.inputs.root]
+
+    def items(self) -> Iterator[StoredObject]:
+        return self.inputs.items()
+
+    def with_inputs(self, inputs: Sequence[Input]) -> "Plan":
+        """Takes a replacement for each of `all_inputs`."""
+        pairs = zip(self.inputs.root, inputs, strict=True)
+        return self.model_copy(
+            update={"inputs": Inputs(tuple(entry.model_copy(update={"input": new}) for entry, new in pairs))}
+        )
 
     @property
     def segments_total(self) -> int:

@@ -198,7 +198,7 @@ def _size(request: VideoRequest, model: Model, shaping: Media | None) -> tuple[i
     if request.width is None and request.height is None:
         if shaping and request.size is None:
             return _size_like(shaping, model)
-        width, height = _sides(request.size or model.size)
+        width, height = sides_of(request.size or model.size)
         params = ("size", "size")
     elif request.size is not None:
         raise InvalidRequest("size", "Give either `size`, or `width` and `height`, not both.")
@@ -218,16 +218,16 @@ def _size(request: VideoRequest, model: Model, shaping: Media | None) -> tuple[i
 def _size_like(media: Media, model: Model) -> tuple[int, int]:
     """A size on the model's grid that has the input's shape, and as many pixels as the model's own size."""
     aspect = media.width / media.height
-    for width, height in map(_sides, (model.size, *model.trained_sizes)):
+    for width, height in map(sides_of, (model.size, *model.trained_sizes)):
         if abs(math.log(width / height / aspect)) < 0.05:
             return width, height
-    area = math.prod(_sides(model.size))
+    area = math.prod(sides_of(model.size))
     low, high = round_up(MIN_SIDE, model.grid), model.max_side // model.grid * model.grid
     width, height = (round(math.sqrt(area * ratio) / model.grid) * model.grid for ratio in (aspect, 1 / aspect))
     return max(low, min(width, high)), max(low, min(height, high))
 
 
-def _sides(size: str) -> tuple[int, int]:
+def sides_of(size: str) -> tuple[int, int]:
     width, height = map(int, re.findall(r"\d+", size))
     return width, height
 

@@ -24,7 +24,9 @@ MAX_STEPS = 200
 MAX_REFERENCE_IMAGES = 8
 MAX_KEYFRAMES = 500
 MAX_LORAS = 8
+MAX_TAKES = 50
 MAX_URL_CHARACTERS = 2000
+SIZE_PATTERN = r"^ *[0-9]{1,9} *[xX×] *[0-9]{1,9} *$"
 
 Priority = Literal["low", "normal", "high"]
 
@@ -140,7 +142,7 @@ _KEYFRAMES = (
 )
 _LORA = 'a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4'
 _PRIORITY = "low, normal or high"
-_METADATA = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
+METADATA_RULE = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
 _INPUTS_PANEL = "Inputs"
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
 
@@ -183,9 +185,7 @@ class VideoRequest(JobRequest):
     ] = Field(None, description="the id of a model that GET /v1/models lists")
     size: Annotated[
         str | None, Headings("resolution"), Flag("Default: the model's own, in the input's shape.", metavar="WxH")
-    ] = Field(
-        None, pattern=r"^ *[0-9]{1,9} *[xX×] *[0-9]{1,9} *$", description="WIDTHxHEIGHT in pixels, such as 1280x720"
-    )
+    ] = Field(None, pattern=SIZE_PATTERN, description="WIDTHxHEIGHT in pixels, such as 1280x720")
     width: Integer | None = Field(None, description="an even number of pixels")
     height: Integer | None = Field(None, description="an even number of pixels")
     fps: Annotated[Integer | None, Flag("For models that take it (ltx).")] = Field(
@@ -280,7 +280,19 @@ class VideoRequest(JobRequest):
         bool, Needs(Capability.COLOR_ANCHOR), Headings("colour_anchor"), Flag("Hold the colours against drift.")
     ] = Field(False, description="true or false")
     priority: Annotated[Priority, Flag("low, normal or high.")] = Field("normal", description=_PRIORITY)
-    metadata: Annotated[Metadata, Flag("An object of your own, kept with the job.")] = Field({}, description=_METADATA)
+    metadata: Annotated[Metadata, Flag("An object of your own, kept with the job.")] = Field(
+        {}, description=METADATA_RULE
+    )
+
+
+Takes = Annotated[Integer | None, Field(ge=1, le=MAX_TAKES, description=f"a whole number from 1 to {MAX_TAKES}")]
+
+
+class RowRequest(VideoRequest):
+    """A row of a batch."""
+
+    takes: Takes = None
+    continues: Annotated[Name | None, FreeText()] = Field(None, description="an earlier row's `name`, or previous")
 
 
 class BranchRequest(JobRequest):
@@ -293,10 +305,11 @@ class BranchRequest(JobRequest):
     )
     replace: bool = Field(False, description="true to take the old job's place in its batch, or false")
     priority: Priority | None = Field(None, description=_PRIORITY)
-    metadata: Metadata | None = Field(None, description=_METADATA)
+    metadata: Metadata | None = Field(None, description=METADATA_RULE)
 
 
 VIDEO_FIELDS = fields_of(VideoRequest)
+ROW_FIELDS = fields_of(RowRequest)
 
 R = TypeVar("R", bound=Request)
 

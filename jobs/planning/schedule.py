@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from jobs.catalog.entries import Catalog
-from jobs.planning.batch import BatchRequest, Planned, expand
-from jobs.planning.inputs import Input, inputs_of
+from jobs.planning.batch import BatchRequest
+from jobs.planning.inputs import Input
 from jobs.planning.request import Name, Request
+from jobs.planning.shots import PlannedBatch, Planner, plan_batch
 from jobs.settings import Settings
 
 CatchUp = Literal["skip", "once"]
@@ -33,9 +34,8 @@ class Snapshot(BaseModel):
     default_model: str | None
     # The keys are the ids that the batch uses. The schedule keeps these objects even if their files are deleted.
     inputs: dict[str, Input]
+    soundtrack_name: str | None = None
 
-    def expand(self, catalog: Catalog, settings: Settings) -> list[Planned]:
-        def find(_field: str, reference: str) -> Input:
-            return self.inputs[reference]
-
-        return expand(self.batch, catalog, settings, self.default_model, lambda request: inputs_of(request, find))
+    def plan(self, catalog: Catalog, settings: Settings) -> PlannedBatch:
+        planner = Planner(catalog, settings, self.default_model, lambda _field, reference: self.inputs[reference])
+        return plan_batch(self.batch, planner, self.soundtrack_name)

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from jobs.errors import DamagedObject
 from jobs.ledger import adoption, evidence, manifests, queries
 from jobs.ledger.manifests import Manifest
-from jobs.planning.plan import Plan
+from jobs.planning.needs import read_plan
 from jobs.runtime.collect import Fate, find_unnamed
 from jobs.runtime.marker import is_in_step, reset_marker
 from jobs.runtime.services import Services
@@ -100,7 +100,7 @@ def _read(services: Services, key: str) -> tuple[Manifest, StoredObject]:
     data = b"".join(services.store.read_range(key))
     try:
         manifest = Manifest.model_validate_json(data)
-        Plan.model_validate(manifest.plan)
+        read_plan(manifest.plan)
     except ValidationError as error:
         raise DamagedObject("It is damaged, or a newer version of Longtake wrote it.") from error
     videos = [item.key for item in manifest.objects if item.kind == Kind.VIDEO]

@@ -8,18 +8,19 @@ from typing import Any
 
 from jobs.errors import InvalidRequest
 from jobs.planning.fields import Shape
-from jobs.planning.request import VIDEO_FIELDS, parse_request
+from jobs.planning.manifest import METADATA
+from jobs.planning.request import ROW_FIELDS, RowRequest, parse_as
 from jobs.sheets.sheet import Sheet
 
-FIELD_BY_HEADING = {heading: name for name, field in VIDEO_FIELDS.items() for heading in field.headings}
+FIELD_BY_HEADING = {heading: name for name, field in ROW_FIELDS.items() for heading in field.headings}
 # These fields came after sheets did, so a sheet that works may already have notes under one of their names. Add every
 # new field here.
 LATER_FIELDS = {"audio_reference", "boundary_ratio", "end_image", "generate_sound", "keyframes", "loras"}
+LATER_FIELDS |= {"continues", "takes"}
 _FIRST_HEADINGS = {heading: name for heading, name in FIELD_BY_HEADING.items() if name not in LATER_FIELDS}
-METADATA = "metadata."
 MAX_COLUMNS = 200
 # An input is given as an id, a `data:` URL, or a path that ends in a suffix.
-_INPUT = re.compile(r"(file|video)_[0-9a-f]{32}|data:.*|.*\.[A-Za-z][A-Za-z0-9]{1,4}", re.DOTALL)
+_INPUT = re.compile(r"(file|video|input)_[0-9a-f]{32}(_\d+)?|data:.*|.*\.[A-Za-z][A-Za-z0-9]{1,4}", re.DOTALL)
 
 
 def field_named(heading: str) -> str | None:
@@ -112,12 +113,14 @@ class Columns:
 
 
 def _fits(field: str, value: Any) -> bool:
-    if VIDEO_FIELDS[field].shape == Shape.INPUT:
+    if field == "continues":
+        return isinstance(value, str | int) and str(value).lower() not in ("yes", "no", "true", "false")
+    if ROW_FIELDS[field].shape == Shape.INPUT:
         # An id or a URL may be wrapped in an object.
         given = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value
         return isinstance(given, str) and bool(_INPUT.fullmatch(given))
     try:
-        parse_request({"prompt": "a", field: parse_cell(field, value) if isinstance(value, str) else value})
+        parse_as(RowRequest, {"prompt": "a", field: parse_cell(field, value) if isinstance(value, str) else value})
     except (ValueError, InvalidRequest):
         return False
     return True
@@ -129,9 +132,9 @@ def parse_cell(field: str, text: str, *, decimal_comma: bool = False) -> Any:
     It raises ValueError for text that could be read in two ways. A value that is merely wrong is passed on, because
     the request's own check explains it better.
     """
-    if field not in VIDEO_FIELDS:
+    if field not in ROW_FIELDS:
         return text
-    shape, is_list = VIDEO_FIELDS[field].shape, VIDEO_FIELDS[field].is_list
+    shape, is_list = ROW_FIELDS[field].shape, ROW_FIELDS[field].is_list
     if shape in (Shape.WHOLE_NUMBER, Shape.NUMBER):
         return _number(field, text, decimal_comma)
     if shape == Shape.JSON or ((shape == Shape.NAME_AND_SCALE or is_list) and text[:1] in ("{", "[")):
@@ -147,7 +150,7 @@ def parse_cell(field: str, text: str, *, decimal_comma: bool = False) -> Any:
 
 
 def _item(field: str, text: str, decimal_comma: bool) -> Any:
-    shape = VIDEO_FIELDS[field].shape
+    shape = ROW_FIELDS[field].shape
     if shape == Shape.NAME_AND_SCALE:
         name, _, scale = text.partition(":")
         return {"name": name.strip(), "scale": _number(field, scale.strip(), decimal_comma) or None}
@@ -167,6 +170,6 @@ def _number(field: str, text: str, decimal_comma: bool) -> str:
         )
     if grouped := re.fullmatch(r"[1-9]\d{0,2}([.,])\d{3}", text):
         is_decimal_mark = (grouped[1] == ",") == decimal_comma
-        if VIDEO_FIELDS[field].shape == Shape.WHOLE_NUMBER or not is_decimal_mark:
+        if ROW_FIELDS[field].shape == Shape.WHOLE_NUMBER or not is_decimal_mark:
             raise ValueError(f"{text} can be read in two ways. Write it without a separator for thousands.")
     return text.replace(",", ".") if re.fullmatch(r"-?\d*,\d+", text) else text

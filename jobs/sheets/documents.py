@@ -7,6 +7,7 @@ from typing import Any
 
 from jobs.planning.json_text import check_containers
 from jobs.sheets.columns import Columns
+from jobs.sheets.manifests import is_manifest, read_manifest_rows
 from jobs.sheets.sheet import Sheet
 
 _BATCH_KEYS = {"jobs", "defaults", "sweep"}
@@ -17,6 +18,11 @@ def read_json(sheet: Sheet, text: str) -> None:
     """Reads a list of jobs, a batch as the API takes it, or one job after another."""
     check_containers(text, "file")
     jobs = list(_jobs(sheet, text))
+
+    listed = jobs[0][1].get("data") if len(jobs) == 1 and isinstance(jobs[0][1], dict) else None
+    if listed and isinstance(listed, list) and all(isinstance(row, dict) and is_manifest(row) for row in listed):
+        read_manifest_rows(sheet, ((1, row) for row in listed))
+        return
 
     def cells_under(key: str) -> Iterator[tuple[int, Any]]:
         yield from ((line, job[key]) for line, job in jobs if isinstance(job, dict) and job.get(key) is not None)

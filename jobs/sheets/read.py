@@ -7,6 +7,7 @@ from pathlib import PurePath
 from jobs.errors import InvalidRequest
 from jobs.sheets.decode import decode
 from jobs.sheets.documents import read_json
+from jobs.sheets.manifests import is_manifest, read_manifest_table
 from jobs.sheets.sheet import Sheet
 from jobs.sheets.table import Header, find_header, read_table
 
@@ -26,7 +27,7 @@ def read_sheet(data: bytes, filename: str) -> Sheet:
     if suffix in (".json", ".jsonl", ".ndjson") or re.match(r'\s*(\[\s*\{?|\{)\s*"', text):
         read_json(sheet, text)
     elif (header := find_header(lines)) and (suffix in (".csv", ".tsv") or _is_surely_a_header(header)):
-        read_table(sheet, lines, header)
+        (read_manifest_table if is_manifest(header.headings) else read_table)(sheet, lines, header)
     elif suffix in (".csv", ".tsv") and text.strip():
         advice = "Add a line of headings, one of them `prompt`. For a prompt a line, give the file the suffix .txt."
         raise InvalidRequest("file", f"The file has no heading that names a field. {advice}", "invalid_file")

@@ -58,7 +58,7 @@ def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
     headings = [heading or f"column {number}" for number, heading in enumerate(header.headings, start=1)]
     named = header.named
     delimiter = header.delimiter if len(headings) > 1 else NO_DELIMITER
-    records = _records(sheet, lines[header.end :], delimiter, header.end)
+    records = records_of(sheet, lines[header.end :], delimiter, header.end)
     rows = [(line, cells) for line, cells in records if [cell for cell in cells if cell] not in ([], named)]
 
     def cells_under(heading: str) -> Iterator[tuple[int, str]]:
@@ -92,13 +92,15 @@ def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
         sheet.add(line, columns.job(values, line))
 
 
-def _records(sheet: Sheet, lines: Iterable[str], delimiter: str, above: int) -> Iterator[tuple[int, list[str]]]:
+def records_of(
+    sheet: Sheet, lines: Iterable[str], delimiter: str, above: int, *, strip: bool = True
+) -> Iterator[tuple[int, list[str]]]:
     # The reader is strict, because otherwise a quote that is never closed would swallow the rows below it.
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = above + reader.line_num + 1
         try:
-            yield line, [cell.strip() for cell in next(reader)]
+            yield line, [cell.strip() if strip else cell for cell in next(reader)]
         except StopIteration:
             return
         except csv.Error as error:

@@ -14,6 +14,7 @@ from celery.exceptions import Ignore
 
 from jobs.attempt.assemble import assemble_job
 from jobs.attempt.attempt import Attempt
+from jobs.attempt.edit import make_film
 from jobs.attempt.flags import Flags
 from jobs.attempt.host import Host
 from jobs.attempt.outcome import LastWrites, Work, run_attempt
@@ -51,6 +52,11 @@ def render(task: Task, job_id: str) -> None:
 @shared_task(name=task_of(Stage.ASSEMBLE), bind=True)  # type: ignore[untyped-decorator]
 def assemble(task: Task, job_id: str) -> None:
     _run(task, job_id, lambda attempt, _: assemble_job(attempt))
+
+
+@shared_task(name=task_of(Stage.EDIT), bind=True)  # type: ignore[untyped-decorator]
+def edit(task: Task, job_id: str) -> None:
+    _run(task, job_id, lambda attempt, _: make_film(attempt))
 
 
 def _render_job(attempt: Attempt, host: Host) -> LastWrites | None:

@@ -9,7 +9,6 @@ from jobs.ledger import schedules
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.load import check_room
 from jobs.ledger.schedules import Run, Schedule
-from jobs.planning.batch import warnings_of
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
 
@@ -46,13 +45,13 @@ def fire(services: Services, schedule: Schedule, now: float) -> None:
 
 def plan_run(services: Services, schedule: Schedule, due: float) -> tuple[Run, NewBatch | None]:
     try:
-        check_room(services.db, schedule.snapshot.batch.total, services.settings.max_queued_jobs)
-        planned = schedule.snapshot.expand(services.catalog, services.settings)
+        check_room(services.db, schedule.snapshot.batch.job_count, services.settings.max_queued_jobs)
+        planned = schedule.snapshot.plan(services.catalog, services.settings)
     except (InvalidRequest, QueueFull) as error:
         return Run(due, "failed", describe(error)), None
     name = f"{schedule.name[:180]} {schedule.times.local(due):%Y-%m-%d %H.%M}"
     batch = schedule.snapshot.batch
-    new = NewBatch(planned, name, warnings_of(batch, planned), schedule_id=schedule.id, webhook_url=batch.webhook_url)
+    new = NewBatch(planned, name, schedule_id=schedule.id, webhook_url=batch.webhook_url)
     return Run(due, "submitted"), new
 
 

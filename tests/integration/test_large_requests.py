@@ -14,9 +14,9 @@ from jobs.errors import InvalidRequest
 from jobs.media.images import image_size, read_image
 from jobs.media.probe import probe
 from jobs.planning import json_text
-from jobs.planning.batch import BatchRequest, expand
-from jobs.planning.inputs import Inputs
+from jobs.planning.batch import BatchRequest
 from jobs.planning.request import BranchRequest, VideoRequest, parse_as
+from jobs.planning.shots import Planner, plan_batch
 from jobs.settings import Settings
 from jobs.storage.s3 import PART_BYTES, _parts
 from tests.support.ledger import DEMO
@@ -67,7 +67,7 @@ def test_a_request_with_countless_faults_is_refused_at_the_first(kind, fields):
 def test_a_planned_batch_holds_its_metadata_as_text():
     metadata = {f"k{number}": [] for number in range(600)}
     batch = BatchRequest(jobs=[{}] * 200, defaults={"prompt": "a", "metadata": metadata})
-    peak = peak_of(lambda: expand(batch, {"demo": DEMO}, Settings(), "demo", lambda _: Inputs()))
+    peak = peak_of(lambda: plan_batch(batch, Planner({"demo": DEMO}, Settings(), "demo", None)))
     assert peak < 1.8 * batch.expanded_bytes
 
 

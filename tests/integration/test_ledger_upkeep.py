@@ -9,9 +9,9 @@ from jobs.ledger.batch_endings import close_ended_batches
 from jobs.ledger.database import Database
 from jobs.ledger.records import Status
 from jobs.ledger.schema import alembic_config, migrate
-from jobs.planning.batch import Planned
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.shots import Planned, PlannedBatch
 from tests.support import ledger
 from tests.support.ledger import DEMO, fail, start, submit
 
@@ -22,7 +22,7 @@ PLAN = make_plan(REQUEST, DEMO, max_seconds=60, drawn_seed=1)
 
 def submit_batch(db):
     batch_id = batch_transitions.submit(
-        db, batch_transitions.NewBatch([Planned.of(REQUEST, PLAN)], None, [], webhook_url=URL)
+        db, batch_transitions.NewBatch(PlannedBatch([Planned.of(REQUEST, PLAN)], []), None, webhook_url=URL)
     )
     return batch_id, next(batch_queries.list_shots(db, batch_id)).job
 

@@ -8,9 +8,9 @@ from jobs.catalog.reading import load_catalog
 from jobs.ledger import batch_transitions, queries, submissions, tables, transitions
 from jobs.ledger.database import Now
 from jobs.ledger.records import Phase, Progress
-from jobs.planning.batch import Planned
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.shots import Planned, PlannedBatch
 from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.stored import Kind, StoredObject
 
@@ -29,7 +29,7 @@ def submit(db, key=None, **fields):
 
 
 def submit_batch(db, count, **fields):
-    return batch_transitions.submit(db, batch_transitions.NewBatch([planned(**fields)] * count, None, []))
+    return batch_transitions.submit(db, batch_transitions.NewBatch(PlannedBatch([planned(**fields)] * count, []), None))
 
 
 def give_token(db, job):

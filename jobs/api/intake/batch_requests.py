@@ -7,8 +7,11 @@ from jobs.api.intake.references import References
 from jobs.api.intake.uploads import Upload
 from jobs.api.turns import take_turn_if_large
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
-from jobs.planning.batch import BatchRequest, Planned, check_size, expand
+from jobs.planning.batch import BatchRequest, check_size
+from jobs.planning.film_request import FilmOptions
 from jobs.planning.request import parse_as
+from jobs.planning.shots import PlannedBatch, Planner, plan_batch
+from jobs.runtime.services import Services
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 
 # A planned job takes about this much memory, however short its request is.
@@ -16,17 +19,25 @@ PLAN_BYTES = 2000
 
 
 def take_turn_to_plan(batch: BatchRequest) -> None:
-    take_turn_if_large((batch.total + batch.keyframe_count) * PLAN_BYTES + batch.expanded_bytes)
+    take_turn_if_large((batch.job_count + batch.keyframe_count) * PLAN_BYTES + batch.expanded_bytes)
+
+
+def planner_for(services: Services, references: References) -> Planner:
+    return Planner(services.catalog, services.settings, services.settings.default_model, references.find)
 
 
 class BatchOrder:
-    def __init__(self, context: Context, references: References, fields: dict[str, Any]) -> None:
+    def __init__(
+        self, context: Context, references: References, fields: dict[str, Any], *, storyboard: bool = False
+    ) -> None:
+        """`storyboard` holds unless the request says otherwise."""
         self._services = context.services
         self._references = references
-        self._problems: list[Problem] = []
+        self.problems: list[Problem] = []
         if not fields.keys() & {"file", "jobs", "defaults", "sweep"}:
             raise InvalidRequest("jobs", "Give `jobs`, a list of requests, or upload them as `file`.", "missing_field")
-        batch = parse_as(BatchRequest, self._with_file_read(fields))
+        fields = self._with_file_read(fields)
+        batch = parse_as(BatchRequest, ({"storyboard": True} if storyboard else {}) | self._with_film_read(fields))
         check_size(batch, self._services.settings)
         take_turn_to_plan(batch)
         named = {
@@ -39,9 +50,24 @@ class BatchOrder:
         }
         self.batch = batch.model_copy(update=named)
 
-    def expand(self) -> list[Planned]:
-        catalog, settings = self._services.catalog, self._services.settings
-        return expand(self.batch, catalog, settings, settings.default_model, self._references.resolve, self._problems)
+    def plan(self) -> PlannedBatch:
+        planner = planner_for(self._services, self._references)
+        return plan_batch(self.batch, planner, self.soundtrack_name(), self.problems)
+
+    def soundtrack_name(self) -> str | None:
+        if not self.batch.film or not (reference := self.batch.film.soundtrack):
+            return None
+        self._references.find("soundtrack", reference)
+        return self._references.name_of(reference)
+
+    def _with_film_read(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Parses `film` on its own, so that a refusal names the option that is wrong. In a form, its soundtrack stands
+        beside it."""
+        if not isinstance(film := fields.get("film"), dict):
+            return fields
+        soundtrack = self._references.one_id("soundtrack", film.get("soundtrack") or fields.get("soundtrack"))
+        others = {name: value for name, value in fields.items() if name != "soundtrack"}
+        return others | {"film": parse_as(FilmOptions, film | {"soundtrack": soundtrack})}
 
     def _with_file_read(self, fields: dict[str, Any]) -> dict[str, Any]:
         others = {name: value for name, value in fields.items() if name != "file" and value is not None}
@@ -52,9 +78,9 @@ class BatchOrder:
         take_turn_if_large(upload.size)
         upload.file.seek(0)
         sheet = read_sheet(upload.file.read(MAX_FILE_BYTES + 1), upload.filename)
-        self._problems += sheet.problems
+        self.problems += sheet.problems
         if not sheet.jobs:
-            raise InvalidBatch(self._problems)
+            raise InvalidBatch(self.problems)
         return sheet.as_batch(others)
 
     def _with_ids(self, batch: BatchRequest, index: int) -> Any:
@@ -63,6 +89,6 @@ class BatchOrder:
             try:
                 return self._references.named_by_id(row)
             except InvalidRequest as error:
-                self._problems.append(batch.problem(index, error.param, str(error)))
+                self.problems.append(batch.problem(index, error.param, str(error)))
                 row = {name: value for name, value in row.items() if name != error.param}
         return row

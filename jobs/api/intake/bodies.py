@@ -25,13 +25,17 @@ from jobs.errors import InvalidRequest
 from jobs.ledger import evidence
 from jobs.planning.batch import BatchRequest
 from jobs.planning.fields import Shape, fields_of
+from jobs.planning.film_request import FilmRequest
 from jobs.planning.json_text import check_containers
 from jobs.planning.request import BranchRequest, VideoRequest
+from jobs.planning.revision import RedoRequest
 from jobs.planning.schedule import ScheduleRequest
 
 # A body is read before its route parses it, so a field's name must have the same shape in every kind of request.
 _FIELDS = [
-    each for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest) for each in fields_of(kind).values()
+    each
+    for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest, FilmRequest, RedoRequest)
+    for each in fields_of(kind).values()
 ]
 # No request model has `video` or `file`. The routes that take them remove them before they parse the other fields.
 _INPUTS = [*(each.name for each in _FIELDS if each.holds_inputs), "video"]

@@ -4,15 +4,15 @@ import base64
 import re
 from typing import Any
 
-from jobs.api.context import FILE_ID, JOB_ID, Context
+from jobs.api.context import FILE_ID, INPUT_ID, JOB_ID, Context
 from jobs.api.intake.bodies import Body
 from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
 from jobs.ledger import queries
 from jobs.ledger.files import find_file
-from jobs.ledger.records import Job
 from jobs.planning.fields import Shape
-from jobs.planning.inputs import Input, Inputs, Media, Role, inputs_of
+from jobs.planning.inputs import Input, Inputs, Need, Role, inputs_of
+from jobs.planning.needs import video_of
 from jobs.planning.request import MAX_KEYFRAMES, REFERENCE_FORMS, VIDEO_FIELDS, VideoRequest
 from jobs.stored import Kind
 
@@ -23,7 +23,10 @@ MAX_UPLOADS = 200
 
 
 class References:
-    def __init__(self, context: Context, body: Body) -> None:
+    def __init__(self, context: Context, body: Body, *, may_wait: bool = True) -> None:
+        """With `may_wait`, `input_reference` may name a job that has not finished."""
+        self._may_wait = may_wait
+        self._names: dict[str, str] = {}
         self._context = context
         self._services = context.services
         self._body = body
@@ -54,7 +57,13 @@ class References:
     def find(self, field: str, reference: str) -> Input:
         if reference not in self.found:
             self.found[reference] = self._look_up(field, reference)
+        if self.found[reference].is_pending and not (self._may_wait and field == Role.START):
+            raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
         return self.found[reference]
+
+    def name_of(self, reference: str) -> str | None:
+        """Returns the name under which a file that has been found was uploaded."""
+        return self._names.get(reference) or None
 
     def _timed_ids(self, field: str, entries: Any) -> Any:
         """Leaves what is not a list of objects with an image as it is, for the request's own check to refuse."""
@@ -69,16 +78,31 @@ class References:
 
     def _look_up(self, field: str, reference: str) -> Input:
         if reference in self._uploads:
+            self._names[reference] = self._uploads[reference].filename[:200]
             return self._uploads[reference].inspect(self._context, field)
         if re.fullmatch(FILE_ID, reference):
             if file := find_file(self._services.db, reference):
+                self._names[reference] = file.filename[:200]
                 return file.content
             raise InvalidRequest(field, f"`{field}`: there is no file {reference}.", "file_not_found")
+        if of_job := re.fullmatch(INPUT_ID, reference):
+            return self._input_of(field, f"video_{of_job[1]}", int(of_job[2]))
         job = queries.find_job(self._services.db, reference)
+        if job and not job.ended:
+            return video_of(job.any_plan, Need(job_id=job.id))
         videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
         if job is None or not videos:
             raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
-        return Input(item=videos[0], media=_media_of(job))
+        return video_of(job.any_plan, None, videos[0])
+
+    def _input_of(self, field: str, job_id: str, part: int) -> Input:
+        job = queries.find_job(self._services.db, job_id)
+        inputs = job.plan.all_inputs[part : part + 1] if job else []
+        if not inputs or inputs[0].is_pending:
+            cause = "does not have it" if job else "has been deleted, or is on another server"
+            message = f"`{field}` is an input of {job_id}, which {cause}. Put the file itself in its place."
+            raise InvalidRequest(field, message, "file_not_found")
+        return inputs[0].model_copy(update={"need": None})
 
     def store_uploads(self) -> list[str]:
         """Stores the uploads that the request uses, and returns their keys in the storage."""
@@ -97,7 +121,7 @@ class References:
             if self._uploads.setdefault(reference := f"sha256:{value.sha256}", value) is not value:
                 value.close()
             return reference
-        if isinstance(value, str) and re.fullmatch(f"{FILE_ID}|{JOB_ID}", value):
+        if isinstance(value, str) and re.fullmatch(f"{FILE_ID}|{JOB_ID}|{INPUT_ID}", value):
             return value
         raise InvalidRequest(
             field, f"`{field}` must be {REFERENCE_FORMS}. The server fetches no URL and reads no path."
@@ -123,16 +147,3 @@ def _as_list(value: Any) -> list[Any]:
     values = value if isinstance(value, list) else [value]
     # The list is cut short because each item may cost a temporary file. No field takes as many as are kept.
     return [item for item in values[:100] if item is not None]
-
-
-def _media_of(job: Job) -> Media:
-    plan, source = job.plan, job.plan.inputs.first(Role.SOURCE)
-    return Media(
-        type="video",
-        width=plan.width,
-        height=plan.height,
-        seconds=plan.num_frames / plan.fps,
-        fps=plan.fps,
-        last=(plan.num_frames - 1) / plan.fps,
-        sound=plan.makes_sound or bool(source and source.media.sound),
-    )

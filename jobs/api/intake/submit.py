@@ -16,8 +16,11 @@ from jobs.ledger import queries, submissions
 from jobs.ledger.records import Job
 from jobs.ledger.submissions import NewJob
 from jobs.planning.branch import plan_branch
+from jobs.planning.needs import waiting_again
+from jobs.planning.plan import Origin
 from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import BranchRequest, parse_request
+from jobs.rules.stages import Stage
 from jobs.webhook_urls import check_webhook_url
 
 IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
@@ -45,7 +48,7 @@ def submit_video(context: Context, references: References, fields: dict[str, Any
         )
         return submissions.submit(services.db, new, references.store_uploads())
 
-    return _once(context, key, request.digest(), store)
+    return submit_once(context, key, request.digest(), store)
 
 
 def submit_branch(context: Context, old_id: str, request: BranchRequest, key: str | None) -> Job:
@@ -55,6 +58,8 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         old = context.job(old_id)
         old.check_plan_is_known()
         check_webhook_url(request.webhook_url, services.settings)
+        if old.is_film:
+            return submissions.branch(services.db, _film_again(old, request, key), old.id) or context.job(old_id)
         branch = plan_branch(
             request,
             old.plan,
@@ -69,22 +74,44 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         new = NewJob(branch.plan, request.name or old.name, metadata, priority, request.digest(old_id), key)
         new = replace(new, segments_done=branch.kept, webhook_url=request.webhook_url or old.webhook_url)
         if request.replace:
-            if old.batch_id is None:
-                raise InvalidRequest("replace", f"`replace` is for a job in a batch, and {old.id} is in none.")
+            if old.position is None:
+                raise InvalidRequest("replace", f"`replace` is for a shot of a batch, and {old.id} is none.")
             new = replace(new, batch_id=old.batch_id, position=old.position)
         # If no branch was stored, the old job has just been deleted, and looking it up raises the 404.
         return submissions.branch(services.db, new, old.id) or context.job(old_id)
 
-    return _once(context, key, request.digest(old_id), store)
+    return submit_once(context, key, request.digest(old_id), store)
 
 
-def _once(context: Context, key: str | None, digest: str, store: Callable[[], Job]) -> Job:
+def _film_again(old: Job, request: BranchRequest, key: str | None) -> NewJob:
+    """The only branch of a film is a retry, which goes on from its last piece with the same takes."""
+    for name in sorted(request.model_fields_set - {"name", "metadata", "priority", "webhook_url", "replace"}):
+        message = f"{old.id} is a film, which can only be retried. Change one of its shots, and make the film again."
+        raise InvalidRequest(name, message, "unsupported_field")
+    plan = waiting_again(old.film, same_takes=True)
+    plan = plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
+    return NewJob(
+        plan,
+        request.name or old.name,
+        old.metadata if request.metadata is None else request.metadata,
+        request.priority or old.priority,
+        request.digest(old.id),
+        key,
+        old.segments_done,
+        old.batch_id,
+        webhook_url=request.webhook_url or old.webhook_url,
+    )
+
+
+def submit_once(context: Context, key: str | None, digest: str, store: Callable[[], Job]) -> Job:
     # The key is looked up before planning, so that a repeated request gets its job even if the catalog or the inputs
     # have changed since.
     job = queries.find_job_by_key(context.services.db, key) if key else None
     if job is None:
         context.check_room(1)
-        job = store()
+        if (job := store()).stage == Stage.WAIT:
+            context.release(job.id)
+            job = context.job(job.id)
         context.dispatch_soon()
     if job.request_digest != digest:
         message = f"This Idempotency-Key was used for another request, {job.id}."

@@ -1,28 +1,36 @@
 """Submitting and steering batches."""
 
+import tempfile
+from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from jobs.api.batch_views import BatchView, Preview, manifest_rows, preview, view_batch
-from jobs.api.context import BATCH_ID, UseContext
+from jobs.api.archive import zipped
+from jobs.api.batch_views import BatchView, Preview, preview, view_batch
+from jobs.api.context import BATCH_ID, Context, UseContext
 from jobs.api.deletes import delete
+from jobs.api.downloads import stream
 from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey
-from jobs.api.turns import take_turn_if_large
+from jobs.api.manifests import Manifest
+from jobs.api.turns import end_turn, take_turn_if_large
 from jobs.api.views import Page
-from jobs.ledger import batch_queries, batch_transitions
+from jobs.ledger import batch_queries, batch_transitions, needs
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.records import Status
-from jobs.planning.batch import BatchRequest, warnings_of
+from jobs.planning.batch import BatchRequest
 from jobs.planning.manifest import manifest_csv
+from jobs.runtime.disk import on_disk
 from jobs.runtime.reserve import with_room
+from jobs.storage.store import read_span
 
 router = APIRouter(prefix="/batches", tags=["batches"])
 
@@ -41,18 +49,14 @@ def create_batch(context: UseContext, body: UseBody, idempotency_key: Idempotenc
     keyed = idempotency_key and not order.batch.dry_run
     batch = batch_queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
     if batch is None:
-        context.check_room(0 if order.batch.dry_run else order.batch.total)
-        planned = order.expand()
-        warnings = warnings_of(order.batch, planned)
+        context.check_room(0 if order.batch.dry_run else order.batch.job_count + bool(order.batch.film))
+        planned = order.plan()
         if order.batch.dry_run:
-            return preview(services, planned, warnings)
+            return preview(
+                services, [(row, [row.plan] * row.takes) for row in planned.shots], planned.warnings, planned.film
+            )
         new = NewBatch(
-            planned,
-            order.batch.name,
-            warnings,
-            order.batch.digest(),
-            idempotency_key,
-            webhook_url=order.batch.webhook_url,
+            planned, order.batch.name, order.batch.digest(), idempotency_key, webhook_url=order.batch.webhook_url
         )
         batch = context.batch(batch_transitions.submit(services.db, new, references.store_uploads()))
         context.dispatch_soon()
@@ -79,11 +83,36 @@ def get_batch(context: UseContext, batch_id: str) -> BatchView:
 @router.get("/{batch_id}/manifest", response_class=Response)
 def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "json"] = "csv") -> Response:
     """A row for each shot, in the batch's order."""
-    rows = manifest_rows(batch_queries.list_shots(context.services.db, context.batch(batch_id).id))
+    manifest = Manifest(context.services, context.batch(batch_id))
     if format == "json":
-        return JSONResponse({"object": "list", "data": rows})
+        return JSONResponse({"object": "list", "data": manifest.rows, "film": manifest.film})
     headers = {"Content-Disposition": f'attachment; filename="{batch_id}.csv"'}
-    return Response(manifest_csv(rows), media_type="text/csv", headers=headers)
+    return Response(manifest_csv(manifest.rows), media_type="text/csv", headers=headers)
+
+
+@router.get("/{batch_id}/content", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+async def download_batch(context: UseContext, batch_id: str) -> Response:
+    """A ZIP of the finished shots, the film and the manifest."""
+    files = await run_in_threadpool(_files_of, context, batch_id)
+    end_turn()
+    headers = {"Content-Disposition": f'attachment; filename="{batch_id}.zip"'}
+    return await stream(zipped(files), context.rooms.downloads.run, 200, headers, "application/zip")
+
+
+def _files_of(context: Context, batch_id: str) -> Iterator[tuple[str, int, Iterator[bytes]]]:
+    """The manifest waits on disk, because a slow client may keep this download open for hours."""
+    manifest, store = Manifest(context.services, context.batch(batch_id)), context.services.store
+    videos = manifest.files
+    with on_disk("API"):
+        sheet = tempfile.TemporaryFile(dir=context.scratch)  # noqa: SIM115 - the generator closes it.
+        size = sheet.write(manifest_csv(manifest.rows))
+
+    def files() -> Iterator[tuple[str, int, Iterator[bytes]]]:
+        with sheet:
+            yield from ((name, item.size, store.read(item)) for name, item in videos.items())
+            yield "manifest.csv", size, read_span(sheet)
+
+    return files()
 
 
 @router.post("/{batch_id}/cancel")
@@ -116,6 +145,7 @@ def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> 
     context.check_room(sum(batch.counts[status] for status in statuses))
     take_turn_if_large(batch.row_bytes)
     batch_transitions.retry(context.services.db, batch.id, statuses)
+    context.errands.add(partial(needs.release, context.services.db))
     context.dispatch_soon()
     return get_batch(context, batch_id)
 

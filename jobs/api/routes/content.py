@@ -3,13 +3,10 @@
 import hashlib
 import itertools
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Literal
 
-import numpy as np
 from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
@@ -18,15 +15,16 @@ from jobs.api.context import Context, UseContext
 from jobs.api.downloads import MEDIA_TYPES, Download, send_file, send_object
 from jobs.api.errors import ApiError
 from jobs.api.links import make_link
+from jobs.api.manifests import file_names_of
+from jobs.api.preview_files import write_partial, write_partial_film, write_spritesheet, write_thumbnail
 from jobs.api.previews import Make
 from jobs.api.rooms import unless_client_leaves
 from jobs.api.turns import end_turn
-from jobs.faults import fault_point
 from jobs.ledger import queries
 from jobs.ledger.records import Job
-from jobs.media.encode import encode_thumbnail
-from jobs.media.join import join_segments
-from jobs.media.stills import encode_spritesheet, frames_of, sheet_frames
+from jobs.media.stills import sheet_frames
+from jobs.media.timeline import timeline_of
+from jobs.planning.tags import generated_by
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject
 
@@ -34,13 +32,11 @@ MAX_LINK_SECONDS = 86_400
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 
-Variant = Literal["video", "thumbnail", "spritesheet", "partial"]
+Variant = Literal["video", "thumbnail", "spritesheet", "partial", "timeline"]
 Segments = Annotated[
     int | None, Query(ge=1, lt=2**31, description="Makes `partial` or `spritesheet` from the first N segments")
 ]
 Segment = Annotated[int | None, Query(ge=0, lt=2**31, description="Makes `thumbnail` this segment's first frame")]
-Listing = Callable[[], list[StoredObject]]
-Check = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -115,9 +111,9 @@ async def send_content(
     # A refusal must cost no SQL, or a flood of them would slow the polls. A player of a cached preview plays on.
     if choice.variant != "video" and room.is_full and not context.previews.has_any(family):
         room.refuse_if_full()
-    name, content = await run_in_threadpool(_find_content, context, video_id, choice)
+    download, content = await run_in_threadpool(_find_content, context, video_id, choice)
     end_turn()
-    download = Download(video_id, name, range_header)
+    download = replace(download, range_header=range_header)
 
     async def send() -> Response:
         if isinstance(content, Preview):
@@ -131,13 +127,22 @@ async def send_content(
     return await unless_client_leaves(request, send())
 
 
-def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[str | None, StoredObject | Preview]:
-    """Returns the job's name too. This runs before the request has a seat, so it reads only one object's row."""
+def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Download, StoredObject | Preview]:
+    """This runs before the request has a seat, so it reads only one object's row."""
     job, services = context.job(video_id), context.services
+    plan, download = job.any_plan, Download(job.id, job.name)
+    container = job.film.format if job.is_film else "mp4"
     choice.check()
+    if choice.variant == "timeline":
+        if not job.is_film:
+            raise ApiError(400, "invalid_value", f"Only a film has a timeline, and {job.id} is none.", "variant")
+        timeline = timeline_of(job.film, job.name or job.id, file_names_of(context, job))
+        return download, Preview(
+            "otio", hashlib.sha256(timeline).hexdigest(), lambda path, _: path.write_bytes(timeline)
+        )
     if choice.segment is None and choice.variant in (Kind.VIDEO, Kind.THUMBNAIL):
         if items := queries.list_objects(services.db, job.id, Kind(choice.variant)):
-            return job.name, items[0]
+            return replace(download, suffix=container if choice.variant == "video" else None), items[0]
         raise _not_ready(job, Kind(choice.variant))
     count = choice.segments or job.segments_done
     last = queries.list_objects(
@@ -152,13 +157,18 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[str 
     # A segment's key is never used again, and a rewind drops all later segments. So the last key stands for them all.
     tag = hashlib.sha256(f"{choice.variant} {last[0].key}".encode()).hexdigest()
     if choice.variant == "thumbnail":
-        return job.name, Preview("webp", tag, partial(_write_thumbnail, services, last[0]))
+        return download, Preview("webp", tag, partial(write_thumbnail, services, last[0], plan.fps))
     listed = partial(_segments_up_to, services, job.id, last[0])
+    if choice.variant == "partial" and job.is_film:
+        write = partial(write_partial_film, services, listed, plan.fps, container, generated_by(plan.models))
+        return download, Preview(container, tag, write)
     if choice.variant == "partial":
-        return job.name, Preview("mp4", tag, partial(_write_partial, services, listed, job.plan.fps))
-    groups = itertools.groupby(sheet_frames(job.plan.start_of(count)), job.plan.segment_at)
-    frames = {index: [frame - job.plan.start_of(index) for frame in group] for index, group in groups}
-    return job.name, Preview("jpg", tag, partial(_write_spritesheet, services, listed, frames))
+        return download, Preview(
+            "mp4", tag, partial(write_partial, services, listed, plan.fps, generated_by(plan.models))
+        )
+    groups = itertools.groupby(sheet_frames(plan.start_of(count)), plan.segment_at)
+    frames = {index: [frame - plan.start_of(index) for frame in group] for index, group in groups}
+    return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))
 
 
 def _segments_up_to(services: Services, job_id: str, last: StoredObject) -> list[StoredObject]:
@@ -166,29 +176,6 @@ def _segments_up_to(services: Services, job_id: str, last: StoredObject) -> list
     if last not in items:
         raise ApiError(409, "not_ready", "The job has just been deleted, or is rendering these segments again.")
     return items[: items.index(last) + 1]
-
-
-def _write_partial(services: Services, listed: Listing, fps: int, path: Path, check: Check) -> None:
-    join_segments((_read(services, item, check) for item in listed()), fps, path)
-
-
-def _write_thumbnail(services: Services, item: StoredObject, path: Path, check: Check) -> None:
-    (picture,) = frames_of(_read(services, item, check), [0])
-    path.write_bytes(encode_thumbnail(np.asarray(picture)))
-
-
-def _write_spritesheet(
-    services: Services, listed: Listing, frames: dict[int, list[int]], path: Path, check: Check
-) -> None:
-    items = listed()
-    pictures = (frames_of(_read(services, items[index], check), numbers) for index, numbers in frames.items())
-    path.write_bytes(encode_spritesheet(itertools.chain.from_iterable(pictures)))
-
-
-def _read(services: Services, item: StoredObject, check: Check) -> bytes:
-    check()
-    fault_point("preview.segment", key=item.key)
-    return b"".join(services.store.read(item))
 
 
 def _not_ready(job: Job, kind: Kind) -> ApiError:

@@ -20,11 +20,13 @@ from jobs.errors import InvalidRequest
 from jobs.ledger import schedules
 from jobs.ledger.schedules import Run, Schedule
 from jobs.planning.cron import Cron
+from jobs.planning.film_request import FilmOptions
 from jobs.planning.request import parse_as
 from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
 
 SCHEDULE_ID = r"^schedule_[0-9a-f]{32}$"
+_OF_THE_BATCH = ("file", "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
 DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
@@ -39,9 +41,12 @@ class ScheduleView(BaseModel):
     catch_up: CatchUp
     overlap: Overlap
     enabled: bool
-    total: int = Field(description="The number of jobs in each run")
+    total: int = Field(description="The number of shots in each run")
     defaults: dict[str, Any]
     sweep: dict[str, list[Any]]
+    takes: int | None
+    storyboard: bool
+    film: FilmOptions | None
     webhook_url: str | None
     warnings: list[str]
     next_runs: list[int] = Field(description="The next five due times")
@@ -112,7 +117,7 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
     db, recorded = context.services.db, None
     while recorded is None:  # The loop repeats only if the schedule changed while we planned the run.
         schedule = _find(context, schedule_id)
-        context.check_room(schedule.snapshot.batch.total)
+        context.check_room(schedule.snapshot.batch.job_count)
         take_turn_to_plan(schedule.snapshot.batch)
         run, batch = plan_run(context.services, schedule, db.now())
         recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)
@@ -124,9 +129,7 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
 
 def _with_batch(fields: dict[str, Any]) -> dict[str, Any]:
     """Moves the batch's fields under `batch`. A multipart form sends them beside the schedule's own fields."""
-    beside = {
-        name: fields[name] for name in ("file", "defaults", "sweep", "webhook_url") if fields.get(name) is not None
-    }
+    beside = {name: fields[name] for name in _OF_THE_BATCH if fields.get(name) is not None}
     if "file" not in beside or fields.get("batch"):
         return fields
     return {name: value for name, value in fields.items() if name not in beside} | {"batch": beside}
@@ -138,11 +141,14 @@ def _next_run(context: Context, times: Cron, enabled: bool) -> float | None:
 
 
 def _snapshot(context: Context, body: Body, fields: dict[str, Any]) -> tuple[Snapshot, list[str]]:
-    references = References(context, body)
+    references = References(context, body, may_wait=False)
     order = BatchOrder(context, references, fields)
-    order.expand()  # Plan the jobs once, so that a bad row is refused now and not at the first run.
+    order.plan()  # Plan the jobs once, so that a bad row is refused now and not at the first run.
     snapshot = Snapshot(
-        batch=order.batch, default_model=context.services.settings.default_model, inputs=references.found
+        batch=order.batch,
+        default_model=context.services.settings.default_model,
+        inputs=references.found,
+        soundtrack_name=order.soundtrack_name(),
     )
     return snapshot, references.store_uploads()
 
@@ -165,6 +171,9 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
         total=batch.total,
         defaults=batch.defaults,
         sweep=batch.sweep,
+        takes=batch.takes,
+        storyboard=bool(batch.storyboard),
+        film=batch.film,
         webhook_url=batch.webhook_url,
         warnings=batch.origin.warnings,
         next_runs=[int(due) for due in itertools.islice(coming, 5)],

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from jobs.api.context import UseContext
+from jobs.planning.plan import value_at
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 
@@ -32,15 +33,15 @@ def list_segments(
     limit: Annotated[int, Query(ge=1, le=100)] = 100,
 ) -> SegmentList:
     job = context.job(video_id)
-    plan, indices = job.plan, range(after + 1, job.plan.segments_total)
+    plan, indices = job.any_plan, range(after + 1, job.any_plan.segments_total)
     views = [
         SegmentView(
-            index=segment.index,
-            from_seconds=segment.start / plan.fps,
-            seconds=segment.frames / plan.fps,
-            prompt=segment.prompt,
-            committed=segment.index < job.segments_done,
+            index=index,
+            from_seconds=plan.start_of(index) / plan.fps,
+            seconds=(plan.start_of(index + 1) - plan.start_of(index)) / plan.fps,
+            prompt="" if job.is_film else value_at(job.plan.prompts, index),
+            committed=index < job.segments_done,
         )
-        for segment in map(plan.segment, indices[:limit])
+        for index in indices[:limit]
     ]
     return SegmentList(data=views, has_more=len(indices) > limit)

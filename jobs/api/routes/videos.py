@@ -20,7 +20,7 @@ from jobs.api.routes.content import Choice, send_content
 from jobs.api.turns import end_turn
 from jobs.api.views import Page, Video, view_job, view_jobs
 from jobs.errors import ServiceError
-from jobs.ledger import queries, transitions
+from jobs.ledger import queries, takes, transitions
 from jobs.ledger.records import Phase, State, Status
 from jobs.planning.request import VideoRequest
 
@@ -128,9 +128,12 @@ def cancel_video(context: UseContext, video_id: str) -> Video:
 def delete_video(context: UseContext, video_id: str) -> Deleted:
     def cancel_and_remove() -> None:
         context.cancel(video_id)
-        transitions.remove(context.services.db, video_id)
+        if batch_id:
+            takes.remove_take(context.services.db, batch_id, video_id)
+        else:
+            transitions.remove(context.services.db, video_id)
 
-    context.state(video_id)
+    batch_id = context.job(video_id).batch_id
     delete(context, cancel_and_remove, video_id)
     return Deleted(id=video_id)
 

@@ -1,0 +1,19 @@
+"""Ordering a film. From then on it is a job like any other, under /videos."""
+
+from fastapi import APIRouter
+
+from jobs.api.context import UseContext
+from jobs.api.intake.bodies import UseBody, body_schema
+from jobs.api.intake.film_requests import submit_film
+from jobs.api.intake.references import References
+from jobs.api.intake.submit import IdempotencyKey
+from jobs.api.views import Video, view_job
+from jobs.planning.film_request import FilmRequest
+
+router = APIRouter(prefix="/films", tags=["films"])
+
+
+@router.post("", openapi_extra=body_schema(FilmRequest))
+def create_film(context: UseContext, body: UseBody, idempotency_key: IdempotencyKey = None) -> Video:
+    """Makes a film of a batch's shots, or of `clips`. It waits for those that are not finished."""
+    return view_job(context.services, submit_film(context, References(context, body), body.fields, idempotency_key))

@@ -1,0 +1,53 @@
+"""Comparing takes, and picking one."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from jobs.api.context import JOB_ID, UseContext
+from jobs.api.views import Page, Video, view_job, view_jobs
+from jobs.ledger import takes
+from jobs.ledger.records import Job
+from jobs.planning.restate import comparable
+
+router = APIRouter(prefix="/videos", tags=["videos"])
+
+
+class Take(Video):
+    differs: dict[str, Any] = Field(description="Its value for each field in which the listed takes are not all alike")
+
+
+@router.get("/{video_id}/takes")
+def list_takes(
+    context: UseContext,
+    video_id: str,
+    after: Annotated[str | None, Query(pattern=JOB_ID)] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 100,
+) -> Page[Take]:
+    """All takes of this shot, or all branches in this job's family, the oldest first."""
+    found, has_more = takes.list_takes(context.services.db, context.job(video_id), limit=limit, after=after)
+    fields = list(map(_comparable, found))
+    names = dict.fromkeys(name for each in fields for name in each)
+    differing = [name for name in names if any(each.get(name) != fields[0].get(name) for each in fields)]
+    views = [
+        Take(**dict(view), differs={name: each.get(name) for name in differing})
+        for view, each in zip(view_jobs(context.services, found), fields, strict=True)
+    ]
+    return Page[Take].of(views, has_more=has_more)
+
+
+@router.post("/{video_id}/pick")
+def pick_take(context: UseContext, video_id: str) -> Video:
+    """This take now fills its shot. Nothing is rendered: what went on from the other take is marked as out of date."""
+    takes.pick(context.services.db, context.job(video_id))
+    context.release_after(video_id)
+    return view_job(context.services, context.job(video_id))
+
+
+def _comparable(job: Job) -> dict[str, Any]:
+    if not job.is_film:
+        return comparable(job.plan)
+    plan = job.film
+    shape = {"size": f"{plan.width}x{plan.height}", "fps": plan.fps, "num_frames": plan.num_frames}
+    return shape | {"crossfade": plan.crossfade, "format": plan.format}

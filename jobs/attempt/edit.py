@@ -1,0 +1,109 @@
+"""The edit stage: makes a film piece by piece, and commits each piece as a segment."""
+
+import time
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from jobs.attempt.assemble import complete_with
+from jobs.attempt.attempt import Attempt
+from jobs.attempt.fetch import download_into
+from jobs.errors import DamagedObject, JobFailed, Rewind
+from jobs.faults import fault_point
+from jobs.ledger import queries, transitions
+from jobs.ledger.records import Progress
+from jobs.media.encode import encode_thumbnail
+from jobs.media.join import joining
+from jobs.media.pieces import PieceMaker
+from jobs.media.stills import frames_of
+from jobs.planning.film import FilmPlan, clip_label
+from jobs.planning.tags import generated_by
+from jobs.runtime.disk import on_disk
+from jobs.storage.store import read_span
+from jobs.stored import Kind, StoredObject
+
+# These are generous figures for the size of one pixel of one frame.
+BYTES_PER_PIXEL = {"mp4": 0.03, "mov": 0.5}
+
+
+def make_film(attempt: Attempt) -> None:
+    """Each piece goes into the film as soon as it is committed. After a crash, the committed ones are fetched."""
+    plan, path = attempt.job.film, attempt.flags.scratch_file(attempt.token)
+    folder = attempt.flags.scratch_folder(attempt.token)
+    piece = folder / "piece"
+    committed = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
+    attempt.need_disk(_disk_bytes(attempt, plan))
+    with (
+        on_disk("worker"),
+        closing(PieceMaker(plan, folder, partial(_fetch_input, attempt), _Meter(attempt).on_frame)) as maker,
+        joining(path, plan.fps, plan.format, with_sound=plan.has_sound, tags=generated_by(plan.models)) as film,
+    ):
+        folder.mkdir()
+        for index in range(plan.segments_total):
+            if index < len(committed):
+                _fetch_piece(attempt, index, committed[index], piece)
+            else:
+                fault_point("edit.piece", job=attempt.job.id, segment=index)
+                maker.make(index, piece)
+                _commit(attempt, index, piece)
+            film.add_file(piece, each_second=attempt.show_life)
+    complete_with(attempt, path)
+
+
+def _disk_bytes(attempt: Attempt, plan: FilmPlan) -> int:
+    """This is room for the film and for the inputs that are open at once: two clips and the soundtrack."""
+    film = sum(
+        clip.input.item.size * extent.frames / (clip.input.media.seconds * plan.fps)
+        if extent.is_copied
+        else extent.frames * plan.width * plan.height * BYTES_PER_PIXEL[plan.format]
+        for clip, extent in zip(plan.clips, plan.extents, strict=True)
+    )
+    copies = 3 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
+    return round(copies * film) + sum(sorted(item.size for item in plan.items())[-3:])
+
+
+def _fetch_input(attempt: Attempt, part: int, path: Path) -> None:
+    plan = attempt.job.film
+    given = plan.clips[part].input if part < len(plan.clips) else plan.all_inputs[part]
+    try:
+        with path.open("wb") as file:
+            download_into(attempt, given.item, file)
+    except DamagedObject as error:
+        what = clip_label(part + 1, plan.clips[part]) if part < len(plan.clips) else "The soundtrack"
+        raise JobFailed("input_lost", f"{what} is lost from the storage. {error}") from error
+
+
+def _fetch_piece(attempt: Attempt, index: int, item: StoredObject, path: Path) -> None:
+    try:
+        with path.open("wb") as file:
+            download_into(attempt, item, file)
+    except DamagedObject as error:
+        raise Rewind(index, str(error)) from error
+
+
+def _commit(attempt: Attempt, index: int, piece: Path) -> None:
+    with piece.open("rb") as file:
+        stored = {Kind.SEGMENT: attempt.upload(Kind.SEGMENT, (index,), lambda: read_span(file))}
+    if index == 0:
+        (picture,) = frames_of(piece, [attempt.job.film.start_of(1) // 2], attempt.job.film.fps)
+        stored[Kind.THUMBNAIL] = attempt.upload(Kind.THUMBNAIL, (), lambda: [encode_thumbnail(np.asarray(picture))])
+    fault_point("segment.uploaded", job=attempt.job.id, segment=index)
+    db = attempt.services.db
+    attempt.fenced(lambda: transitions.commit_segment(db, attempt.token, index, stored, attempt.progress))
+
+
+class _Meter:
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+        self._first = attempt.job.film.start_of(attempt.job.segments_done)
+        self._began = self._reported_at = time.monotonic()
+
+    def on_frame(self, frame: int) -> None:
+        if (now := time.monotonic()) < self._reported_at + 0.05:
+            return
+        self._reported_at, plan = now, self._attempt.job.film
+        self._attempt.show_life()
+        left = (plan.num_frames - frame) * (now - self._began) / (frame - self._first) if frame > self._first else None
+        self._attempt.progress = Progress(min(99, 100 * frame // plan.num_frames), plan.segment_at(frame), None, left)

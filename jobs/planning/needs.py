@@ -1,0 +1,74 @@
+"""Inputs that are the videos of other jobs."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Any, Literal, TypeVar, cast
+
+from jobs.planning.film import Clip, FilmPlan
+from jobs.planning.inputs import PENDING, Input, Media, Need
+from jobs.planning.plan import Plan
+from jobs.stored import StoredObject
+
+AnyPlan = Plan | FilmPlan
+P = TypeVar("P", bound=AnyPlan)
+
+
+def read_plan(stored: dict[str, Any], extra: Literal["ignore"] | None = None) -> AnyPlan:
+    return (FilmPlan if stored.get("kind") == "film" else Plan).model_validate(stored, extra=extra)
+
+
+def video_of(plan: AnyPlan, need: Need | None, item: StoredObject = PENDING) -> Input:
+    """Describes the video that a plan gives. That is known before the video exists."""
+    media = Media(
+        type="video",
+        width=plan.width,
+        height=plan.height,
+        seconds=plan.num_frames / plan.fps,
+        fps=plan.fps,
+        last=(plan.num_frames - 1) / plan.fps,
+        sound=plan.has_sound,
+    )
+    return Input(item=item, media=media, need=need and need.model_copy(update={"models": tuple(plan.models)}))
+
+
+def shot_as_clip(plan: Plan, name: str | None, shot: int, *, drops_last_frame: bool) -> Clip:
+    return Clip(input=video_of(plan, Need(shot=shot)), name=name, drops_last_frame=drops_last_frame)
+
+
+def is_waiting(plan: AnyPlan) -> bool:
+    return any(given.is_pending for given in plan.all_inputs)
+
+
+def in_batch(plan: P, batch_id: str) -> P:
+    """Names the batch in each need for a shot. A batch has no id yet while it is planned."""
+    return _with_needs(plan, lambda given, need: (given.item, {"batch_id": batch_id} if need.shot else {}))
+
+
+def waiting_again(plan: P, *, same_takes: bool = False) -> P:
+    """Returns the plan with its needs unmet. With `same_takes` it needs the very jobs that it had, and not those that
+    fill their shots by then."""
+    return _with_needs(plan, lambda _, need: (PENDING, {"job_id": None} if need.shot and not same_takes else {}))
+
+
+def _with_needs(plan: P, change: Callable[[Input, Need], tuple[StoredObject, Mapping[str, Any]]]) -> P:
+    """`change` gives an input's new object, and the changes to its need."""
+    inputs = plan.all_inputs
+    if not any(given.need for given in inputs):
+        return plan
+    for part, given in enumerate(inputs):
+        if given.need:
+            item, update = change(given, given.need)
+            inputs[part] = Input(item=item, media=given.media, need=given.need.model_copy(update=update))
+    return cast(P, plan.with_inputs(inputs))
+
+
+def followed_shot(plan: Plan) -> int | None:
+    return next((given.need.shot for given in plan.all_inputs if given.need), None)
+
+
+def with_followers(shots: Collection[int], follows: dict[int, int]) -> set[int]:
+    """Adds the shots that continue these, however indirectly. `follows` must be in the batch's order."""
+    found = set(shots)
+    for shot, earlier in follows.items():
+        if earlier in found:
+            found.add(shot)
+    return found

@@ -1,0 +1,286 @@
+"""Plans a batch's rows as shots: all of them, or an error that lists every bad row."""
+
+import hashlib
+import itertools
+import json
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Self
+
+from jobs.catalog.entries import Catalog, find_model
+from jobs.catalog.traits import Capability
+from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.planning.batch import (
+    MAX_QUOTED_CHARACTERS,
+    BatchRequest,
+    Fields,
+    check_bytes,
+    check_size,
+    labelled_sweep,
+    over,
+    variants_of,
+)
+from jobs.planning.film import FilmPlan, Soundtrack, check_film_size, plan_film
+from jobs.planning.film_request import FilmOptions
+from jobs.planning.inputs import Input, JobInput, Need, Role, inputs_of
+from jobs.planning.json_text import JsonText, as_json
+from jobs.planning.needs import shot_as_clip, video_of
+from jobs.planning.plan import Plan
+from jobs.planning.planner import SEED_BITS, make_plan
+from jobs.planning.request import Priority, RowRequest, VideoRequest, parse_as
+from jobs.settings import Settings
+from jobs.webhook_urls import check_webhook_url
+
+# This takes a field's name and the id of an input.
+Find = Callable[[str, str], Input]
+
+PREVIOUS = "previous"
+_SIZE_FIELDS = {"size", "width", "height"}
+# A row whose other fields and inputs are the same as before gives the same video.
+_NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "takes", "continues", "seed", "model", *Role}
+
+
+@dataclass(frozen=True)
+class Planned:
+    """A batch holds thousands of these at once, so each keeps as little of its request as it can."""
+
+    plan: Plan
+    name: str | None
+    metadata: JsonText
+    priority: Priority
+    webhook_url: str | None
+    # This is None if the seed was drawn.
+    given_seed: int | None
+    takes: int = 1
+    # An update compares this, to tell whether the row has changed.
+    digest: str = ""
+
+    @classmethod
+    def of(cls, request: VideoRequest, plan: Plan, takes: int = 1, digest: str = "") -> Self:
+        seed, metadata = None if request.seed == -1 else request.seed, as_json(request.metadata)
+        return cls(plan, request.name, metadata, request.priority, request.webhook_url, seed, takes, digest)
+
+    def take(self, number: int) -> Plan:
+        """Takes count from 0, and have consecutive seeds."""
+        seed = (self.plan.seeds[0][1] + number) % 2**64
+        return self.plan.model_copy(update={"seeds": ((0, seed),)}) if number else self.plan
+
+
+@dataclass(frozen=True)
+class Planner:
+    catalog: Catalog
+    settings: Settings
+    default_model: str | None
+    find: Find
+
+    def plan(
+        self, fields: Fields, *, storyboard: bool, seed: int, start: Input | None = None
+    ) -> tuple[RowRequest, Plan]:
+        """`seed` is for a row that gives none. `start` is the video of the shot that the row continues."""
+        request = parse_as(RowRequest, fields | ({"input_reference": PREVIOUS} if start else {}))
+        check_webhook_url(request.webhook_url, self.settings)
+        model = find_model(self.catalog, request.model or self.default_model)
+        if storyboard and not model.can(Capability.KEYFRAMES):
+            able = ", ".join(other.id for other in self.catalog.values() if other.can(Capability.KEYFRAMES))
+            message = f"Model {model.id} takes no end image, so it cannot render a storyboard. These can: {able}."
+            raise InvalidRequest("model", message, "unsupported_field")
+        inputs = inputs_of(
+            request, lambda name, given: start if start and name == Role.START else self.find(name, given)
+        )
+
+        def planned(asked: VideoRequest, max_seconds: float) -> Plan:
+            return make_plan(asked, model, inputs, max_seconds=max_seconds, drawn_seed=seed, catalog=self.catalog)
+
+        plan = planned(request, self.settings.max_seconds)
+        if storyboard and request.num_frames is None:
+            longer = request.model_copy(update={"seconds": None, "num_frames": plan.num_frames + 1})
+            plan = planned(longer, self.settings.max_seconds + 1)
+        return request, plan
+
+
+@dataclass
+class Expansion:
+    """Plans rows in order. A shot's key is its position, which an update later replaces by the stored shot's key."""
+
+    batch: BatchRequest
+    planner: Planner
+    # Shots that name no size get this one. Unless it is given, the first shot of a film decides it.
+    size: str | None = None
+    shots: list[Planned] = field(default_factory=list)
+    # For each shot, this has the fields that it was planned from. Only an update needs them.
+    fields: list[Fields] | None = None
+    # Each name maps to the rows that have it, and each good row to the place of its first variant in `shots`.
+    _rows_by_name: dict[str, list[int]] = field(default_factory=dict)
+    _first_shots: dict[int, int] = field(default_factory=dict)
+
+    def run(self, known_problems: Sequence[Problem] = ()) -> list[Planned]:
+        batch, problems, sweep = self.batch, list(known_problems), labelled_sweep(self.batch)
+        check_size(batch, self.planner.settings)
+        check_bytes(batch)
+        check_webhook_url(batch.webhook_url, self.planner.settings)
+        if batch.film:
+            check_film_size(batch.film.size)
+            self.size = batch.film.size or self.size
+        for index, row in enumerate(batch.jobs):
+            try:
+                if not isinstance(row, dict):
+                    raise InvalidRequest(None, 'A job must be an object, such as {"prompt": "..."}.')
+                base = over(batch.defaults, row)
+                if not batch.storyboard or self._add_end_image(base, index):
+                    self._add_row(index, base, variants_of(base, sweep))
+            except InvalidRequest as error:
+                problems.append(batch.problem(index, error.param, str(error)))
+            if isinstance(row, dict) and isinstance(row.get("name"), str):
+                self._rows_by_name.setdefault(row["name"], []).append(index)
+        if problems:
+            raise InvalidBatch(problems)
+        return self.shots
+
+    def _add_end_image(self, fields: Fields, index: int) -> bool:
+        """Returns False for a row of a storyboard that gives no shot."""
+        for name in fields.keys() & {"end_image", "continues"}:
+            raise InvalidRequest(name, f"In a storyboard each shot ends on the next row's image. Leave `{name}` out.")
+        if not isinstance(image := fields.get("input_reference"), str):
+            raise InvalidRequest("input_reference", "Each row of a storyboard needs an image.", "missing_field")
+        if self.planner.find("input_reference", image).media.type != "image":
+            raise InvalidRequest("input_reference", "In a storyboard, `input_reference` must be an image.")
+        following = self.batch.jobs[index + 1] if index + 1 < len(self.batch.jobs) else None
+        if not isinstance(following, dict):
+            return False
+        # A next row without a good image is reported for itself. Meanwhile this row is checked with its own image.
+        fields["end_image"] = image
+        end = over(self.batch.defaults, following).get("input_reference")
+        with suppress(InvalidRequest):
+            if isinstance(end, str) and self.planner.find("input_reference", end).media.type == "image":
+                fields["end_image"] = end
+        return True
+
+    def _add_row(self, index: int, base: Fields, variants: Iterable[Fields]) -> None:
+        earlier = self._continued_row(index, base)
+        if earlier is not None and earlier not in self._first_shots:
+            return  # That row is reported as bad, and this one cannot be planned without it.
+        # The variants of a row share a drawn seed, so that they differ only in what is swept.
+        first, seed = len(self.shots), secrets.randbits(SEED_BITS)
+        for number, fields in enumerate(variants):
+            start, size = None, self.size
+            if earlier is not None:
+                followed = self.shots[place := self._first_shots[earlier] + number].plan
+                start, size = video_of(followed, Need(shot=place + 1)), size or f"{followed.width}x{followed.height}"
+            sized = fields | {"size": size} if size and not fields.keys() & _SIZE_FIELDS else fields
+            drawn = secrets.randbits(SEED_BITS) if "seed" in self.batch.sweep else seed
+            request, plan = self.planner.plan(sized, storyboard=bool(self.batch.storyboard), seed=drawn, start=start)
+            if self.batch.film or self.batch.storyboard:
+                self.size = self.size or f"{plan.width}x{plan.height}"
+            digest = _digest(request, plan, own_size=sized is fields)
+            self.shots.append(Planned.of(request, plan, request.takes or self.batch.takes or 1, digest))
+            if self.fields is not None:
+                self.fields.append(sized)
+        self._first_shots[index] = first
+
+    def _continued_row(self, index: int, fields: Fields) -> int | None:
+        if (name := fields.get("continues")) is None:
+            return None
+        # A spreadsheet or a JSON file may give a name such as 2 as a number.
+        name = fields["continues"] = str(name) if isinstance(name, int) else name
+        if not isinstance(name, str):
+            raise InvalidRequest("continues", "`continues` must be an earlier row's `name`, or previous.")
+        if fields.get("input_reference") or "input_reference" in self.batch.sweep:
+            raise InvalidRequest(
+                "continues", "A row starts either from `input_reference` or from the row it `continues`."
+            )
+        rows = self._rows_by_name.get(name, [])
+        if len(rows) == 1:
+            return rows[0]
+        if rows:
+            raise InvalidRequest(
+                "continues", f"{len(rows)} earlier rows are called {name[:200]!r}. Rename all but one."
+            )
+        if name.lower() != PREVIOUS:
+            advice = "`continues` must be the `name` of a row above this one, or previous."
+            raise InvalidRequest("continues", f"No earlier row is called {name[:200]!r}. {advice}")
+        if not index and "continues" in self.batch.jobs[0]:
+            raise InvalidRequest("continues", "The first row has no previous one to continue.")
+        # As a default, `previous` makes one chain of the whole batch, which has to start somewhere.
+        return index - 1 if index else None
+
+
+def _digest(request: RowRequest, plan: Plan, *, own_size: bool) -> str:
+    fields = request.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT | (set() if own_size else _SIZE_FIELDS))
+    # Which shot a row continues is compared apart, because a shot's position changes when rows are added above it.
+    inputs = [
+        (
+            entry.role,
+            entry.frame,
+            PREVIOUS if entry.input.need and entry.input.need.shot else _content_of(request, entry),
+        )
+        for entry in plan.inputs.root
+    ]
+    seed = None if request.seed == -1 else request.seed
+    return hashlib.sha256(json.dumps([fields, plan.model, seed, inputs], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _content_of(request: RowRequest, entry: JobInput) -> str:
+    """A job's id stands for its video, whether or not that existed when the row was first submitted."""
+    names_a_job = entry.role == Role.START and (request.input_reference or "").startswith("video_")
+    return str(request.input_reference) if names_a_job else entry.input.identity
+
+
+def film_of_shots(
+    options: FilmOptions, shots: Sequence[tuple[int, Plan, str | None]], soundtrack: Soundtrack | None, storyboard: bool
+) -> FilmPlan:
+    """`shots` has the key, the plan and the name of each shot, in order."""
+    clips = [
+        shot_as_clip(plan, name, key, drops_last_frame=storyboard and number < len(shots))
+        for number, (key, plan, name) in enumerate(shots, start=1)
+    ]
+    return plan_film(options, clips, soundtrack)
+
+
+def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
+    overridden = [name for name in batch.sweep if any(row.get(name) is not None for row in batch.jobs)]
+    of_jobs = dict.fromkeys(warning for job in planned for warning in job.plan.warnings)
+    swept = [f"The sweep replaces the `{name}` that some rows give." for name in overridden]
+    if batch.film and batch.variants > 1:
+        swept.append("The film will show every variant of the sweep. To choose one for each shot, use `takes`.")
+    of_file = [warning[:MAX_QUOTED_CHARACTERS] for warning in batch.origin.warnings]
+    return [*of_file, *swept, *itertools.islice(of_jobs, 20)]
+
+
+@dataclass(frozen=True)
+class PlannedFilm:
+    plan: FilmPlan
+    options: FilmOptions
+
+
+@dataclass(frozen=True)
+class PlannedBatch:
+    shots: list[Planned]
+    warnings: list[str]
+    storyboard: bool = False
+    film: PlannedFilm | None = None
+    # This is the size that the shots of a film share, unless they name their own.
+    size: str | None = None
+
+
+def plan_batch(
+    batch: BatchRequest, planner: Planner, soundtrack_name: str | None = None, known_problems: Sequence[Problem] = ()
+) -> PlannedBatch:
+    shots = (expansion := Expansion(batch, planner)).run(known_problems)
+    keyed = [(key, shot.plan, shot.name) for key, shot in enumerate(shots, start=1)]
+    film = ordered_film(batch, keyed, planner, soundtrack_name)
+    warnings = [*warnings_of(batch, shots), *(film.plan.warnings if film else ())]
+    return PlannedBatch(shots, warnings, bool(batch.storyboard), film, expansion.size)
+
+
+def ordered_film(
+    batch: BatchRequest, shots: Sequence[tuple[int, Plan, str | None]], planner: Planner, soundtrack_name: str | None
+) -> PlannedFilm | None:
+    if (options := batch.film) is None:
+        return None
+    check_webhook_url(options.webhook_url, planner.settings)
+    sound = options.soundtrack and Soundtrack(
+        input=planner.find("soundtrack", options.soundtrack), name=soundtrack_name
+    )
+    return PlannedFilm(film_of_shots(options, shots, sound or None, bool(batch.storyboard)), options)

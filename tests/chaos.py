@@ -1,4 +1,4 @@
-"""Renders many jobs on two workers under random faults, then checks the database and the bucket.
+"""Renders many jobs, chains and films on two workers under random faults, then checks the database and the bucket.
 
     python -m tests.chaos --jobs 200 --faults 100 --seed 0
 
@@ -24,7 +24,8 @@ from jobs.storage.keys import kind_of, token_of
 from jobs.stored import Kind
 from jobs.tasks.app import make_app
 from tests.support.backups import back_up, restore
-from tests.support.cluster import ENDINGS, Cluster
+from tests.support.batches import call
+from tests.support.cluster import ENDINGS, REQUEST, Cluster
 from tests.support.disks import SmallDisk
 from tests.support.process import Process
 from tests.support.servers import S3, Postgres, Redis
@@ -32,6 +33,9 @@ from tests.support.waiting import wait_for
 from tests.support.warm import WarmProcess
 
 REQUESTS = [{"seed": seed, "num_frames": frames} for seed, frames in enumerate((17, 30, 41, 53))]
+# These shots are a chain, so the second one needs the first, and their film needs both.
+CHAIN = [REQUESTS[2], REQUESTS[1] | {"continues": "previous"}]
+CROSSFADE = {"crossfade": 0.25}
 SETTINGS = {
     "checkpoint_seconds": 0.05,
     # Collection races the jobs all the time, with no grace.
@@ -45,8 +49,14 @@ SETTINGS = {
 class Chaos:
     def __init__(self, cluster, disks, seed):
         self.cluster, self.disks, self.random = cluster, disks, random.Random(seed)
-        self.references = [cluster.reference(**request) for request in REQUESTS]
-        self.jobs, self.to_submit = {}, []
+        # This maps each kind of job to its undisturbed output, and `jobs` maps each job to its kind.
+        self.references = {variant: cluster.reference(**request) for variant, request in enumerate(REQUESTS)}
+        self.jobs, self.to_submit, self.needs = {}, [], {}
+        first, second, _ = self.submit_chain()
+        self.submit_batch()
+        self.references |= {variant: cluster.output(job_id) for job_id, variant in self.jobs.items()}
+        self.finished_clips = [first, second]
+        self.jobs, self.needs = {}, {}
         self.cancelled, self.damaged = set(), {}
         self.deleted, self.submitted = set(), 0
         # A restore rightly forgets the unfinished jobs that came after its backup, and the attempts of that time.
@@ -73,8 +83,32 @@ class Chaos:
 
     def submit(self):
         variant = self.to_submit.pop() if self.to_submit else 0
-        self.jobs[self.cluster.submit(**REQUESTS[variant])] = variant
         self.submitted += 1
+        if self.submitted % 10 == 3:
+            self.submit_chain()
+        elif self.submitted % 10 == 8:
+            self.submit_batch()
+        else:
+            self.jobs[self.cluster.submit(**REQUESTS[variant])] = variant
+
+    def submit_chain(self):
+        first = self.cluster.submit(**REQUESTS[2])
+        second = self.cluster.submit(**REQUESTS[1], input_reference=first)
+        self.jobs |= {first: 2, second: "continued"}
+        self.needs[second] = [first]
+        return first, second, self.submit_film([first, second])
+
+    def submit_film(self, clips):
+        """The film is long enough to have two pieces."""
+        film = call(self.cluster, "POST", "/films", clips=clips * 10, **CROSSFADE)["id"]
+        self.jobs[film], self.needs[film] = "film", clips
+        return film
+
+    def submit_batch(self):
+        batch = call(self.cluster, "POST", "/batches", jobs=CHAIN, defaults=REQUEST, film=CROSSFADE)
+        first, second = self.cluster.shots(batch["id"])
+        self.jobs |= {first: "first shot", second: "second shot", batch["film_id"]: "batch's film"}
+        self.needs |= {second: [first], batch["film_id"]: [first, second]}
 
     def unfinished(self):
         pages = (self.cluster.get("/v1/videos", status=status, limit=100) for status in ("in_progress", "queued"))
@@ -121,6 +155,13 @@ class Chaos:
     def kill_control_in_assembly(self, *_):
         gate = self.cluster.faults.gate("assemble.segment")
         wait_for(lambda: gate.hits or (not self.unfinished() and self.submit()), "an assembly")
+        restart(self.cluster.control)
+        gate.lift()
+
+    def kill_control_in_film(self, *_):
+        gate = self.cluster.faults.gate("edit.piece", segment=1)
+        self.submit_film(self.finished_clips)
+        gate.reached()
         restart(self.cluster.control)
         gate.lift()
 
@@ -197,7 +238,9 @@ class Chaos:
 
     def branch_and_delete(self, *_):
         """The branch shares all its segments with the job that is deleted."""
-        done = [job_id for job_id in self.ended("completed") if job_id not in self.damaged.values()]
+        # A job that is deleted before it is held would rightly fail those that need it.
+        needed = {need for job_id in self.needs.keys() - self.ended("completed") for need in self.needs[job_id]}
+        done = [job_id for job_id in self.ended("completed") if job_id not in {*self.damaged.values(), *needed}]
         if done:
             old = self.random.choice(done)
             branch = self.cluster.http.post(f"/v1/videos/{old}/branch").raise_for_status().json()["id"]
@@ -262,7 +305,7 @@ class Chaos:
         self.judge_endings()
         for job_id, variant in self.jobs.items():
             status = cluster.job(job_id)["status"]
-            count["lost"] += status != "completed" and not (status == "cancelled" and job_id in self.cancelled)
+            count["lost"] += status != "completed" and not self.was_given_up(job_id)
             count["changed"] += status == "completed" and cluster.output(job_id) != self.references[variant]
         wait_for(lambda: not any(map(cluster.is_busy, [cluster.control, *cluster.workers])), "idle workers")
         cluster.collect()
@@ -274,6 +317,13 @@ class Chaos:
         with_manifest = {token_of(key) for key in unnamed if kind_of(key) == Kind.MANIFEST}
         count["orphans"] = sum(token_of(key) not in self.forgotten_tokens | with_manifest for key in unnamed)
         return count
+
+    def was_given_up(self, job_id):
+        """We cancelled the job, or one that it needs."""
+        job = self.cluster.job(job_id)
+        if job["error"] and job["error"]["code"] == "need_failed":
+            return any(map(self.was_given_up, self.needs[job_id]))
+        return job["status"] == "cancelled" and job_id in self.cancelled
 
     def is_whole(self, item):
         try:
@@ -288,6 +338,7 @@ FAULTS = [
     Chaos.sigterm_worker,
     Chaos.freeze_worker,
     Chaos.kill_control_in_assembly,
+    Chaos.kill_control_in_film,
     Chaos.kill_api_and_beat,
     Chaos.duplicate_message,
     Chaos.flushall,
@@ -337,7 +388,7 @@ def run_chaos(folder, jobs, faults, seed, warm=False):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--jobs", type=int, default=200)
-    parser.add_argument("--faults", type=int, default=105)
+    parser.add_argument("--faults", type=int, default=110)
     parser.add_argument("--warm", action="store_true")
     parser.add_argument("--seed", type=int, default=0)
     folder = Path(tempfile.mkdtemp(prefix="longtake-chaos-"))

@@ -1,0 +1,51 @@
+"""The commands on the manual's page about films work as they are printed."""
+
+import csv
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import opentimelineio as otio
+import pytest
+
+from tests.support.clips import facts_of
+from tests.support.media import sound_of
+from tests.support.pictures import decode, read_ball
+from tests.support.process import LONGTAKE
+from tests.support.programs import ROOT
+
+
+@pytest.mark.timeout(400)
+def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/films.md").read_text(), re.DOTALL)
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    variables = {"LONGTAKE_SERVER": cluster.url, "PATH": f"{Path(LONGTAKE).parent}:{cluster.environment['PATH']}"}
+    result = subprocess.run(
+        ["sh", "-ec", "".join(blocks)], cwd=tmp_path, env=cluster.environment | variables, capture_output=True, text=True
+    )
+    assert result.returncode == 0, result.stderr
+    assert len(list((tmp_path / "takes").iterdir())) == 36
+
+    with (tmp_path / "shots/manifest.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["name"]: row for row in csv.DictReader(file)}
+    assert {row["num_inference_steps"] for row in rows.values()} == {"8"}
+    assert {name: row["takes"] for name, row in rows.items() if row["takes"] != "4"} == {"noon": "7", "dusk": "5"}
+    for name, picked in {"opening": 2, "meadow": 3, "night": 2, "river": 1}.items():
+        assert cluster.job(rows[name]["take_ids"].split()[picked - 1])["seed"] == int(rows[name]["seed"].lstrip("'"))
+
+    film = (tmp_path / "film.mp4").read_bytes()
+    frames, shots = decode(film), [decode((tmp_path / "shots" / row["file"]).read_bytes()) for row in rows.values()]
+    assert len(frames) == 18 * 16 - 11 * 4
+    starts = np.cumsum([0, *(len(shot) - 4 for shot in shots[:-1])])
+    for start, shot in zip(starts, shots, strict=True):
+        assert np.abs(frames[start + 4 : start + len(shot) - 4].astype(int) - shot[4:-4]).mean() < 2
+    assert read_ball(shots[6][16])[:2] == ("green", "white")
+    assert np.abs(sound_of(film)[0, -48_000:]).max() > 0.1
+    cut = otio.adapters.read_from_file(str(tmp_path / "shots/film.otio"))
+    assert [clip.name for clip in cut.video_tracks()[0].find_clips()] == [row["file"] for row in rows.values()]
+
+    assert len(decode((tmp_path / "storyboard/film.mp4").read_bytes())) == 4 * 16 + 1
+    titled = (tmp_path / "titled.mov").read_bytes()
+    assert (facts_of(titled)["codec"], decode(titled).shape) == ("prores", (19 * 24, 72, 128, 3))

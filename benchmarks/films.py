@@ -47,7 +47,9 @@ def make_film(cluster: Cluster, **fields: Any) -> dict[str, Any]:
 def ffmpeg_command(shot: Path, sound: Path, target: Path, crossfade: float = 0, size: str = "") -> list[Any]:
     """This is the quickest command that we know for each film, so it copies the picture if there are only cuts."""
     if crossfade:
-        fit = f"scale={size}:force_original_aspect_ratio=decrease:force_divisible_by=2,pad={size.replace('x', ':')}:-1:-1"
+        fit = (
+            f"scale={size}:force_original_aspect_ratio=decrease:force_divisible_by=2,pad={size.replace('x', ':')}:-1:-1"
+        )
         graph = [f"[{n}:v]{fit if size else 'null'}[{'clip' if n else 'film'}{n}]" for n in range(SHOTS)]
         graph += [
             f"[film{n - 1}][clip{n}]xfade=duration={crossfade}:offset={n * (SHOT_SECONDS - crossfade)}[film{n}]"
@@ -55,7 +57,11 @@ def ffmpeg_command(shot: Path, sound: Path, target: Path, crossfade: float = 0, 
         ]
         inputs, sound_input = ["-i", shot] * SHOTS, SHOTS
         picture = ["-filter_complex", ";".join(graph), "-map", f"[film{SHOTS - 1}]", "-c:v", "libx264"]
-        picture += ["-pix_fmt", "yuv420p", *(part for name, value in X264_OPTIONS.items() for part in (f"-{name}", value))]
+        picture += [
+            "-pix_fmt",
+            "yuv420p",
+            *(part for name, value in X264_OPTIONS.items() for part in (f"-{name}", value)),
+        ]
     else:
         (listing := target.with_suffix(".txt")).write_text(f"file {shot.name}\n" * SHOTS)
         inputs, sound_input, picture = ["-f", "concat", "-i", listing], 1, ["-map", "0:v", "-c:v", "copy"]
@@ -104,7 +110,10 @@ def compare_memory(cluster: Cluster, shot_id: str, lengths: Sequence[int] = (6, 
 
 def main() -> None:
     halves = {"speed": compare_speed, "memory": compare_memory}
-    with sized_catalog() as catalog, running_cluster(worker_models=["sized"], models=catalog, lease_seconds=30) as cluster:
+    with (
+        sized_catalog() as catalog,
+        running_cluster(worker_models=["sized"], models=catalog, lease_seconds=30) as cluster,
+    ):
         shot = cluster.submit(**request(0, num_frames=SHOT_SECONDS * FPS, fps=FPS))
         wait_until_completed(cluster, shot)
         met = [each for name in sys.argv[1:] or halves for each in halves[name](cluster, shot)]

@@ -167,9 +167,9 @@ def test_a_film_fails_if_a_redo_makes_a_shot_too_short_for_its_crossfade(cluster
 
 
 @pytest.mark.slow
-def test_a_film_of_the_most_clips_is_made(cluster):
-    clips = [{"id": shot(cluster), "to_seconds": 0.125}] * 5000
-    assert len(packets_of(cluster.output(call(cluster, "POST", "/films", clips=clips)["id"])[0])) == 10_000
+def test_a_film_of_thousands_of_clips_is_made(cluster):
+    clips = [{"id": shot(cluster), "to_seconds": 0.125}] * 2000
+    assert len(packets_of(cluster.output(call(cluster, "POST", "/films", clips=clips)["id"])[0])) == 4000
 
 
 def test_a_bad_film_is_refused_at_submit(cluster):

@@ -23,7 +23,11 @@ def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     variables = {"LONGTAKE_SERVER": cluster.url, "PATH": f"{Path(LONGTAKE).parent}:{cluster.environment['PATH']}"}
     result = subprocess.run(
-        ["sh", "-ec", "".join(blocks)], cwd=tmp_path, env=cluster.environment | variables, capture_output=True, text=True
+        ["sh", "-ec", "".join(blocks)],
+        cwd=tmp_path,
+        env=cluster.environment | variables,
+        capture_output=True,
+        text=True,
     )
     assert result.returncode == 0, result.stderr
     assert len(list((tmp_path / "takes").iterdir())) == 36

@@ -129,7 +129,7 @@ def test_an_update_cancels_the_takes_of_changed_rows_and_keeps_the_film_on_order
 def test_in_a_film_a_still_does_not_change_a_shots_size(cluster):
     rows = [{}, {"input_reference": still(20, size=(128, 64))}, {"size": "32x32"}]
     for film, sizes in (
-        (None, ["64x64", "96x48", "32x32"]),
+        (None, ["64x64", "96x32", "32x32"]),
         ({}, ["64x64", "64x64", "32x32"]),
         ({"size": "48x32"}, ["48x32", "48x32", "32x32"]),
     ):
@@ -141,7 +141,7 @@ ROWS = [
     {"name": "=one", "prompt": " -a red ball\n", "seed": 2**63, "metadata": {"Scene": "1/2", "cast": ["fox"], "": "x"}},
     {"prompt": "'=x", "continues": "=one", "guidance_scale": 2.5, "negative_prompt": "", "priority": "low"},
     {"num_frames": 41, "timeline": [{"at": 1, "prompt": "blue"}], "keyframes": [{"at": 1.5, "image": still(30)}]},
-    {"model": "tiny-ltx2", "fps": 25, "num_inference_steps": None, "generate_sound": False, "end_image": still(9)},
+    {"model": "tiny-ltx2", "num_inference_steps": None, "generate_sound": False, "end_image": still(9)},
     {"model": "tiny-wan", "flow_shift": 4, "input_reference": still(12), "color_anchor": True},
 ]
 

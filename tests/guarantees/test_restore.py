@@ -13,6 +13,7 @@ from jobs.runtime.marker import advance_marker, check_in_step
 from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.stored import Kind
+from tests.support import batches
 from tests.support.backups import back_up, restore
 from tests.support.cluster import REQUEST, SHORT, UNSERVED
 from tests.support.media import png
@@ -122,6 +123,26 @@ def test_a_recovered_take_fills_its_shot_and_renews_its_batchs_retention(farm):
     restore_and_start_the_api(farm, backup)
     assert (recover(farm)["adopted"], farm.shots(batch_id)) == ([take], [first, take])
     assert min(retention.expiries(farm.services.db, [queries.find_job(farm.services.db, first)], 0).values()) > 1
+
+
+def test_a_chain_with_its_takes_and_its_film_is_recovered(farm):
+    gate = farm.faults.gate("assemble.segment")
+    rows = [SHORT | {"takes": 2}, SHORT | {"continues": "previous"}]
+    known = batches.submit(farm, rows, defaults=REQUEST, film={})
+    gate.reached()
+    backup = backed_up(farm)
+    gate.lift()
+    unknown = batches.submit(farm, rows, defaults=REQUEST, film={})
+
+    def state_of(batch_id):
+        batch = farm.batch_ended(batch_id)
+        takes = [(take["id"], take["picked"]) for take in batches.takes_of(farm, farm.shots(batch_id)[0])]
+        return farm.shots(batch_id), sorted(takes), farm.content(batch["film_id"]), batch["take_counts"]
+
+    before = [state_of(known), state_of(unknown)]
+    restore_and_start_the_api(farm, backup)
+    assert len(recover(farm)["adopted"]) == 8
+    assert [state_of(known), state_of(unknown)] == before
 
 
 def test_an_object_that_cannot_be_deleted_keeps_no_other(tmp_path):

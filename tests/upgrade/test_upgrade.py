@@ -142,6 +142,24 @@ def test_a_job_that_the_releases_demo_left_half_way_finishes_on_todays_demo(toda
     assert changes[len(kept) - 1] < 2 * changes[: len(kept) - 1].max()
 
 
+def test_a_batch_of_a_release_can_be_updated_and_made_into_a_film(today, stored):
+    facts = read_json(stored / "facts.json")
+    path = f"/v1/batches/{facts['batch']}"
+    today.migrate()
+    today.start_api()
+    old = [today.get(f"/v1/videos/{job_id}") for job_id in today.shots(facts["batch"])]
+    rows = [{name: job[name] for name in ("prompt", "seed", "num_frames", "num_inference_steps")} for job in old]
+    edited = {"jobs": [rows[1], rows[0] | {"prompt": "a blue ball"}], "film": {}}
+    batch = today.http.put(path, json=edited).raise_for_status().json()
+    assert (batch["renewed_shots"], today.shots(facts["batch"])[0]) == ([2], old[1]["id"])
+    today.post(f"{path}/resume")
+    start_workers(today)
+    finished = facts["finished"]["id"]
+    film = today.post("/v1/films", json={"clips": [finished, batch["film_id"]]})["id"]
+    shots = np.concatenate([decode(today.video(job_id)) for job_id in (finished, *today.shots(facts["batch"]))])
+    assert np.abs(decode(today.video(film)).astype(int) - shots).mean() < ROUNDING_TOLERANCE
+
+
 def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_backup(today, stored, database_url):
     finished = read_json(stored / "facts.json")["finished"]
     backup = back_up(database_url, today.folder / "backup")

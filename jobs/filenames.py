@@ -1,6 +1,7 @@
 """File names made from users' text."""
 
 import re
+import unicodedata
 
 # Most file systems allow 255 bytes in a name. This limit leaves room for a suffix.
 MAX_STEM_BYTES = 200
@@ -14,3 +15,8 @@ def file_stem(name: str | None, fallback: str) -> str:
     stem = re.sub(r"\.mp4$", "", name or "", flags=re.IGNORECASE)
     stem = "".join(letter if letter.isprintable() and letter not in '<>:"/\\|?*' else "_" for letter in stem)
     return stem.encode()[:MAX_STEM_BYTES].decode(errors="ignore").strip(" ._-") or fallback
+
+
+def loosely(name: str) -> str:
+    """Names with the same result are one file on the disks of macOS."""
+    return unicodedata.normalize("NFC", name).casefold()

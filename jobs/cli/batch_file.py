@@ -9,20 +9,21 @@ from typing import Annotated, Any
 from typer import Option
 
 from jobs.cli.client import Client, Json, Refused
+from jobs.cli.stills_folder import read_folder
 from jobs.cli.uploads import Uploads
-from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError, Problem
+from jobs.errors import InvalidBatch, InvalidRequest, Problem
 from jobs.planning.fields import Shape
 from jobs.planning.request import ROW_FIELDS, unknown_field
-from jobs.sheets.columns import field_named, parse_cell
-from jobs.sheets.decode import decode
+from jobs.sheets.cells import parse_cell
+from jobs.sheets.headings import field_named
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
 
-IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".heic", ".heif", ".avif", ".gif", ".tif", ".tiff", ".bmp"}
 INPUT_FIELDS = [name for name, field in ROW_FIELDS.items() if field.holds_inputs]
 MAX_RANGE = 1_000_000
 
 Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
+Paragraphs = Annotated[bool, Option("--paragraphs", help="In a text, each paragraph is a prompt, and not each line.")]
 Defaults = Annotated[
     list[str] | None, Option("--set", metavar="FIELD=VALUE", help="For rows that leave it out. May be repeated.")
 ]
@@ -41,10 +42,12 @@ class LocalBatch:
         sweeps: list[str] | None,
         webhook_url: str | None = None,
         options: Json | None = None,
+        *,
+        paragraphs: bool = False,
     ) -> None:
         """`options` are more fields of the batch."""
         self._folder = path if path.is_dir() else path.parent
-        self._sheet = _read_folder(path) if path.is_dir() else _read_file(path)
+        self._sheet = read_folder(path) if path.is_dir() else _read_file(path, paragraphs)
         self._flags: Json = {"defaults": {"model": model} if model else {}, "sweep": {}}
         if webhook_url:
             self._flags["webhook_url"] = webhook_url
@@ -98,33 +101,9 @@ def _problems_on_server(client: Client, batch: Json) -> list[Problem]:
     return []
 
 
-def _read_file(path: Path) -> Sheet:
+def _read_file(path: Path, paragraphs: bool) -> Sheet:
     with path.open("rb") as file:
-        return read_sheet(file.read(MAX_FILE_BYTES + 1), path.name)
-
-
-def _read_folder(folder: Path) -> Sheet:
-    """Makes a job for each image, with the prompt in a text file of the same name, if there is one."""
-
-    def as_people_count(path: Path) -> list[Any]:
-        return [
-            int(part) if number % 2 else part for number, part in enumerate(re.split(r"(\d+)", path.name.casefold()))
-        ]
-
-    sheet, others = Sheet(), []
-    for path in sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=as_people_count):
-        if path.suffix.lower() in IMAGE_SUFFIXES and path.is_file():
-            caption = path.with_suffix(".txt")
-            prompt = decode(caption.read_bytes())[0].strip() if caption.is_file() else None
-            sheet.jobs.append({"input_reference": path.name, "name": path.stem[:200], "prompt": prompt or None})
-        elif path.suffix != ".txt":
-            others.append(path.name)
-    if not sheet.jobs:
-        raise LongtakeError(f"There are no images in {folder}.")
-    if others:
-        names = ", ".join(others[:10]) + ", and more" * (len(others) > 10)
-        sheet.warnings.append(f"These files were skipped, because they are not images: {names}.")
-    return sheet
+        return read_sheet(file.read(MAX_FILE_BYTES + 1), path.name, paragraphs=paragraphs)
 
 
 def fields_of_flags(flags: list[str] | None) -> Json:

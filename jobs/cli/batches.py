@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from jobs.cli.batch_display import follow_batch, print_batches, print_preview, say_what_is_out_of_date, summary
 from jobs.cli.batch_download import download_batch
-from jobs.cli.batch_file import Defaults, LocalBatch, Model, Sweeps
+from jobs.cli.batch_file import Defaults, LocalBatch, Model, Paragraphs, Sweeps
 from jobs.cli.client import Json, check_writable, is_batch, path_of
 from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_json, say
@@ -28,7 +28,7 @@ from jobs.cli.flags import INTERRUPTED, AsJson, Webhook
 from jobs.errors import LongtakeError
 
 BatchFile = Annotated[
-    Path, Argument(metavar="FILE", exists=True, help="CSV, JSON, JSON Lines, a prompt a line, or a folder of images.")
+    Path, Argument(metavar="FILE", exists=True, help="A workbook, CSV, JSON, a text of prompts, or a folder of images.")
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what would render, and what that will take.")]
 Wait = Annotated[bool, Option("--wait", help="Show a live table until the batch ends.")]
@@ -40,6 +40,7 @@ def submit(
     model: Model = None,
     defaults: Defaults = None,
     sweeps: Sweeps = None,
+    paragraphs: Paragraphs = False,
     name: Annotated[str | None, Option(help="Names the batch and its folder. Default: the file's name.")] = None,
     webhook_url: Webhook = None,
     update: Annotated[
@@ -63,7 +64,7 @@ def submit(
 ) -> None:
     """Submit a file of jobs as a batch, and print its id. If one row is bad, nothing is stored."""
     options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options)
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs)
     method, path = ("PUT", path_of_batch(update)) if update else ("POST", "/batches")
     if output:
         check_writable(output / "video.mp4")

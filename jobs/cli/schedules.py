@@ -11,7 +11,7 @@ from rich.console import Console
 from typer import Argument, Option
 from tzlocal import get_localzone_name
 
-from jobs.cli.batch_file import Defaults, LocalBatch, Model, Sweeps
+from jobs.cli.batch_file import Defaults, LocalBatch, Model, Paragraphs, Sweeps
 from jobs.cli.batches import BatchFile, say_how_to_start
 from jobs.cli.client import Json
 from jobs.cli.connection import Connection, Server
@@ -54,6 +54,7 @@ def create(
     model: Model = None,
     defaults: Defaults = None,
     sweeps: Sweeps = None,
+    paragraphs: Paragraphs = False,
     webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
     takes: Takes = None,
     storyboard: Storyboard = False,
@@ -70,7 +71,7 @@ def create(
     fields = {"name": name or file.resolve().stem, "cron": cron, "catch_up": catch_up, "overlap": overlap}
     fields["timezone"] = timezone or _local_zone()
     options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options)
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs)
     with Connection(server) as connection, local.uploaded(connection.client) as batch:
         _print(connection.client.call("POST", "/schedules", json=fields | {"batch": batch}), as_json)
         if connection.own_stack:
@@ -93,6 +94,7 @@ def update(
     model: Model = None,
     defaults: Defaults = None,
     sweeps: Sweeps = None,
+    paragraphs: Paragraphs = False,
     webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
     takes: Takes = None,
     storyboard: Storyboard = False,
@@ -113,7 +115,7 @@ def update(
             "of jobs. To change them, give it again."
         )
     fields: Json = {"name": name, "cron": cron, "timezone": timezone, "catch_up": catch_up, "overlap": overlap}
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options) if file else None
+    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs) if file else None
     with Connection(server) as connection, ExitStack() as uploads:
         old = _find(connection, which)
         fields |= {"enabled": enabled, "batch": local and uploads.enter_context(local.uploaded(connection.client))}
@@ -138,7 +140,7 @@ def list_schedules(server: Server = None, as_json: AsJson = False) -> None:
     for schedule in [] if as_json else found:
         coming = f"next {_time(schedule, schedule['next_runs'][0])}" if schedule["next_runs"] else "disabled"
         last = "".join(f", last {run['status']}" for run in schedule["runs"])
-        _line(f"{schedule['name']}: {schedule['cron']}, {schedule['total']} jobs, {coming}{last}")
+        _line(f"{schedule['name']}: {_when(schedule)}, {schedule['total']} jobs, {coming}{last}")
 
 
 @app.command()
@@ -193,10 +195,14 @@ def _print(schedule: Json, as_json: bool) -> None:
         say(warning, style="yellow")
     _line(f"{schedule['name']} ({schedule['id']})")
     rules = f"catch_up {schedule['catch_up']}, overlap {schedule['overlap']}"
-    _line(f"{schedule['total']} jobs at {schedule['cron']}, in {schedule['timezone']}; {rules}")
+    _line(f"{schedule['total']} jobs: {_when(schedule)}, in {schedule['timezone']}; {rules}")
     _line(f"Next: {', '.join(_time(schedule, due) for due in schedule['next_runs'][:3]) or 'never; it is disabled'}")
     for past in schedule["runs"]:
         _line(f"{_time(schedule, past['due_at'])}  {past['status']:<9}  {past['batch_id'] or past['message']}")
+
+
+def _when(schedule: Json) -> str:
+    return f"{schedule['cron']} ({words})" if (words := schedule.get("cron_in_words")) else str(schedule["cron"])
 
 
 def _time(schedule: Json, moment: float) -> str:

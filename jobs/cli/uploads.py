@@ -8,6 +8,7 @@ from typing import Any
 
 from jobs.cli.client import Client, Refused
 from jobs.cli.display import say
+from jobs.cli.pasted_paths import find_file
 from jobs.errors import InvalidRequest, LongtakeError
 
 
@@ -34,7 +35,7 @@ class Uploads:
     def _id_of(self, text: str, folder: Path) -> str:
         if re.fullmatch(r"(file|video|input)_[0-9a-f]{32}(_\d+)?|data:.*", text, re.DOTALL):
             return text
-        path = _find(folder, text)
+        path = find_file(folder, text)
         if path not in self._ids:
             say(f"Uploading {path}", style="dim")
             try:
@@ -44,13 +45,3 @@ class Uploads:
                     raise
                 raise InvalidRequest(None, f"{text}: {str(error).replace(' in `file`', '')}") from error
         return self._ids[path]
-
-
-def _find(folder: Path, text: str) -> Path:
-    # The paths in a sheet that was made on Windows have backslashes.
-    for spelling in (text, text.replace("\\", "/")):
-        with suppress(OSError, ValueError, RuntimeError):
-            if (path := folder / Path(spelling).expanduser()).is_file():
-                return path.resolve()
-    advice = "Download it first." if "://" in text else f"Paths count from {folder.absolute()}."
-    raise InvalidRequest(None, f"There is no file {text[:300]}. {advice}")

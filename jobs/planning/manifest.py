@@ -4,12 +4,11 @@ import csv
 import io
 import json
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from jobs.filenames import file_stem
+from jobs.filenames import file_stem, loosely
 from jobs.planning.request import ROW_FIELDS
 
 COLUMNS = (
@@ -49,16 +48,16 @@ def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
         or f"{place:0{width}}-{file_stem(' '.join(prompt.split())[:50], 'video')}"
         for place, (name, prompt) in enumerate(shots, start=1)
     ]
-    while repeated := {key for key, count in Counter(map(_as_disks_compare, stems)).items() if count > 1}:
+    while repeated := {key for key, count in Counter(map(loosely, stems)).items() if count > 1}:
         stems = [
-            f"{stem}-{place:0{width}}" if _as_disks_compare(stem) in repeated else stem
+            f"{stem}-{place:0{width}}" if loosely(stem) in repeated else stem
             for place, stem in enumerate(stems, start=1)
         ]
     return [f"{stem}.mp4" for stem in stems]
 
 
 def film_file_name(shot_files: Collection[str], film_id: str, suffix: str) -> str:
-    taken = "film.mp4" in map(_as_disks_compare, shot_files)
+    taken = "film.mp4" in map(loosely, shot_files)
     return f"film-{film_id[-8:]}.{suffix}" if taken else f"film.{suffix}"
 
 
@@ -114,7 +113,3 @@ def _cell(column: str, value: Any) -> str:
 def _needs_apostrophe(text: str) -> bool:
     """An empty cell stands for the default, so an empty text is written as an apostrophe alone."""
     return not (bare := text.lstrip("'")) or bool(_NOT_TEXT.match(bare))
-
-
-def _as_disks_compare(stem: str) -> str:
-    return unicodedata.normalize("NFC", stem).casefold()

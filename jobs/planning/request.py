@@ -7,6 +7,8 @@ and the job object follow from it, through `fields.py`.
 import difflib
 import hashlib
 import json
+import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
 from urllib.parse import urlsplit
@@ -333,7 +335,15 @@ def parse_as(kind: type[R], fields: Mapping[str, Any]) -> R:
         if name not in given:
             raise InvalidRequest(name, f"`{name}` is required. It must be {allowed}.", "missing_field") from None
         entry = f" Entry {location[1] + 1} is not." if len(location) > 1 and isinstance(location[1], int) else ""
-        raise InvalidRequest(name, f"`{name}` must be {allowed}.{entry}") from None
+        note = note_on_digits(error.errors()[0]["input"])
+        raise InvalidRequest(name, f"`{name}` must be {allowed}.{entry}{note}") from None
+
+
+def note_on_digits(value: object) -> str:
+    """A keyboard for Chinese or Japanese types digits that are hard to tell from the plain ones."""
+    if not isinstance(value, str) or len(value) > 100 or not re.search("[０-９]", value):
+        return ""
+    return f" {value!r} has full-width digits. Type it as {unicodedata.normalize('NFKC', value)!r}."
 
 
 def unknown_field(name: str, known: list[str]) -> InvalidRequest:

@@ -1,1 +1,1 @@
-"""Reads files of jobs as people save them: CSV, JSON, JSON Lines, or a prompt a line."""
+"""Reads files of jobs as people save them: workbooks, CSV, JSON, JSON Lines, or a prompt a line."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from jobs.planning.json_text import check_containers
 from jobs.sheets.columns import Columns
+from jobs.sheets.headings import first_field_named
 from jobs.sheets.manifests import is_manifest, read_manifest_rows
 from jobs.sheets.sheet import Sheet
 
@@ -27,7 +28,7 @@ def read_json(sheet: Sheet, text: str) -> None:
     def cells_under(key: str) -> Iterator[tuple[int, Any]]:
         yield from ((line, job[key]) for line, job in jobs if isinstance(job, dict) and job.get(key) is not None)
 
-    columns = Columns(sheet, cells_under)
+    columns = Columns(sheet, {key for _, job in jobs if isinstance(job, dict) for key in job}, cells_under)
     for line, job in jobs:
         if isinstance(job, dict):
             sheet.add(line, columns.job({key: value for key, value in job.items() if value is not None}, line))
@@ -35,6 +36,20 @@ def read_json(sheet: Sheet, text: str) -> None:
             sheet.add(line, {"prompt": job})
         else:
             sheet.complain(line, None, 'A job must be a prompt, or an object such as {"prompt": "..."}.')
+
+
+def holds_jobs(text: str) -> bool:
+    """Tells JSON from a text of prompts whose first one is written as JSON, which some models like."""
+    if re.match(r"\s*+[\[{]\s*?\n", text):
+        return True
+    check_containers(text, "file")
+    sheet = Sheet()
+    jobs = [job for _, job in _jobs(sheet, text)]
+    if sheet.settings or (jobs and not sheet.problems and text.lstrip().startswith("[")):
+        return True
+    keys = [{first_field_named(key) or key for key in job} for job in jobs if isinstance(job, dict)]
+    requests = sum(bool(each & {"prompt", "input_reference", "video_reference", "data"}) for each in keys)
+    return 2 * requests > len(jobs) + len(sheet.problems)
 
 
 def _jobs(sheet: Sheet, text: str) -> Iterator[tuple[int, Any]]:

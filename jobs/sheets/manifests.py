@@ -5,9 +5,9 @@ from typing import Any
 
 from jobs.planning.manifest import COLUMNS, FIELD_COLUMNS, METADATA, RECORD_COLUMNS, text_of_cell
 from jobs.planning.request import ROW_FIELDS
-from jobs.sheets.columns import parse_cell
+from jobs.sheets.cells import parse_cell
 from jobs.sheets.sheet import Sheet
-from jobs.sheets.table import Header, records_of
+from jobs.sheets.table import Header, Record
 
 _REPORT = {*COLUMNS, *RECORD_COLUMNS, "sha256"} - {"name", "prompt", "seed", "model", "seconds", "size"}
 _NAMED_AT_MOST = 50
@@ -17,9 +17,9 @@ def is_manifest(headings: Iterable[str]) -> bool:
     return set(headings) >= set(COLUMNS)
 
 
-def read_manifest_table(sheet: Sheet, lines: list[str], header: Header) -> None:
+def read_manifest_table(sheet: Sheet, header: Header, records: Iterable[Record]) -> None:
     rows = []
-    for line, cells in records_of(sheet, lines[header.end :], header.delimiter, header.end, strip=False):
+    for line, cells in records:
         row = {}
         for heading, cell in zip(header.headings, cells, strict=False):
             try:

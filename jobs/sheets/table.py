@@ -1,18 +1,17 @@
-"""Reads a table with a row of headings, whatever separates its cells and whatever stands above it."""
+"""Reads a table with a row of headings, whatever stands above it. A workbook's table and a CSV's are read alike."""
 
-import csv
-import itertools
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from jobs.sheets.columns import Columns, first_field_named, parse_cell
+from jobs.sheets.cells import parse_cell
+from jobs.sheets.columns import Columns
+from jobs.sheets.headings import field_named, first_field_named, is_unit
 from jobs.sheets.sheet import Sheet
 
-DELIMITERS = ",;\t|"
-# A table of one column is read with this delimiter, which no text holds, so that a comma is just a comma.
-NO_DELIMITER = "\x1f"
 HEADER_WITHIN_LINES = 30
+# This is a row's line, from 1, with its cells.
+Record = tuple[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,8 @@ class Header:
     # These are the header's first line and the first line after it, from 0. A heading may hold a line break.
     index: int
     end: int
-    delimiter: str
+    # This is None in a workbook.
+    delimiter: str | None
     headings: list[str]
 
     @property
@@ -29,22 +29,20 @@ class Header:
 
     @property
     def fields(self) -> set[str]:
+        """This leaves out the later headings, so that they do not change which line of a file counts as its header."""
         return {field for heading in self.headings if (field := first_field_named(heading))}
 
 
-def find_header(lines: list[str]) -> Header | None:
-    """Returns the line that looks most like a header, and of equals the first.
+def as_headings(cells: Sequence[str]) -> list[str]:
+    return [" ".join(cell.split()) for cell in cells]
+
+
+def likeliest(rows: Sequence[Header]) -> Header | None:
+    """Returns the row that looks most like a header, and of equals the first.
 
     One field's name is not enough to tell: a title may be "Prompts", and a prompt may hold a field's name.
     """
-    top = [line[:10_000] for line in lines[:HEADER_WITHIN_LINES]]
-    candidates = []
-    for index, delimiter in itertools.product(range(len(top)), DELIMITERS):
-        reader = csv.reader(top[index:], delimiter=delimiter, skipinitialspace=True, strict=True)
-        with suppress(csv.Error):
-            headings = [" ".join(cell.split()) for cell in next(reader)]
-            if (header := Header(index, index + reader.line_num, delimiter, headings)).fields:
-                candidates.append(header)
+    candidates = [row for row in rows if row.fields] or [row for row in rows if any(map(field_named, row.headings))]
 
     def likeness(header: Header) -> tuple[bool, bool, int, int, int]:
         is_title = len(header.named) == 1 and any(0 < other.index - header.index <= 3 for other in candidates)
@@ -53,56 +51,58 @@ def find_header(lines: list[str]) -> Header | None:
     return max(candidates, key=likeness, default=None)
 
 
-def read_table(sheet: Sheet, lines: list[str], header: Header) -> None:
-    header_line = header.index + 1
+def read_table(sheet: Sheet, header: Header, records: Iterator[Record]) -> None:
+    header_line, named, decimal_comma = header.index + 1, header.named, header.delimiter == ";"
     headings = [heading or f"column {number}" for number, heading in enumerate(header.headings, start=1)]
-    named = header.named
-    delimiter = header.delimiter if len(headings) > 1 else NO_DELIMITER
-    records = records_of(sheet, lines[header.end :], delimiter, header.end)
-    rows = [(line, cells) for line, cells in records if [cell for cell in cells if cell] not in ([], named)]
+    rows = _rows_of_jobs(sheet, header, records)
 
     def cells_under(heading: str) -> Iterator[tuple[int, str]]:
         place = headings.index(heading)
         yield from ((line, cells[place]) for line, cells in rows if any(cells[place : place + 1]))
 
-    columns = Columns(sheet, cells_under)
-    targets = [columns.target(heading, header_line) for heading in named]
-    for number, (heading, target) in enumerate(zip(named, targets, strict=True)):
-        if target and target in targets[:number]:
+    columns = Columns(sheet, named, cells_under, decimal_comma=decimal_comma)
+    taken = set()
+    for heading in named:
+        if (target := columns.target(heading, header_line)) and target in taken:
             sheet.complain(header_line, heading, "There are two columns for this.")
-    if any(line.strip(f"{DELIMITERS} \n") and not line.startswith("sep=") for line in lines[: header.index]):
-        sheet.warnings.append(f"The headings are in line {header_line}. What stands above them was skipped.")
+        taken.add(target)
     last_named = max(number for number, heading in enumerate(header.headings) if heading)
     # Some programs end every row with a delimiter, which is harmless. If only some rows have a cell too many, their
     # text holds a delimiter that is not in quotes.
     width = max(len(headings), min(len(cells) for _, cells in rows) if len(rows) > 1 else 0)
+    advice = f"Put text with a {header.delimiter!r} in quotes." if header.delimiter else "Give each column one."
     for line, cells in rows:
         if any(cells[last_named + 1 :]) or len(cells) > width:
-            sheet.complain(line, None, f"There are more cells than headings. Put text with a {delimiter!r} in quotes.")
+            sheet.complain(line, None, f"There are more cells than headings. {advice}")
             continue
         values = {}
         for heading, text in zip(headings, cells, strict=False):
             try:
                 if text:
-                    values[heading] = parse_cell(
-                        columns.target(heading, line) or "", text, decimal_comma=delimiter == ";"
-                    )
+                    values[heading] = parse_cell(columns.target(heading, line) or "", text, decimal_comma=decimal_comma)
             except ValueError as error:
                 sheet.complain(line, heading, str(error))
         sheet.add(line, columns.job(values, line))
 
 
-def records_of(
-    sheet: Sheet, lines: Iterable[str], delimiter: str, above: int, *, strip: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    # The reader is strict, because otherwise a quote that is never closed would swallow the rows below it.
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    while True:
-        line = above + reader.line_num + 1
-        try:
-            yield line, [cell.strip() if strip else cell for cell in next(reader)]
-        except StopIteration:
-            return
-        except csv.Error as error:
-            rule = 'A cell that starts with " must end with ", and any " inside it must be doubled'
-            sheet.complain(line, None, f"{rule} ({error}).")
+def _rows_of_jobs(sheet: Sheet, header: Header, records: Iterator[Record]) -> list[Record]:
+    """Leaves out empty rows and repeated headings, a rule or units under the headings, and a total at the end."""
+    stripped, named = ((line, [cell.strip() for cell in cells]) for line, cells in records), header.named
+    rows = [(line, cells) for line, cells in stripped if [cell for cell in cells if cell] not in ([], named)]
+    if len(rows) > 1 and all(re.fullmatch(":?---*:?", cell) for cell in rows[0][1] if cell):
+        del rows[0]
+    if len(rows) > 1 and len(named) > 1 and all(is_unit(cell) for cell in rows[0][1] if cell):
+        units = dict(zip(header.headings, rows[0][1], strict=False))
+        # A unit that changes a column's meaning is not skipped, so that it is reported as a bad cell.
+        if all(
+            field_named(f"{name} ({unit.strip('()[]')})") == field_named(name) for name, unit in units.items() if unit
+        ):
+            sheet.warnings.append(f"Line {rows.pop(0)[0]} holds only units, and was skipped.")
+    if len(rows) > 1 and _is_a_total([cell for cell in rows[-1][1] if cell]):
+        sheet.warnings.append(f"Line {rows.pop()[0]} is a total, and was skipped.")
+    return rows
+
+
+def _is_a_total(cells: Sequence[str]) -> bool:
+    is_labelled = re.fullmatch(r"(grand )?totals?:?|sum:?", cells[0], re.IGNORECASE)
+    return bool(is_labelled) and len(cells) > 1 and all(cell[0].isdigit() for cell in cells[1:])

@@ -13,6 +13,7 @@ from jobs.planning.request import parse_as
 from jobs.planning.shots import PlannedBatch, Planner, plan_batch
 from jobs.runtime.services import Services
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
+from jobs.sheets.workbooks import is_workbook
 
 # A planned job takes about this much memory, however short its request is.
 PLAN_BYTES = 2000
@@ -75,9 +76,13 @@ class BatchOrder:
             return others
         if not isinstance(upload, Upload) or "jobs" in others:
             raise InvalidRequest("file", "`file` must be one uploaded file, and stands in place of `jobs`.")
-        take_turn_if_large(upload.size)
+        if (paragraphs := str(others.pop("paragraphs", "false")).lower()) not in ("true", "false"):
+            raise InvalidRequest("paragraphs", "`paragraphs` must be true or false.")
         upload.file.seek(0)
-        sheet = read_sheet(upload.file.read(MAX_FILE_BYTES + 1), upload.filename)
+        # A small workbook may expand to as much text as the largest file has.
+        take_turn_if_large(MAX_FILE_BYTES if is_workbook(upload.file.read(8)) else upload.size)
+        upload.file.seek(0)
+        sheet = read_sheet(upload.file.read(MAX_FILE_BYTES + 1), upload.filename, paragraphs=paragraphs == "true")
         self.problems += sheet.problems
         if not sheet.jobs:
             raise InvalidBatch(self.problems)

@@ -26,7 +26,7 @@ from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
 
 SCHEDULE_ID = r"^schedule_[0-9a-f]{32}$"
-_OF_THE_BATCH = ("file", "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
+_OF_THE_BATCH = ("file", "paragraphs", "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
 DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
@@ -37,6 +37,7 @@ class ScheduleView(BaseModel):
     object: Literal["schedule"] = "schedule"
     name: str
     cron: str
+    cron_in_words: str
     timezone: str
     catch_up: CatchUp
     overlap: Overlap
@@ -167,6 +168,7 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
     coming = schedule.times.after(db.now()) if schedule.next_run_at else iter(())
     return ScheduleView(
         **{name: getattr(schedule, name) for name in ("id", "name", "cron", "timezone", "catch_up", "overlap")},
+        cron_in_words=schedule.times.in_words(),
         enabled=schedule.next_run_at is not None,
         total=batch.total,
         defaults=batch.defaults,

@@ -8,6 +8,7 @@ from jobs.filenames import file_stem
 from jobs.ledger import batch_queries, queries, takes
 from jobs.ledger.batch_queries import Batch, FilledShot
 from jobs.ledger.records import Job
+from jobs.planning.film import FilmPlan
 from jobs.planning.inputs import Input
 from jobs.planning.manifest import COLUMNS, FIELD_COLUMNS, displaced_file_name, file_names, film_file_name
 from jobs.planning.plan import format_seconds
@@ -89,6 +90,7 @@ def file_names_of(context: Context, film: Job) -> list[str]:
     """Returns the name under which each of a film's inputs is downloaded, or was uploaded."""
     plan = film.film
     manifest = Manifest(context.services, context.batch(film.batch_id)) if film.batch_id else None
+    of_shots = {} if manifest else _names_of_shots(context, plan)
     by_name = {(clip.name, clip.input.identity) for clip in plan.clips}
     shared = {name for name, count in Counter(name for name, _ in by_name).items() if count > 1}
     names = []
@@ -99,11 +101,22 @@ def file_names_of(context: Context, film: Job) -> list[str]:
         elif manifest and (name := manifest.names_by_key.get(need.shot or 0)):
             fills = not sha256 or (name in manifest.files and manifest.files[name].sha256 == sha256)
             names.append(name if fills else displaced_file_name(name, sha256))
+        elif need.job_id in of_shots:
+            names.append(of_shots[need.job_id])
         else:
             job_id = need.job_id or f"shot-{number}"
             stem = file_stem(clip.name, job_id)
             names.append(f"{stem}-{job_id[-8:]}.mp4" if stem != job_id and clip.name in shared else f"{stem}.mp4")
     return names + ([_uploaded_name(plan.soundtrack.name, "soundtrack")] if plan.soundtrack else [])
+
+
+def _names_of_shots(context: Context, plan: FilmPlan) -> dict[str | None, str]:
+    """Returns the names under which their batches save those clips that fill a shot."""
+    db, job_ids = context.services.db, {clip.input.need.job_id for clip in plan.clips if clip.input.need} - {None}
+    names: dict[str | None, str] = {}
+    for batch in filter(None, (batch_queries.find_batch(db, each) for each in takes.batches_filled_by(db, job_ids))):
+        names |= {row["id"]: row["file"] for row in Manifest(context.services, batch).rows if row["file"]}
+    return names
 
 
 def _uploaded_name(name: str | None, fallback: str) -> str:

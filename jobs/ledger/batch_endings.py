@@ -12,14 +12,12 @@ _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batc
 
 def reopen(connection: Connection, batch_id: str) -> bool:
     """Locks the batch, for new jobs to be added to it. Returns whether it is paused."""
-    if (
-        paused := connection.scalar(select(batches.c.paused).where(batches.c.id == batch_id).with_for_update())
-    ) is None:
+    if connection.scalar(select(batches.c.id).where(batches.c.id == batch_id).with_for_update()) is None:
         raise InvalidRequest("batch_id", "The batch has just been deleted.", "batch_not_found")
     # If its jobs have all ended, that ending gets its webhook first.
     close_if_ended(connection, batch_id)
-    connection.execute(update(batches).where(batches.c.id == batch_id).values(closed_at=None, cancelled=False))
-    return bool(paused)
+    opened = update(batches).where(batches.c.id == batch_id).values(closed_at=None, cancelled=False)
+    return bool(connection.scalar(opened.returning(batches.c.paused)))
 
 
 def close_ended_batches(db: Database) -> None:
@@ -51,7 +49,7 @@ def close_if_ended(connection: Connection, batch_id: str) -> None:
 
     The caller must have locked the batch in an earlier statement, so that this one sees every job that was added to it.
     """
-    close = update(batches).where(batches.c.id == batch_id, _ENDED).values(closed_at=Now())
+    close = update(batches).where(batches.c.id == batch_id, _ENDED).values(closed_at=Now(), paused=False)
     if row := connection.execute(close.returning(batches.c.cancelled, batches.c.webhook_url)).first():
         add_webhooks(
             connection, f"batch.{'cancelled' if row.cancelled else 'completed'}", [(batch_id, row.webhook_url)]

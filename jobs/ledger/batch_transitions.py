@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, insert, literal, select, update
 
 from jobs.ledger.batch_endings import close_if_ended, reopen
 from jobs.ledger.database import Database, Now, in_chunks
@@ -19,8 +19,9 @@ from jobs.ledger.tables import batches, events, jobs, objects, shots
 from jobs.ledger.tallies import Tally, count
 from jobs.ledger.transitions import VOID, ending, let_go_of_needs, remove_locked
 from jobs.ledger.webhooks import add_webhooks
-from jobs.planning.needs import AnyPlan, followed_shot, waiting_again
+from jobs.planning.needs import AnyPlan, followed_shot, rendered_again, waiting_again
 from jobs.planning.plan import Origin, Plan
+from jobs.planning.restate import comparable_in_chain
 from jobs.planning.revision import Shot
 from jobs.planning.shots import Planned, PlannedBatch, PlannedFilm
 from jobs.rules.stages import Stage
@@ -116,24 +117,40 @@ def resume(db: Database, batch_id: str) -> None:
 
 
 def retry(db: Database, batch_id: str, statuses: Collection[Status]) -> None:
-    """Puts a branch in the place of each shot that has one of these endings, and orders the film again if it has."""
+    """Gives a branch to each take that has one of these endings, and orders the film again if it has.
+
+    The branch of a take that fills its shot takes its place.
+    """
     with db.write() as connection:
         connection.execute(select(batches.c.id).where(batches.c.id == batch_id).with_for_update())
-        current = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id))
-        to_retry = select(jobs.c.position, jobs.c.id, jobs.c.row_bytes).where(current, jobs.c.status.in_(statuses))
-        ended = sorted(connection.execute(to_retry.order_by(jobs.c.number).with_for_update()))
+        of_shot = (shots.c.batch_id == jobs.c.batch_id) & (shots.c.position == jobs.c.position)
+        columns = (jobs.c.id, jobs.c.position, jobs.c.row_bytes, shots.c.follows, shots.c.job_id.label("filler"))
+        branches = jobs.alias()
+        is_due = (shots.c.job_id == jobs.c.id) | ~exists().where(branches.c.branched_from == jobs.c.id)
+        query = select(*columns).join(shots, of_shot).where(jobs.c.batch_id == batch_id, jobs.c.status.in_(statuses))
+        ended = connection.execute(query.where(is_due).order_by(jobs.c.number).with_for_update(of=jobs)).all()
+        ended = sorted(ended, key=lambda take: (take.id != take.filler, take.position))
         film = last_film(connection, batch_id)
         film = film if film and film.status in statuses else None
-        if not ended and not film:
-            return
-        paused = reopen(connection, batch_id)
-        for chunk in in_chunks(ended, bytes_of=lambda job: job.row_bytes):
-            rows = select(jobs).where(jobs.c.id.in_([job.id for job in chunk])).order_by(jobs.c.position)
-            ids = insert_jobs(connection, [_retry_of(Job.from_row(row), paused) for row in connection.execute(rows)])
-            fill_shots(connection, batch_id, {job.position: new for job, new in zip(chunk, ids, strict=True)})
+        paused = None
+        for chunk in in_chunks(ended, bytes_of=lambda take: 2 * take.row_bytes):
+            ids = [job_id for take in chunk for job_id in (take.id, take.filler)]
+            found = {row.id: Job.from_row(row) for row in connection.execute(select(jobs).where(jobs.c.id.in_(ids)))}
+            due = [
+                (take, plan)
+                for take in chunk
+                if (plan := _retried(found[take.id], found.get(take.filler), take.follows))
+            ]
+            if due and paused is None:
+                paused = reopen(connection, batch_id)
+            new = [another_like(found[take.id], plan, bool(paused), found[take.id].segments_done) for take, plan in due]
+            placed = zip(due, insert_jobs(connection, new), strict=True)
+            fill_shots(
+                connection, batch_id, {take.position: job for (take, _), job in placed if take.id == take.filler}
+            )
         for row in connection.execute(select(jobs).where(jobs.c.id == (film and film.id)).with_for_update()).all():
             old = Job.from_row(row)
-            insert_jobs(connection, [another_like(old, waiting_again(old.film), paused)])
+            insert_jobs(connection, [another_like(old, waiting_again(old.film), reopen(connection, batch_id))])
 
 
 def remove(db: Database, batch_id: str) -> list[str]:
@@ -176,8 +193,14 @@ def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnEleme
     return unfinished
 
 
-def _retry_of(old: Job, paused: bool) -> NewJob:
+def _retried(old: Job, filler: Job | None, follows: int | None) -> Plan | None:
+    """A take that does not fill its shot is still wanted only if it is the picked one on another seed."""
+    if filler is not old:
+        if filler is None:
+            return None
+        own, picked = comparable_in_chain(old.plan), comparable_in_chain(filler.plan)
+        if {name for name in own | picked if own.get(name) != picked.get(name)} != {"seed"}:
+            return None
     # A job that has rendered nothing is not tied to the take that it was to go on from.
-    plan = waiting_again(old.plan) if followed_shot(old.plan) and not old.segments_done else old.plan
-    plan = plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})
-    return another_like(old, plan, paused, old.segments_done)
+    plan = old.plan if old.segments_done else rendered_again(old.plan, follows)
+    return plan and plan.model_copy(update={"origin": Origin(job_id=old.id, segment=old.segments_done)})

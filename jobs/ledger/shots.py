@@ -20,7 +20,8 @@ IS_FILM = jobs.c.kind == literal_column("'film'")
 class FilmState:
     id: str
     status: str
-    # A shot has been given another take, added, moved or removed since the film got its clips.
+    # A shot has been given another take, added, moved or removed since the film got its clips. Or the film has ended
+    # without a video, and could now be made.
     out_of_date: bool
 
 
@@ -55,14 +56,14 @@ def fill_shots(connection: Connection, batch_id: str, by_position: Mapping[int, 
         )
 
 
-def followers_of(connection: Connection, batch_id: str, position: int) -> list[str]:
-    """Returns the takes that fill the shots which continue this one, however indirectly."""
+def followers_of(connection: Connection, batch_id: str, position: int) -> dict[str, int]:
+    """Returns the takes that fill the shots which continue this one, however indirectly, with the shot before each."""
     rows = _chained(connection, batch_id)
     key = connection.execute(
         select(shots.c.key).where(shots.c.batch_id == batch_id, shots.c.position == position)
     ).scalar_one()
     chain = with_followers([key], {row.key: row.follows for row in rows}) - {key}
-    return [row.job_id for row in rows if row.key in chain and row.job_id]
+    return {row.job_id: row.follows for row in rows if row.key in chain and row.job_id}
 
 
 def out_of_date_shots(connection: Connection, batch_id: str) -> dict[int, str]:
@@ -85,7 +86,11 @@ def last_film(connection: Connection, batch_id: str) -> FilmState | None:
     if (film := connection.execute(newest.limit(1)).first()) is None:
         return None
     clips = connection.execute(select(needs).where(needs.c.job_id == film.id).order_by(needs.c.part)).all()
-    if not clips or film.status in (Status.FAILED, Status.CANCELLED):
+    if film.status in (Status.FAILED, Status.CANCELLED):
+        lost = jobs.c.id.is_(None) | jobs.c.status.in_([Status.FAILED, Status.CANCELLED])
+        filled = select(shots.c.key).outerjoin(jobs, jobs.c.id == shots.c.job_id).where(shots.c.batch_id == batch_id)
+        return FilmState(film.id, film.status, out_of_date=connection.scalar(filled.where(lost).limit(1)) is None)
+    if not clips:
         return FilmState(film.id, film.status, out_of_date=False)
     now = connection.execute(
         select(shots.c.key, shots.c.job_id).where(shots.c.batch_id == batch_id).order_by(shots.c.position)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, exc, insert, literal, select
+from sqlalchemy import Connection, exc, exists, insert, literal, select
 
 from jobs.errors import InvalidRequest, ServiceError
 from jobs.faults import fault_point
@@ -16,11 +16,11 @@ from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.queries import find_job_by_key
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.shots import fill_shots, filler_of, followers_of
-from jobs.ledger.tables import BORROWED, KEY_HOLDERS, batches, events, jobs, needs, objects
+from jobs.ledger.tables import BORROWED, KEY_HOLDERS, batches, displaced, events, jobs, needs, objects
 from jobs.ledger.transitions import cancel_within, in_stage
 from jobs.planning.film import FilmPlan
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.needs import AnyPlan, in_batch
+from jobs.planning.needs import AnyPlan, followed_shot, in_batch
 from jobs.planning.request import Priority
 from jobs.planning.revision import taken_again
 from jobs.rules.scheduler import rank_of
@@ -69,8 +69,10 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
             new = replace(new, position=old.position, paused=reopen(connection, new.batch_id))
         job = _insert_one(connection, replace(new, segments_done=min(new.segments_done, old.segments_done)))
         if new.batch_id and new.position:
-            # The displaced take is of no use any more. If it is running, its next heartbeat stops it.
-            cancel_within(connection, jobs.c.id == filler_of(connection, new.batch_id, new.position))
+            filler = filler_of(connection, new.batch_id, new.position)
+            # An earlier try at this very take is of no use any more. If it is running, its next heartbeat stops it.
+            if filler == old_id or connection.scalar(select(exists().where(displaced.c.job_id == old_id))):
+                cancel_within(connection, jobs.c.id == filler)
             fill_shots(connection, new.batch_id, {new.position: job.id})
             _remake_followers(connection, new.batch_id, new.position, new.paused)
         return job
@@ -79,12 +81,13 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
 
 def _remake_followers(connection: Connection, batch_id: str, position: int, paused: bool) -> None:
     """A follower that has not started will go on from the new take as it is."""
-    for ids in in_chunks(followers_of(connection, batch_id, position), size=20):
+    followers = followers_of(connection, batch_id, position)
+    for ids in in_chunks(followers, size=20):
         started = (jobs.c.stage != Stage.WAIT) | jobs.c.completed_at.is_not(None)
         rows = connection.execute(
             select(jobs).where(jobs.c.id.in_(ids), started).order_by(jobs.c.number).with_for_update()
         )
-        old_takes = [Job.from_row(row) for row in rows]
+        old_takes = [old for old in map(Job.from_row, rows) if followed_shot(old.plan) == followers[old.id]]
         new_ids = insert_jobs(connection, [another_like(old, taken_again(old.plan), paused) for old in old_takes])
         for old in old_takes:
             cancel_within(connection, jobs.c.id == old.id)

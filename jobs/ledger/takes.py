@@ -71,6 +71,11 @@ def picked_among(db: Database, job_ids: Collection[str]) -> set[str]:
         return set(connection.scalars(select(shots.c.job_id).where(shots.c.job_id.in_(job_ids))))
 
 
+def batches_filled_by(db: Database, job_ids: Collection[str | None]) -> list[str]:
+    with db.read() as connection:
+        return list(connection.scalars(select(shots.c.batch_id).where(shots.c.job_id.in_(job_ids)).distinct()))
+
+
 def pick(db: Database, job: Job) -> None:
     with db.write() as connection:
         connection.execute(select(batches.c.id).where(batches.c.id == job.batch_id).with_for_update())
@@ -84,16 +89,20 @@ def pick(db: Database, job: Job) -> None:
             fill_shots(connection, job.batch_id, {now.position: job.id})
 
 
-def remove_take(db: Database, batch_id: str, job_id: str) -> None:
-    """Cancels and deletes a job of a batch. If it filled a shot, the take that did so before fills it again."""
+def remove_take(db: Database, batch_id: str, job_id: str) -> str | None:
+    """Cancels and deletes a job of a batch. If it filled a shot, the take that did so before fills it again.
+
+    That is one transaction, so that what waits for the shot never sees it without a take. Returns the token to revoke.
+    """
     with db.write() as connection:
         connection.execute(select(batches.c.id).where(batches.c.id == batch_id).with_for_update())
         position = connection.scalar(select(shots.c.position).where(shots.c.job_id == job_id))
-        cancel_within(connection, jobs.c.id == job_id)
+        running = cancel_within(connection, jobs.c.id == job_id)
+        token = running.token if running and running.worker else None
         connection.execute(select(jobs.c.id).where(jobs.c.id == job_id).with_for_update())
         remove_locked(connection, jobs.c.id == job_id)
         if position is None:
-            return
+            return token
         last_displaced = select(func.max(displaced.c.number)).where(displaced.c.job_id == jobs.c.id).scalar_subquery()
         # If no other take has ever filled the shot, one that has or will have a video comes first.
         order = (func.coalesce(last_displaced, 0).desc(), jobs.c.status.in_([Status.FAILED, Status.CANCELLED]))
@@ -101,6 +110,7 @@ def remove_take(db: Database, batch_id: str, job_id: str) -> None:
         if before := connection.scalar(others.order_by(*order, jobs.c.number).limit(1)):
             fill_shots(connection, batch_id, {position: before})
             connection.execute(delete(displaced).where(displaced.c.job_id == before))
+        return token
 
 
 def revise(db: Database, batch_id: str, revision: Revision, uploaded: Collection[str] = ()) -> list[str]:

@@ -65,6 +65,19 @@ def followed_shot(plan: Plan) -> int | None:
     return next((given.need.shot for given in plan.all_inputs if given.need), None)
 
 
+def rendered_again(plan: Plan, follows: int | None) -> Plan | None:
+    """Returns the plan for another render of a take, in a shot that now continues the shot `follows`.
+
+    A take from before an update may have continued another shot, and to wait for that one could close a circle. So it
+    keeps the video that it had. If it never got one, it cannot be rendered.
+    """
+    if followed_shot(plan) in (None, follows):
+        return waiting_again(plan) if followed_shot(plan) else plan
+    if is_waiting(plan):
+        return None
+    return plan.with_inputs([given.model_copy(update={"need": None}) for given in plan.all_inputs])
+
+
 def with_followers(shots: Collection[int], follows: dict[int, int]) -> set[int]:
     """Adds the shots that continue these, however indirectly. `follows` must be in the batch's order."""
     found = set(shots)

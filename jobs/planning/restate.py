@@ -8,6 +8,7 @@ from jobs.catalog.traits import TRAITS
 from jobs.planning.fields import Shape
 from jobs.planning.inputs import Role
 from jobs.planning.keyframes import joints_for_keyframes
+from jobs.planning.needs import followed_shot, waiting_again
 from jobs.planning.plan import Plan, Sampling
 from jobs.planning.request import VIDEO_FIELDS
 
@@ -81,3 +82,8 @@ def comparable(plan: Plan) -> Fields:
     content = content_of(plan, lambda part: inputs[part].identity)
     length = {"model": plan.model, "num_frames": plan.num_frames, "seed_changes": seed_changes(plan)}
     return content | length | settings_of(plan)
+
+
+def comparable_in_chain(plan: Plan) -> Fields:
+    """Names the shot that the take continues, and not the video that this had at the time."""
+    return comparable(waiting_again(plan) if followed_shot(plan) else plan)

@@ -186,6 +186,11 @@ class Expansion:
         name = fields["continues"] = str(name) if isinstance(name, int) else name
         if not isinstance(name, str):
             raise InvalidRequest("continues", "`continues` must be an earlier row's `name`, or previous.")
+        if name.lower() == PREVIOUS and "continues" not in (row := self.batch.jobs[index]):
+            # As a default, `previous` chains all rows. The first starts a chain, and so does one with an image.
+            if not index or row.get("input_reference"):
+                return None
+            fields.pop("input_reference", None)
         if fields.get("input_reference") or "input_reference" in self.batch.sweep:
             raise InvalidRequest(
                 "continues", "A row starts either from `input_reference` or from the row it `continues`."
@@ -200,10 +205,9 @@ class Expansion:
         if name.lower() != PREVIOUS:
             advice = "`continues` must be the `name` of a row above this one, or previous."
             raise InvalidRequest("continues", f"No earlier row is called {name[:200]!r}. {advice}")
-        if not index and "continues" in self.batch.jobs[0]:
+        if not index:
             raise InvalidRequest("continues", "The first row has no previous one to continue.")
-        # As a default, `previous` makes one chain of the whole batch, which has to start somewhere.
-        return index - 1 if index else None
+        return index - 1
 
 
 def _digest(request: RowRequest, plan: Plan, *, own_size: bool) -> str:

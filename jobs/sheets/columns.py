@@ -15,6 +15,7 @@ from jobs.sheets.sheet import Sheet
 MAX_COLUMNS = 200
 # An input is given as an id, a `data:` URL, or a path that ends in a suffix and may stand in quotes.
 _INPUT = re.compile(r"(file|video|input)_[0-9a-f]{32}(_\d+)?|data:.*|.*\.[A-Za-z][A-Za-z0-9]{1,4}[\"'”’]?", re.DOTALL)
+_ANSWERS = {"yes", "no", "y", "n", "x", "true", "false"}
 # The fields of each pair say the same thing, so a row can have only one of them.
 _RIVALS = {"seconds": "num_frames", "num_frames": "seconds", "loras": "lora"}
 
@@ -90,6 +91,9 @@ class Columns:
         for name in (field, _RIVALS.get(field, field)):
             if name in self._sheet.columns or name in self._first_fields:
                 return f"`{name}` already has a column."
+        cells = list(cells)
+        if field == "continues" and cells and all(str(value).lower() in _ANSWERS for _, value in cells):
+            return "it holds yes or no, and not the name of an earlier row."
         for line, value in cells:
             if fault := misfit(field, value, decimal_comma=self._decimal_comma):
                 return f"line {line} holds something that `{field}` does not take. {fault}"
@@ -98,8 +102,8 @@ class Columns:
 
 def misfit(field: str, value: Any, *, decimal_comma: bool = False) -> str | None:
     """Says why a cell is no value of this field."""
-    if field == "continues" and str(value).lower() in ("yes", "no", "true", "false"):
-        return "It must be an earlier row's name, or previous."
+    if field == "continues" and isinstance(value, int):
+        return None
     if ROW_FIELDS[field].shape == Shape.INPUT:
         # An id or a URL may be wrapped in an object.
         given = next(iter(value.values())) if isinstance(value, dict) and len(value) == 1 else value

@@ -9,7 +9,7 @@ from PIL import Image
 
 from jobs.stored import Kind
 from tests.conftest import on_both_clusters
-from tests.support.batches import QUICK, call, finished, refusal, submit, upload, waits_for
+from tests.support.batches import QUICK, call, finished, manifest_of, refusal, submit, upload, waits_for
 from tests.support.clips import click_track, clicks_in, facts_of, numbered, numbers_of, packets_of
 from tests.support.cluster import UNSERVED
 from tests.support.media import image_file, quartered, sound_file, sound_of, video_file
@@ -137,6 +137,8 @@ def test_one_command_makes_a_batchs_film_again_with_its_options(cluster, tmp_pat
     (tmp_path / "the title.png").write_bytes(image_file(quartered()))
     result = cluster.run("film", f"{tmp_path}/the title.png@-0.5", batch["id"], "-o", tmp_path / "b.mp4")
     assert len(decode((tmp_path / "b.mp4").read_bytes())) == 40, result.stderr
+    cut = otio.adapters.read_from_string(cluster.content(cluster.get("/v1/videos")["first_id"], "timeline").decode())
+    assert [clip.name for clip in cut.find_clips()][1:] == [row["file"] for row in manifest_of(cluster, batch["id"])]
 
 
 def test_the_container_of_a_join_follows_its_name(cluster, tmp_path):
@@ -159,9 +161,13 @@ def test_a_schedule_orders_its_film(cluster, tmp_path):
     assert (batch["take_counts"]["completed"], len(clicks_in(sound_of(cluster.content(batch["film_id"]))[0]))) == (2, 1)
 
 
-def test_a_film_fails_if_a_redo_makes_a_shot_too_short_for_its_crossfade(cluster):
-    batch_id = submit(cluster, [{}, {"model": UNSERVED}], film={"crossfade": 0.75})
-    call(cluster, "POST", f"/batches/{batch_id}/redo", shots=[2], set={"model": "demo", "seconds": 0.5})
+def test_a_shot_that_is_too_short_for_a_waiting_films_crossfade_is_refused_or_fails_the_film(cluster):
+    gate = cluster.faults.gate("assemble.segment")
+    batch_id = submit(cluster, [{}, {}], film={"crossfade": 0.75})
+    gate.reached()
+    assert "at most 0.5" in refusal(cluster, "POST", f"/batches/{batch_id}/redo", shots=[2], set={"seconds": 0.5})
+    call(cluster, "POST", f"/videos/{cluster.shots(batch_id)[1]}/branch", seconds=0.5, from_seconds=0, replace=True)
+    gate.lift()
     film = cluster.ended(cluster.get(f"/v1/batches/{batch_id}")["film_id"], "failed")
     assert "Clip 2 lasts 0.5 s, so `crossfade` must be at most 0.5." in film["error"]["message"]
 

@@ -43,6 +43,7 @@ def test_a_chain_fails_and_names_the_job_that_broke_it(cluster, method, path, ca
     assert error["code"] == "need_failed"
     assert error["message"] in [f"It needs {first}, which was {word}." for word in cause.split("|")]
     assert "no completed video" in refusal(cluster, "POST", "/videos", prompt="a", input_reference=first)
+    assert "Retry that job" in refusal(cluster, "POST", f"/videos/{last}/branch")
 
 
 @on_both_clusters

@@ -126,6 +126,63 @@ def test_an_update_cancels_the_takes_of_changed_rows_and_keeps_the_film_on_order
     assert (cluster.job(before["film_id"])["status"], cluster.job(batch["film_id"])["seconds"]) == ("cancelled", "2.5")
 
 
+def statuses_of(cluster, batch_id):
+    return [[take["status"] for take in row["takes"]] for row in manifest_of(cluster, batch_id)]
+
+
+def test_a_chain_that_still_waits_is_not_rendered_twice_after_an_update_or_a_redo(cluster):
+    rows = [{"name": "a"}, {"continues": "previous"}, {"continues": "previous"}]
+    batch_id = submit(cluster, rows, defaults=UNRENDERED)
+    edited = [rows[0] | {"prompt": "blue"}, *rows[1:]]
+    assert update(cluster, batch_id, edited, defaults=UNRENDERED)["renewed_shots"] == [1]
+    assert call(cluster, "POST", f"/batches/{batch_id}/redo", shots=[1])["renewed_shots"] == [1]
+
+
+def test_a_take_from_before_a_chain_was_reversed_can_be_picked_and_redone(cluster):
+    batch_id = finished(cluster, [{"name": "a"}, {"name": "b", "continues": "a"}])["id"]
+    old = cluster.shots(batch_id)[1]
+    update(cluster, batch_id, [{"name": "b"}, {"name": "a", "continues": "b"}])
+    call(cluster, "POST", f"/videos/{old}/pick")
+    call(cluster, "POST", f"/batches/{batch_id}/redo", set={"num_inference_steps": 3})
+    assert cluster.batch_ended(batch_id)["counts"]["completed"] == 2
+    assert cluster.job(cluster.shots(batch_id)[0])["input_reference"] == cluster.job(old)["input_reference"]
+
+
+@on_both_clusters
+def test_a_retry_brings_back_every_take_that_is_still_wanted_and_only_once(cluster):
+    batch_id = submit(cluster, [{"name": "a"}, {"name": "b"}], defaults=UNRENDERED, takes=2)
+    rows = [{"name": "a"}, {"name": "b", "prompt": "blue"}]
+    update(cluster, batch_id, rows, defaults=UNRENDERED, takes=2)
+    cluster.steer(batch_id, "cancel")
+    assert "shot 1 has no video" in refusal(
+        cluster, "PUT", f"/batches/{batch_id}", jobs=rows, defaults=UNRENDERED, takes=2, film={}
+    )
+    for _ in range(2):
+        cluster.steer(batch_id, "retry?cancelled=true")
+        assert [each.count("queued") for each in statuses_of(cluster, batch_id)] == [2, 2]
+    picked, spare = takes_of(cluster, cluster.shots(batch_id)[0])[-2:]
+    call(cluster, "POST", f"/videos/{cluster.cancel(spare['id'])['id']}/branch", replace=True)
+    assert cluster.job(picked["id"])["status"] == "queued"
+
+
+def test_a_batch_that_completed_under_a_pause_makes_its_film_and_an_update_keeps_its_crossfade(cluster):
+    batch_id = submit(cluster, [{}, {"model": UNSERVED}])
+    cluster.ended(cluster.shots(batch_id)[0])
+    cluster.steer(batch_id, "pause")
+    cluster.cancel(cluster.shots(batch_id)[1])
+    call(cluster, "PUT", f"/batches/{batch_id}", jobs=[{}, {}], defaults=QUICK, film={"crossfade": 0.5})
+    film_id = cluster.batch_ended(batch_id)["film_id"]
+    assert update(cluster, batch_id, [{}, {}], film={})["film_id"] == film_id
+
+
+def test_its_own_manifest_changes_nothing_in_a_batch(cluster):
+    batch_id = finished(cluster, [{"name": "a", "input_reference": still(9)}, {"continues": "a"}])["id"]
+    manifest = cluster.http.get(f"/v1/batches/{batch_id}/manifest").content
+    assert (
+        cluster.http.put(f"/v1/batches/{batch_id}", files={"file": ("m.csv", manifest)}).json()["renewed_shots"] == []
+    )
+
+
 def test_in_a_film_a_still_does_not_change_a_shots_size(cluster):
     rows = [{}, {"input_reference": still(20, size=(128, 64))}, {"size": "32x32"}]
     for film, sizes in (

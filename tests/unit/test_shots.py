@@ -1,5 +1,7 @@
 """How a batch's rows become shots, and how an edited sheet is matched with them."""
 
+from dataclasses import replace
+
 import pytest
 
 from jobs.catalog.reading import load_catalog
@@ -95,6 +97,43 @@ def test_on_another_model_a_redo_keeps_what_was_chosen_and_takes_that_models_own
     assert comparable(outcome.new_takes[0]) == comparable(standing([row | {"model": "wan2.2-5b"}])[0].take.plan)
 
 
+def test_a_drafts_steps_and_size_do_not_follow_it_to_another_model_or_into_a_later_edit():
+    row = {"num_inference_steps": 2, "seed": 1}
+    (final,), _ = plan_redo(RedoRequest(set={"model": "wan2.2-5b"}), standing([row]), PLANNER, storyboard=False)
+    (edited,) = plan_update(expansion([row | B]), [Standing(final.shot, "1", final.take)], next_key=100)
+    direct = [standing([{"seed": 1, "model": "wan2.2-5b"} | each])[0].take.plan for each in (A, B)]
+    assert list(map(comparable, [*final.new_takes, *edited.new_takes])) == list(map(comparable, direct))
+
+
+def test_an_edit_keeps_the_pick_among_given_seeds_and_says_when_a_redo_overrides_it():
+    row = {"seed": 10, "takes": 3}
+    (old,) = standing([row])
+    picked = [replace(old, take=replace(old.take, plan=old.take.take(2)))]
+    for edit, seeds in ((B, [12, 10, 11]), ({"seed": 11}, [11, 12, 13])):
+        (outcome,) = plan_update(expansion([row | edit]), picked, next_key=100)
+        assert [take.seeds[0][1] for take in outcome.new_takes] == seeds
+    (final,), _ = plan_redo(RedoRequest(set={"num_inference_steps": 9}), [old], PLANNER, storyboard=False)
+    (outcome,) = plan_update(
+        expansion([row | {"num_inference_steps": 30}]), [Standing(final.shot, "1", final.take)], 100
+    )
+    assert (outcome.new_takes, "what a redo has set" in outcome.warning) == ([], True)
+
+
+def test_a_value_that_is_added_to_a_sweep_gets_its_rows_seed():
+    (shot,) = expansion([A], sweep={"num_inference_steps": [2]}).run()
+    old = [Standing(Shot(1, shot.digest), "1", shot)]
+    _, added = plan_update(expansion([A], sweep={"num_inference_steps": [2, 4]}), old, next_key=100)
+    assert added.new_takes[0].seeds == shot.plan.seeds
+
+
+def test_as_a_default_previous_chains_the_rows_that_have_no_image():
+    rows = [{"input_reference": "image"}, {}, {"input_reference": "image"}, {}]
+    shots = expansion(rows, defaults=NEXT).run()
+    assert [followed_shot(shot.plan) for shot in shots] == [None, 1, None, 3]
+
+
 def test_notes_under_the_new_headings_stay_notes():
     sheet = read_sheet(b"prompt,takes,continues\na,the first was best,yes\n", "shots.csv")
     assert sheet.jobs == [{"prompt": "a", "metadata": {"takes": "the first was best", "continues": "yes"}}]
+    mixed = read_sheet(b"name,prompt,continues\na,a,no\nb,b,a\n", "shots.csv")
+    assert [job["continues"] for job in mixed.jobs] == ["no", "a"]

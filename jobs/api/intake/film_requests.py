@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from jobs.api.context import FILE_ID, JOB_ID, Context
 from jobs.api.intake.references import References
@@ -39,9 +39,9 @@ def submit_film(context: Context, references: References, fields: dict[str, Any]
             Soundtrack(input=references.find("soundtrack", sound), name=references.name_of(sound)) if sound else None
         )
         if request.batch_id:
-            batch, options = context.batch(request.batch_id), request
+            batch, options = context.batch(request.batch_id), cast(FilmOptions, request)
             if last := last_film_of(context, batch):
-                options = request.model_copy(update=options_of(last).model_dump(exclude=request.model_fields_set))
+                options = over_those_of(last, request)
                 soundtrack = soundtrack or (None if silent else last.film.soundtrack)
             new = new_film(
                 PlannedFilm(_film_of_batch(context, batch, options, soundtrack), options), batch.id, batch.name
@@ -64,6 +64,10 @@ def options_of(job: Job) -> FilmOptions:
     plan = job.film
     own = {"crossfade": plan.crossfade, "format": plan.format, "size": plan.asked_size, "fps": plan.asked_fps}
     return parse_as(FilmOptions, own | {"name": job.name, "metadata": job.metadata, "webhook_url": job.webhook_url})
+
+
+def over_those_of(last: Job, options: FilmOptions) -> FilmOptions:
+    return options.model_copy(update=options_of(last).model_dump(exclude=options.model_fields_set))
 
 
 def _film_of_batch(context: Context, batch: Batch, options: FilmOptions, soundtrack: Soundtrack | None) -> FilmPlan:

@@ -13,7 +13,7 @@ from jobs.api.intake.references import References
 from jobs.catalog.entries import find_model
 from jobs.errors import InvalidRequest
 from jobs.ledger import queries, submissions
-from jobs.ledger.records import Job
+from jobs.ledger.records import Job, Status
 from jobs.ledger.submissions import NewJob
 from jobs.planning.branch import plan_branch
 from jobs.planning.needs import waiting_again
@@ -60,6 +60,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         check_webhook_url(request.webhook_url, services.settings)
         if old.is_film:
             return submissions.branch(services.db, _film_again(old, request, key), old.id) or context.job(old_id)
+        _check_needs_can_be_met(context, old)
         branch = plan_branch(
             request,
             old.plan,
@@ -81,6 +82,14 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         return submissions.branch(services.db, new, old.id) or context.job(old_id)
 
     return submit_once(context, key, request.digest(old_id), store)
+
+
+def _check_needs_can_be_met(context: Context, old: Job) -> None:
+    for need in (given.need for given in old.plan.all_inputs if given.need and given.is_pending):
+        state = queries.state_of(context.services.db, need.job_id) if need.job_id else None
+        if not need.shot and (state is None or state.status in (Status.FAILED, Status.CANCELLED)):
+            advice = "Retry that job, and submit this one again with the new id as `input_reference`."
+            raise InvalidRequest(None, f"{old.id} needs {need.job_id}, which has ended without a video. {advice}")
 
 
 def _film_again(old: Job, request: BranchRequest, key: str | None) -> NewJob:

@@ -11,10 +11,11 @@ from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import PLAN_BYTES, BatchOrder, planner_for
 from jobs.api.intake.bodies import UseBody, body_schema
-from jobs.api.intake.film_requests import last_film_of, options_of
+from jobs.api.intake.film_requests import last_film_of, options_of, over_those_of
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey
 from jobs.api.turns import take_turn_if_large
+from jobs.errors import InvalidRequest
 from jobs.ledger import batch_queries, needs, queries, takes
 from jobs.ledger.batch_queries import Batch
 from jobs.ledger.records import Status
@@ -22,9 +23,11 @@ from jobs.ledger.takes import Revision
 from jobs.planning.batch import BatchRequest
 from jobs.planning.film import FilmPlan
 from jobs.planning.json_text import as_json
+from jobs.planning.plan import Plan
 from jobs.planning.request import parse_as
 from jobs.planning.revision import Outcome, RedoRequest, Standing, plan_redo, plan_update
 from jobs.planning.shots import Expansion, Planned, PlannedFilm, Planner, film_of_shots, ordered_film, warnings_of
+from jobs.rules.stages import Stage
 
 router = APIRouter(prefix="/batches", tags=["batches"])
 
@@ -53,6 +56,9 @@ def redo_batch(
         return _view(context, batch_id, [], [], 0)
     standing = _standing(context, batch)
     outcomes, warnings = plan_redo(request, standing, planner_for(context.services, references), batch.storyboard)
+    if (film := last_film_of(context, batch)) and film.stage == Stage.WAIT and not film.ended:
+        # This refuses a shot that would be too short for the crossfades of the film that waits for it.
+        film_of_shots(options_of(film), _as_clips(outcomes), film.film.soundtrack, batch.storyboard)
     revision = Revision(standing, outcomes, {}, None, key, digest)
     return _carry_out(context, batch_id, revision, references, warnings, dry_run=request.dry_run)
 
@@ -68,7 +74,9 @@ def update_batch(context: UseContext, batch_id: str, body: UseBody) -> RevisedBa
     columns: dict[str, object] = {"storyboard": bool(request.storyboard), "size": expansion.size}
     columns |= request.model_dump(include={"name", "webhook_url"}, exclude_none=True)
     columns["warnings"] = warnings = warnings_of(request, expansion.shots)
-    film = _film_after_update(context, batch, order, planner, standing, outcomes)
+    warnings = [*warnings, *dict.fromkeys(outcome.warning for outcome in outcomes if outcome.warning)]
+    if film := _film_after_update(context, batch, order, planner, standing, outcomes):
+        _check_no_shot_is_lost(standing, outcomes)
     revision = Revision(standing, outcomes, columns, film)
     return _carry_out(context, batch_id, revision, references, warnings, dry_run=request.dry_run)
 
@@ -83,8 +91,22 @@ def _standing(context: Context, batch: Batch) -> list[Standing]:
             take = Planned(
                 job.plan, job.name, as_json(job.metadata), job.priority, job.webhook_url, job.plan.seeds[0][1]
             )
-        standing.append(Standing(shot.shot, job.id if job else None, take))
+        is_waiting = job is not None and job.stage == Stage.WAIT and not job.ended
+        is_lost = job is not None and job.status in (Status.FAILED, Status.CANCELLED)
+        standing.append(Standing(shot.shot, job.id if job else None, take, is_waiting, is_lost))
     return standing
+
+
+def _as_clips(outcomes: Sequence[Outcome]) -> list[tuple[int, Plan, str | None]]:
+    return [(outcome.shot.key, outcome.take.plan, outcome.take.name) for outcome in outcomes if outcome.take]
+
+
+def _check_no_shot_is_lost(standing: Sequence[Standing], outcomes: Sequence[Outcome]) -> None:
+    lost = {each.shot.key for each in standing if each.is_lost}
+    for position, outcome in enumerate(outcomes, start=1):
+        if outcome.shot.key in lost and not outcome.refilled:
+            advice = "Update without the film, and then run `longtake retry BATCH --cancelled`."
+            raise InvalidRequest("film", f"A film needs every shot, and shot {position} has no video. {advice}")
 
 
 def _film_after_update(
@@ -96,7 +118,7 @@ def _film_after_update(
     outcomes: Sequence[Outcome],
 ) -> PlannedFilm | None:
     """Returns the film to order, unless the batch has that very film already."""
-    shots = [(outcome.shot.key, outcome.take.plan, outcome.take.name) for outcome in outcomes if outcome.take]
+    shots, storyboard = _as_clips(outcomes), bool(order.batch.storyboard)
     last, film = last_film_of(context, batch), ordered_film(order.batch, shots, planner, order.soundtrack_name())
     moved = [each.shot.key for each in standing] != [key for key, *_ in shots]
     if last is None or batch.film is None:
@@ -104,8 +126,11 @@ def _film_after_update(
     changed = moved or batch.film.out_of_date or any(outcome.refilled for outcome in outcomes)
     if film is None and changed and not last.ended:
         # A film that is still on order follows the sheet, although this request does not ask for one.
-        options, storyboard = options_of(last), bool(order.batch.storyboard)
-        return PlannedFilm(film_of_shots(options, shots, last.film.soundtrack, storyboard), options)
+        return PlannedFilm(film_of_shots(options_of(last), shots, last.film.soundtrack, storyboard), options_of(last))
+    if film:
+        options = over_those_of(last, film.options)
+        soundtrack = film.plan.soundtrack or last.film.soundtrack
+        film = PlannedFilm(film_of_shots(options, shots, soundtrack, storyboard), options)
     lost = last.status in (Status.FAILED, Status.CANCELLED)
     return film if film and (changed or lost or _look(film.plan) != _look(last.film)) else None
 

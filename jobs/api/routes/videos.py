@@ -127,11 +127,11 @@ def cancel_video(context: UseContext, video_id: str) -> Video:
 @router.delete("/{video_id}")
 def delete_video(context: UseContext, video_id: str) -> Deleted:
     def cancel_and_remove() -> None:
-        context.cancel(video_id)
-        if batch_id:
-            takes.remove_take(context.services.db, batch_id, video_id)
-        else:
+        if not batch_id:
+            context.cancel(video_id)
             transitions.remove(context.services.db, video_id)
+        elif token := takes.remove_take(context.services.db, batch_id, video_id):
+            context.revoke_soon(token)
 
     batch_id = context.job(video_id).batch_id
     delete(context, cancel_and_remove, video_id)

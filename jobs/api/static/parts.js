@@ -36,7 +36,7 @@ export const empty = (title, ...rest) => h(".empty", {}, h("h2", {}, title), res
 export const notice = (tone, ...content) => h(`p.notice.${tone}`, {}, content);
 
 export function jobCard(job) {
-  const title = job.name ?? job.prompt;
+  const title = job.name ?? (job.prompt || "Film");
   return h(
     "a.card.job",
     { href: `#/jobs/${job.id}`, "data-key": job.id },

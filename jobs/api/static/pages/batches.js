@@ -73,7 +73,7 @@ function progress(batch) {
   return [badge(batch.status), !batch.completed_at && h("span.muted", {}, dotted(`${batch.progress}%`, timeLeft(batch)))];
 }
 
-function actions(view, { id, name, status, counts, completed_at }) {
+function actions(view, { id, name, status, counts, completed_at, film_status }) {
   const path = `batches/${id}`;
   const steer = (verb, params) => () => call("POST", `${path}/${verb}`, { params });
   const report = async () => {
@@ -87,7 +87,7 @@ function actions(view, { id, name, status, counts, completed_at }) {
   const warning = "All its jobs and their videos are removed for good.";
   return [
     !completed_at && (status === "paused" ? action(view, "Resume", steer("resume"), "primary") : action(view, "Pause", steer("pause"))),
-    counts.failed > 0 && action(view, "Retry failed", steer("retry")),
+    (counts.failed > 0 || film_status === "failed") && action(view, "Retry failed", steer("retry")),
     counts.cancelled > 0 && action(view, "Retry all unfinished", steer("retry", { cancelled: true })),
     action(view, "Manifest", report),
     !completed_at && action(view, "Cancel", cancel, "danger"),

@@ -17,7 +17,7 @@ export function jobPage(view) {
   return async () => {
     if (ended && Date.now() - askedAt < ENDED_POLL_MS) return Promise.all([player.show(ended), strip.show(ended)]);
     const job = await get(`videos/${view.id}`);
-    update(top, heading(job.name ?? job.prompt, null, actions(view, job)), status(job), notices(job));
+    update(top, heading(job.name ?? (job.prompt || "Film"), null, actions(view, job)), status(job), notices(job));
     update(details, h("h2", {}, "Details"), facts(job));
     if (!view.root.firstChild) {
       const [main, side] = [h("", {}, player.element, strip.element), h("", {}, details, events.element)];
@@ -51,7 +51,7 @@ function actions(view, job) {
   const warning = "Its video and its segments are removed for good. Jobs that branched from it keep theirs.";
   return [
     job.segments_done > 0 && action(view, done ? "Download" : "Download so far", save, done ? "primary" : ""),
-    done && action(view, "Extend", () => extend(job)),
+    done && !job.film && action(view, "Extend", () => extend(job)),
     job.completed_at && !done && action(view, "Retry", () => retry(job), "primary"),
     !job.completed_at && action(view, "Cancel", () => call("POST", `${path}/cancel`), "danger"),
     job.completed_at && action(view, "Delete", () => confirmed("Delete this job?", warning, "Delete", remove), "quiet"),
@@ -88,16 +88,16 @@ function facts(job) {
   const link = (section, id, text) => id && h("a", { href: `#/${section}/${id}` }, text);
   const given = (input) => input && `${input.type}, ${input.size.replace("x", "×")}`;
   const rows = {
-    Prompt: [h("p", {}, job.prompt), job.timeline.map(({ at, prompt }) => h("p", {}, h("b", {}, `${timecode(at)} `), prompt))],
+    Prompt: !job.film && [h("p", {}, job.prompt), job.timeline.map(({ at, prompt }) => h("p", {}, h("b", {}, `${timecode(at)} `), prompt))],
     Model: dotted(job.model, ...job.loras.map(({ name }) => `LoRA ${name}`)),
     Video: dotted(duration(+job.seconds), job.size.replace("x", "×"), `${job.fps} fps`),
-    Sampling: dotted(`${job.num_inference_steps} steps`, `guidance ${job.guidance_scale}`),
-    Seed: String(job.seed),
+    Sampling: !job.film && dotted(`${job.num_inference_steps} steps`, `guidance ${job.guidance_scale}`),
+    Seed: !job.film && String(job.seed),
     "Starts from": given(job.input_reference),
     Source: given(job.video_reference),
     Priority: job.priority !== "normal" && job.priority,
     "Device time": job.gpu_seconds > 0 && duration(job.gpu_seconds),
-    Batch: link("batches", job.batch_id, `Shot ${job.batch_position}`),
+    Batch: link("batches", job.batch_id, job.batch_position ? `Shot ${job.batch_position}` : "Its batch"),
     "Branch of": link("jobs", job.branched_from, `An earlier take, from ${timecode(job.from_seconds)}`),
     Submitted: dateTime(job.created_at),
     Expires: job.expires_at && dateTime(job.expires_at),

@@ -54,7 +54,7 @@ export class Strip {
       { "data-key": index, title: prompt.slice(0, 500) },
       done ? h("button.frame", play, thumbnail(job.id, index)) : h(step ? ".frame.rendering" : ".frame", {}, step),
       h("p", {}, h("b", {}, time), newPrompt && h("span.muted", {}, ` ${prompt.slice(0, 200)}`)),
-      done && action(this.view, "Redo from here", () => redo(job, segment), "small"),
+      done && !job.film && action(this.view, "Redo from here", () => redo(job, segment), "small"),
     );
   }
 }

@@ -8,13 +8,14 @@ from functools import partial
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 
 from jobs.api.access import Access, describe_access
 from jobs.api.context import Context
 from jobs.api.dashboard import mount_dashboard
 from jobs.api.errors import ErrorReply, install_error_handlers
 from jobs.api.links import prepare_links
+from jobs.api.parameters import refuse_near_misses
 from jobs.api.polls import Polls
 from jobs.api.previews import Previews
 from jobs.api.rooms import Rooms
@@ -25,6 +26,7 @@ from jobs.api.routes import (
     files,
     films,
     health,
+    lookup,
     metrics,
     models,
     revisions,
@@ -67,9 +69,14 @@ def create_app(services: Services) -> FastAPI:
     app.add_middleware(Turns)
     app.add_middleware(Access, settings=settings)
     prepare_links(settings.accepted_keys)
-    of_jobs = (videos, branches, takes, content, segments, films, files)
+    of_jobs = (videos, branches, takes, content, segments, films, files, lookup)
     for resource in (*of_jobs, batches, revisions, schedules, webhooks, models, workers):
-        app.include_router(resource.router, prefix="/v1", responses={"4XX": {"model": ErrorReply}})
+        app.include_router(
+            resource.router,
+            prefix="/v1",
+            dependencies=[Depends(refuse_near_misses)],
+            responses={"4XX": {"model": ErrorReply}},
+        )
     app.include_router(health.router)
     app.include_router(metrics.router)
     mount_dashboard(app)

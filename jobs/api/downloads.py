@@ -1,16 +1,17 @@
-"""Sends a file of a job, whole or as one range."""
+"""Sends a stored object or a file, whole or as one range. Starlette can do this only for a file that has a path."""
 
 import os
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import BinaryIO
 from urllib.parse import quote
 
-from fastapi import Response
+from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
+from werkzeug.http import parse_etags, parse_range_header
 
 from jobs.api.errors import ApiError
 from jobs.api.rooms import Room
@@ -31,60 +32,68 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Download:
-    """What a client has asked for. It holds little of the job, because a download can stay open for hours."""
+    """What is sent. It holds little of the job, because a download can stay open for hours."""
 
-    job_id: str
-    job_name: str | None
-    range_header: str | None = None
+    # This is the id of a job, or of an uploaded file.
+    owner_id: str
+    name: str | None
     # This takes the place of the key's suffix, which is the same for every video.
     suffix: str | None = None
 
 
-async def send_object(download: Download, store: Store, item: StoredObject, room: Room) -> Response:
+async def send_object(request: Request, download: Download, store: Store, item: StoredObject, room: Room) -> Response:
     def read(span: Span | None) -> Iterator[bytes]:
         return store.read_range(item.key, *span) if span else store.read(item)
 
-    return await _reply(
-        download, download.suffix or item.key.rpartition(".")[2], item.size, item.sha256, read, room.run
-    )
+    suffix = download.suffix or item.key.rpartition(".")[2]
+    reply, span = _headers_only(request, download, suffix, item.size, item.sha256)
+    return await _with_body(reply, read(span), room.run) if _has_body(request, reply) else reply
 
 
-async def send_file(download: Download, file: BinaryIO, suffix: str, tag: str) -> Response:
+async def send_file(request: Request, download: Download, file: BinaryIO, suffix: str, tag: str) -> Response:
     """Sends an open file, and closes it however the download ends."""
     size = os.fstat(file.fileno()).st_size
 
-    def read(span: Span | None) -> Iterator[bytes]:
+    def read(span: Span) -> Iterator[bytes]:
         with file:
-            yield from read_span(file, *(span or (0, size)))
+            yield from read_span(file, *span)
 
-    try:
-        return await _reply(download, suffix, size, tag, read, run_in_threadpool)
-    except ApiError:
-        file.close()
-        raise
+    with ExitStack() as unless_sent:
+        unless_sent.enter_context(file)
+        reply, span = _headers_only(request, download, suffix, size, tag)
+        if not _has_body(request, reply):
+            return reply
+        unless_sent.pop_all()
+    return await _with_body(reply, read(span or (0, size)), run_in_threadpool)
 
 
-async def _reply(
-    download: Download,
-    suffix: str,
-    size: int,
-    tag: str,
-    read: Callable[[Span | None], Iterator[bytes]],
-    run: Callable[[Callable[[], bytes]], Awaitable[bytes]],
-) -> Response:
-    span = _parse_range(download.range_header, size)
+def _headers_only(
+    request: Request, download: Download, suffix: str, size: int, tag: str
+) -> tuple[Response, Span | None]:
+    """Returns the reply as HEAD gets it, and the range that it is about."""
+    headers = {"Accept-Ranges": "bytes", "ETag": f'"{tag}"'}
+    if parse_etags(request.headers.get("If-None-Match")).contains_weak(tag):
+        return Response(status_code=304, headers=headers), None
+    # A range of an older version is of no use to the client, so it gets the whole of this one.
+    is_same = request.headers.get("If-Range") in (None, headers["ETag"])
+    span = _span_of(request.headers.get("Range"), size) if is_same else None
     start, stop = span or (0, size)
-    name = quote(f"{file_stem(download.job_name, download.job_id)}.{suffix}")
-    headers = {
-        "Accept-Ranges": "bytes",
-        "Content-Length": str(stop - start),
-        "Content-Disposition": f"inline; filename=\"{download.job_id}.{suffix}\"; filename*=UTF-8''{name}",
-        "ETag": f'"{tag}"',
-        "x-video-id": download.job_id,
-    }
-    if span:
-        headers["Content-Range"] = f"bytes {start}-{stop - 1}/{size}"
-    return await stream(read(span), run, 206 if span else 200, headers, MEDIA_TYPES[suffix])
+    name = quote(f"{file_stem(download.name, download.owner_id)}.{suffix}")
+    headers["Content-Length"] = str(stop - start)
+    headers["Content-Disposition"] = f"inline; filename=\"{download.owner_id}.{suffix}\"; filename*=UTF-8''{name}"
+    headers |= {"x-video-id": download.owner_id} if download.owner_id.startswith("video_") else {}
+    headers |= {"Content-Range": f"bytes {start}-{stop - 1}/{size}"} if span else {}
+    return Response(None, 206 if span else 200, headers, MEDIA_TYPES.get(suffix, "application/octet-stream")), span
+
+
+def _has_body(request: Request, reply: Response) -> bool:
+    return request.method != "HEAD" and reply.status_code != 304
+
+
+async def _with_body(
+    reply: Response, data: Iterator[bytes], run: Callable[[Callable[[], bytes]], Awaitable[bytes]]
+) -> Response:
+    return await stream(data, run, reply.status_code, dict(reply.headers), reply.headers["content-type"])
 
 
 async def stream(
@@ -105,17 +114,16 @@ async def stream(
     return StreamingResponse(chunks(await run(next_chunk)), status, headers, media_type)
 
 
-def _parse_range(header: str | None, size: int) -> Span | None:
-    """Parses a header that asks for one range. Any other form returns None, for the whole file, as HTTP allows."""
-    match = re.fullmatch(r"bytes=([0-9]{0,20})-([0-9]{0,20})", header or "")
-    if match is None or not any(match.groups()):
+def _span_of(header: str | None, size: int) -> Span | None:
+    """Anything but one range of bytes returns None, for the whole file, as HTTP allows."""
+    asked = parse_range_header(header)
+    if asked is None or asked.units != "bytes" or len(asked.ranges) != 1:
         return None
-    first, last = match.groups()
-    start = int(first) if first else max(0, size - int(last))
-    stop = min(int(last) + 1, size) if first and last else size
+    start, stop, _ = slice(*asked.ranges[0]).indices(size)
     if start >= stop:
-        headers = {"Content-Range": f"bytes */{size}"}
-        raise ApiError(
-            416, "range_not_satisfiable", f"The file has {size} bytes. Ask for a range within them.", headers=headers
+        message, headers = (
+            f"The file has {size} bytes. Ask for a range within them.",
+            {"Content-Range": f"bytes */{size}"},
         )
+        raise ApiError(416, "range_not_satisfiable", message, headers=headers)
     return start, stop

@@ -53,7 +53,7 @@ class Manifest:
             return row
         plan = job.plan
         row |= content_of(plan, lambda part: _reference(job, part)) | settings_of(plan)
-        row |= {name: getattr(job, name) for name in ("id", "name", "status", "priority", "metadata")}
+        row |= {name: getattr(job, name) for name in ("id", "name", "status", "priority", "metadata", "user")}
         for given in plan.all_inputs:
             if continued := self._continued(given):
                 row |= {"continues": continued, "input_reference": None}

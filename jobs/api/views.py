@@ -121,6 +121,7 @@ class _Details(BaseModel):
     film: FilmView | None
     name: str | None
     webhook_url: str | None
+    user: str | None
     metadata: dict[str, Any]
 
 
@@ -187,7 +188,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
     eta_seconds = place.eta_seconds if place else job.eta_seconds
     plan, origin = job.any_plan, job.any_plan.origin
     as_stored = ("id", "progress", "priority", "segments_done", "segment", "step", "attempts", "batch_id", "name")
-    return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "metadata")} | {
+    return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "user", "metadata")} | {
         "model": plan.model,
         "status": Status(job.status),
         "seconds": format_seconds(plan.num_frames / plan.fps),

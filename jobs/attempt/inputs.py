@@ -32,8 +32,7 @@ def start_carry(attempt: Attempt) -> Carry | None:
         wanted = max(plan.overlap, TRAITS[plan.family].context_frames)
         count = max(1, min(wanted, round(start.media.seconds * plan.fps)))
         times = [start.media.last - back / plan.fps for back in reversed(range(count))]
-        with open_video(file) as container:
-            carry = {"frames": _as_tensor(_fitted(attempt, frames_at(container, start.media, times, plan.fps)))}
+        carry = {"frames": _as_tensor(_fitted(attempt, frames_at(file, start.media, times, plan.fps)))}
         if start.media.sound and plan.sampling.generate_sound:
             with open_video(file) as container:
                 feed = SoundFeed(attempt, container, start.media.last + 1 / plan.fps - plan.overlap / plan.fps)
@@ -118,8 +117,11 @@ def _source_segments(attempt: Attempt, source: Input) -> Generator[torch.Tensor]
     first = plan.segment(attempt.job.segments_done)
     position = first.start - plan.overlap
     times = (source.media.start + frame / plan.fps for frame in range(position, plan.num_frames + plan.segment_frames))
-    with fetched(attempt, source, Role.SOURCE) as file, open_video(file) as container:
-        frames = _fitted(attempt, frames_at(container, source.media, times, plan.fps))
+    with (
+        fetched(attempt, source, Role.SOURCE) as file,
+        closing(frames_at(file, source.media, times, plan.fps)) as shown,
+    ):
+        frames = _fitted(attempt, shown)
         # The window keeps the frames from `position` on, because each segment needs the end of the one before.
         window: list[Pixels] = []
         for segment in map(plan.segment, range(first.index, plan.segments_total)):

@@ -103,7 +103,12 @@ def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | Non
     except Exception as error:
         attempt.over.set()
         expected = isinstance(error, Stopped | Rewind | ServiceError | DatabaseBehind | PlanTooNew)
-        log.warning("%s", describe(error), exc_info=not expected)
+        log.log(
+            logging.INFO if isinstance(error, Stopped) else logging.WARNING,
+            "%s",
+            describe(error),
+            exc_info=not expected,
+        )
         fault_point("attempt.failed", job=attempt.job.id, error=type(error).__name__)
         verdict = judge(error, attempt.activity.situation(attempt.services.settings, attempt.stop_reason()))
         with suppress(ServiceError):  # A full disk must not keep the job from being given back.

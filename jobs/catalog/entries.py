@@ -202,6 +202,10 @@ def find_model(catalog: Catalog, model_id: str | None) -> Model:
     choices = ", ".join(catalog)
     if model_id is None:
         raise InvalidRequest("model", f"`model` is required. It must be one of: {choices}.", "missing_field")
-    if model_id not in catalog:
-        raise InvalidRequest("model", f"`model` must be one of: {choices}. Got {model_id!r}.", "model_not_found")
-    return catalog[model_id]
+    if model_id in catalog:
+        return catalog[model_id]
+    # Other servers name a model by its hub id.
+    for model in catalog.values():
+        if isinstance(model.source, str) and model.source.casefold() == model_id.casefold() and not model.own_loras:
+            return model
+    raise InvalidRequest("model", f"`model` must be one of: {choices}. Got {model_id[:200]!r}.", "model_not_found")

@@ -25,6 +25,7 @@ from jobs.cli.film_flags import (
     batch_options,
 )
 from jobs.cli.flags import INTERRUPTED, AsJson, Webhook
+from jobs.cli.ids import whole_id
 from jobs.errors import LongtakeError
 
 BatchFile = Annotated[
@@ -32,7 +33,7 @@ BatchFile = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what would render, and what that will take.")]
 Wait = Annotated[bool, Option("--wait", help="Show a live table until the batch ends.")]
-BatchId = Annotated[str, Argument(metavar="BATCH", help="The batch's id.")]
+BatchId = Annotated[str, Argument(metavar="BATCH", help="The batch's name, its id, or the start of that.")]
 
 
 def submit(
@@ -65,7 +66,7 @@ def submit(
     """Submit a file of jobs as a batch, and print its id. If one row is bad, nothing is stored."""
     options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
     local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs)
-    method, path = ("PUT", path_of_batch(update)) if update else ("POST", "/batches")
+    method, path = ("PUT", path_of_batch(whole_id(update, server, "batch"))) if update else ("POST", "/batches")
     if output:
         check_writable(output / "video.mp4")
     with Connection(server, workers=None) as connection:
@@ -136,7 +137,7 @@ def resume(batch_id: BatchId, server: Server = None, as_json: AsJson = False) ->
 
 
 def steer(batch_id: str, action: str, server: str | None, as_json: bool, **params: bool) -> None:
-    path = f"{path_of_batch(batch_id)}/{action}"
+    path = f"{path_of_batch(whole_id(batch_id, server, 'batch'))}/{action}"
     with Connection(server) as connection:
         batch = connection.client.call("POST", path, params=params)
         say_what_is_out_of_date(batch)

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import BadParameter, Option
+from typer import Argument, BadParameter, Option
 
 from jobs.cli.batches import DryRun, Wait, steer
 from jobs.cli.client import Json, Order, is_batch, path_of
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import say
 from jobs.cli.flags import AsJson, At, Timeline, parse_timeline
+from jobs.cli.ids import whole_id
 from jobs.cli.order import Detach, Output, carry_out
 from jobs.cli.takes import redo_batch
 from jobs.cli.videos import VideoId
@@ -32,6 +33,7 @@ def retry(
     as_json: AsJson = False,
 ) -> None:
     """Go on with a failed or cancelled job from its last finished segment, or with all failed jobs of a batch."""
+    video_id = whole_id(video_id, server)
     if not is_batch(video_id):
         _branch(video_id, {"seed": seed, "replace": replace}, output, server, detach=detach, as_json=as_json)
     elif seed is not None or output:
@@ -42,7 +44,7 @@ def retry(
 
 def redo(
     video_id: VideoId,
-    from_seconds: Annotated[float | None, Option("--from", help="The second from which to render again.")] = None,
+    from_seconds: Annotated[float | None, Option("--from", help="For a job: the second to render again from.")] = None,
     prompt: Prompt = None,
     seed: Seed = None,
     at: At = None,
@@ -65,6 +67,7 @@ def redo(
 
     For one video with no other change, it draws a new seed.
     """
+    video_id = whole_id(video_id, server)
     if is_batch(video_id):
         if any(flag is not None for flag in (from_seconds, prompt, seed, at, timeline, seconds)):
             raise LongtakeError("For a batch, give what changes with --set, such as --set steps=30.")
@@ -82,7 +85,7 @@ def redo(
 
 
 def extend(
-    video_id: VideoId,
+    video_id: Annotated[str, Argument(metavar="ID", help="A job: its name, its id, or the start of that.")],
     by: Annotated[float, Option(min=0, help="The seconds to add.")],
     prompt: Prompt = None,
     seed: Seed = None,
@@ -95,6 +98,7 @@ def extend(
     as_json: AsJson = False,
 ) -> None:
     """Make a video longer. The times of --at count from the start of the whole video."""
+    video_id = whole_id(video_id, server, "video")
     fields = {
         "prompt": prompt,
         "seed": seed,

@@ -7,22 +7,14 @@ from typer import Option
 
 from jobs.cli.client import Json
 
-_PANEL = "Takes and films"
-
-Takes = Annotated[int | None, Option(help="Takes of each shot, on different seeds.", rich_help_panel=_PANEL)]
-Storyboard = Annotated[
-    bool, Option("--storyboard", help="Each shot goes from its row's image to the next row's.", rich_help_panel=_PANEL)
-]
-Film = Annotated[
-    bool, Option("--film", help="Make a film of the shots. The flags below imply it.", rich_help_panel=_PANEL)
-]
-Crossfade = Annotated[float | None, Option(metavar="SECONDS", help="At each joint.", rich_help_panel=_PANEL)]
-Soundtrack = Annotated[
-    Path | None, Option(exists=True, dir_okay=False, help="A sound to mix into the film.", rich_help_panel=_PANEL)
-]
-FilmSize = Annotated[str | None, Option(metavar="WxH", help="Default: the first shot's.", rich_help_panel=_PANEL)]
-FilmFps = Annotated[int | None, Option(help="Default: the first shot's.", rich_help_panel=_PANEL)]
-FilmFormat = Annotated[str | None, Option(metavar="mp4|mov", help="mov is ProRes.", rich_help_panel=_PANEL)]
+Takes = Annotated[int | None, Option(help="Takes of each shot, on different seeds.")]
+Storyboard = Annotated[bool, Option("--storyboard", help="Each shot goes from its row's image to the next row's.")]
+Film = Annotated[bool, Option("--film", help="Make a film of the shots. The flags below imply it.")]
+Crossfade = Annotated[float | None, Option(metavar="SECONDS", help="At each joint.")]
+Soundtrack = Annotated[Path | None, Option(exists=True, dir_okay=False, help="A sound to mix into the film.")]
+FilmSize = Annotated[str | None, Option(metavar="WxH", help="Default: the first shot's.")]
+FilmFps = Annotated[int | None, Option(help="Default: the first shot's.")]
+FilmFormat = Annotated[str | None, Option(metavar="mp4|mov", help="mov is ProRes.")]
 
 
 def batch_options(

@@ -11,6 +11,7 @@ from jobs.cli.client import Client, Json, Order, check_writable, is_batch
 from jobs.cli.connection import Connection, Server
 from jobs.cli.film_flags import given
 from jobs.cli.flags import AsJson, Webhook, parse_json
+from jobs.cli.ids import look_up
 from jobs.cli.order import Detach, carry_out
 from jobs.cli.uploads import Uploads
 from jobs.errors import LongtakeError
@@ -46,10 +47,15 @@ def film(
     with Connection(server, workers=None) as connection, closing(Uploads(lambda: connection.client)) as uploads:
         if soundtrack or no_soundtrack:
             fields["soundtrack"] = uploads.with_ids(str(soundtrack), Path()) if soundtrack else False
-        if len(clips) == 1 and _is_a_batch(clips[0]):
-            fields["batch_id"] = clips[0]
+        chosen = [_clip(connection.client, uploads, text) for text in clips]
+        if len(chosen) == 1 and is_batch(chosen[0]["id"]):
+            fields["batch_id"] = chosen[0]["id"]
         else:
-            fields["clips"] = [clip for text in clips for clip in _clips(connection.client, uploads, text)]
+            fields["clips"] = [
+                clip
+                for each in chosen
+                for clip in (_shots(connection.client, each["id"]) if is_batch(each["id"]) else [each])
+            ]
         carry_out(connection, Order("/films", fields), None, output, detach=detach, as_json=as_json)
 
 
@@ -62,16 +68,14 @@ def _format(asked: str | None, output: Path | None) -> str | None:
     return suffix or asked
 
 
-def _is_a_batch(text: str) -> bool:
-    return is_batch(text) and not Path(text).is_file()
-
-
-def _clips(client: Client, uploads: Uploads, text: str) -> list[Json]:
-    if _is_a_batch(text):
-        return _shots(client, text)
+def _clip(client: Client, uploads: Uploads, text: str) -> Json:
     trim = None if Path(text).is_file() else re.fullmatch(f"(.+)@{_NUMBER}-{_NUMBER}", text, re.DOTALL)
-    clip = {"id": uploads.with_ids(trim[1] if trim else text, Path())}
-    return [given(clip | {"from_seconds": trim[2], "to_seconds": trim[3]}) if trim else clip]
+    source = trim[1] if trim else text
+    is_a_file = Path(source).is_file() or re.fullmatch(r"file_[0-9a-f]{32}|.*\.[A-Za-z]\w{1,4}", source, re.DOTALL)
+    clip = {"id": uploads.with_ids(source, Path()) if is_a_file else look_up(client, source, "video" if trim else None)}
+    if trim and is_batch(clip["id"]):
+        raise LongtakeError(f"A batch cannot be trimmed as a whole. Name its shots: longtake list --batch {clip['id']}")
+    return given(clip | {"from_seconds": trim[2], "to_seconds": trim[3]}) if trim else clip
 
 
 def _shots(client: Client, batch_id: str) -> list[Json]:

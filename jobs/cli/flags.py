@@ -14,7 +14,7 @@ At = Annotated[
     list[str] | None, Option(metavar="SECONDS=PROMPT", help="Changes the prompt from then on. May be repeated.")
 ]
 Webhook = Annotated[str | None, Option(metavar="URL", help="Is called when it ends.")]
-Timeline = Annotated[str | None, Option(metavar="JSON", help="The same, as the API takes it.")]
+Timeline = Annotated[str | None, Option(metavar="JSON", help="Changes of prompt, as the API takes them.")]
 
 
 def parse_timeline(changes: list[str] | None, as_json: str | None) -> Any:

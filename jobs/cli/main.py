@@ -2,13 +2,18 @@
 
 import signal
 import sys
+from importlib.metadata import version
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
 from jobs.cli import batches, branches, doctor, films, recover, render, roles, schedules, takes, verify, videos
+from jobs.cli.client import Refused
 from jobs.cli.display import say
-from jobs.errors import InvalidBatch, LongtakeError
+from jobs.cli.flag_names import with_flags
+from jobs.cli.help import PlainHelp
+from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError
 from jobs.redaction import redact
 from jobs.settings import export_env_file
 
@@ -19,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (render.render, videos.show, videos.watch, videos.cancel, videos.download):
+for command in (render.render, videos.show, videos.watch, videos.cancel, videos.download, videos.delete):
     app.command(rich_help_panel="Videos")(command)
 app.command("list", rich_help_panel="Videos")(videos.list_videos)
 for branching in (branches.retry, branches.redo, branches.extend):
@@ -34,6 +39,23 @@ for local in (roles.up, roles.pull, doctor.doctor, verify.verify):
 for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
     app.command(rich_help_panel="Production, one role each")(role)
 app.command(rich_help_panel="After a restore of the database")(recover.recover)
+for registered in (*app.registered_commands, *schedules.app.registered_commands):
+    registered.cls = PlainHelp
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"longtake {version('longtake')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -45,6 +67,9 @@ def main() -> None:
     except InvalidBatch as error:
         say("\n".join(map(str, error.problems)))
         say(f"Error: {str(error).partition(':')[0]}.", style="red")
+        sys.exit(1)
+    except (InvalidRequest, Refused) as error:
+        say(f"Error: {redact(with_flags(str(error), typer.main.get_command(app), sys.argv[1:]))}", style="red")
         sys.exit(1)
     except (LongtakeError, OSError) as error:
         say(f"Error: {redact(str(error))}", style="red")

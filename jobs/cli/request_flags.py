@@ -87,7 +87,7 @@ def _parameters(field: RequestField) -> Iterator[inspect.Parameter]:
     # Typer adds a `--no-` form to a switch that has no explicit name. A switch that is off by default needs none.
     names = flag.names or ((f"--{field.name.replace('_', '-')}",) if field.default is False else ())
     metavar = flag.metavar or _METAVARS.get(field.shape)
-    option = Option(*names, help=flag.help, metavar=metavar, rich_help_panel=flag.panel)
+    option = Option(*names, help=flag.help, metavar=metavar)
     yield _parameter(field.name, Annotated[_TYPES.get(field.shape, str) | None, option])
 
 

@@ -28,11 +28,12 @@ from jobs.cli.film_flags import (
     batch_options,
 )
 from jobs.cli.flags import AsJson
+from jobs.cli.ids import the_only
 from jobs.errors import LongtakeError
 
 app = typer.Typer(help="Submit a file of jobs again and again, by the clock.", no_args_is_help=True)
 
-Which = Annotated[str, Argument(metavar="NAME", help="The schedule's name or id.")]
+Which = Annotated[str, Argument(metavar="NAME", help="The schedule's name, its id, or the start of that.")]
 CRON_HELP = 'When: minute, hour, day, month and weekday, such as "0 18 * * 1-5".'
 WEBHOOK_HELP = "A URL that gets a POST when a run's batch ends."
 CatchUp = Annotated[
@@ -174,9 +175,10 @@ def delete(which: Which, server: Server = None, as_json: AsJson = False) -> None
 
 
 def _find(connection: Connection, which: str) -> Json:
-    for schedule in connection.client.pages("/schedules"):
-        if which in (schedule["id"], schedule["name"]):
-            return schedule
+    known, start = list(connection.client.pages("/schedules")), which.removeprefix("schedule_")
+    found = [each for each in known if each["name"] == which]
+    if found := found or [each for each in known if len(start) >= 4 and each["id"].startswith(f"schedule_{start}")]:
+        return the_only(which, found)
     raise LongtakeError(f"There is no schedule {which!r}. `longtake schedule list` shows them.")
 
 

@@ -17,6 +17,7 @@ from jobs.cli.client import Client, Json, check_writable, is_batch, path_of
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import plain, print_json, say
 from jobs.cli.flags import AsJson
+from jobs.cli.ids import look_up, whole_id
 from jobs.cli.uploads import Uploads
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
@@ -32,6 +33,7 @@ def takes(
     as_json: AsJson = False,
 ) -> None:
     """List the takes of a shot, or the branches of a job, with what tells them apart. A star marks the picked one."""
+    video_id = whole_id(video_id, server)
     with Connection(server) as connection:
         client, listed = connection.client, []
         for stem, job_id in _shots_of(client, video_id):
@@ -59,7 +61,11 @@ def pick(
     """Let takes fill their shots. After a batch's id, chase=2 or 7=2 picks the second take of that shot."""
     with Connection(server) as connection:
         client = connection.client
-        chosen = _numbered_takes(client, ids[0], ids[1:]) if is_batch(ids[0]) else ids
+        first = look_up(client, ids[0], "batch" if any("=" in each for each in ids[1:]) else None)
+        if is_batch(first):
+            chosen = _numbered_takes(client, first, ids[1:])
+        else:
+            chosen = [look_up(client, each, "video") for each in ids]
         picked = [client.call("POST", f"{path_of(job_id)}/pick") for job_id in chosen]
         for job in picked:
             say(f"{job['id']} now fills shot {job['batch_position']}.")

@@ -1,24 +1,26 @@
 """Commands that list, show, watch, cancel and download existing jobs and batches."""
 
 import itertools
+import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Option, confirm
 
 from jobs.cli.batch_display import follow_batch, print_batches
 from jobs.cli.batch_download import download_batch
 from jobs.cli.batches import raise_unless_all_completed, steer
-from jobs.cli.client import Json, is_batch, is_film
+from jobs.cli.client import Json, is_batch, is_film, path_of
 from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_job, print_jobs, print_json, say
 from jobs.cli.flags import AsJson
 from jobs.cli.follow import follow, raise_unless_completed
+from jobs.cli.ids import look_up, whole_id
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
 
-VideoId = Annotated[str, Argument(metavar="ID", help="The id of a job, or of a batch.")]
+VideoId = Annotated[str, Argument(metavar="ID", help="A job or a batch: its name, its id, or the start of that.")]
 
 
 class Variant(StrEnum):
@@ -38,6 +40,7 @@ def list_videos(
     as_json: AsJson = False,
 ) -> None:
     """List jobs, the newest first."""
+    batch = batch and whole_id(batch, server, "batch")
     with Connection(server) as connection:
         filters = {"status": status, "batch_id": batch, "order": "asc" if batch else None}
         listing = connection.client.pages("/batches") if batches else connection.client.pages("/videos", **filters)
@@ -52,12 +55,14 @@ def list_videos(
 
 def show(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
     """Show a job or a batch."""
+    video_id = whole_id(video_id, server)
     with Connection(server) as connection:
         (print_json if as_json else print_job)(connection.client.get(video_id))
 
 
 def watch(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
     """Follow a job or a batch until it ends; fail unless all of it completes. Ctrl-C leaves it running."""
+    video_id = whole_id(video_id, server)
     with Connection(server) as connection:
         found = connection.client.get(video_id)
         if connection.own_stack and found["completed_at"] is None:
@@ -69,6 +74,7 @@ def watch(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> 
 
 def cancel(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
     """Cancel a job, or all unfinished jobs of a batch. Finished segments are kept."""
+    video_id = whole_id(video_id, server)
     if is_batch(video_id):
         steer(video_id, "cancel", server, as_json)
         return
@@ -78,6 +84,30 @@ def cancel(video_id: VideoId, server: Server = None, as_json: AsJson = False) ->
         print_json(job)
     else:
         print(f"{job['id']} is {job['status']}, with {job['segments_done']} of {job['segments_total']} segments.")
+
+
+def delete(
+    ids: Annotated[list[str], Argument(metavar="ID...", help="Jobs or batches: names, ids, or the starts of ids.")],
+    yes: Annotated[bool, Option("--yes", "-y", help="Do not ask first. Only a terminal is asked.")] = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Delete jobs, or batches with all their jobs. Their videos are removed for good."""
+    with Connection(server) as connection:
+        client = connection.client
+        # All are found first, so that a mistake in one of them deletes nothing.
+        found = [client.get(each) for each in dict.fromkeys(look_up(client, text) for text in ids)]
+        if not yes and sys.stdin.isatty():
+            say("\n".join(f"{each['id']}  {each['name'] or ''}" for each in found))
+            confirm("Delete for good?", abort=True, err=True)
+        # A batch goes last, because it takes its jobs with it.
+        replies = [
+            client.call("DELETE", path_of(each)) for each in sorted((each["id"] for each in found), key=is_batch)
+        ]
+    if as_json:
+        print_json(replies if len(ids) > 1 else replies[0])
+    else:
+        print("\n".join(f"{reply['id']} is deleted." for reply in replies))
 
 
 def download(
@@ -96,6 +126,7 @@ def download(
     as_json: AsJson = False,
 ) -> None:
     """Save a job's video, or a batch's videos and its manifest. A batch's videos are skipped if already saved."""
+    video_id = whole_id(video_id, server)
     if variant != Variant.VIDEO if is_batch(video_id) else join:
         raise LongtakeError("--variant is for a job, and --join for a batch.")
     with Connection(server) as connection:

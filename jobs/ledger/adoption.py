@@ -77,6 +77,7 @@ def _add_job(connection: Connection, manifest: Manifest) -> None:
         None if taken else key,
         batch_id=manifest.batch.id if manifest.batch else None,
         position=manifest.position,
+        user=manifest.user,
     )
     connection.execute(insert(jobs).values(job_row(manifest.id, new) | {"created_at": manifest.created_at}))
     queued = {"seq": 1, "type": f"video.{Status.QUEUED}", "created_at": manifest.created_at, "data": {}}

@@ -77,6 +77,7 @@ def new_take(row: Planned, plan: Plan, batch_id: str, position: int, paused: boo
         row.metadata,
         row.priority,
         webhook_url=row.webhook_url,
+        user=row.user,
         batch_id=batch_id,
         position=position,
         paused=paused,

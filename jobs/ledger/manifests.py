@@ -51,6 +51,7 @@ class Manifest(BaseModel):
     position: int | None
     # Another take filled the shot when this one was finished.
     spare: bool = False
+    user: str | None = None
     created_at: float
     completed_at: float
     attempts: int

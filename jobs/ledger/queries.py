@@ -91,6 +91,7 @@ def list_jobs(
     newest_first: bool,
     status: Status | None,
     batch_id: str | None = None,
+    user: str | None = None,
 ) -> tuple[list[Job], bool]:
     """Returns a page, and whether there is more. With `batch_id`, it has the jobs that fill the shots, by position."""
     with db.read() as connection:
@@ -103,6 +104,7 @@ def list_jobs(
             query = with_status(status, last, descending=newest_first)
         else:
             query = in_order(connection, jobs.c.number, after, descending=newest_first)
+        query = query.where(jobs.c.user == user) if user else query
         rows = connection.execute(query.with_only_columns(*_COLUMNS).limit(limit + 1)).all()
     page = _first_page(rows, limit)
     return _with_plans(db, page), len(rows) > len(page)

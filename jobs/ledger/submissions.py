@@ -42,6 +42,7 @@ class NewJob:
     position: int | None = None
     paused: bool = False
     webhook_url: str | None = None
+    user: str | None = None
 
 
 def submit(db: Database, new: NewJob, uploaded: Collection[str] = ()) -> Job:
@@ -132,7 +133,7 @@ def input_row(job_id: str, part: int, item: StoredObject, *, borrowed: bool) -> 
 def another_like(old: Job, plan: AnyPlan, paused: bool, segments_done: int = 0) -> NewJob:
     """A job with another plan, for the same place in the same batch."""
     old.check_plan_is_known()
-    kept = {name: getattr(old, name) for name in ("batch_id", "position", "webhook_url")}
+    kept = {name: getattr(old, name) for name in ("batch_id", "position", "webhook_url", "user")}
     return NewJob(plan, old.name, old.metadata, old.priority, segments_done=segments_done, paused=paused, **kept)
 
 

@@ -72,6 +72,7 @@ jobs = Table(
     Column("idempotency_key", Text, unique=True),
     Column("request_digest", Text, nullable=False),
     Column("webhook_url", Text),
+    Column("user", Text),
     Column("batch_id", ForeignKey("batches.id"), index=True),
     Column("position", Integer),
     Column("work", Double, nullable=False),
@@ -131,6 +132,8 @@ jobs = Table(
     _partial_index("ix_jobs_ended", "completed_at", where="completed_at IS NOT NULL"),
     _partial_index("ix_jobs_claimed", "claimed_at", where="claimed_at IS NOT NULL"),
     _partial_index("ix_jobs_films", "batch_id", "number", where="kind = 'film'"),
+    _partial_index("ix_jobs_users", "user", "number", where='"user" IS NOT NULL'),
+    _partial_index("ix_jobs_names", "name", where="name IS NOT NULL"),
     _partial_index("ix_jobs_branches", "branched_from", where="branched_from IS NOT NULL"),
 )
 

@@ -1,36 +1,49 @@
 """Reads one clip of a film, as frames of the film's size and rate, or as packets that can be copied."""
 
 import itertools
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO, TypeVar
 
 import av
 import numpy as np
 from av.container import InputContainer
 from av.video.frame import VideoFrame
+from PIL import Image
 
 from jobs.media.encode import Encoding, h264_header
 from jobs.media.images import read_image
-from jobs.media.pictures import Converter
-from jobs.media.videos import decoded_at, open_video, video_stream
+from jobs.media.videos import decoded_at, frames_at, open_video
 from jobs.planning.film import Clip
+
+T = TypeVar("T")
 
 
 def fitted_frames(file: BinaryIO, clip: Clip, first: int, count: int, encoding: Encoding) -> Iterator[VideoFrame]:
     """Yields what the clip shows at each of these frames of the film's rate, so frames are repeated or dropped."""
     media, fit = clip.input.media, _Fitter(encoding)
     if media.type == "image":
-        yield from itertools.repeat(fit(VideoFrame.from_image(read_image(file))), count)  # type: ignore[no-untyped-call]
+        yield from itertools.repeat(fit(_as_frame(read_image(file))), count)
         return
     times = (media.start + frame / encoding.fps for frame in range(first, first + count))
-    with open_video(file) as container:
-        converter, last = Converter(video_stream(container)), None
-        for frame in decoded_at(container, media, times, encoding.fps):
-            if frame is not last:
-                # An upload may be turned, anamorphic or HDR. A rendered clip is known to be none of these.
-                upright = frame if clip.is_rendered else VideoFrame.from_image(converter.picture(frame))  # type: ignore[no-untyped-call]
-                last, fitted = frame, fit(upright)
-            yield fitted
+    if clip.is_rendered:
+        with open_video(file) as container:
+            yield from _once_for_each(decoded_at(container, media, times, encoding.fps), fit)
+    else:
+        # An upload may be turned, anamorphic or HDR. A rendered clip is known to be none of these.
+        yield from _once_for_each(frames_at(file, media, times, encoding.fps), lambda picture: fit(_as_frame(picture)))
+
+
+def _once_for_each(frames: Iterable[T], convert: Callable[[T], VideoFrame]) -> Iterator[VideoFrame]:
+    """A frame that is repeated is converted only once."""
+    last = None
+    for frame in frames:
+        if frame is not last:
+            last, converted = frame, convert(frame)
+        yield converted
+
+
+def _as_frame(picture: Image.Image) -> VideoFrame:
+    return VideoFrame.from_ndarray(np.asarray(picture), format="rgb24")
 
 
 def first_copyable(source: InputContainer, first: int, stop: int, encoding: Encoding) -> int:

@@ -4,16 +4,18 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from jobs.errors import UnreadableMedia
+from jobs.media.gamut import in_bt709
 
 # We allow only some of the formats that Pillow reads. For EPS, for example, it would start another program.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF", "BMP")
+_ANIMATED = ("GIF", "WEBP", "PNG", "AVIF")
 MAX_PIXELS = 64_000_000
 MAX_IMAGE_BYTES = 256 << 20
 _ORIENTATIONS: dict[object, Image.Transpose] = {
@@ -32,43 +34,64 @@ pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None
 
 
-def is_still_image(file: BinaryIO) -> bool:
-    """Tells from the file's content whether it is a still image. An animated GIF counts as a video."""
+def kind_of_image(file: BinaryIO) -> Literal["still", "animation"] | None:
+    """Tells from the file's content whether it is an image. The pages of a TIFF or a HEIC are no animation."""
     file.seek(0)
     with _as_unreadable(), suppress(UnidentifiedImageError), Image.open(file, formats=FORMATS) as image:
         check_pixels(*image.size)
-        return not (image.format == "GIF" and getattr(image, "is_animated", False))
-    return False
+        return "animation" if image.format in _ANIMATED and getattr(image, "is_animated", False) else "still"
+    return None
 
 
 def read_image(file: BinaryIO) -> Image.Image:
+    primaries = primaries_of(file)
     with _decoded(file) as image:
         turn = _turn(image)
-        return _as_shown(image if turn is None else image.transpose(turn), image.info.get("icc_profile"))
+        return as_shown(image if turn is None else image.transpose(turn), image.info.get("icc_profile"), primaries)
 
 
 def image_size(file: BinaryIO) -> tuple[int, int]:
     """Returns the size that `read_image` would give, and raises if that would. It makes no copy of the pixels."""
     with _decoded(file) as image:
-        _as_shown(image.crop((0, 0, 1, 1)), image.info.get("icc_profile"))
+        as_shown(image.crop((0, 0, 1, 1)), image.info.get("icc_profile"))
         return (image.height, image.width) if _turn(image) in _QUARTER_TURNS else image.size
+
+
+def primaries_of(file: BinaryIO) -> int | None:
+    """Returns the primaries that a HEIC or an AVIF names in its `nclx` box. Pillow does not pass them on for AVIF."""
+    file.seek(0)
+    head = file.read(1 << 16)
+    box = head.find(b"colrnclx") if head[4:8] == b"ftyp" else -1
+    return int.from_bytes(head[box + 8 : box + 10]) if box > 0 else None
+
+
+@contextmanager
+def opened_image(file: BinaryIO) -> Iterator[Image.Image]:
+    file.seek(0)
+    with _as_unreadable(), Image.open(file, formats=FORMATS) as image:
+        check_pixels(*image.size)
+        yield image
 
 
 @contextmanager
 def _decoded(file: BinaryIO) -> Iterator[Image.Image]:
     if file.seek(0, os.SEEK_END) > MAX_IMAGE_BYTES:
         raise UnreadableMedia(f"is an image of more than {MAX_IMAGE_BYTES} bytes.", "input_too_large")
-    file.seek(0)
-    with _as_unreadable(), Image.open(file, formats=FORMATS) as image:
-        check_pixels(*image.size)
+    with opened_image(file) as image:
         image.load()
         yield image
 
 
-def _as_shown(image: Image.Image, profile: bytes | None) -> Image.Image:
-    opacity = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+def as_shown(image: Image.Image, profile: bytes | None, primaries: int | None = None) -> Image.Image:
     colours = _to_srgb(_to_eight_bit(image), profile)
-    return on_white(colours, opacity) if opacity else colours
+    colours = colours if profile else in_bt709(colours, primaries)
+    return on_white(colours, _opacity(image)) if image.has_transparency_data else colours
+
+
+def _opacity(image: Image.Image) -> Image.Image:
+    if image.mode.startswith("I"):  # Pillow would clip the grey to 8 bits before it compares it.
+        return Image.fromarray(np.asarray(image) != image.info["transparency"])
+    return image.convert("RGBA").getchannel("A")
 
 
 def on_white(colours: Image.Image, opacity: Image.Image) -> Image.Image:

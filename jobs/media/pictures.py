@@ -7,6 +7,7 @@ from av.video.reformatter import Colorspace, Interpolation
 from av.video.stream import VideoStream
 from PIL import Image
 
+from jobs.media.gamut import in_bt709
 from jobs.media.images import check_pixels, on_white
 
 _UNSPECIFIED = 2
@@ -27,8 +28,8 @@ class Converter:
         turns = _turns(frame)
         if frame.color_trc in _HDR_TRANSFERS:
             frame = self._tone_map(frame)
-        # Treat HD video without a colour space tag as BT.709, as players do.
-        untagged_hd = frame.colorspace == _UNSPECIFIED and min(frame.width, frame.height) >= 720
+        # Players take a video without a tag for BT.709 if it is larger than television was before HD.
+        untagged_hd = frame.colorspace == _UNSPECIFIED and (frame.width >= 1280 or frame.height > 576)
         transparent = any(component.is_alpha for component in frame.format.components) or frame.format.has_palette
         converted = frame.reformat(
             width=self._width(frame),
@@ -37,8 +38,8 @@ class Converter:
             interpolation=Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT,
         )
         picture = Image.fromarray(converted.to_ndarray())
-        if transparent:
-            picture = on_white(picture.convert("RGB"), picture.getchannel("A"))
+        colours = in_bt709(picture.convert("RGB"), frame.color_primaries)
+        picture = on_white(colours, picture.getchannel("A")) if transparent else colours
         for turn in turns:
             picture = picture.transpose(turn)
         return picture

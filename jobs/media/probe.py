@@ -11,7 +11,8 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from jobs.errors import UnreadableMedia
-from jobs.media.images import image_size, is_still_image
+from jobs.media.animations import probe_animation
+from jobs.media.images import image_size, kind_of_image
 from jobs.media.pictures import Converter
 from jobs.media.sound import sound_stream
 from jobs.media.videos import moving_pictures, open_video, packets, stores_no_display_times, video_stream
@@ -33,11 +34,13 @@ def probe(file: BinaryIO) -> Media:
         raise UnreadableMedia("is empty.")
     if b"\0" not in head and any(mark in head for mark in _PLAYLISTS):
         raise UnreadableMedia("is a playlist, which only points at other files. Send the video itself.")
-    if is_still_image(file):
+    if (kind := kind_of_image(file)) == "still":
         width, height = image_size(file)
         return Media(type="image", width=width, height=height)
     if _announced_size(head) > size or _ends_abruptly(file, head, size):
         raise UnreadableMedia(_CUT_OFF)
+    if kind and (animation := probe_animation(file)):
+        return animation
     opened = False
     try:
         with open_video(file) as container:

@@ -37,8 +37,9 @@ def sound_frame(samples: Samples, position: int) -> av.AudioFrame:
 
 
 def sound_stream(container: InputContainer) -> AudioStream | None:
-    """Returns the first sound track that can be decoded. Phones add tracks that cannot."""
-    return next((stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate), None)
+    """Returns the track that a player plays: the default one, or else the first. Phones add unreadable ones."""
+    readable = [stream for stream in container.streams.audio if stream.codec_context and stream.sample_rate]
+    return max(readable, key=lambda stream: bool(stream.disposition & av.stream.Disposition.default), default=None)
 
 
 class SoundSource(Protocol):
@@ -108,7 +109,8 @@ def _pieces(source: InputContainer, start: float) -> Iterator[tuple[int, Samples
     for frame in _decoded(source):
         # A recorded broadcast can change its channels part-way through, and then needs a new resampler.
         if kind != (kind := (frame.format.name, frame.layout.name, frame.sample_rate)):
-            resampler = av.AudioResampler("fltp", "stereo", RATE)
+            # Unless it is told to, FFmpeg does not turn a mix of many channels down, and the sum then clips.
+            resampler = av.AudioResampler("fltp", "stereo", RATE, options={"rematrix_maxval": "1"})
         stamped = place or 0 if frame.time is None else round((frame.time - start) * RATE)
         place = stamped if place is None or abs(stamped - place) > TOLERANCE else place
         frame.pts = None

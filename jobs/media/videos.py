@@ -2,18 +2,20 @@
 
 import heapq
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import av
 from av.container import InputContainer
 from av.stream import Stream
+from av.video.codeccontext import VideoCodecContext
 from av.video.stream import VideoStream
 from PIL import Image
 
 from jobs.errors import UnreadableMedia
+from jobs.media.animations import pictures_at
 from jobs.media.images import MAX_PIXELS, check_pixels
 from jobs.media.pictures import Converter
 from jobs.planning.inputs import Media
@@ -63,13 +65,17 @@ def stores_no_display_times(container: InputContainer) -> bool:
     return container.format.name == "avi"
 
 
-def frames_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[Image.Image]:
+def frames_at(file: BinaryIO, media: Media, times: Iterable[float], fps: int) -> Generator[Image.Image]:
     """Yields the frames of `decoded_at` as a player shows them."""
-    converter, last = Converter(video_stream(container)), None
-    for frame in decoded_at(container, media, times, fps):
-        if frame is not last:
-            last, picture = frame, converter.picture(frame)
-        yield picture
+    if media.animation:
+        yield from pictures_at(file, times)
+        return
+    with open_video(file) as container:
+        converter, last = Converter(video_stream(container)), None
+        for frame in decoded_at(container, media, times, fps):
+            if frame is not last:
+                last, picture = frame, converter.picture(frame)
+            yield picture
 
 
 def decoded_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[av.VideoFrame]:
@@ -121,11 +127,11 @@ def _decode_from(container: InputContainer, stream: VideoStream, media: Media, t
 
 def _timed_frames(container: InputContainer, stream: VideoStream, media: Media) -> Iterator[av.VideoFrame]:
     counted: list[int] = []
-    time = media.start - 1 / media.fps
+    time, decode = media.start - 1 / media.fps, _decoder_of(stream)
     for packet in packets(container, stream):
         if stores_no_display_times(container) and packet.size and packet.dts is not None:
             heapq.heappush(counted, packet.dts)
-        for frame in stream.decode(packet):
+        for frame in decode(packet):
             frame.time_base = stream.time_base or Fraction(1)
             if counted:
                 frame.pts = heapq.heappop(counted)
@@ -133,6 +139,16 @@ def _timed_frames(container: InputContainer, stream: VideoStream, media: Media) 
                 frame.pts = round((time + 1 / media.fps) / frame.time_base)
             time = frame.time
             yield frame
+
+
+def _decoder_of(stream: VideoStream) -> Callable[["av.Packet[Any]"], list[av.VideoFrame]]:
+    """WebM keeps transparency beside the picture, and only libvpx's own decoders read it."""
+    name = {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(stream.codec_context.name)
+    if name and any(key.lower() == "alpha_mode" and value == "1" for key, value in stream.metadata.items()):
+        codec = cast(VideoCodecContext, av.CodecContext.create(name, "r"))
+        codec.options = {"max_pixels": str(MAX_PIXELS)}
+        return codec.decode
+    return stream.decode
 
 
 class _Nameless:

@@ -27,8 +27,6 @@ class Flag:
     help: str | None = None
     names: tuple[str, ...] = ()
     metavar: str | None = None
-    # The heading that `--help` lists the flag under, if it is not the usual one.
-    panel: str | None = None
 
 
 class Headings:

@@ -49,6 +49,8 @@ class Media(Frozen):
     start: float = 0
     last: float = 0
     sound: bool = False
+    # This video is an animated image, and was timed as browsers play it.
+    animation: bool = Field(False, exclude_if=lambda animation: not animation)
 
 
 class Need(Frozen):

@@ -145,7 +145,6 @@ _KEYFRAMES = (
 _LORA = 'a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4'
 _PRIORITY = "low, normal or high"
 METADATA_RULE = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
-_INPUTS_PANEL = "Inputs"
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
 
 
@@ -178,6 +177,9 @@ class JobRequest(Request):
         None, ge=-1, lt=2**64, description=f"a whole number from 0 to {2**64 - 1}, or -1 to draw one"
     )
     webhook_url: Annotated[WebhookUrl, Flag("Is called when it ends.", metavar="URL")] = None
+    user: Annotated[Name | None, FreeText(), Flag("Your own name for the person that it is for.")] = Field(
+        None, description="text of 1 to 200 characters, without NUL"
+    )
 
 
 class VideoRequest(JobRequest):
@@ -217,57 +219,49 @@ class VideoRequest(JobRequest):
     input_reference: Annotated[
         str | None,
         Headings("image"),
-        Flag(
-            "An image to start from, or a video to continue.",
-            names=("--image", "--continue", "--input-reference"),
-            panel=_INPUTS_PANEL,
-        ),
+        Flag("An image to start from, or a video to continue.", names=("--image", "--continue", "--input-reference")),
     ] = Field(None, description=f"an image or a video: {REFERENCE_FORMS}")
     video_reference: Annotated[
         str | None,
         OnlyTakes("video"),
         Needs(Capability.VIDEO_TO_VIDEO),
         Headings("video"),
-        Flag("For video to video.", names=("--video", "--video-reference"), panel=_INPUTS_PANEL),
+        Flag("For video to video.", names=("--video", "--video-reference")),
     ] = Field(None, description=f"a video: {REFERENCE_FORMS}")
     reference_images: Annotated[
         list[str],
         OnlyTakes("image"),
         Needs(Capability.REFERENCE_IMAGES),
         Headings("reference_image"),
-        Flag(
-            "A character to keep (VACE). May be repeated.",
-            names=("--reference-image", "--reference-images"),
-            panel=_INPUTS_PANEL,
-        ),
+        Flag("A character to keep (VACE). May be repeated.", names=("--reference-image", "--reference-images")),
     ] = Field(
         [],
         max_length=MAX_REFERENCE_IMAGES,
         fail_fast=True,
         description=f"a list of at most {MAX_REFERENCE_IMAGES} images",
     )
-    end_image: Annotated[
-        str | None, OnlyTakes("image"), Needs(Capability.KEYFRAMES), Flag("The last frame.", panel=_INPUTS_PANEL)
-    ] = Field(None, description=f"an image: {REFERENCE_FORMS}")
+    end_image: Annotated[str | None, OnlyTakes("image"), Needs(Capability.KEYFRAMES), Flag("The last frame.")] = Field(
+        None, description=f"an image: {REFERENCE_FORMS}"
+    )
     keyframes: Annotated[
         list[Keyframe],
         Shape.TIMED_INPUTS,
         OnlyTakes("image"),
         Needs(Capability.KEYFRAMES),
-        Flag("An image to show at that time. May be repeated.", names=("--keyframe",), panel=_INPUTS_PANEL),
+        Flag("An image to show at that time. May be repeated.", names=("--keyframe",)),
     ] = Field([], max_length=MAX_KEYFRAMES, fail_fast=True, description=_KEYFRAMES)
     audio_reference: Annotated[
         str | None,
         OnlyTakes("audio"),
         Needs(Capability.AUDIO_REFERENCE),
-        Flag("A sound for the picture to follow.", names=("--audio", "--audio-reference"), panel=_INPUTS_PANEL),
+        Flag("A sound for the picture to follow.", names=("--audio", "--audio-reference")),
     ] = Field(None, description=f"a sound, or a video with sound: {REFERENCE_FORMS}")
     generate_sound: Annotated[
         bool | None, Needs(Capability.SOUND), Flag("Default: on, if the model makes sound.", ("--sound/--no-sound",))
     ] = Field(None, description="true or false")
-    strength: Annotated[
-        Number | None, Needs(Capability.STRENGTH), Flag("For --video: 0 keeps it, 1 changes most.", panel=_INPUTS_PANEL)
-    ] = Field(None, ge=0, le=1, description="a number from 0 (keep the source) to 1")
+    strength: Annotated[Number | None, Needs(Capability.STRENGTH), Flag("For --video: 0 keeps it, 1 changes most.")] = (
+        Field(None, ge=0, le=1, description="a number from 0 (keep the source) to 1")
+    )
     lora: Annotated[LoraChoice | None, BeforeValidator(_name_as_choice), Shape.NAME_AND_SCALE] = Field(
         None, description=_LORA
     )

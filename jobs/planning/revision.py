@@ -21,7 +21,7 @@ from jobs.planning.restate import chosen_settings, comparable, comparable_in_cha
 from jobs.planning.shots import Expansion, Planned, Planner
 
 # A redo may set these, but they do not outlast an edit of the row, which would otherwise have no effect.
-_OF_THE_ROW = {"name", "prompt", "timeline", "seed", "seconds", "num_frames", "metadata", *Role}
+_OF_THE_ROW = {"name", "prompt", "timeline", "seed", "seconds", "num_frames", "metadata", "user", *Role}
 # What suits one model ruins another, so a change of model leaves these behind.
 _OF_THE_MODEL = {"num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift", "boundary_ratio"}
 
@@ -147,6 +147,7 @@ def _redone(old: Planned, shot: Shot, changes: Fields, planner: Planner, storybo
     fields = content_of(plan, lambda part: f"kept {part}") | chosen_settings(plan, planner.catalog.get(plan.model))
     fields |= {"model": plan.model, "seconds": (plan.num_frames - storyboard) / plan.fps, "name": old.name}
     fields |= {"priority": old.priority, "webhook_url": old.webhook_url, "metadata": json.loads(old.metadata)}
+    fields["user"] = old.user
     if followed_shot(plan) and "input_reference" in changes:
         raise InvalidRequest("input_reference", "This shot continues another, so it takes no `input_reference`.")
 

@@ -39,7 +39,7 @@ Find = Callable[[str, str], Input]
 PREVIOUS = "previous"
 _SIZE_FIELDS = {"size", "width", "height"}
 # A row whose other fields and inputs are the same as before gives the same video.
-_NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "takes", "continues", "seed", "model", *Role}
+_NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "user", "takes", "continues", "seed", "model", *Role}
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,14 @@ class Planned:
     takes: int = 1
     # An update compares this, to tell whether the row has changed.
     digest: str = ""
+    user: str | None = None
 
     @classmethod
     def of(cls, request: VideoRequest, plan: Plan, takes: int = 1, digest: str = "") -> Self:
         seed, metadata = None if request.seed == -1 else request.seed, as_json(request.metadata)
-        return cls(plan, request.name, metadata, request.priority, request.webhook_url, seed, takes, digest)
+        return cls(
+            plan, request.name, metadata, request.priority, request.webhook_url, seed, takes, digest, request.user
+        )
 
     def take(self, number: int) -> Plan:
         """Takes count from 0, and have consecutive seeds."""

@@ -52,7 +52,7 @@ def plain_text(data: bytes) -> str:
 
 def _read_text(sheet: Sheet, text: str, suffix: str, paragraphs: bool) -> None:
     # Spreadsheets write an empty row for every row that was ever formatted, so those are dropped from the end.
-    text = text.rstrip(",;\t \n") + "\n" if re.search(r"\n[,;\t]+\n?$", text[-1000:]) else text
+    text = text[: text.find("\n", len(text.rstrip(",;\t \n"))) + 1 or None]
     _check_length(text.count("\n"))
     lines, is_table = io.StringIO(text).readlines(), suffix in (".csv", ".tsv")
     starts_as_json = re.match(r'\s*+(\[\s*+\{?|\{)\s*+"', text)

@@ -11,7 +11,7 @@ import sys
 from contextlib import suppress
 from datetime import timedelta
 
-from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 MAX_MEMORY_BYTES = 512 << 20
 MAX_CELLS = 2_000_000
@@ -53,5 +53,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except MemoryError:
-        sys.exit(TOO_LARGE)
+    except (MemoryError, CalamineError) as error:
+        sys.exit(TOO_LARGE if isinstance(error, MemoryError) or "limit exceeded" in str(error) else 1)

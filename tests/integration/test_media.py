@@ -157,8 +157,7 @@ def test_a_video_is_resampled_by_its_timestamps(name, first_frame):
     media = probe(file)
     assert (media.type, round(media.seconds * 16), media.sound) == ("video", 32, "sound" in options)
     wanted = np.arange(first_frame, 34) / 16
-    with open_video(file) as container:
-        greys = [np.mean(picture) for picture in frames_at(container, media, media.start + wanted, 16)]
+    greys = [np.mean(picture) for picture in frames_at(file, media, media.start + wanted, 16)]
     shown_from = np.array(times, float) - float(times[0])
     expected = shown_from[np.searchsorted(shown_from, wanted + 0.4 / max(16, media.fps), "right") - 1]
     assert np.abs((np.array(greys) - 20) / 100 - expected).max() < 0.04
@@ -167,8 +166,7 @@ def test_a_video_is_resampled_by_its_timestamps(name, first_frame):
 def first_picture(data):
     file = io.BytesIO(data)
     media = probe(file)
-    with open_video(file) as container:
-        picture = next(frames_at(container, media, [media.start], 16))
+    (picture,) = frames_at(file, media, [media.start], 16)
     assert picture.size == (media.width, media.height)
     return picture
 
@@ -206,10 +204,81 @@ def test_hdr_is_mapped_to_ordinary_colours():
     assert mapped[0] / mapped[1] < plain[0] / plain[1] / 2
 
 
-def test_an_animated_gif_is_a_video():
-    first, *others = clock(even(10))
-    media = probe(io.BytesIO(image_file(first, "GIF", save_all=True, append_images=others, duration=100)))
-    assert (media.type, media.seconds) == ("video", pytest.approx(2))
+@pytest.mark.parametrize(
+    ("format_", "delay", "shown"),
+    [("GIF", 50, 0.05), ("GIF", 10, 0.1), ("GIF", 0, 0.1), ("WEBP", 125, 0.125), ("PNG", 50, 0.05), ("AVIF", 50, 0.05)],
+)
+def test_an_animation_is_a_video_that_is_timed_as_in_a_browser(format_, delay, shown):
+    first, *others = (Image.new("RGB", (64, 48), (grey,) * 3) for grey in range(0, 240, 15))
+    media = probe(file := io.BytesIO(image_file(first, format_, save_all=True, append_images=others, duration=delay)))
+    assert (media.type, media.seconds) == ("video", pytest.approx(16 * shown))
+    pictures = frames_at(file, media, [-1, 0, 2.5 * shown, 3 * shown, media.last, 99], 16)
+    assert [round(np.mean(picture) / 15) for picture in pictures] == [0, 0, 2, 3, 15, 15]
+
+
+@pytest.mark.parametrize("codec", ["libvpx-vp9", "libvpx"])
+def test_the_transparency_of_a_webm_is_white(codec):
+    def with_alpha(stream):
+        stream.pix_fmt, stream.codec_context.options = "yuva420p", {"auto-alt-ref": "0"}
+
+    pixels = np.full((64, 64, 4), (255, 0, 0, 0), np.uint8)
+    pixels[16:48, 16:48] = (0, 255, 0, 255)
+    frames = [av.VideoFrame.from_ndarray(pixels, format="rgba") for _ in range(3)]
+    picture = first_picture(video_file(frames, format_="webm", codec=codec, set_up=with_alpha))
+    assert np.abs(np.asarray(picture)[[2, 32], [2, 32]] - np.array([(255, 255, 255), (0, 255, 0)])).max() < 8
+
+
+def test_the_transparent_grey_of_a_16_bit_png_is_white():
+    greys = Image.fromarray(np.array([[300, 64 * 257]], np.uint16))
+    assert np.asarray(read_image(io.BytesIO(image_file(greys, transparency=300))))[0, :, 0].tolist() == [255, 64]
+
+
+@pytest.mark.parametrize(("primaries", "expected"), [(1, (180, 100, 80)), (12, (193, 95, 74)), (9, (212, 87, 73))])
+@pytest.mark.parametrize("format_", ["mp4", "HEIF", "AVIF"])
+def test_wide_primaries_are_converted(format_, primaries, expected):
+    def tag(stream):
+        stream.codec_context.color_primaries = primaries
+
+    stored = Image.new("RGB", (64, 64), (180, 100, 80))
+    if format_ == "mp4":
+        picture = first_picture(video_file([stored] * 2, set_up=tag))
+    else:
+        data = bytearray(image_file(stored, format_, quality=100, save_nclx_profile=True))
+        data[data.index(b"colrnclx") + 9] = primaries
+        picture = read_image(io.BytesIO(data))
+    assert np.abs(np.array(picture.getpixel((32, 32))) - expected).max() <= 4
+
+
+@pytest.mark.parametrize(
+    ("size", "matrix"), [((1280, 536), "ITU709"), ((576, 1024), "ITU709"), ((1024, 576), "ITU601")]
+)
+def test_the_size_decides_the_matrix_of_an_untagged_video(size, matrix):
+    frame = av.VideoFrame.from_image(quartered(*size)).reformat(format="yuv420p", dst_colorspace=matrix)
+    untagged = av.VideoFrame.from_ndarray(frame.to_ndarray(), format="yuv420p")
+    assert np.abs(quarters_of(first_picture(video_file([untagged]))) - QUARTERS).max() <= 5
+
+
+def heard(*tracks):
+    """Each track is its layout, its tone in Hz, and whether it is the default."""
+    with av.open(file := io.BytesIO(), "w", format="mov") as container:
+        streams = [container.add_stream("pcm_s16le", rate=48_000, layout=layout) for layout, *_ in tracks]
+        for stream, (*_, is_default) in zip(streams, tracks, strict=True):
+            stream.disposition = int(is_default)
+        for stream, (layout, tone, _) in zip(streams, tracks, strict=True):
+            wave = 0.9 * np.sin(2 * np.pi * tone * np.arange(48_000, dtype=np.float32) / 48_000)
+            frame = av.AudioFrame.from_ndarray(np.tile(wave, (stream.channels, 1)), format="fltp", layout=layout)
+            frame.sample_rate = 48_000
+            container.mux([*stream.encode(frame), *stream.encode()])
+    with open_video(file) as container:
+        return Sound(container, 0).read(48_000)[0]
+
+
+def test_the_default_sound_track_is_the_one_that_is_heard():
+    assert np.abs(np.fft.rfft(heard(("mono", 300, False), ("mono", 900, True)))).argmax() == 900
+
+
+def test_loud_surround_is_mixed_down_without_clipping():
+    assert np.abs(heard(("5.1", 300, True))).max() == pytest.approx(0.9, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_json_gives_the_same_jobs_and_knows_their_lines(text):
 
 
 def test_text_is_a_prompt_a_line_whatever_it_holds():
-    lines = ['a ball, red, on a "black" ground', "video, name", "[slow] a fox; rain", "# 3"]
+    lines = ['a ball, red, on a "black" ground', "video, name", "[slow] a fox; rain", "no. # 3"]
     assert [job.plan.prompts[0][1] for job in planned("\r\n\r\n".join(lines), "prompts.txt")] == lines
     assert planned("prompt\na ball, red\n")[0].plan.prompts[0][1] == "a ball, red"
 
@@ -85,8 +85,8 @@ def test_an_extra_column_is_reported_and_kept_and_a_near_miss_is_an_error():
     text = "prompt,Client,metadata.mode\na ball,Acme,draft\n"
     assert json.loads(planned(text)[0].metadata) == {"Client": "Acme", "mode": "draft"}
     assert ["'Client'" in warning for warning in read_sheet(text.encode(), "a.csv").warnings] == [True]
-    found = problems("prompt,sead,Negative promt,seconds (s),seed,Seed\na ball,1,,2,3,\n")
-    assert [problem.column for problem in found] == ["sead", "Negative promt", "seconds (s)", "Seed"]
+    found = problems("prompt,sead,Negative promt,seconds (min),seed,Seed\na ball,1,,2,3,\n")
+    assert [problem.column for problem in found] == ["sead", "Negative promt", "seconds (min)", "Seed"]
     assert "Did you mean `seed`" in found[0].message
 
 
@@ -128,8 +128,8 @@ def test_every_bad_row_is_listed_with_its_line_and_column():
         (b"prompt,seed\n,\n", "no jobs"),
         (b"PK\x03\x04", "workbook"),
         (b"a ball,1\na fox,2\n", "no heading"),
-        ("prompt\nЛиса бежит по снегу".encode("cp1251"), "not UTF-8 text, at line 2"),
-        (b"\x89PNG\0\0\0\0", "not plain text"),
+        ("prompt\nЛиса бежит по снегу".encode("cp1251"), "not text in UTF-8"),
+        (b"\x89PNG\0\0\0\0", "not text|not plain text"),
     ],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(data, cause):

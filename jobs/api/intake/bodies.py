@@ -37,10 +37,10 @@ _FIELDS = [
     for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest, FilmRequest, RedoRequest)
     for each in fields_of(kind).values()
 ]
-# No request model has `video` or `file`. The routes that take them remove them before they parse the other fields.
+# No request model has `video`, `file` or `extra_params`. Their routes remove them before they parse the others.
 _INPUTS = [*(each.name for each in _FIELDS if each.holds_inputs), "video"]
 _FILES = [*_INPUTS, "file"]
-_JSON = {each.name for each in _FIELDS if each.shape in (Shape.JSON, Shape.TIMED_INPUTS)}
+_JSON = {"extra_params", *(each.name for each in _FIELDS if each.shape in (Shape.JSON, Shape.TIMED_INPUTS))}
 _JSON_OR_TEXT = {*_INPUTS, *(each.name for each in _FIELDS if each.shape == Shape.NAME_AND_SCALE)}
 _LISTS_OF_OBJECTS = {each.name for each in _FIELDS if each.is_list and each.model}
 _REPEATABLE = {*_FILES, *_JSON_OR_TEXT, *_LISTS_OF_OBJECTS}

@@ -16,6 +16,7 @@ from jobs.ledger import queries, submissions
 from jobs.ledger.records import Job, Status
 from jobs.ledger.submissions import NewJob
 from jobs.planning.branch import plan_branch
+from jobs.planning.extra_params import unwrapped
 from jobs.planning.needs import waiting_again
 from jobs.planning.plan import Origin
 from jobs.planning.planner import SEED_BITS, make_plan
@@ -28,7 +29,7 @@ IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
 
 def submit_video(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
     services, settings = context.services, context.services.settings
-    request = parse_request(references.named_by_id(fields))
+    request = parse_request(references.named_by_id(unwrapped(fields, services.catalog, settings.default_model)))
 
     def store() -> Job:
         check_webhook_url(request.webhook_url, settings)
@@ -45,6 +46,7 @@ def submit_video(context: Context, references: References, fields: dict[str, Any
             request.digest(),
             key,
             webhook_url=request.webhook_url,
+            user=request.user,
         )
         return submissions.submit(services.db, new, references.store_uploads())
 
@@ -74,6 +76,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         priority = request.priority or old.priority
         new = NewJob(branch.plan, request.name or old.name, metadata, priority, request.digest(old_id), key)
         new = replace(new, segments_done=branch.kept, webhook_url=request.webhook_url or old.webhook_url)
+        new = replace(new, user=request.user or old.user)
         if request.replace:
             if old.position is None:
                 raise InvalidRequest("replace", f"`replace` is for a shot of a batch, and {old.id} is none.")
@@ -94,7 +97,7 @@ def _check_needs_can_be_met(context: Context, old: Job) -> None:
 
 def _film_again(old: Job, request: BranchRequest, key: str | None) -> NewJob:
     """The only branch of a film is a retry, which goes on from its last piece with the same takes."""
-    for name in sorted(request.model_fields_set - {"name", "metadata", "priority", "webhook_url", "replace"}):
+    for name in sorted(request.model_fields_set - {"name", "metadata", "priority", "webhook_url", "user", "replace"}):
         message = f"{old.id} is a film, which can only be retried. Change one of its shots, and make the film again."
         raise InvalidRequest(name, message, "unsupported_field")
     plan = waiting_again(old.film, same_takes=True)
@@ -109,6 +112,7 @@ def _film_again(old: Job, request: BranchRequest, key: str | None) -> NewJob:
         old.segments_done,
         old.batch_id,
         webhook_url=request.webhook_url or old.webhook_url,
+        user=request.user or old.user,
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jobs.api.context import Context
 from jobs.errors import InvalidRequest, UnreadableMedia
-from jobs.media.images import is_still_image
+from jobs.media.images import kind_of_image
 from jobs.media.probe import probe
 from jobs.planning.inputs import Input
 from jobs.runtime.disk import on_disk
@@ -45,8 +45,10 @@ class Upload:
     def inspect(self, context: Context, field: str) -> Input:
         try:
             # Even an image's header can be costly to read, so this too happens one at a time.
-            still = context.rooms.images.run_from_route(partial(is_still_image, self.file))
-            media = (context.rooms.images if still else context.rooms.videos).run_from_route(partial(probe, self.file))
+            is_image = context.rooms.images.run_from_route(partial(kind_of_image, self.file))
+            media = (context.rooms.images if is_image else context.rooms.videos).run_from_route(
+                partial(probe, self.file)
+            )
         except UnreadableMedia as error:
             raise InvalidRequest(field, f"The file in `{field}` {error}", error.code) from error
         key = new_input_key(context.services.installation)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Header, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
@@ -67,6 +67,7 @@ class Link(BaseModel):
     expires_at: int
 
 
+@router.head("/{video_id}/content", include_in_schema=False)
 @router.get(
     "/{video_id}/content",
     response_class=Response,
@@ -79,9 +80,9 @@ async def download_content(
     variant: Variant = "video",
     segments: Segments = None,
     segment: Segment = None,
-    range_header: Annotated[str | None, Header(alias="Range")] = None,
 ) -> Response:
-    return await send_content(request, context, video_id, Choice(variant, segments, segment), range_header)
+    """Honours `Range`, `If-Range` and `If-None-Match`, and answers HEAD."""
+    return await send_content(request, context, video_id, Choice(variant, segments, segment))
 
 
 @router.get("/{video_id}/link")
@@ -103,9 +104,7 @@ def link_to_content(
     return Link(url=make_link(path, params, key), expires_at=expires)
 
 
-async def send_content(
-    request: Request, context: Context, video_id: str, choice: Choice, range_header: str | None = None
-) -> Response:
+async def send_content(request: Request, context: Context, video_id: str, choice: Choice) -> Response:
     rooms, store, family = context.rooms, context.services.store, f"{video_id}.{choice.variant}."
     room = rooms.thumbnails if choice.variant == "thumbnail" else rooms.joins
     # A refusal must cost no SQL, or a flood of them would slow the polls. A player of a cached preview plays on.
@@ -113,16 +112,15 @@ async def send_content(
         room.refuse_if_full()
     download, content = await run_in_threadpool(_find_content, context, video_id, choice)
     end_turn()
-    download = replace(download, range_header=range_header)
 
     async def send() -> Response:
         if isinstance(content, Preview):
             file = await context.previews.open(family + content.tag, room, content.make)
-            return await send_file(download, file, content.suffix, content.tag)
+            return await send_file(request, download, file, content.suffix, content.tag)
         if choice.variant == "video":
-            return await send_object(download, store, content, rooms.downloads)
+            return await send_object(request, download, store, content, rooms.downloads)
         with room.seat():
-            return await send_object(download, store, content, room)
+            return await send_object(request, download, store, content, room)
 
     return await unless_client_leaves(request, send())
 

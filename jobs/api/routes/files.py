@@ -4,11 +4,13 @@ import re
 from functools import partial
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from jobs.api.context import FILE_ID, Context, UseContext
 from jobs.api.deletes import delete
+from jobs.api.downloads import Download, send_object
 from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody
 from jobs.api.intake.uploads import Upload
@@ -74,6 +76,18 @@ def list_files(
 @router.get("/{file_id}")
 def get_file(context: UseContext, file_id: str) -> FileView:
     return _view(_find(context, file_id))
+
+
+@router.head("/{file_id}/content", include_in_schema=False)
+@router.get(
+    "/{file_id}/content", response_class=Response, responses={200: {"content": {"application/octet-stream": {}}}}
+)
+async def download_file(request: Request, context: UseContext, file_id: str) -> Response:
+    """Sends the bytes that were uploaded. They never go out under a type that a browser would run."""
+    file = await run_in_threadpool(_find, context, file_id)
+    name = re.fullmatch(r"(.+)\.([A-Za-z0-9]{1,5})", file.filename, re.DOTALL)
+    download = Download(file.id, name[1], name[2]) if name else Download(file.id, file.filename, "bin")
+    return await send_object(request, download, context.services.store, file.content.item, context.rooms.downloads)
 
 
 @router.delete("/{file_id}")

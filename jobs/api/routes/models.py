@@ -6,8 +6,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from jobs.api.context import UseContext
+from jobs.api.errors import ApiError
 from jobs.api.intake.spool import MAX_BODY_BYTES
-from jobs.catalog.entries import Model
+from jobs.catalog.entries import Model, find_model
+from jobs.errors import InvalidRequest
 from jobs.ledger.workers import Worker, live_workers
 from jobs.planning.planner import MIN_SIDE
 from jobs.planning.request import MAX_PROMPT_CHARACTERS, MAX_STEPS
@@ -40,6 +42,9 @@ class LoraView(BaseModel):
 class ModelView(BaseModel):
     id: str
     object: Literal["model"] = "model"
+    # The openai SDKs expect these two.
+    created: int = 0
+    owned_by: str = "longtake"
     default: bool
     description: str
     licence: str | None
@@ -72,6 +77,16 @@ def list_models(context: UseContext) -> ModelList:
     services = context.services
     workers = live_workers(services.db, services.settings.lease_seconds)
     return ModelList(data=[_view(model, services.settings, workers) for model in services.catalog.values()])
+
+
+@router.get("/models/{model_id:path}")
+def get_model(context: UseContext, model_id: str) -> ModelView:
+    services = context.services
+    try:
+        model = find_model(services.catalog, model_id)
+    except InvalidRequest as error:
+        raise ApiError(404, error.code, str(error)) from None
+    return _view(model, services.settings, live_workers(services.db, services.settings.lease_seconds))
 
 
 def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:

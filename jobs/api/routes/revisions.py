@@ -89,7 +89,13 @@ def _standing(context: Context, batch: Batch) -> list[Standing]:
         if job := shot.job:
             job.check_plan_is_known()
             take = Planned(
-                job.plan, job.name, as_json(job.metadata), job.priority, job.webhook_url, job.plan.seeds[0][1]
+                job.plan,
+                job.name,
+                as_json(job.metadata),
+                job.priority,
+                job.webhook_url,
+                job.plan.seeds[0][1],
+                user=job.user,
             )
         is_waiting = job is not None and job.stage == Stage.WAIT and not job.ended
         is_lost = job is not None and job.status in (Status.FAILED, Status.CANCELLED)

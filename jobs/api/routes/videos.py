@@ -85,10 +85,17 @@ def list_videos(
     order: Literal["asc", "desc"] = "desc",
     status: Status | None = None,
     batch_id: Annotated[str | None, Query(pattern=BATCH_ID, description="Its shots, by their position")] = None,
+    user: Annotated[str | None, Query(max_length=200, pattern=r"^[^\x00]*$")] = None,
 ) -> Page[Video]:
     """A page of very large jobs has fewer than `limit`, so go by `has_more`."""
     jobs, has_more = queries.list_jobs(
-        context.services.db, limit=limit, after=after, newest_first=order == "desc", status=status, batch_id=batch_id
+        context.services.db,
+        limit=limit,
+        after=after,
+        newest_first=order == "desc",
+        status=status,
+        batch_id=batch_id,
+        user=user,
     )
     return Page[Video].of(view_jobs(context.services, jobs), has_more=has_more)
 

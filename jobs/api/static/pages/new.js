@@ -92,7 +92,7 @@ async function modelChooser(label = "Model") {
 }
 
 async function fileFields() {
-  const hint = "CSV with a “prompt” column, JSON, JSON Lines, or a prompt a line. Rows that name images on your disk need the command: longtake submit.";
+  const hint = "A workbook or CSV with a “prompt” column, JSON, JSON Lines, or a prompt a line. Rows that name images on your disk need the command: longtake submit.";
   return [
     field("File of jobs", input("file", { type: "file", required: true }), hint),
     (await modelChooser("Model, for rows that name none")).chooser,

@@ -7,9 +7,9 @@ import { action, badge, empty, heading, notice, pager, table } from "../parts.js
 export function schedulesPage(view) {
   return async () => {
     const page = await get("schedules", { after: view.params.after, limit: 20 });
-    const rows = page.data.map(({ id, name, cron, timezone, total, next_runs: [next], runs: [last] }) => [
+    const rows = page.data.map(({ id, name, cron, cron_in_words, timezone, total, next_runs: [next], runs: [last] }) => [
       h("a", { href: `#/schedules/${id}` }, name),
-      [h("code", {}, cron), h("p.muted", {}, timezone)],
+      [h("code", {}, cron), h("p.muted", {}, dotted(cron_in_words, timezone))],
       total,
       next ? h("time", {}, dateTime(next)) : badge("disabled"),
       last && badge(last.status),
@@ -27,7 +27,7 @@ export function schedulesPage(view) {
 export function schedulePage(view) {
   return async () => {
     const schedule = await get(`schedules/${view.id}`);
-    const { name, cron, timezone, total, enabled, warnings, next_runs, runs } = schedule;
+    const { name, cron, cron_in_words, timezone, total, enabled, warnings, next_runs, runs } = schedule;
     const past = runs.map(({ due_at, status, message, batch_id }) => [
       h("time", {}, dateTime(due_at)),
       badge(status),
@@ -36,7 +36,7 @@ export function schedulePage(view) {
     const coming = enabled ? next_runs.map((due) => h("p", {}, dateTime(due))) : h("p.muted", {}, "None: it is disabled.");
     update(
       view.root,
-      heading(name, dotted(cron, timezone, `${plural(total, "job")} a run`), actions(view, schedule)),
+      heading(name, dotted(cron, cron_in_words, timezone, `${plural(total, "job")} a run`), actions(view, schedule)),
       h("", {}, warnings.map((text) => notice("busy", text))),
       h(
         ".columns",

@@ -27,7 +27,7 @@ def read_folder(folder: Path) -> Sheet:
         found = sorted(
             found, key=lambda caption: (caption.stem not in (image.name, image.stem), caption.suffix != ".txt")
         )
-        prompt = _caption(found[0]) if found else None
+        prompt = _caption(sheet, found[0]) if found else None
         sheet.jobs.append({"input_reference": image.name, "name": image.stem[:200], "prompt": prompt or None})
         used |= {image, *found[:1]}
     if not sheet.jobs:
@@ -38,10 +38,10 @@ def read_folder(folder: Path) -> Sheet:
     return sheet
 
 
-def _caption(path: Path) -> str:
+def _caption(sheet: Sheet, path: Path) -> str:
     if path.stat().st_size > MAX_CAPTION_BYTES:
         raise LongtakeError(f"{path} is too long for a prompt.")
     try:
-        return plain_text(path.read_bytes()).strip()
+        return plain_text(sheet, path.read_bytes()).strip()
     except InvalidRequest as error:
         raise LongtakeError(f"{path}: {error}") from error

@@ -13,7 +13,7 @@ from jobs.sheets.prompts import read_prompts
 from jobs.sheets.sheet import Sheet
 from jobs.sheets.table import Header, Record, read_table
 from jobs.sheets.workbooks import is_workbook, table_in
-from jobs.textfiles import NOT_TEXT, text_of
+from jobs.textfiles import NOT_TEXT, decoded
 
 MAX_FILE_BYTES = 32 << 20
 MAX_LINES = 200_000
@@ -34,18 +34,22 @@ def read_sheet(data: bytes, filename: str, *, paragraphs: bool = False) -> Sheet
         records = enumerate(rows[header.end :], start=header.end + 1)
         _read_records(sheet, header, records, below_text=any(map(any, rows[: header.index])))
     else:
-        _read_text(sheet, _unfenced(sheet, plain_text(data)), suffix, paragraphs)
+        _read_text(sheet, _unfenced(sheet, plain_text(sheet, data)), suffix, paragraphs)
     if not sheet.jobs and not sheet.problems:
         raise _refusal("The file has no jobs.")
     _warn_of_frame_counts(sheet)
     return sheet
 
 
-def plain_text(data: bytes) -> str:
+def plain_text(sheet: Sheet, data: bytes) -> str:
     """Returns the text with \\n at the end of each line."""
-    text = text_of(data)
-    if text is None or "\0" in text or text.startswith("{\\rtf"):
-        raise _refusal(f"The file {NOT_TEXT}" if text is None else "The file is not plain text. Save it as text.")
+    if (match := decoded(data)) is None:
+        raise _refusal(f"The file {NOT_TEXT}")
+    if "\0" in (text := str(match)) or text.startswith("{\\rtf"):
+        raise _refusal("The file is not plain text. Save it as text.")
+    warning = f"The text is not UTF-8, and was read as {match.encoding}. If letters look wrong, save it as UTF-8."
+    if match.encoding != "utf_8" and not match.bom and warning not in sheet.warnings:
+        sheet.warnings.append(warning)
     # Files that were joined have a byte order mark inside, and DOS programs end with a Ctrl-Z.
     return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").removesuffix("\x1a")
 

@@ -161,6 +161,13 @@ def test_a_table_or_json_is_still_read_from_a_txt(text):
     assert prompts(read(text, "shots.txt")) == ["a"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("prompt", ["a fox for €5 (best_quality:1.4),", "((masterpiece:1.2)) €5 <lora:x:1> über café"])
+def test_a_prompt_that_is_full_of_signs_keeps_them(prompt, encoding):
+    sheet = read(prompt.encode(encoding), "a.txt")
+    assert (prompts(sheet), len(sheet.warnings)) == ([prompt], encoding == "cp1252")
+
+
 def test_comments_are_skipped_with_a_note():
     sheet = read("# Act one\na red ball\n# a green ball\n\\#1 ball\n", "a.txt")
     assert (prompts(sheet), sheet.lines) == (["a red ball", "#1 ball"], [2, 4])

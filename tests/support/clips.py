@@ -45,6 +45,11 @@ def packets_of(video):
         return [bytes(packet) for packet in container.demux(video=0) if packet.size]
 
 
+def timed_packets(video):
+    with av.open(io.BytesIO(video)) as container:
+        return [(packet.stream.index, packet.pts, packet.duration, bytes(packet)) for packet in container.demux()]
+
+
 def facts_of(video):
     with av.open(io.BytesIO(video)) as container:
         stream, sounds = container.streams.video[0], container.streams.audio

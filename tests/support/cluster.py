@@ -5,6 +5,7 @@ import os
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 from unittest import mock
 
 import httpx
@@ -19,6 +20,7 @@ from jobs.settings import Settings
 from jobs.stored import Kind
 from jobs.tasks.app import COLLECT_QUEUE, inbox_of, make_app
 from jobs.tasks.dispatch import Dispatcher
+from tests.support.clips import timed_packets
 from tests.support.faults import Faults
 from tests.support.process import LONGTAKE, Process, as_variables, clean_environment
 from tests.support.servers import free_port
@@ -39,6 +41,19 @@ SPARE_SETTINGS = {
     "checkpoint_seconds": 0.000001,
 }
 ENDINGS = ("video.completed", "video.failed", "video.cancelled")
+
+
+class Output(NamedTuple):
+    """Two outputs are equal whatever their files' tags say, because tests compare copies of `demo` by other names."""
+
+    video: bytes
+    carries: list
+
+    def __eq__(self, other):
+        return (timed_packets(self.video), self.carries) == (timed_packets(other.video), other.carries)
+
+    def __ne__(self, other):
+        return not self == other
 
 
 class Cluster:
@@ -299,7 +314,7 @@ class Cluster:
     def output(self, job_id):
         """The MP4, and the digests of the carries, which hold frames that no encoder has rounded."""
         self.ended(job_id)
-        return self.content(job_id), [item.sha256 for item in self.objects(job_id, Kind.CARRY)]
+        return Output(self.content(job_id), [item.sha256 for item in self.objects(job_id, Kind.CARRY)])
 
     def reference(self, **fields):
         """The output of an undisturbed run. Ask before setting up any fault."""

@@ -24,7 +24,7 @@ from jobs.ledger import queries
 from jobs.ledger.records import Job
 from jobs.media.stills import sheet_frames
 from jobs.media.timeline import timeline_of
-from jobs.planning.tags import generated_by
+from jobs.planning.tags import generated_by, tags_of
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject
 
@@ -161,9 +161,8 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
         write = partial(write_partial_film, services, listed, plan.fps, container, generated_by(plan.models))
         return download, Preview(container, tag, write)
     if choice.variant == "partial":
-        return download, Preview(
-            "mp4", tag, partial(write_partial, services, listed, plan.fps, generated_by(plan.models))
-        )
+        tags = tags_of(job.plan, with_prompt=services.settings.prompt_in_video)
+        return download, Preview("mp4", tag, partial(write_partial, services, listed, plan.fps, tags))
     groups = itertools.groupby(sheet_frames(plan.start_of(count)), plan.segment_at)
     frames = {index: [frame - plan.start_of(index) for frame in group] for index, group in groups}
     return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))

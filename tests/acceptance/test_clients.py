@@ -79,9 +79,9 @@ def test_a_parameter_that_is_nearly_a_real_one_is_refused_and_others_are_ignored
     assert cluster.http.get("/v1/videos?api-version=1&_=2").status_code == 200
 
 
-def test_a_sound_in_the_place_of_a_picture_is_called_a_sound(cluster):
+def test_a_sound_in_the_place_of_a_picture_is_pointed_to_its_own_field(cluster):
     sound = upload(cluster, "music.wav", sound_file(beep(1, 0)))
-    assert "is a sound" in refusal(cluster, "POST", "/videos", prompt="a", input_reference=sound)
+    assert "use `audio_reference`" in refusal(cluster, "POST", "/videos", prompt="a", input_reference=sound)
 
 
 def test_a_workbook_goes_through_the_api_the_command_and_a_schedule(cluster, tmp_path):

@@ -148,7 +148,8 @@ def test_a_batch_of_a_release_can_be_updated_and_made_into_a_film(today, stored)
     today.migrate()
     today.start_api()
     old = [today.get(f"/v1/videos/{job_id}") for job_id in today.shots(facts["batch"])]
-    rows = [{name: job[name] for name in ("prompt", "seed", "num_frames", "num_inference_steps")} for job in old]
+    fields = ("prompt", "seed", "size", "num_frames", "num_inference_steps")
+    rows = [{name: job[name] for name in fields} for job in old]
     edited = {"jobs": [rows[1], rows[0] | {"prompt": "a blue ball"}], "film": {}}
     batch = today.http.put(path, json=edited).raise_for_status().json()
     assert (batch["renewed_shots"], today.shots(facts["batch"])[0]) == ([2], old[1]["id"])

@@ -41,10 +41,10 @@ def test_a_shot_list_becomes_a_folder_and_a_film_and_one_shot_is_redone(cluster)
     assert cluster.get("/v1/files")["data"] == files
     with (folder / "manifest.csv").open(encoding="utf-8-sig") as file:
         rows = [(row["name"], row["file"], row["status"]) for row in csv.DictReader(file)]
-    names = ["opening.mp4", "=middle.mp4", "3-a blue ball.mp4"]
+    names = ["opening.mp4", "middle.mp4", "3-a blue ball.mp4"]
     assert rows == [
         ("opening", names[0], "completed"),
-        ("'=middle", "'=middle.mp4", "completed"),
+        ("'=middle", names[1], "completed"),
         ("", names[2], "completed"),
     ]
 
@@ -95,7 +95,7 @@ def test_a_schedule_keeps_its_snapshot_until_it_is_updated(cluster):
     create = ("schedule", "create", path, f"--model={UNSERVED}", "--timezone=Asia/Tokyo", "--cron")
     assert "18:00 JST" in run(cluster, *create, "0 18 * * *").stdout
     assert "Another schedule" in cluster.run(*create, "0 18 * * *").stderr
-    assert "`cron` must be minute, hour" in cluster.run(*create, "0 0 31 2 *").stderr
+    assert "--cron must be minute, hour" in cluster.run(*create, "0 0 31 2 *").stderr
     path.write_text("third\n")
     assert prompts_of_a_run() == ["first", "second"]
     assert "disabled" in run(cluster, "schedule", "update", "nightly", path, f"--model={UNSERVED}", "--disable").stdout

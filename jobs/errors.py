@@ -61,6 +61,24 @@ class QueueFull(LongtakeError):
     """The request is refused for now, and nothing is stored."""
 
 
+class QuotaExceeded(QueueFull):
+    """`seconds` is the time after which another try may help, or None if none will."""
+
+    def __init__(self, quota: str, message: str, seconds: int | None) -> None:
+        super().__init__(message)
+        self.quota = quota
+        self.seconds = seconds
+
+
+class Pruned(InvalidRequest):
+    def __init__(self, job_id: str) -> None:
+        message = (
+            f"{job_id} was pruned, so no branch can keep a part of it. You can still download it, put it into a film, "
+            "continue it in a new job by giving its id as `input_reference`, or redo it whole with `from_seconds` 0."
+        )
+        super().__init__(None, message, "pruned")
+
+
 class UnreadableMedia(LongtakeError):
     """A user's file is no image or video that we read. The message is written to follow "The file"."""
 

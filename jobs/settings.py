@@ -3,6 +3,7 @@
 import base64
 import io
 import os
+import re
 from contextlib import suppress
 from ipaddress import ip_network
 from pathlib import Path
@@ -69,6 +70,14 @@ def _check_networks(text: str) -> str:
     return text
 
 
+def _as_origin(text: str) -> str:
+    """Writes it as a browser does: in lower case, without a last slash and without the scheme's own port."""
+    if not (match := re.fullmatch(r"(https?)://([a-z0-9._-]+|\[[0-9a-f:]+\])(:[0-9]{1,5})?/?", text.strip().lower())):
+        raise ValueError("must have a scheme and a host, and no path, as https://app.example.com has")
+    scheme, host, port = match.groups("")
+    return f"{scheme}://{host}{'' if (scheme, port) in (('http', ':80'), ('https', ':443')) else port}"
+
+
 def _check_flower_password(text: str) -> str:
     if "," in text or not text.isascii():
         raise ValueError("must be ASCII without a comma, because Flower accepts no other password")
@@ -83,6 +92,9 @@ class Settings(BaseSettings):
     redis_url: Annotated[str, AfterValidator(_check_redis_url)] | None = Field(None, repr=False)
     redis_ca_file: Annotated[AbsolutePath, AfterValidator(_check_is_file)] | None = None
     storage_url: str | None = None
+    redirect_to_storage: bool = False
+    storage_public_endpoint: Annotated[str, AfterValidator(_as_origin)] | None = None
+    cors_origins: Annotated[str, AfterValidator(lambda text: ",".join(map(_as_origin, _listed(text))))] = ""
     models: AbsolutePath | None = None
     default_model: str | None = None
     api_keys: str = Field("", repr=False)
@@ -132,6 +144,10 @@ class Settings(BaseSettings):
     @property
     def accepted_keys(self) -> list[str]:
         return _listed(self.api_keys)
+
+    @property
+    def allowed_origins(self) -> list[str]:
+        return _listed(self.cors_origins)
 
     @property
     def webhook_secrets(self) -> list[str]:

@@ -127,6 +127,15 @@ def sqlite_cluster(tmp_path_factory, redis, tiny_catalog):
         yield cluster
 
 
+@pytest.fixture(scope="module")
+def team_cluster(tmp_path_factory, postgres, redis, s3, tiny_catalog):
+    """A cluster that wants keys. Its own client has an admin's."""
+    settings = {"models": tiny_catalog, "redis_url": f"redis://127.0.0.1:{redis.port}/8", **WEBHOOK_SETTINGS}
+    settings |= {"api_keys": "operator", "api_key": "operator"}
+    with Cluster(tmp_path_factory.mktemp("team"), postgres, redis, s3, launcher=WarmProcess, **settings) as cluster:
+        yield cluster
+
+
 @pytest.fixture
 def cluster(request, shared_cluster):
     """Healed before each test, so that no test pays for more restarts than the last one caused."""
@@ -138,6 +147,8 @@ def cluster(request, shared_cluster):
     for server in filter(None, (chosen.postgres, chosen.redis, chosen.s3)):
         server.heal()
 
+
+on_team_cluster = pytest.mark.parametrize("cluster", ["team_cluster"], indirect=True)
 
 # A test with this mark runs on PostgreSQL with S3, and also on SQLite with a folder.
 on_both_clusters = pytest.mark.parametrize(

@@ -1,21 +1,30 @@
-"""Decides who may call the API: anyone with a key if keys are set, and otherwise anyone on this machine.
+"""Decides who may call the API: anyone with a key if there are keys, and otherwise anyone on this machine.
 
 The check is a middleware, so that every route is protected unless this module exempts it, and so that the body of a
-refused request is never read.
+refused request is never read. It also refuses every path that holds the id of another owner's job, batch, file or
+schedule. A route finds what a body names through its `Context`, which knows only what the caller may see.
 """
 
 import base64
 import binascii
+import re
 import secrets
+from dataclasses import replace
 from typing import Any
 
 from fastapi import Request
+from fastapi.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from jobs.addresses import foreign_header, is_loopback
-from jobs.api.errors import ApiError
+from jobs.api.callers import NOBODY, OPERATOR, Caller, not_found
+from jobs.api.errors import ApiError, as_api_error
 from jobs.api.links import check_link, is_link
-from jobs.errors import ConfigurationError
+from jobs.errors import ConfigurationError, ServiceError
+from jobs.ledger import keys
+from jobs.ledger.owners import OWNED, owner_of
+from jobs.runtime.background import repeat
+from jobs.runtime.services import Services
 from jobs.settings import Settings
 
 OPEN_PATHS = ("/", "/healthz", "/readyz")
@@ -24,11 +33,19 @@ STATIC_PATH = "/static"
 # authentication. No other route does, because a browser adds that password to requests from any web page.
 REFERENCE_PATHS = ("/docs", "/openapi.json")
 
+_OWNED_ID = re.compile(rf"(?<=/)({'|'.join(OWNED)})_[0-9a-f]{{32}}(?![^/])")
+
 
 class Access:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, services: Services) -> None:
         self._app = app
-        self._keys = settings.accepted_keys
+        self._db = services.db
+        self._settings = services.settings
+        self._operators_keys = services.settings.accepted_keys
+        self._needs_key = bool(self._operators_keys)
+        if not self._needs_key:
+            self._look_for_keys()
+            repeat("keys", self._look_for_keys, services.settings.reconcile_seconds)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
@@ -41,32 +58,53 @@ class Access:
         else:
             raise ValueError(f"The API does not serve connections of the type {scope['type']!r}.")
 
+    def _look_for_keys(self) -> None:
+        """Once a key has been made, the database holds a team's work, and no change of the settings opens it."""
+        self._needs_key = self._needs_key or keys.any_key_was_made(self._db)
+
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
         try:
-            (self._check_key if self._keys else _check_local)(Request(scope))
-        except ApiError as refusal:
-            await refusal.reply()(scope, receive, send)
+            request.state.caller = await self._caller_of(request)
+        except (ApiError, ServiceError) as refusal:
+            await as_api_error(refusal).reply()(scope, receive, send)
         else:
             await self._app(scope, receive, send)
 
-    def _check_key(self, request: Request) -> None:
+    async def _caller_of(self, request: Request) -> Caller:
         path = request.scope["path"]
+        if not self._needs_key:
+            _check_local(request, self._settings)
+            return OPERATOR
         if path in OPEN_PATHS or path.startswith(f"{STATIC_PATH}/"):
-            return
+            return NOBODY
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "basic" and path in REFERENCE_PATHS:
             scheme, given = "bearer", _password_of(given)
-        for key in self._keys if scheme.lower() == "bearer" else ():
-            if secrets.compare_digest(given.strip().encode("latin-1"), key.encode()):
-                request.state.key = key
-                return
-        if is_link(request):
-            check_link(request, self._keys)
-        elif path in REFERENCE_PATHS:
+        given = given.strip() if scheme.lower() == "bearer" else ""
+        for key in self._operators_keys:
+            if secrets.compare_digest(given.encode("latin-1"), key.encode()):
+                return replace(OPERATOR, operators_key=key)
+        may_be_known = given.startswith(keys.PREFIX) or is_link(request)
+        if may_be_known and (caller := await run_in_threadpool(self._look_up, request, given)):
+            return caller
+        if path in REFERENCE_PATHS:
             raise _no_key("Give an API key as the password, with any user name.", 'Basic realm="Longtake"')
+        advice = "Send an API key as `Authorization: Bearer KEY`. The command line reads it from LONGTAKE_API_KEY."
+        raise _no_key(f"This key is unknown, or was withdrawn. {advice}" if given else advice, "Bearer")
+
+    def _look_up(self, request: Request, given: str) -> Caller | None:
+        """Nothing is cached, so that a withdrawal holds at once in every process."""
+        if given.startswith(keys.PREFIX) and (key := keys.key_with_secret(self._db, given)):
+            caller = Caller.with_key(key)
+        elif is_link(request):
+            caller = check_link(request, self._operators_keys, self._db)
         else:
-            advice = "Send an API key as `Authorization: Bearer KEY`. The command line reads it from LONGTAKE_API_KEY."
-            raise _no_key(advice, "Bearer")
+            return None
+        for named in () if caller.is_admin else _OWNED_ID.finditer(request.scope["path"]):
+            if not caller.sees(owner_of(self._db, named[0])):
+                raise not_found(named[0], named[1])
+        return caller
 
 
 def check_bind_address(settings: Settings, host: str) -> None:
@@ -83,8 +121,9 @@ def describe_access(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def _check_local(request: Request) -> None:
-    if header := foreign_header(request.headers.get("host"), request.headers.get("origin")):
+def _check_local(request: Request, settings: Settings) -> None:
+    origin = request.headers.get("origin")
+    if header := foreign_header(request.headers.get("host"), None if origin in settings.allowed_origins else origin):
         message = f"Without LONGTAKE_API_KEYS only this machine is served, and the `{header}` header names another."
         raise ApiError(403, f"foreign_{header.lower()}", message)
 

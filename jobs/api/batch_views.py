@@ -1,10 +1,11 @@
 """A batch, as clients see it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from jobs.api.places import owner_named, recent_rivalry
 from jobs.ledger import forecast
 from jobs.ledger.batch_queries import Batch
 from jobs.ledger.records import Status
@@ -19,7 +20,9 @@ PREVIEWED_JOBS = 100
 class BatchView(BaseModel):
     id: str
     object: Literal["batch"] = "batch"
+    owner: str
     name: str | None
+    metadata: dict[str, Any]
     status: Literal["queued", "in_progress", "paused", "completed", "cancelled"] = Field(
         description="completed means that every job has ended; `counts` says how"
     )
@@ -75,7 +78,9 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
     known = [time for time in times if time is not None]
     return BatchView(
         id=batch.id,
+        owner=batch.owner,
         name=batch.name,
+        metadata=batch.metadata or {},
         status=_status(batch, unfinished),
         total=batch.total,
         counts=batch.counts,
@@ -141,13 +146,13 @@ def preview(
 
 def _seconds_left(services: Services, batch: Batch, model_id: str) -> float | None:
     """Jobs that wait for others come on top, and no more of them can run at once than there are chains."""
-    db, lease_seconds = services.db, services.settings.lease_seconds
-    seconds = forecast.seconds_until_done(db, model_id, *batch.last_to_start[model_id], lease_seconds)
+    db, owner = services.db, owner_named(services, batch.owner)
+    pace, rivalry = forecast.pace_of(db, model_id, services.settings.lease_seconds), recent_rivalry(services, model_id)
+    seconds = forecast.seconds_until_done(db, model_id, owner, batch.last_to_start[model_id], pace, rivalry)
     work, chains = batch.chained[model_id]
     if seconds is None or not work:
         return seconds
-    pace = forecast.pace_of(db, model_id, lease_seconds)
-    return seconds + pace.speed * work / max(1, min(pace.workers, chains))
+    return seconds + pace.speed * work / max(1, min(pace.workers, chains, owner.max_running or chains))
 
 
 def _status(batch: Batch, unfinished: int) -> Literal["queued", "in_progress", "paused", "completed", "cancelled"]:

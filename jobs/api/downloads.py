@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import StreamingResponse
+from fastapi.responses import RedirectResponse, StreamingResponse
 from werkzeug.http import parse_etags, parse_range_header
 
 from jobs.api.errors import ApiError
@@ -27,6 +27,9 @@ MEDIA_TYPES = {
     "jpg": "image/jpeg",
 }
 
+# A download that has begun by then goes on, however long it takes.
+REDIRECT_SECONDS = 3600
+
 Span = tuple[int, int]
 
 
@@ -35,10 +38,20 @@ class Download:
     """What is sent. It holds little of the job, because a download can stay open for hours."""
 
     # This is the id of a job, or of an uploaded file.
-    owner_id: str
+    subject_id: str
     name: str | None
     # This takes the place of the key's suffix, which is the same for every video.
     suffix: str | None = None
+
+    def disposition(self, suffix: str) -> str:
+        name = quote(f"{file_stem(self.name, self.subject_id)}.{suffix}")
+        return f"inline; filename=\"{self.subject_id}.{suffix}\"; filename*=UTF-8''{name}"
+
+
+def redirect_to_object(download: Download, store: Store, item: StoredObject) -> Response:
+    suffix = download.suffix or "mp4"
+    url = store.presigned_url(item.key, REDIRECT_SECONDS, MEDIA_TYPES[suffix], download.disposition(suffix))
+    return RedirectResponse(url, headers={"Cache-Control": "no-store", "x-video-id": download.subject_id})
 
 
 async def send_object(request: Request, download: Download, store: Store, item: StoredObject, room: Room) -> Response:
@@ -78,10 +91,9 @@ def _headers_only(
     is_same = request.headers.get("If-Range") in (None, headers["ETag"])
     span = _span_of(request.headers.get("Range"), size) if is_same else None
     start, stop = span or (0, size)
-    name = quote(f"{file_stem(download.name, download.owner_id)}.{suffix}")
     headers["Content-Length"] = str(stop - start)
-    headers["Content-Disposition"] = f"inline; filename=\"{download.owner_id}.{suffix}\"; filename*=UTF-8''{name}"
-    headers |= {"x-video-id": download.owner_id} if download.owner_id.startswith("video_") else {}
+    headers["Content-Disposition"] = download.disposition(suffix)
+    headers |= {"x-video-id": download.subject_id} if download.subject_id.startswith("video_") else {}
     headers |= {"Content-Range": f"bytes {start}-{stop - 1}/{size}"} if span else {}
     return Response(None, 206 if span else 200, headers, MEDIA_TYPES.get(suffix, "application/octet-stream")), span
 

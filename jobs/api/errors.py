@@ -20,11 +20,12 @@ from jobs.errors import (
     PlanTooNew,
     Problem,
     QueueFull,
+    QuotaExceeded,
     ServiceError,
     full_disk_behind,
 )
 
-_STATUSES = {"input_too_large": 413, "body_too_large": 413, "name_taken": 409, "batch_changed": 409}
+_STATUSES = {"input_too_large": 413, "body_too_large": 413, "name_taken": 409, "batch_changed": 409, "pruned": 409}
 
 log = logging.getLogger(__name__)
 
@@ -70,7 +71,7 @@ class ApiError(Exception):
 
 def install_error_handlers(app: FastAPI) -> None:
     async def handle(_: Request, error: Exception) -> JSONResponse:
-        return _as_api_error(error).reply()
+        return as_api_error(error).reply()
 
     for kind in (
         ApiError,
@@ -87,7 +88,7 @@ def install_error_handlers(app: FastAPI) -> None:
         app.add_exception_handler(kind, handle)
 
 
-def _as_api_error(error: Exception) -> ApiError:
+def as_api_error(error: Exception) -> ApiError:
     if not isinstance(error, ServiceError) and (cause := full_disk_behind(error)):
         error = DiskFault("API", cause)
     match error:
@@ -97,6 +98,11 @@ def _as_api_error(error: Exception) -> ApiError:
             refusal = ApiError(_STATUSES.get(error.code, 400), error.code, str(error), error.param)
             refusal.problems = error.problems if isinstance(error, InvalidBatch) else None
             return refusal
+        case QuotaExceeded():
+            headers = {"Retry-After": str(error.seconds)} if error.seconds else {}
+            # The openai SDK would try again within a minute, whatever the header says.
+            headers |= {} if error.seconds and error.seconds <= 60 else {"x-should-retry": "false"}
+            return ApiError(429, "quota_exceeded", str(error), error.quota, headers)
         case QueueFull():
             return ApiError(429, "queue_full", str(error), headers={"Retry-After": "30"})
         case PlanTooNew():

@@ -13,15 +13,22 @@ from urllib.parse import urlencode
 
 from fastapi import Request
 
+from jobs.api.callers import OPERATOR, Caller
 from jobs.api.errors import ApiError
+from jobs.ledger.database import Database
+from jobs.ledger.keys import KEY_ID, Key, live_keys
 
 _CONTENT_PATH = re.compile(r"/v1/videos/video_[0-9a-f]{32}/content")
 
 
-def make_link(path: str, params: Mapping[str, object], key: str | None) -> str:
-    """Returns the path with its query, signed if there is a key. `params` must include `expires`."""
-    pairs = [(name, str(value)) for name, value in params.items() if value is not None]
-    return f"{path}?{urlencode([*pairs, ('signature', _sign(path, pairs, key))] if key else pairs)}"
+def make_link(path: str, params: Mapping[str, object], caller: Caller, operators_keys: Sequence[str]) -> str:
+    """Returns the path with its query, signed if the caller has a key. `params` must include `expires`."""
+    named = {**params, "key_id": caller.key and caller.key.id}
+    pairs = [(name, str(value)) for name, value in named.items() if value is not None]
+    if caller.key or caller.operators_key:
+        signing_key = _signing_key(caller.operators_key or next(iter(operators_keys), ""), caller.key)
+        pairs.append(("signature", _sign(path, pairs, signing_key)))
+    return f"{path}?{urlencode(pairs)}"
 
 
 def is_link(request: Request) -> bool:
@@ -29,13 +36,17 @@ def is_link(request: Request) -> bool:
     return bool(readable) and "signature" in request.query_params
 
 
-def check_link(request: Request, keys: Sequence[str]) -> None:
+def check_link(request: Request, operators_keys: Sequence[str], db: Database) -> Caller:
+    """Returns the caller who made the link."""
     pairs = [pair for pair in request.query_params.multi_items() if pair[0] != "signature"]
-    given = request.query_params["signature"].encode()
-    if not any(hmac.compare_digest(given, _sign(request.scope["path"], pairs, key).encode()) for key in keys):
+    given, key_id = request.query_params["signature"].encode(), request.query_params.get("key_id", "")
+    key = live_keys(db, [key_id]).get(key_id) if re.fullmatch(KEY_ID, key_id) else None
+    signing_keys = [_signing_key(each, key) for each in operators_keys or ([""] if key else [])]
+    if not any(hmac.compare_digest(given, _sign(request.scope["path"], pairs, each).encode()) for each in signing_keys):
         raise ApiError(401, "invalid_link", "This link was changed, or its API key was withdrawn. Ask for a new link.")
     if int(request.query_params["expires"]) < time.time():
         raise ApiError(401, "link_expired", "This link has expired. Ask for a new one.")
+    return Caller.with_key(key) if key else OPERATOR
 
 
 def prepare_links(keys: Iterable[str]) -> None:
@@ -44,8 +55,13 @@ def prepare_links(keys: Iterable[str]) -> None:
         _stretched(key)
 
 
-def _sign(path: str, pairs: Iterable[tuple[str, str]], key: str) -> str:
-    return hmac.new(_stretched(key), f"{path}?{urlencode(sorted(pairs))}".encode(), hashlib.sha256).hexdigest()
+def _signing_key(operators_key: str, key: Key | None) -> bytes:
+    """The operator's key goes into a stored key's links too, so that a copy of the database can sign none."""
+    return hmac.digest(_stretched(operators_key), key.digest.encode(), "sha256") if key else _stretched(operators_key)
+
+
+def _sign(path: str, pairs: Iterable[tuple[str, str]], signing_key: bytes) -> str:
+    return hmac.new(signing_key, f"{path}?{urlencode(sorted(pairs))}".encode(), hashlib.sha256).hexdigest()
 
 
 @cache

@@ -64,6 +64,7 @@ class Manifest:
             "seconds": format_seconds(plan.num_frames / plan.fps),
             "num_frames": plan.num_frames,
             "fps": plan.fps,
+            "max_gpu_seconds": plan.max_gpu_seconds,
             "sha256": shot.video.sha256 if shot.video else None,
             "seed_changes": seed_changes(plan),
             "cannot_restore": beyond_a_request(plan) + ["its `webhook_url`"] * bool(job.webhook_url),

@@ -1,20 +1,24 @@
-"""Makes previews from a job's segments. Each function writes to `path`, and calls `check` often."""
+"""Makes previews from a job's segments, or from its video. Each function writes to `path`, and calls `check` often."""
 
 import itertools
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 from PIL import Image
 
 from jobs.faults import fault_point
 from jobs.media.encode import encode_thumbnail
-from jobs.media.join import join_segments, joining
+from jobs.media.join import copy_beginning, join_segments, joining
 from jobs.media.stills import encode_spritesheet, frames_of
 from jobs.planning.tags import Tags
 from jobs.runtime.services import Services
+from jobs.storage.seekable import open_object
+from jobs.storage.store import Store
 from jobs.stored import StoredObject
 
 Listing = Callable[[], list[StoredObject]]
@@ -50,6 +54,28 @@ def write_spritesheet(
     items = listed()
     each = (pictures(items[index], numbers) for index, numbers in frames.items())
     path.write_bytes(encode_spritesheet(itertools.chain.from_iterable(each)))
+
+
+@dataclass(frozen=True)
+class FinishedVideo:
+    """It reads only the ranges that it needs, because a video may have many gigabytes."""
+
+    store: Store
+    item: StoredObject
+    fps: int
+
+    def write_thumbnail(self, frame: int, path: Path, check: Check) -> None:
+        (picture,) = frames_of(self._open(check), [frame], self.fps)
+        path.write_bytes(encode_thumbnail(np.asarray(picture)))
+
+    def write_spritesheet(self, frames: list[int], path: Path, check: Check) -> None:
+        path.write_bytes(encode_spritesheet(frames_of(self._open(check), frames, self.fps)))
+
+    def write_beginning(self, frames: int, container: str, path: Path, check: Check) -> None:
+        copy_beginning(self._open(check), frames / self.fps, path, container)
+
+    def _open(self, check: Check) -> IO[bytes]:
+        return open_object(self.store, self.item, check)
 
 
 @contextmanager

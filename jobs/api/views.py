@@ -88,7 +88,7 @@ class _Summary(BaseModel):
     error: JobError | None
     phase: Phase | None
     wait_reason: str | None = Field(
-        description="Why the job is held up, if a fault, another job or a lack of workers is the cause"
+        description="Why the job is held up, if a fault, a cap, another job or a lack of workers is the cause"
     )
     seed: int = Field(description="In a branch with a new seed, that one")
     fps: int
@@ -121,7 +121,10 @@ class _Details(BaseModel):
     film: FilmView | None
     name: str | None
     webhook_url: str | None
+    owner: str
     user: str | None
+    max_gpu_seconds: float | None
+    pruned: bool = Field(description="Whether its segments have been dropped, so that no branch can keep them")
     metadata: dict[str, Any]
 
 
@@ -188,7 +191,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
     eta_seconds = place.eta_seconds if place else job.eta_seconds
     plan, origin = job.any_plan, job.any_plan.origin
     as_stored = ("id", "progress", "priority", "segments_done", "segment", "step", "attempts", "batch_id", "name")
-    return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "user", "metadata")} | {
+    return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "owner", "user", "pruned", "metadata")} | {
         "model": plan.model,
         "status": Status(job.status),
         "seconds": format_seconds(plan.num_frames / plan.fps),
@@ -214,6 +217,7 @@ def _plan_fields(plan: Plan) -> dict[str, Any]:
     return {
         "kind": "video",
         "film": None,
+        "max_gpu_seconds": plan.max_gpu_seconds,
         "prompt": plan.prompts[0][1],
         "seed": plan.seeds[-1][1],
         "timeline": [TimelineView(at=plan.start_of(index) / plan.fps, prompt=text) for index, text in plan.prompts[1:]],
@@ -231,6 +235,7 @@ def _film_fields(plan: FilmPlan) -> dict[str, Any]:
         "film": FilmView(clips=len(plan.clips), crossfade=crossfade, soundtrack=soundtrack, format=plan.format),
         "prompt": "",
         "seed": 0,
+        "max_gpu_seconds": None,
         "timeline": [],
         **_settings(_NO_SAMPLING) | {"fps": plan.fps},
         **_input_views(Inputs(), plan.fps),

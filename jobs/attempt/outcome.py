@@ -115,7 +115,8 @@ def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | Non
             attempt.announce("waiting")
             if verdict.suspend_model:
                 attempt.flags.suspend_model(attempt.job.any_plan.model, describe(error))
-        _insist(attempt.flags, attempt.token, partial(transitions.settle, attempt.services.db, attempt.token, verdict))
+        settle = partial(transitions.settle, attempt.services.db, attempt.token, verdict, attempt.progress)
+        _insist(attempt.flags, attempt.token, settle)
         return verdict
     return None
 

@@ -10,7 +10,7 @@ from jobs.attempt.attempt import Attempt
 from jobs.attempt.checkpoints import Checkpoints
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.writer import Writer
-from jobs.errors import ServiceError, Stopped, StopReason
+from jobs.errors import JobFailed, ServiceError, Stopped, StopReason
 from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
 from jobs.gpu.families.family import Carry, Given
@@ -98,6 +98,7 @@ class _SegmentObserver(Observer):
         self._attempt.show_life()
         self._checkpoints.save_if_due()
         if part == "transformer" and self._step_began is None:
+            self._check_time_limit()
             self._step_began = time.monotonic()
 
     def after_step(self, steps_done: int, steps: int) -> None:
@@ -119,6 +120,12 @@ class _SegmentObserver(Observer):
 
     def compiling(self) -> AbstractContextManager[None]:
         return self._attempt.doing("compiling")
+
+    def _check_time_limit(self) -> None:
+        """This is asked only before a step, so a segment whose steps are all done is still decoded and kept."""
+        if (limit := self._attempt.job.plan.max_gpu_seconds) and self._attempt.progress.gpu_seconds > limit:
+            advice = "Its finished segments are kept, and a retry goes on from them."
+            raise JobFailed("time_limit", f"The job has used its `max_gpu_seconds` of {limit:g}. {advice}")
 
     def _fault_point(self, point: str, **context: object) -> None:
         fault_point(point, job=self._attempt.job.id, segment=self._segment.index, step=self._steps_done, **context)

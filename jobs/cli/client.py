@@ -144,6 +144,10 @@ class Client:
         finally:
             draft.unlink(missing_ok=True)
 
+    def read(self, path: str, params: Json) -> bytes:
+        with self._open("GET", path, params=params) as reply:
+            return reply.read()
+
     def call(self, method: str, path: str, **options: Any) -> Json:
         if "json" in options:
             # Encode the JSON ourselves, because httpx raises on NaN or a lone surrogate (half of an emoji). The server
@@ -156,9 +160,11 @@ class Client:
     @contextmanager
     def _open(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            with self._http.stream(method, path, **options) as reply:
+            with self._http.stream(method, path, follow_redirects=path.endswith("/content"), **options) as reply:
                 if reply.status_code in (502, 503, 504):
                     raise ServerAway(f"{self.url} is unavailable: {reply.read().decode(errors='replace')[:300]}")
+                if reply.history and not reply.is_success:
+                    raise Refused(reply.status_code, f"The storage at {reply.url.host} answered {reply.status_code}.")
                 if not reply.is_success:
                     refusal = self._json(reply).get("error", {})
                     if "problems" in refusal:

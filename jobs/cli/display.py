@@ -3,7 +3,7 @@
 import json
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Self
 
@@ -41,6 +41,8 @@ def print_job(job: dict[str, Any]) -> None:
         # A film has the fields of a video, but nothing to say in them.
         if value in (None, "", [], {}) or field == "object" or (value == 0 and job.get("kind") == "film"):
             continue
+        if field == "pruned" and not value:
+            continue
         if field.endswith("_at"):
             value = _local_time(value)
         elif field == "error":
@@ -69,6 +71,14 @@ def print_jobs(jobs: Iterable[dict[str, Any]]) -> None:
         line = plain(f"{job['id']}  {state:<9} {job['model']:<9} {job['seconds']:>6} s  {what}")
         line.truncate(max(console.width, 100), overflow="ellipsis")
         console.print(line, soft_wrap=True)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints each row as one line, however narrow the terminal is, so that no id is cut short."""
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(plain("-" if cell is None else " ".join(str(cell).split())) for cell in row))
+    Console(width=10_000).print(table)
 
 
 class ProgressDisplay:

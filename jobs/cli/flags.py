@@ -10,6 +10,7 @@ from jobs.errors import InvalidRequest
 INTERRUPTED = 130
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+OwnerFilter = Annotated[str | None, Option(metavar="NAME", help="Only this owner's. An admin sees all without it.")]
 At = Annotated[
     list[str] | None, Option(metavar="SECONDS=PROMPT", help="Changes the prompt from then on. May be repeated.")
 ]

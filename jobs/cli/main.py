@@ -8,7 +8,23 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli import batches, branches, doctor, films, recover, render, roles, schedules, takes, verify, videos
+from jobs.cli import (
+    batches,
+    branches,
+    doctor,
+    films,
+    keys,
+    owners,
+    recover,
+    render,
+    roles,
+    schedules,
+    space,
+    takes,
+    verify,
+    videos,
+    workers,
+)
 from jobs.cli.client import Refused
 from jobs.cli.display import say
 from jobs.cli.flag_names import with_flags
@@ -24,7 +40,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (render.render, videos.show, videos.watch, videos.cancel, videos.download, videos.delete):
+for command in (render.render, videos.show, videos.change, videos.watch, videos.cancel, videos.download, videos.delete):
     app.command(rich_help_panel="Videos")(command)
 app.command("list", rich_help_panel="Videos")(videos.list_videos)
 for branching in (branches.retry, branches.redo, branches.extend):
@@ -34,13 +50,18 @@ for bulk in (batches.submit, batches.pause, batches.resume):
 app.add_typer(schedules.app, name="schedule", rich_help_panel="Batches")
 for filming in (takes.takes, takes.pick, films.film):
     app.command(rich_help_panel="Takes and films")(filming)
+for name, group in (("keys", keys.app), ("owners", owners.app), ("workers", workers.app)):
+    app.add_typer(group, name=name, rich_help_panel="A shared farm")
+for of_farm in (owners.usage, space.du, space.prune):
+    app.command(rich_help_panel="A shared farm")(of_farm)
 for local in (roles.up, roles.pull, doctor.doctor, verify.verify):
     app.command(rich_help_panel="This machine")(local)
 for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
     app.command(rich_help_panel="Production, one role each")(role)
 app.command(rich_help_panel="After a restore of the database")(recover.recover)
-for registered in (*app.registered_commands, *schedules.app.registered_commands):
-    registered.cls = PlainHelp
+for group in (app, schedules.app, keys.app, owners.app, workers.app):
+    for registered in group.registered_commands:
+        registered.cls = PlainHelp
 
 
 def _print_version(asked: bool) -> None:

@@ -79,15 +79,20 @@ def api(host: str = LOOPBACK, port: Port = 8000) -> None:
 def worker(
     models: Models = None,
     control: Annotated[bool, Option("--control", help="Assemble videos and reconcile; needs no GPU.")] = False,
+    exit_when_idle: Annotated[
+        float | None, Option(min=1, metavar="SECONDS", help="Exit with status 0 after this long without a job.")
+    ] = None,
 ) -> None:
     """Run one worker: for one GPU, or the control worker. SIGTERM saves its job's state and gives the job back."""
     from jobs.tasks.worker import run_worker
 
     if bool(models) == control:
         raise BadParameter("Give either --model or --control.")
+    if control and exit_when_idle:
+        raise BadParameter("--exit-when-idle is for a GPU worker. A farm always needs a control worker.")
     services = _services()
     download_models(services.settings, models or [])
-    run_worker(services, list(dict.fromkeys(models or [])))
+    run_worker(services, list(dict.fromkeys(models or [])), exit_when_idle)
 
 
 def beat() -> None:

@@ -1,7 +1,8 @@
-"""Commands that list, show, watch, cancel and download existing jobs and batches."""
+"""Commands that list, show, change, watch, cancel and download existing jobs and batches."""
 
 import itertools
 import sys
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,13 +15,16 @@ from jobs.cli.batches import raise_unless_all_completed, steer
 from jobs.cli.client import Json, is_batch, is_film, path_of
 from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_job, print_jobs, print_json, say
-from jobs.cli.flags import AsJson
+from jobs.cli.flags import AsJson, OwnerFilter, parse_json
 from jobs.cli.follow import follow, raise_unless_completed
 from jobs.cli.ids import look_up, whole_id
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
 
 VideoId = Annotated[str, Argument(metavar="ID", help="A job or a batch: its name, its id, or the start of that.")]
+
+_TIMES = ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S"]
+_LOCAL_TIME = "Such as 2026-12-31 or '2026-12-31 18:00', in local time."
 
 
 class Variant(StrEnum):
@@ -35,15 +39,32 @@ def list_videos(
     status: Annotated[str | None, Option(help="queued, in_progress, completed, failed or cancelled.")] = None,
     batch: Annotated[str | None, Option(metavar="ID", help="List all of this batch's shots, in order.")] = None,
     batches: Annotated[bool, Option("--batches", help="List batches, not jobs.")] = False,
+    search: Annotated[str | None, Option("--search", "-q", metavar="WORDS", help="Of the name or a prompt.")] = None,
+    model: str | None = None,
+    kind: Annotated[str | None, Option(help="video or film.")] = None,
+    owner: OwnerFilter = None,
+    user: str | None = None,
+    metadata: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="May be repeated.")] = None,
+    created_after: Annotated[datetime | None, Option(formats=_TIMES, metavar="DATE", help=_LOCAL_TIME)] = None,
+    created_before: Annotated[datetime | None, Option(formats=_TIMES, metavar="DATE", help=_LOCAL_TIME)] = None,
     limit: Annotated[int | None, Option(min=1, help="Default: 20.")] = None,
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """List jobs, the newest first."""
+    """List or search jobs, the newest first."""
     batch = batch and whole_id(batch, server, "batch")
+    filters = {"q": search, "model": model, "kind": kind, "user": user}
+    times = {"created_after": created_after, "created_before": created_before}
+    filters |= {name: moment.astimezone().isoformat() for name, moment in times.items() if moment}
+    for key, equals, value in (pair.partition("=") for pair in metadata or ()):
+        if not equals:
+            raise LongtakeError("--metadata must be KEY=VALUE, such as --metadata scene=12.")
+        filters[f"metadata.{key}"] = value
+    if batches and any(filters.values()):
+        raise LongtakeError("Batches can be filtered only by --owner.")
+    filters |= {} if batches else {"status": status, "batch_id": batch, "order": "asc" if batch else None}
     with Connection(server) as connection:
-        filters = {"status": status, "batch_id": batch, "order": "asc" if batch else None}
-        listing = connection.client.pages("/batches") if batches else connection.client.pages("/videos", **filters)
+        listing = connection.client.pages("/batches" if batches else "/videos", owner=owner, **filters)
         found = list(itertools.islice(listing, limit or (None if batch else 20)))
     if as_json:
         print_json(found)
@@ -58,6 +79,23 @@ def show(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> N
     video_id = whole_id(video_id, server)
     with Connection(server) as connection:
         (print_json if as_json else print_job)(connection.client.get(video_id))
+
+
+def change(
+    video_id: VideoId,
+    priority: Annotated[str | None, Option(help="low, normal or high. A batch's goes to all of its jobs.")] = None,
+    name: str | None = None,
+    metadata: Annotated[str | None, Option(metavar="JSON", help="Replaces the old as a whole.")] = None,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Change the priority, the name or the metadata of a job or a batch."""
+    if (priority, name, metadata) == (None, None, None):
+        raise LongtakeError("Give --priority, --name or --metadata.")
+    fields = {"priority": priority, "name": name, "metadata": parse_json("metadata", metadata)}
+    path = path_of(whole_id(video_id, server))
+    with Connection(server) as connection:
+        (print_json if as_json else print_job)(connection.client.call("PATCH", path, json=fields))
 
 
 def watch(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:

@@ -7,9 +7,12 @@ from sqlalchemy import Connection, delete, exists, insert, select, update
 from jobs.ledger.batch_endings import close_if_ended
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.evidence import drop_rows, record_attempt
+from jobs.ledger.findable import make_findable
 from jobs.ledger.manifests import Manifest, ManifestBatch
+from jobs.ledger.owners import add_owner
 from jobs.ledger.records import Status
 from jobs.ledger.shots import fill_shots, insert_shots
+from jobs.ledger.space import PRUNED_KINDS
 from jobs.ledger.submissions import NewJob, job_row
 from jobs.ledger.tables import attempts, batches, events, jobs, needs, objects, shots
 from jobs.ledger.transitions import cancel_within, complete_as_recovered
@@ -18,9 +21,11 @@ from jobs.planning.revision import Shot
 from jobs.stored import Kind, StoredObject
 
 
-def adopt(db: Database, manifest: Manifest, stored: StoredObject) -> bool:
+def adopt(db: Database, manifest: Manifest, stored: StoredObject, *, pruned: bool) -> bool:
     """Makes the job completed, with the manifest's objects. Returns False if it has ended meanwhile."""
     with db.write() as connection:
+        # The owner may be newer than the backup.
+        add_owner(connection, manifest.owner)
         if manifest.batch:
             _lock_or_add_batch(connection, manifest.batch)
         found = select(jobs.c.completed_at).where(jobs.c.id == manifest.id).with_for_update()
@@ -29,11 +34,11 @@ def adopt(db: Database, manifest: Manifest, stored: StoredObject) -> bool:
         elif row.completed_at:
             return False
         drop_rows(connection, objects, objects.c.job_id == manifest.id)
-        for chunk in in_chunks(manifest.objects):
+        for chunk in in_chunks(item for item in manifest.objects if not (pruned and item.kind in PRUNED_KINDS)):
             connection.execute(insert(objects), [asdict(item) | {"job_id": manifest.id} for item in chunk])
         connection.execute(insert(objects).values(job_id=manifest.id, kind=Kind.MANIFEST, segment=0, **vars(stored)))
         # The job may have been waiting for another when the backup was made.
-        connection.execute(update(jobs).where(jobs.c.id == manifest.id).values(plan=manifest.plan))
+        connection.execute(update(jobs).where(jobs.c.id == manifest.id).values(plan=manifest.plan, pruned=pruned))
         connection.execute(delete(needs).where(needs.c.job_id == manifest.id))
         history = manifest.model_dump(include={"completed_at", "attempts", "gpu_seconds"})
         complete_as_recovered(connection, manifest.id, history)
@@ -78,8 +83,10 @@ def _add_job(connection: Connection, manifest: Manifest) -> None:
         batch_id=manifest.batch.id if manifest.batch else None,
         position=manifest.position,
         user=manifest.user,
+        owner=manifest.owner,
     )
-    connection.execute(insert(jobs).values(job_row(manifest.id, new) | {"created_at": manifest.created_at}))
+    connection.execute(insert(jobs).values(row := job_row(manifest.id, new) | {"created_at": manifest.created_at}))
+    make_findable(connection, [row], [new.plan])
     queued = {"seq": 1, "type": f"video.{Status.QUEUED}", "created_at": manifest.created_at, "data": {}}
     connection.execute(insert(events).values(job_id=manifest.id, **queued))
 

@@ -50,7 +50,10 @@ def close_if_ended(connection: Connection, batch_id: str) -> None:
     The caller must have locked the batch in an earlier statement, so that this one sees every job that was added to it.
     """
     close = update(batches).where(batches.c.id == batch_id, _ENDED).values(closed_at=Now(), paused=False)
-    if row := connection.execute(close.returning(batches.c.cancelled, batches.c.webhook_url)).first():
+    if row := connection.execute(close.returning(batches.c.cancelled, batches.c.webhook_url, batches.c.owner)).first():
         add_webhooks(
-            connection, f"batch.{'cancelled' if row.cancelled else 'completed'}", [(batch_id, row.webhook_url)]
+            connection,
+            f"batch.{'cancelled' if row.cancelled else 'completed'}",
+            row.owner,
+            [(batch_id, row.webhook_url)],
         )

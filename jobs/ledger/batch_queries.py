@@ -19,7 +19,9 @@ from jobs.stored import Kind, StoredObject
 @dataclass(frozen=True)
 class Batch:
     id: str
+    owner: str
     name: str | None
+    metadata: dict[str, Any] | None
     total: int
     paused: bool
     cancelled: bool
@@ -66,9 +68,9 @@ def find_batch_by_key(db: Database, idempotency_key: str) -> Batch | None:
     return _find(db, batches.c.idempotency_key == idempotency_key)
 
 
-def list_batches(db: Database, *, limit: int, after: str | None) -> tuple[list[Batch], bool]:
+def list_batches(db: Database, *, limit: int, after: str | None, owner: str | None) -> tuple[list[Batch], bool]:
     """Returns a page, and whether there is more."""
-    rows, has_more = page_by_size(db, batches.c.warnings, limit, after)
+    rows, has_more = page_by_size(db, batches.c.warnings, limit, after, owner)
     with db.read() as connection:
         return [_counted(connection, row) for row in rows], has_more
 

@@ -15,9 +15,10 @@ from jobs.ledger.evidence import drop_rows
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.shots import fill_shots, insert_shots, last_film
 from jobs.ledger.submissions import NewJob, another_like, hold_inputs, insert_jobs, unless_key_is_taken
-from jobs.ledger.tables import batches, events, jobs, objects, shots
+from jobs.ledger.tables import ADMIN, batches, events, jobs, objects, shots
 from jobs.ledger.tallies import Tally, count
 from jobs.ledger.transitions import VOID, ending, let_go_of_needs, remove_locked
+from jobs.ledger.usage import Charge, charge
 from jobs.ledger.webhooks import add_webhooks
 from jobs.planning.needs import AnyPlan, followed_shot, rendered_again, waiting_again
 from jobs.planning.plan import Origin, Plan
@@ -36,6 +37,7 @@ class NewBatch:
     idempotency_key: str | None = None
     schedule_id: str | None = None
     webhook_url: str | None = None
+    owner: str = ADMIN
 
 
 def submit(db: Database, new: NewBatch, uploaded: Collection[str] = ()) -> str:
@@ -168,19 +170,23 @@ def remove(db: Database, batch_id: str) -> list[str]:
 
 def _cancel(connection: Connection, batch_id: str) -> list[str]:
     unfinished = _lock(connection, batch_id, paused=False)
-    columns = select(jobs.c.id, jobs.c.token, jobs.c.claimed_at, jobs.c.webhook_url)
-    rows = connection.execute(
-        columns.add_columns(jobs.c.plan["model"].as_string().label("model")).where(unfinished)
-    ).all()
+    columns = select(*(jobs.c[name] for name in ("id", "token", "claimed_at", "webhook_url", "kind", "user")))
+    uncharged = (jobs.c.gpu_seconds - jobs.c.charged_seconds).label("uncharged")
+    model = jobs.c.plan["model"].as_string().label("model")
+    rows = connection.execute(columns.add_columns(model, uncharged).where(unfinished)).all()
+    owner = str(connection.scalar(select(batches.c.owner).where(batches.c.id == batch_id)))
     own = objects.c.job_id.in_(select(jobs.c.id).where(unfinished))
     drop_rows(connection, objects, own, objects.c.kind == Kind.CHECKPOINT)
     let_go_of_needs(connection, unfinished)
     event = select(jobs.c.id, jobs.c.last_event + 1, literal("video.cancelled"), Now(), literal({}, events.c.data.type))
-    connection.execute(insert(events).from_select(list(events.c), event.where(unfinished)))
-    values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1}
+    connection.execute(
+        insert(events).from_select(["job_id", "seq", "type", "created_at", "data"], event.where(unfinished))
+    )
+    values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1, "charged_seconds": jobs.c.gpu_seconds}
     if connection.execute(update(jobs).where(unfinished).values(values)).rowcount:
         connection.execute(update(batches).where(batches.c.id == batch_id).values(cancelled=True))
-    add_webhooks(connection, "video.cancelled", ((row.id, row.webhook_url) for row in rows))
+    add_webhooks(connection, "video.cancelled", owner, ((row.id, row.webhook_url) for row in rows))
+    charge(connection, (Charge(owner, row.model, row.user, row.uncharged, 1) for row in rows if row.kind != "film"))
     count(connection, ((Tally.JOB_ENDED, row.model, Status.CANCELLED) for row in rows))
     close_if_ended(connection, batch_id)
     return [row.token for row in rows if row.claimed_at is not None]

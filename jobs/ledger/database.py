@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, make_url, select
+from sqlalchemy import URL, Connection, Double, Engine, Text, create_engine, event, exc, make_url, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -35,6 +35,23 @@ def _now_on_postgresql(*_: Any, **__: Any) -> str:
 @compiles(Now, "sqlite")
 def _now_on_sqlite(*_: Any, **__: Any) -> str:
     return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+class Today(FunctionElement[str]):
+    """The date in UTC on the database's clock, such as 2026-12-31."""
+
+    type = Text()
+    inherit_cache = True
+
+
+@compiles(Today, "postgresql")
+def _today_on_postgresql(*_: Any, **__: Any) -> str:
+    return "to_char(statement_timestamp() AT TIME ZONE 'UTC', 'YYYY-MM-DD')"
+
+
+@compiles(Today, "sqlite")
+def _today_on_sqlite(*_: Any, **__: Any) -> str:
+    return "date('now')"
 
 
 class Database:

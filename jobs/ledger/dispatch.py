@@ -4,19 +4,34 @@ A run reads without locks, and writes only to rows that are still as it read the
 dispatch at once, and one that freezes holds up only the job and the slot in its hands.
 """
 
+import math
 import uuid
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, bindparam, case, exists, literal_column, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Select,
+    bindparam,
+    case,
+    exists,
+    literal_column,
+    select,
+    true,
+    update,
+)
 
 from jobs.faults import fault_point
+from jobs.ledger.accounts import WORK_LEFT, lock_room_of, read_accounts
 from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import models_where
 from jobs.ledger.records import Message, Phase
-from jobs.ledger.tables import jobs, slots, workers
+from jobs.ledger.tables import jobs, owners, slots, speeds, workers
 from jobs.rules.scheduler import Decision, Occupant, Ready, Slot, decide
+from jobs.rules.shares import UNTIMED_SECONDS_PER_WORK, Account
 from jobs.rules.stages import NO_MODEL, Stage
 
 # A run that keeps meeting locked rows gives up after this many decisions, and leaves the rest to the next run.
@@ -38,7 +53,7 @@ def _unlocked(rows: Select[Any]) -> ColumnElement[bool]:
 _LIVE_SLOTS = (
     select(slots, workers.c.models, workers.c.free_bytes, (Now() - slots.c.missed_at).label("seconds_since_miss"))
     .join(workers)
-    .where(workers.c.seen_at > Now() - bindparam("live_seconds"), workers.c.fault.is_(None))
+    .where(workers.c.seen_at > Now() - bindparam("live_seconds"), workers.c.fault.is_(None), ~workers.c.drained)
 )
 _FREE_SLOTS = _LIVE_SLOTS.where(slots.c.token.is_(None))
 _PREEMPTIBLE_SLOTS = (
@@ -49,13 +64,28 @@ _PREEMPTIBLE_SLOTS = (
     .where(jobs.c.priority.is_distinct_from("high") | jobs.c.yield_reason.is_not(None))
 )
 _URGENT_MODELS = models_where(_URGENT)
-_FIRST_READY = (
-    select(jobs.c.id, jobs.c.rank, jobs.c.number, jobs.c.disk_bytes)
+_FIRST_OF_OWNER = (
+    select(jobs.c.id, jobs.c.rank, jobs.c.number, jobs.c.disk_bytes, WORK_LEFT.label("work"))
     .where(_READY, jobs.c.stage == bindparam("stage"), jobs.c.stage_model == bindparam("model"))
+    .where(jobs.c.owner == owners.c.name)
     .where(jobs.c.not_before <= Now(), jobs.c.disk_bytes <= bindparam("free_bytes"))
     .order_by(jobs.c.rank, jobs.c.number)
     .limit(bindparam("count"))
+    .correlate(owners)
 )
+_OF_THE_QUEUE = (
+    owners.c.name.label("owner"),
+    (owners.c.max_running.is_not(None) | owners.c.gpu_hours_per_month.is_not(None)).label("is_capped"),
+    select(speeds.c.seconds_per_work).where(speeds.c.model == bindparam("model")).scalar_subquery().label("speed"),
+)
+_LATERAL = _FIRST_OF_OWNER.lateral()
+# Each of the two databases looks into the index once for each owner only if the query is worded in its own way.
+_FIRST_READY = {
+    "postgresql": select(_LATERAL, *_OF_THE_QUEUE).select_from(owners.join(_LATERAL, true())),
+    "sqlite": select(*_FIRST_OF_OWNER.selected_columns, *_OF_THE_QUEUE).select_from(
+        owners.join(jobs, jobs.c.number.in_(_FIRST_OF_OWNER.with_only_columns(jobs.c.number)))
+    ),
+}
 _TAKE_SLOT = (
     update(slots)
     .where(_unlocked(select(slots.c.number).where(slots.c.number == bindparam("slot"), slots.c.token.is_(None))))
@@ -76,12 +106,13 @@ def assign(db: Database, live_seconds: float) -> list[Message]:
     messages: list[Message] = []
     contested: set[Ready | int] = set()
     for _ in range(MOST_ROUNDS):
-        decision = decide(*_read(db, live_seconds, contested))
+        found, ready, accounts = _read(db, live_seconds, contested)
+        decision = decide(found, ready, accounts)
         if not decision.starts and not decision.preempted:
             break
         fault_point("dispatch.decided")
         with db.write() as connection:
-            lost = _store(connection, decision, messages)
+            lost = _store(connection, decision, accounts, messages)
         if lost is None:
             break
         contested.add(lost)
@@ -116,9 +147,11 @@ def withdraw(db: Database, tokens: Collection[str], missed: Collection[str] = ()
         )
 
 
-def _read(db: Database, live_seconds: float, contested: Collection[Ready | int]) -> tuple[list[Slot], list[Ready]]:
+def _read(
+    db: Database, live_seconds: float, contested: Collection[Ready | int]
+) -> tuple[list[Slot], list[Ready], dict[str, Account]]:
     """Reads one snapshot, so that no job is seen both waiting and in a slot. The time does not grow with the backlog,
-    because each queue's first jobs are the start of a range of an index."""
+    because each owner's first jobs in a queue are the start of a range of an index."""
     with db.snapshot() as connection:
         live = {"live_seconds": live_seconds}
         found = [_slot(row) for row in connection.execute(_FREE_SLOTS, live) if row.number not in contested]
@@ -129,20 +162,17 @@ def _read(db: Database, live_seconds: float, contested: Collection[Ready | int])
         # A job that fits no slot is passed over, or it would hide the jobs behind it.
         by_disk = sorted(found, key=lambda slot: slot.free_bytes)
         most_free = {(slot.stage, model): slot.free_bytes for slot in by_disk for model in slot.models}
-        ready = [
-            Ready(row.id, stage, model, row.rank, row.number, row.disk_bytes)
-            for (stage, model), count in room.items()
+        ready, any_cap = [], False
+        for (stage, model), count in room.items():
+            queue = {"stage": stage, "model": model, "free_bytes": most_free[stage, model]}
             for row in connection.execute(
-                _FIRST_READY,
-                {
-                    "stage": stage,
-                    "model": model,
-                    "count": count + len(contested),
-                    "free_bytes": most_free[stage, model],
-                },
-            )
-        ]
-    return found, [job for job in ready if job not in contested]
+                _FIRST_READY[connection.dialect.name], queue | {"count": count + len(contested)}
+            ):
+                seconds = row.work * (row.speed or UNTIMED_SECONDS_PER_WORK)
+                ready.append(Ready(row.id, stage, model, row.rank, row.number, row.disk_bytes, row.owner, seconds))
+                any_cap |= row.is_capped
+        accounts = read_accounts(connection) if any_cap or len({job.owner for job in ready}) > 1 else {}
+    return found, [job for job in ready if job not in contested], accounts
 
 
 def _slot(row: Row[Any]) -> Slot:
@@ -170,11 +200,16 @@ def _occupant(row: Row[Any]) -> Occupant:
     return Occupant(row.token, row.priority, row.claimed_at, loading=loading, leaving=row.yield_reason is not None)
 
 
-def _store(connection: Connection, decision: Decision, messages: list[Message]) -> Ready | int | None:
+def _store(
+    connection: Connection, decision: Decision, accounts: Mapping[str, Account], messages: list[Message]
+) -> Ready | int | None:
     """Adds a message for each start that it stores. Stops at the first job, or the number of the first slot, that
     another process has taken or locked, and returns it: the rest of the decision may no longer be the best."""
     for job, slot in decision.starts:
         token = str(uuid.uuid4())
+        is_capped = job.stage == Stage.RENDER and math.isfinite(accounts.get(job.owner, Account()).room)
+        if is_capped and not lock_room_of(connection, job.owner):
+            return job
         if not connection.execute(_TAKE_SLOT, {"slot": slot.number, "new": token}).rowcount:
             return slot.number
         if not connection.execute(_TAKE_JOB, {"job": job.number, "ready_for": job.stage, "new": token}).rowcount:

@@ -11,7 +11,7 @@ from sqlalchemy import Row, insert, select
 
 from jobs.ledger.database import Database, Now
 from jobs.ledger.evidence import drop_rows
-from jobs.ledger.queries import page_of
+from jobs.ledger.queries import in_order
 from jobs.ledger.tables import files
 from jobs.planning.inputs import Input, Media
 from jobs.stored import StoredObject
@@ -20,14 +20,15 @@ from jobs.stored import StoredObject
 @dataclass(frozen=True)
 class File:
     id: str
+    owner: str
     filename: str
     created_at: float
     content: Input
 
 
-def add_file(db: Database, filename: str, content: Input) -> File:
+def add_file(db: Database, owner: str, filename: str, content: Input) -> File:
     row = {"id": f"file_{uuid.uuid4().hex}", "filename": filename, "media": content.media.model_dump()}
-    statement = insert(files).values(**row, **vars(content.item), created_at=Now())
+    statement = insert(files).values(**row, **vars(content.item), owner=owner, created_at=Now())
     with db.write() as connection:
         return _file(connection.execute(statement.returning(files)).one())
 
@@ -38,10 +39,11 @@ def find_file(db: Database, file_id: str) -> File | None:
         return _file(row) if row else None
 
 
-def list_files(db: Database, *, limit: int, after: str | None) -> list[File]:
+def list_files(db: Database, *, limit: int, after: str | None, owner: str | None) -> list[File]:
     """Returns one page of files, the newest first."""
     with db.read() as connection:
-        return [_file(row) for row in page_of(connection, files, limit, after)]
+        newest = in_order(connection, files.c.number, after, owner=owner)
+        return [_file(row) for row in connection.execute(newest.limit(limit))]
 
 
 def remove_file(db: Database, file_id: str) -> None:
@@ -51,4 +53,4 @@ def remove_file(db: Database, file_id: str) -> None:
 
 def _file(row: Row[Any]) -> File:
     content = Input(item=StoredObject(row.key, row.size, row.sha256), media=Media.model_validate(row.media))
-    return File(row.id, row.filename, row.created_at, content)
+    return File(row.id, row.owner, row.filename, row.created_at, content)

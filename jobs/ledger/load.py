@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import case, func, select
 
 from jobs.errors import InvalidRequest, QueueFull
+from jobs.ledger.accounts import SPEED, WITH_SPEED, WORK_LEFT, read_accounts
 from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
@@ -55,6 +56,16 @@ def queue_loads(db: Database) -> dict[str, QueueLoad]:
     with db.read() as connection:
         rows = connection.execute(query).all()
     return {queue_name(Stage(stage), model): QueueLoad(*figures) for stage, model, *figures in rows}
+
+
+def waiting_gpu_seconds(db: Database) -> dict[str, float]:
+    """For each model, this is the device time of the waiting jobs, but for those whose owner a cap holds."""
+    waiting = (jobs.c.completed_at.is_(None), jobs.c.stage == Stage.RENDER, jobs.c.claimed_at.is_(None), ~jobs.c.paused)
+    query = select(jobs.c.stage_model, func.sum(WORK_LEFT * SPEED).label("seconds")).select_from(WITH_SPEED)
+    with db.read() as connection:
+        held = [name for name, account in read_accounts(connection).items() if account.room < 1]
+        rows = connection.execute(query.where(*waiting, jobs.c.owner.not_in(held)).group_by(jobs.c.stage_model))
+        return {row.stage_model: row.seconds for row in rows}
 
 
 def pending_webhooks(db: Database) -> int:

@@ -10,7 +10,7 @@ from sqlalchemy import exists, insert, select
 from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
-from jobs.ledger.tables import batches, jobs, objects, shots
+from jobs.ledger.tables import ADMIN, batches, jobs, objects, shots
 from jobs.planning.request import Priority
 from jobs.stored import Kind, StoredObject
 
@@ -34,6 +34,8 @@ class ManifestBatch(BaseModel):
     schedule_id: str | None
     created_at: float
     storyboard: bool = False
+    owner: str = ADMIN
+    metadata: dict[str, Any] | None = None
 
 
 class Manifest(BaseModel):
@@ -52,6 +54,7 @@ class Manifest(BaseModel):
     # Another take filled the shot when this one was finished.
     spare: bool = False
     user: str | None = None
+    owner: str = ADMIN
     created_at: float
     completed_at: float
     attempts: int

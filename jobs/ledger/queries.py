@@ -13,7 +13,6 @@ from sqlalchemy import (
     Executable,
     Row,
     Select,
-    Table,
     Text,
     bindparam,
     case,
@@ -26,8 +25,9 @@ from sqlalchemy import (
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database, in_chunks
+from jobs.ledger.owners import owned_by
 from jobs.ledger.records import Job, State, Status
-from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects, shots
+from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects
 from jobs.rules.stages import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
@@ -74,80 +74,72 @@ def find_job_by_key(db: Database, idempotency_key: str) -> Job | None:
     return _find(db, _BY_KEY, idempotency_key)
 
 
-def first_jobs(db: Database, condition: ColumnElement[bool], limit: int, after: str | None) -> tuple[list[Job], bool]:
+def page_of_jobs(db: Database, query: Select[Any], limit: int) -> tuple[list[Job], bool]:
+    """Returns the first jobs that the query selects, and whether there are more."""
+    with db.read() as connection:
+        rows = connection.execute(query.with_only_columns(*_COLUMNS).limit(limit + 1)).all()
+    page = _first_page(rows, limit)
+    return _with_plans(db, page), len(rows) > len(page)
+
+
+def first_jobs(
+    db: Database, condition: ColumnElement[bool], limit: int, after: str | None, owner: str
+) -> tuple[list[Job], bool]:
     """Returns a page of the jobs that match, the oldest first, and whether there is more."""
     with db.read() as connection:
-        query = in_order(connection, jobs.c.number, after, descending=False).where(condition)
-        rows = connection.execute(query.with_only_columns(*_COLUMNS).limit(limit + 1)).all()
-    page = _first_page(rows, limit)
-    return _with_plans(db, page), len(rows) > len(page)
-
-
-def list_jobs(
-    db: Database,
-    *,
-    limit: int,
-    after: str | None,
-    newest_first: bool,
-    status: Status | None,
-    batch_id: str | None = None,
-    user: str | None = None,
-) -> tuple[list[Job], bool]:
-    """Returns a page, and whether there is more. With `batch_id`, it has the jobs that fill the shots, by position."""
-    with db.read() as connection:
-        if batch_id:
-            current = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == batch_id))
-            query = in_order(connection, jobs.c.position, after, descending=newest_first)
-            query = query.where(jobs.c.batch_id == batch_id, current, *([jobs.c.status == status] if status else []))
-        elif status:
-            last = None if after is None else _value_of(connection, jobs.c.number, after)
-            query = with_status(status, last, descending=newest_first)
-        else:
-            query = in_order(connection, jobs.c.number, after, descending=newest_first)
-        query = query.where(jobs.c.user == user) if user else query
-        rows = connection.execute(query.with_only_columns(*_COLUMNS).limit(limit + 1)).all()
-    page = _first_page(rows, limit)
-    return _with_plans(db, page), len(rows) > len(page)
+        last = place_of(connection, jobs.c.number, after, owner) if after else 0
+    return page_of_jobs(db, select(jobs).where(condition, jobs.c.number > last).order_by(jobs.c.number), limit)
 
 
 def with_status(status: Status, after: int | None = None, *, descending: bool = False) -> Select[Any]:
-    """Selects the jobs of one status by number. The condition is worded as a range of the index, because for
-    `status = x` PostgreSQL would walk through all jobs in the hope of meeting these soon."""
-    place = tuple_(jobs.c.status, jobs.c.number)
+    return with_value(jobs.c.status, status, after, descending=descending)
+
+
+def with_value(column: Column[str], value: str, after: int | None, *, descending: bool) -> Select[Any]:
+    """Selects by number the jobs that have this value. The condition is worded as a range of the index, because for
+    `column = value` PostgreSQL would walk through all jobs in the hope of meeting these soon."""
+    place = tuple_(column, jobs.c.number)
     if descending:
-        span = (jobs.c.status >= status, place < (status, 2**62 if after is None else after))
-        return select(jobs).where(*span).order_by(jobs.c.status.desc(), jobs.c.number.desc())
-    return select(jobs).where(jobs.c.status <= status, place > (status, after or 0)).order_by(*place.clauses)
+        span = (column >= value, place < (value, 2**62 if after is None else after))
+        return select(jobs).where(*span).order_by(column.desc(), jobs.c.number.desc())
+    return select(jobs).where(column <= value, place > (value, after or 0)).order_by(*place.clauses)
 
 
-def in_order(connection: Connection, order: Column[int], after: str | None, *, descending: bool = True) -> Select[Any]:
-    query = select(order.table).order_by(order.desc() if descending else order)
+def in_order(
+    connection: Connection, order: Column[int], after: str | None, *, owner: str | None, descending: bool = True
+) -> Select[Any]:
+    query = select(order.table).where(*owned_by(order.table, owner)).order_by(order.desc() if descending else order)
     if after is None:
         return query
-    last = _value_of(connection, order, after)
+    last = place_of(connection, order, after, owner)
     return query.where(order < last if descending else order > last)
 
 
-def page_of(
-    connection: Connection, table: Table, limit: int, after: str | None, conditions: Sequence[ColumnElement[bool]] = ()
-) -> Sequence[Row[Any]]:
-    """Returns the newest rows of a table whose rows are all small."""
-    return connection.execute(in_order(connection, table.c.number, after).where(*conditions).limit(limit)).all()
+def place_of(connection: Connection, order: Column[int], cursor: str, owner: str | None, param: str = "after") -> int:
+    row = select(order).where(order.table.c.id == cursor, *owned_by(order.table, owner))
+    if (value := connection.scalar(row)) is None:
+        raise InvalidRequest(param, f"`{param}` must be an id from this list.")
+    return value
 
 
 def page_by_size(
-    db: Database, large: Column[Any], limit: int, after: str | None, conditions: Sequence[ColumnElement[bool]] = ()
+    db: Database,
+    large: Column[Any],
+    limit: int,
+    after: str | None,
+    owner: str | None,
+    conditions: Sequence[ColumnElement[bool]] = (),
 ) -> tuple[Sequence[Row[Any]], bool]:
     """Returns the newest rows of a table in which this column may be large, and whether there are more."""
     table, size = large.table, func.length(cast(large, Text)).label("row_bytes")
     with db.read() as connection:
-        newest = in_order(connection, table.c.number, after).where(*conditions).limit(limit + 1)
+        newest = in_order(connection, table.c.number, after, owner=owner).where(*conditions).limit(limit + 1)
         sizes = connection.execute(newest.with_only_columns(table.c.number, size)).all()
     page = _first_page(sizes, limit)
     db.before_large_read(sum(row.row_bytes for row in page))
     with db.read() as connection:
-        chosen = table.c.number.in_([row.number for row in page])
-        return page_of(connection, table, limit, None, [chosen]), len(sizes) > len(page)
+        chosen = select(table).where(table.c.number.in_([row.number for row in page]))
+        return connection.execute(chosen.order_by(table.c.number.desc())).all(), len(sizes) > len(page)
 
 
 def models_with_work(db: Database) -> list[str]:
@@ -226,12 +218,6 @@ def keys_with_rows(db: Database, keys: Collection[str]) -> set[str]:
     named = union(*(select(table.c.key).where(table.c.key.in_(keys)) for table in KEY_HOLDERS))
     with db.read() as connection:
         return set(connection.scalars(named))
-
-
-def _value_of(connection: Connection, column: Column[int], after: str) -> int:
-    if (value := connection.scalar(select(column).where(column.table.c.id == after))) is None:
-        raise InvalidRequest("after", "`after` must be an id from this list.")
-    return value
 
 
 def _find(db: Database, query: Executable, value: str) -> Job | None:

@@ -38,6 +38,7 @@ class Job:
     # Jobs are numbered in the order of their submission.
     number: int
     id: str
+    owner: str
     # Code that serves only one of the two kinds of job reads `plan` or `film`.
     any_plan: AnyPlan
     # The stored plan has these fields too. Such a job can be shown and cancelled here, but not run or branched.
@@ -88,6 +89,9 @@ class Job:
     step: int | None
     eta_seconds: float | None
     gpu_seconds: float
+    charged_seconds: float
+    # Its segments and carries have been dropped, and only its video and its inputs are left.
+    pruned: bool
 
     @classmethod
     def from_row(cls, row: Row[*tuple[Any, ...]], plan: dict[str, Any] | None = None) -> "Job":
@@ -140,6 +144,8 @@ class State:
     phase: str | None
     error_code: str | None
     error_message: str | None
+    owner: str
+    batch_id: str | None = None
 
     @property
     def ended(self) -> bool:

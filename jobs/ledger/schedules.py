@@ -25,6 +25,7 @@ RUNS_KEPT = 1000
 @dataclass(frozen=True)
 class Schedule:
     id: str
+    owner: str
     name: str
     cron: str
     timezone: str
@@ -105,13 +106,13 @@ def record_runs(
 
 
 def find_schedule(db: Database, schedule_id: str) -> Schedule | None:
-    rows, _ = page_by_size(db, schedules.c.snapshot, 1, None, [schedules.c.id == schedule_id])
+    rows, _ = page_by_size(db, schedules.c.snapshot, 1, None, None, [schedules.c.id == schedule_id])
     return _schedule(rows[0]) if rows else None
 
 
-def list_schedules(db: Database, *, limit: int, after: str | None) -> tuple[list[Schedule], bool]:
+def list_schedules(db: Database, *, limit: int, after: str | None, owner: str | None) -> tuple[list[Schedule], bool]:
     """Returns a page, and whether there is more."""
-    rows, has_more = page_by_size(db, schedules.c.snapshot, limit, after)
+    rows, has_more = page_by_size(db, schedules.c.snapshot, limit, after, owner)
     return [_schedule(row) for row in rows], has_more
 
 

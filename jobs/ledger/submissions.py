@@ -9,14 +9,16 @@ from typing import Any
 
 from sqlalchemy import Connection, exc, exists, insert, literal, select
 
-from jobs.errors import InvalidRequest, ServiceError
+from jobs.errors import InvalidRequest, Pruned, ServiceError
 from jobs.faults import fault_point
 from jobs.ledger.batch_endings import reopen
 from jobs.ledger.database import Database, Now, in_chunks
+from jobs.ledger.findable import make_findable
+from jobs.ledger.owners import at_most
 from jobs.ledger.queries import find_job_by_key
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.shots import fill_shots, filler_of, followers_of
-from jobs.ledger.tables import BORROWED, KEY_HOLDERS, batches, displaced, events, jobs, needs, objects
+from jobs.ledger.tables import ADMIN, BORROWED, KEY_HOLDERS, batches, displaced, events, jobs, needs, objects, owners
 from jobs.ledger.transitions import cancel_within, in_stage
 from jobs.planning.film import FilmPlan
 from jobs.planning.json_text import JsonText, as_json
@@ -43,6 +45,8 @@ class NewJob:
     paused: bool = False
     webhook_url: str | None = None
     user: str | None = None
+    # A job in a batch belongs to the batch's owner, whatever this says.
+    owner: str = ADMIN
 
 
 def submit(db: Database, new: NewJob, uploaded: Collection[str] = ()) -> Job:
@@ -62,9 +66,13 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
         # Every transaction locks a batch before its jobs, so that none can deadlock with another.
         connection.execute(select(batches.c.id).where(batches.c.id == new.batch_id).with_for_update())
         # The old job is locked, so that a delete or a rewind comes wholly before the copy or wholly after it.
-        locked = select(jobs.c.segments_done, jobs.c.position).where(jobs.c.id == old_id).with_for_update()
+        locked = (
+            select(jobs.c.segments_done, jobs.c.position, jobs.c.pruned).where(jobs.c.id == old_id).with_for_update()
+        )
         if (old := connection.execute(locked).first()) is None:
             return None
+        if old.pruned and new.segments_done:
+            raise Pruned(old_id)
         fault_point("ledger.branch", job=old_id)
         if new.batch_id:
             new = replace(new, position=old.position, paused=reopen(connection, new.batch_id))
@@ -96,13 +104,22 @@ def _remake_followers(connection: Connection, batch_id: str, position: int, paus
 
 
 def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> list[str]:
-    """Numbers the jobs in the order given, which is the order in which they start. Returns their ids."""
+    """Takes one job, or several of one batch. Numbers them in the order given, which is the order in which they
+    start. Returns their ids."""
+    if not new_jobs:
+        return []
     ids = [f"video_{uuid.uuid4().hex}" for _ in new_jobs]
-    now = connection.scalar(select(Now()))
+    first = new_jobs[0]
+    of_batch = select(batches.c.owner).where(batches.c.id == first.batch_id).scalar_subquery()
+    its_owner = owners.c.name == (of_batch if first.batch_id else first.owner)
+    now, owner, highest = connection.execute(select(Now(), owners.c.name, owners.c.max_priority).where(its_owner)).one()
+    # The API refuses a priority that is asked for. This lowers one that is a default, or that an old job hands on.
+    new_jobs = [replace(new, owner=owner, priority=at_most(new.priority, highest)) for new in new_jobs]
     by_id = dict(zip(ids, new_jobs, strict=True))
     for rows in in_chunks(map(job_row, ids, new_jobs), bytes_of=itemgetter("row_bytes")):
-        connection.execute(insert(jobs), [row | {"created_at": now} for row in rows])
+        connection.execute(insert(jobs), dated := [row | {"created_at": now} for row in rows])
         chunk = [(row["id"], by_id[row["id"]]) for row in rows]
+        make_findable(connection, dated, (new.plan for _, new in chunk))
         queued = {"seq": 1, "type": "video.queued", "created_at": now}
         if branches := [queued | {"job_id": job_id, "data": _kept(new)} for job_id, new in chunk if new.plan.origin]:
             connection.execute(insert(events), branches)

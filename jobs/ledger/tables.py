@@ -15,6 +15,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    UniqueConstraint,
     false,
     text,
 )
@@ -29,18 +30,27 @@ metadata = MetaData(
     }
 )
 
+# This owner has all that is stored without a key, or with one of LONGTAKE_API_KEYS.
+ADMIN = "admin"
+
 _READY = "completed_at IS NULL AND token IS NULL AND NOT paused"
+_QUEUE = ("stage", "stage_model", "owner", "rank", "number")
 
 
 def _partial_index(name: str, *columns: str, where: str, unique: bool = False) -> Index:
     # SQLite uses the index only if a query words its condition alike.
-    on_sqlite = re.sub(r"NOT (paused|met)", r"\1 = 0", where)
+    on_sqlite = re.sub(r"NOT (paused|met|folded)", r"\1 = 0", where)
     return Index(name, *columns, unique=unique, postgresql_where=text(where), sqlite_where=text(on_sqlite))
 
 
 def _number() -> Column[int]:
     """Numbers a table's rows in the order in which they were made."""
     return Column("number", BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+
+
+def _owner() -> Column[str]:
+    """This is no foreign key, because a submit would then lock the owner's row against dispatch."""
+    return Column("owner", Text, nullable=False, server_default=ADMIN)
 
 
 # This table has one row.
@@ -58,6 +68,51 @@ installation = Table(
 
 # `runtime/marker.py` says what a stamp is for.
 stamps = Table("stamps", metadata, _number(), Column("text", Text, nullable=False, unique=True))
+
+# `owners.Owner` says what the columns mean. An owner is never deleted.
+owners = Table(
+    "owners",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("share", Double, nullable=False, server_default="1"),
+    Column("max_running", Integer),
+    Column("max_queued", Integer),
+    Column("max_priority", Text),
+    Column("gpu_hours_per_month", Double),
+    # `rules/shares.py` explains this. It covers only the usage that has been folded.
+    Column("standing", Double, nullable=False, server_default="0"),
+)
+
+# A withdrawn key keeps its row, so that the API stays closed when the last one is gone.
+api_keys = Table(
+    "api_keys",
+    metadata,
+    _number(),
+    Column("id", Text, nullable=False, unique=True),
+    Column("owner", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("name", Text),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("created_at", Double, nullable=False),
+    Column("withdrawn_at", Double),
+)
+
+# `usage.py` explains these rows. They name no job, so that they outlive it.
+usage = Table(
+    "usage",
+    metadata,
+    _number(),
+    Column("owner", Text, nullable=False),
+    Column("day", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("user", Text, nullable=False),
+    Column("gpu_seconds", Double, nullable=False),
+    Column("jobs", BigInteger, nullable=False),
+    Column("video_seconds", Double, nullable=False),
+    Column("folded", Boolean, nullable=False),
+    Index("ix_usage_owner", "owner", "day"),
+    _partial_index("ix_usage_unfolded", "owner", where="NOT folded"),
+)
 
 # `records.Job` says what each column means.
 jobs = Table(
@@ -119,13 +174,19 @@ jobs = Table(
     # These two repeat what the plan says, so that an index can find a batch's films and a job's branches.
     Column("kind", Text, nullable=False, server_default="video"),
     Column("branched_from", Text),
+    _owner(),
+    # This much of `gpu_seconds` is in the usage already.
+    Column("charged_seconds", Double, nullable=False, server_default="0"),
+    Column("pruned", Boolean, nullable=False, server_default=false()),
     CheckConstraint("status IN ('queued', 'in_progress', 'completed', 'failed', 'cancelled')", name="status"),
     CheckConstraint("(status IN ('queued', 'in_progress')) = (completed_at IS NULL)", name="ended_when_terminal"),
     CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),
     CheckConstraint("lease_expires_at IS NULL OR token IS NOT NULL", name="lease_needs_token"),
     Index("ix_jobs_status", "status", "number"),
-    _partial_index("ix_jobs_unfinished", "stage", "stage_model", "rank", "number", where="completed_at IS NULL"),
-    _partial_index("ix_jobs_ready", "stage", "stage_model", "rank", "number", where=_READY),
+    Index("ix_jobs_owner", "owner", "number"),
+    Index("ix_jobs_owner_status", "owner", "status", "number"),
+    _partial_index("ix_jobs_unfinished", *_QUEUE, where="completed_at IS NULL"),
+    _partial_index("ix_jobs_ready", *_QUEUE, where=_READY),
     _partial_index("ix_jobs_urgent", "stage_model", where=f"{_READY} AND priority = 'high'"),
     _partial_index("ix_jobs_unclaimed", "dispatched_at", where="token IS NOT NULL AND claimed_at IS NULL"),
     _partial_index("ix_jobs_unfinished_in_batch", "batch_id", where="completed_at IS NULL"),
@@ -135,6 +196,26 @@ jobs = Table(
     _partial_index("ix_jobs_users", "user", "number", where='"user" IS NOT NULL'),
     _partial_index("ix_jobs_names", "name", where="name IS NOT NULL"),
     _partial_index("ix_jobs_branches", "branched_from", where="branched_from IS NOT NULL"),
+)
+
+# This repeats what the list's filters look at, in rows that are far smaller than a job's. `findable.py` fills it.
+findable = Table(
+    "findable",
+    metadata,
+    Column(
+        "number",
+        BigInteger().with_variant(Integer, "sqlite"),
+        ForeignKey("jobs.number", ondelete="CASCADE"),
+        primary_key=True,
+    ),
+    Column("owner", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("labels", Text, nullable=False),
+    Column("prompt", Text, nullable=False),
+    Index("ix_findable_owner", "owner", "number"),
 )
 
 # Each row is an input of a job that is the video of another job, or of a shot. `needs.py` explains their course.
@@ -161,6 +242,8 @@ events = Table(
     Column("type", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("data", JSON, nullable=False),
+    # `feed.py` numbers the events of all jobs soon after they are committed.
+    Column("number", BigInteger, index=True),
     _partial_index(
         "uq_events_one_ending",
         "job_id",
@@ -168,6 +251,9 @@ events = Table(
         unique=True,
     ),
 )
+
+# This table has one row, with the last number that an event has got.
+feed = Table("feed", metadata, Column("last", BigInteger, primary_key=True, autoincrement=False))
 
 # Objects of all kinds share this table, so that a delete, a rewind and collection each need one query. Jobs may
 # share a key.
@@ -200,6 +286,8 @@ files = Table(
     Column("size", BigInteger, nullable=False),
     Column("sha256", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+    _owner(),
+    Index("ix_files_owner", "owner", "number"),
 )
 
 batches = Table(
@@ -223,6 +311,9 @@ batches = Table(
     Column("storyboard", Boolean, nullable=False, server_default=false()),
     # The shots of a film share this size, unless they name their own.
     Column("size", Text),
+    _owner(),
+    Column("metadata", JSON),
+    Index("ix_batches_owner", "owner", "number"),
 )
 
 # Each row is a place in a batch, and names the job that now fills it.
@@ -254,7 +345,7 @@ schedules = Table(
     metadata,
     _number(),
     Column("id", Text, nullable=False, unique=True),
-    Column("name", Text, nullable=False, unique=True),
+    Column("name", Text, nullable=False),
     Column("cron", Text, nullable=False),
     Column("timezone", Text, nullable=False),
     Column("catch_up", Text, nullable=False),
@@ -263,6 +354,8 @@ schedules = Table(
     Column("snapshot", JSON, nullable=False),
     Column("version", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
+    _owner(),
+    UniqueConstraint("owner", "name"),
 )
 
 # The primary key makes a second run for one due time impossible.
@@ -319,6 +412,7 @@ workers = Table(
     Column("fault", Text),
     Column("free_bytes", BigInteger),
     Column("about", JSON),
+    Column("drained", Boolean, nullable=False, server_default=false()),
 )
 
 # `rules.scheduler.Slot` says what the columns mean. A slot is free while it has no token.
@@ -353,6 +447,8 @@ webhooks = Table(
     Column("next_try_at", Double, index=True),
     Column("last_error", Text),
     Column("created_at", Double, nullable=False),
+    _owner(),
+    Index("ix_webhooks_owner", "owner", "number"),
 )
 
 tallies = Table(

@@ -11,6 +11,7 @@ from jobs.errors import InvalidRequest
 from jobs.ledger.batch_endings import close_if_ended, reopen
 from jobs.ledger.batch_transitions import new_film, new_take
 from jobs.ledger.database import Database, in_chunks
+from jobs.ledger.findable import relabel
 from jobs.ledger.queries import first_jobs
 from jobs.ledger.records import Job, Status
 from jobs.ledger.shots import IS_FILM, fill_shots, filler_of, insert_shots
@@ -46,13 +47,13 @@ def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tupl
     """Returns a page of the takes of the job's shot, or of its batch's films, or else of its family of branches."""
     if job.batch_id and (job.position or job.is_film):
         alike = IS_FILM if job.is_film else jobs.c.position == job.position
-        return first_jobs(db, (jobs.c.batch_id == job.batch_id) & alike, limit, after)
+        return first_jobs(db, (jobs.c.batch_id == job.batch_id) & alike, limit, after, job.owner)
     family = select(cast(literal(job.id), Text).label("id")).cte(recursive=True)
     # A deleted job stays in the family by its id, so that its branches still find each other.
     relative = case((jobs.c.id == family.c.id, jobs.c.branched_from), else_=jobs.c.id)
     related = (jobs.c.id == family.c.id) | (jobs.c.branched_from == family.c.id)
     family = family.union(select(relative).select_from(family.join(jobs, related)))
-    return first_jobs(db, jobs.c.id.in_(select(family.c.id)), limit, after)
+    return first_jobs(db, jobs.c.id.in_(select(family.c.id)), limit, after, job.owner)
 
 
 def takes_by_position(db: Database, batch_id: str) -> dict[int, list[TakeSummary]]:
@@ -161,16 +162,14 @@ def _rearrange_takes(connection: Connection, batch_id: str, revision: Revision) 
         if position != job.position:
             moves.append({"job": job.number, "position": position})
         if outcome and outcome.relabelled and outcome.take:
-            labels.append({"job": job.number, "name": outcome.take.name, "metadata": outcome.take.metadata})
+            labels.append((job.number, outcome.take.name, outcome.take.metadata))
         outdated = revision.film is not None if job.kind == "film" else outcome is None or outcome.outdated
         if outdated and job.completed_at is None:
             useless.append(job.id)
     one = update(jobs).where(jobs.c.number == bindparam("job"))
     for chunk in in_chunks(moves):
         connection.execute(one, chunk)
-    for chunk in in_chunks(labels, bytes_of=lambda label: len(label["metadata"])):
-        sized = one.values(row_bytes=func.length(cast(jobs.c.plan, Text)) + bindparam("more"))
-        connection.execute(sized, [label | {"more": len(label["metadata"])} for label in chunk])
+    relabel(connection, labels)
     return useless
 
 

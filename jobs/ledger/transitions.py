@@ -18,6 +18,7 @@ from jobs.ledger.evidence import drop_rows, record_attempt
 from jobs.ledger.records import Job, Lease, Phase, Progress, Status
 from jobs.ledger.tables import BORROWED, batches, events, jobs, needs, objects
 from jobs.ledger.tallies import Tally, count
+from jobs.ledger.usage import Charge, charge
 from jobs.ledger.webhooks import add_webhooks
 from jobs.ledger.workers import occupy_slot
 from jobs.planning.film import FilmPlan
@@ -143,9 +144,11 @@ def commit_checkpoint(db: Database, token: str, segment: int, part: int, fingerp
         return True
 
 
-def settle(db: Database, token: str, verdict: Verdict) -> bool:
+def settle(db: Database, token: str, verdict: Verdict, progress: Progress | None = None) -> bool:
     """Ends an attempt that was cut short, as the table of errors has decided."""
     with db.write() as connection:
+        if progress:
+            connection.execute(update(jobs).where(_held_by(token)).values(_report(progress)))
         job = _lock(connection, _held_by(token))
         if job is not None:
             _carry_out(connection, job, verdict)
@@ -180,6 +183,7 @@ def complete_as_recovered(connection: Connection, job_id: str, history: Mapping[
     """Completes a job whose objects have been put back. `history` has the values that it had really ended with."""
     if job := _lock(connection, jobs.c.id == job_id):
         rendered = in_stage(job.any_plan, job.any_plan.segments_total) | {"segments_done": job.any_plan.segments_total}
+        rendered["gpu_seconds"] = max(job.gpu_seconds, history["gpu_seconds"])
         _end(connection, _change(connection, job, rendered, "video.recovered"), Status.COMPLETED)
         connection.execute(update(jobs).where(jobs.c.id == job_id).values(history))
 
@@ -265,11 +269,17 @@ def _lock(connection: Connection, guard: ColumnElement[bool]) -> Job | None:
 
 
 def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: str, **data: Any) -> Job:
-    statement = update(jobs).where(jobs.c.id == job.id).values({**values, "last_event": jobs.c.last_event + 1})
-    row = connection.execute(statement.returning(jobs)).one()
+    """Also charges the owner for what the job has used and made since its last event."""
+    always = {"last_event": jobs.c.last_event + 1, "charged_seconds": values.get("gpu_seconds", jobs.c.gpu_seconds)}
+    row = connection.execute(update(jobs).where(jobs.c.id == job.id).values({**values, **always}).returning(jobs)).one()
     connection.execute(
         insert(events).values(job_id=job.id, seq=row.last_event, type=event, created_at=Now(), data=data)
     )
+    if not job.is_film:
+        plan, seconds = job.plan, row.charged_seconds - job.charged_seconds
+        frames = max(0, plan.start_of(row.segments_done) - plan.start_of(job.segments_done))
+        ended = int(row.completed_at is not None)
+        charge(connection, [Charge(job.owner, plan.model, job.user, seconds, ended, frames / plan.fps)])
     return Job.from_row(row)
 
 
@@ -281,7 +291,7 @@ def _end(connection: Connection, job: Job, status: Status, code: str | None = No
     if status == Status.COMPLETED:
         values["progress"] = 100
     _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
-    add_webhooks(connection, f"video.{status}", [(job.id, job.webhook_url)])
+    add_webhooks(connection, f"video.{status}", job.owner, [(job.id, job.webhook_url)])
     count(connection, [(Tally.JOB_ENDED, job.any_plan.model, status)])
     if job.batch_id:
         close_unless_locked(connection, job.batch_id)

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from jobs.ledger.database import Database, Now, in_chunks
-from jobs.ledger.queries import page_of
+from jobs.ledger.queries import in_order
 from jobs.ledger.tables import webhooks
 from jobs.webhook_urls import receiver_of
 
@@ -33,7 +33,7 @@ class Webhook:
     created_at: float
 
 
-def add_webhooks(connection: Connection, type_: str, subjects: Iterable[tuple[str, str | None]]) -> None:
+def add_webhooks(connection: Connection, type_: str, owner: str, subjects: Iterable[tuple[str, str | None]]) -> None:
     """Adds a webhook for each (subject id, URL) pair in `subjects`, and skips the pairs without a URL."""
     rows = (
         {"id": f"evt_{uuid.uuid4().hex}", "subject_id": subject_id, "url": url, "receiver": receiver_of(url)}
@@ -42,7 +42,7 @@ def add_webhooks(connection: Connection, type_: str, subjects: Iterable[tuple[st
     )
     for chunk in in_chunks(rows):
         alike = {"type": type_, "status": "pending", "tries": 0, "created_at": Now(), "next_try_at": Now()}
-        connection.execute(insert(webhooks).values(alike), chunk)
+        connection.execute(insert(webhooks).values(**alike, owner=owner), chunk)
 
 
 def take_due(db: Database, hold_seconds: float, skipped_receivers: Collection[str]) -> Webhook | None:
@@ -74,12 +74,13 @@ def record_try(db: Database, webhook: Webhook, error: str | None, again_in: floa
 
 
 def list_webhooks(
-    db: Database, *, limit: int, after: str | None, subject_id: str | None, status: State | None
+    db: Database, *, limit: int, after: str | None, owner: str | None, subject_id: str | None, status: State | None
 ) -> list[Webhook]:
     wanted = {webhooks.c.subject_id: subject_id, webhooks.c.status: status}
     conditions = [column == value for column, value in wanted.items() if value]
     with db.read() as connection:
-        return [_webhook(row) for row in page_of(connection, webhooks, limit, after, conditions)]
+        newest = in_order(connection, webhooks.c.number, after, owner=owner).where(*conditions)
+        return [_webhook(row) for row in connection.execute(newest.limit(limit))]
 
 
 def forget_old_webhooks(db: Database) -> None:

@@ -4,6 +4,7 @@ Dispatch fills a slot with a token, and the slot stays full until its worker say
 tell this: a cancelled job has lost its token, while its worker may still be loading a model for minutes.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -55,12 +56,21 @@ class Worker:
     models: dict[str, str | None]
     seen_at: float
     usage: Usage
-    job_ids: list[str]
+    # The id of each job that it holds maps to its owner.
+    jobs: dict[str, str]
     health: Health
     about: About
+    # It finishes the jobs that it has, and gets no other.
+    drained: bool = False
+
+    @property
+    def why_off(self) -> str | None:
+        return self.health.fault or (
+            "The worker is drained. `longtake workers resume` undoes that." if self.drained else None
+        )
 
     def serves(self, model_id: str) -> bool:
-        return not self.health.fault and model_id in self.models and self.models[model_id] is None
+        return not self.why_off and model_id in self.models and self.models[model_id] is None
 
 
 def report_worker(
@@ -81,6 +91,11 @@ def report_worker(
         connection.execute(insert(workers).values(name=name, **values))
         connection.execute(insert(slots), [{"worker": name, "stage": stage} for stage in SLOTS[role]])
         return True
+
+
+def set_drained(db: Database, name: str, *, drained: bool) -> None:
+    with db.write() as connection:
+        connection.execute(update(workers).where(workers.c.name == name).values(drained=drained))
 
 
 def occupy_slot(connection: Connection, token: str, model_id: str) -> None:
@@ -128,20 +143,28 @@ def silent_workers(db: Database, seconds: float) -> list[str]:
 
 
 def live_workers(db: Database, within_seconds: float) -> list[Worker]:
-    held = defaultdict(list)
+    held: defaultdict[str, dict[str, str]] = defaultdict(dict)
     with db.read() as connection:
-        for job in connection.execute(select(jobs.c.id, jobs.c.worker).where(jobs.c.claimed_at.is_not(None))):
-            held[job.worker].append(job.id)
+        for job in connection.execute(
+            select(jobs.c.id, jobs.c.worker, jobs.c.owner).where(jobs.c.claimed_at.is_not(None))
+        ):
+            held[job.worker][job.id] = job.owner
         deaf = set(connection.scalars(_DEAF))
         rows = connection.execute(select(workers).where(workers.c.seen_at > Now() - within_seconds).order_by("name"))
         return [_worker(row, held[row.name], row.name in deaf) for row in rows]
 
 
-def _worker(row: Row[Any], job_ids: list[str], deaf: bool) -> Worker:
+def _worker(row: Row[Any], held: dict[str, str], deaf: bool) -> Worker:
     unheard = f"The worker has left {MISSES_OF_A_DEAF_WORKER} or more messages in a row unclaimed. Restart it."
-    health = Health(row.fault or (unheard if deaf else None), row.free_bytes)
+    health = Health(_without_ids(row.fault) or (unheard if deaf else None), row.free_bytes)
     usage, about = Usage.model_validate(row.usage or {}), About.model_validate(row.about or {})
-    return Worker(row.name, row.role, row.models, row.seen_at, usage, job_ids, health, about)
+    models = {model_id: _without_ids(fault) for model_id, fault in row.models.items()}
+    return Worker(row.name, row.role, models, row.seen_at, usage, held, health, about, row.drained)
+
+
+def _without_ids(fault: str | None) -> str | None:
+    """Every owner is shown a worker's faults, and one may quote a path that names another's job."""
+    return fault and re.sub(r"video_[0-9a-f]{32}", "video_…", fault)
 
 
 def _close_slots(connection: Connection, names: Collection[str]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
+from typing import IO
 
 import av
 import numpy as np
@@ -70,6 +71,24 @@ def join_shots(
             with av.open(str(path), "r", format="mp4") as source:
                 stop = source.streams.video[0].frames - (share_frames and number < len(paths))
             joiner.add_file(path, stop)
+
+
+def copy_beginning(video: IO[bytes], seconds: float, target: Path, container: str) -> None:
+    """Copies the first seconds of one of our videos, with their sound and their tags."""
+    with (
+        av.open(video, "r", format="mp4") as source,
+        av.open(str(target), "w", format=container, options={"movflags": "+faststart"}) as output,
+    ):
+        output.metadata.update(source.metadata)
+        unfinished = {stream.index: output.add_stream_from_template(stream) for stream in source.streams}
+        for packet in source.demux():
+            if packet.pts is None or float(packet.pts * (packet.time_base or 0)) > seconds - 1e-6:
+                unfinished.pop(packet.stream.index, None)
+            elif packet.stream.index in unfinished:
+                packet.stream = unfinished[packet.stream.index]
+                output.mux(packet)
+            if not unfinished:
+                return
 
 
 class Joiner:

@@ -1,9 +1,10 @@
-"""Still pictures from encoded segments."""
+"""Still pictures from encoded segments and videos."""
 
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 import av
 from PIL import Image
@@ -13,9 +14,9 @@ SHEET_TILES = 25
 TILE_SIDE = 320
 
 
-def frames_of(segment: Path, numbers: Sequence[int], fps: int) -> Iterator[Image.Image]:
+def frames_of(segment: Path | IO[bytes], numbers: Sequence[int], fps: int) -> Iterator[Image.Image]:
     """Yields the frames with these `numbers`, which must be in ascending order. The segment's first frame is 0."""
-    with av.open(str(segment), "r", format="mp4") as container:
+    with av.open(segment, "r", format="mp4") as container:
         stream = container.streams.video[0]
         for number in numbers:
             # A piece of a film can be an hour long, so this seeks and does not decode it all.

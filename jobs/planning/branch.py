@@ -53,6 +53,7 @@ def plan_branch(
         "prompts": _prompts(request, plan, fork, old.start_of(fork)),
         "seeds": old.seeds if seed is None else _before((*_before(old.seeds, fork), (fork, seed)), plan.segments_total),
         "origin": Origin(job_id=old_id, segment=fork),
+        "max_gpu_seconds": request.max_gpu_seconds or old.max_gpu_seconds,
     }
     plan = with_warnings(plan.model_copy(update=changes), model)
     if request.from_seconds is not None and old.start_of(fork) > request.from_seconds * old.fps + 1:

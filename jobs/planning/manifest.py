@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from jobs.filenames import file_stem, loosely
@@ -32,7 +32,7 @@ FIELD_COLUMNS = tuple(
 RECORD_COLUMNS = ("seed_changes", "take", "takes", "take_ids", "cannot_restore", "storyboard", "batch_id")
 METADATA = "metadata."
 MOST_OWN_COLUMNS = 100
-_NUMBERS = ("position", "gpu_seconds", "seconds")
+_NOT_USERS_TEXT = ("position", "gpu_seconds", "seconds", "day")
 # A spreadsheet would read a cell that matches this as a formula, a date, a number or a truth value.
 _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|[\d\s.,:/eE%$()+-]+$|(true|false)$", re.IGNORECASE)
 # A spreadsheet keeps 15 digits of a number and shows only 11, so a longer seed is written as text.
@@ -74,16 +74,24 @@ def manifest_csv(shots: Sequence[Mapping[str, Any]]) -> bytes:
     )
     own = own[:MOST_OWN_COLUMNS]
     columns = (*COLUMNS, *FIELD_COLUMNS, *RECORD_COLUMNS, *(METADATA + key for key in own), "metadata")
-    # Without the byte order mark, Excel would read the file in the system's legacy encoding.
-    text = io.TextIOWrapper(data := io.BytesIO(), "utf-8-sig", newline="", write_through=True)
-    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-    writer.writerow(columns)
-    for shot in shots:
+
+    def row_of(shot: Mapping[str, Any]) -> dict[str, Any]:
         rest, takes = dict(_metadata(shot)), shot.get("takes") or []
         cells = {METADATA + key: rest.pop(key) for key in own if _fits_a_column(key, rest.get(key))}
         cells |= {"takes": len(takes), "take_ids": " ".join(take["id"] for take in takes), "metadata": rest}
         cells["cannot_restore"] = "; ".join(shot.get("cannot_restore") or ())
-        writer.writerow(_cell(column, cells.get(column, shot.get(column))) for column in columns)
+        return {**shot, **cells}
+
+    return table_csv(columns, map(row_of, shots))
+
+
+def table_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
+    """Writes a table that a spreadsheet opens without changing any text."""
+    # Without the byte order mark, Excel would read the file in the system's legacy encoding.
+    text = io.TextIOWrapper(data := io.BytesIO(), "utf-8-sig", newline="", write_through=True)
+    writer = csv.writer(text, quoting=csv.QUOTE_ALL)
+    writer.writerow(columns)
+    writer.writerows([_cell(column, row.get(column)) for column in columns] for row in rows)
     return data.getvalue()
 
 
@@ -107,7 +115,7 @@ def _cell(column: str, value: Any) -> str:
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     if column == "seed":
         return text if len(text) <= _EXACT_DIGITS else f"'{text}"
-    return f"'{text}" if isinstance(value, str) and column not in _NUMBERS and _needs_apostrophe(text) else text
+    return f"'{text}" if isinstance(value, str) and column not in _NOT_USERS_TEXT and _needs_apostrophe(text) else text
 
 
 def _needs_apostrophe(text: str) -> bool:

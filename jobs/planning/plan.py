@@ -115,6 +115,7 @@ class Plan(Frozen):
     inputs: Inputs = Inputs()
     origin: Origin | None = None
     warnings: tuple[str, ...] = ()
+    max_gpu_seconds: float | None = None
 
     @model_validator(mode="before")
     @classmethod

@@ -56,6 +56,7 @@ def make_plan(
         sampling=sampling,
         successor_sampling=next(iter(later), None),
         inputs=inputs,
+        max_gpu_seconds=request.max_gpu_seconds,
     )
     check_source_lasts(plan, "seconds" if request.num_frames is None else "num_frames")
     if request.keyframes or request.end_image:

@@ -180,6 +180,9 @@ class JobRequest(Request):
     user: Annotated[Name | None, FreeText(), Flag("Your own name for the person that it is for.")] = Field(
         None, description="text of 1 to 200 characters, without NUL"
     )
+    max_gpu_seconds: Annotated[Number | None, Flag("Stops the job once it has used this much device time.")] = Field(
+        None, gt=0, description="a finite number of seconds above 0"
+    )
 
 
 class VideoRequest(JobRequest):
@@ -304,10 +307,17 @@ class BranchRequest(JobRequest):
     metadata: Metadata | None = Field(None, description=METADATA_RULE)
 
 
+class ChangeRequest(Request):
+    """What is left out stays as it is."""
+
+    priority: Priority | None = Field(None, description=_PRIORITY)
+    metadata: Metadata | None = Field(None, description=METADATA_RULE)
+
+
 VIDEO_FIELDS = fields_of(VideoRequest)
 ROW_FIELDS = fields_of(RowRequest)
 
-R = TypeVar("R", bound=Request)
+R = TypeVar("R", bound=BaseModel)
 
 
 def parse_request(fields: Mapping[str, Any]) -> VideoRequest:

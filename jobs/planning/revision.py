@@ -147,7 +147,7 @@ def _redone(old: Planned, shot: Shot, changes: Fields, planner: Planner, storybo
     fields = content_of(plan, lambda part: f"kept {part}") | chosen_settings(plan, planner.catalog.get(plan.model))
     fields |= {"model": plan.model, "seconds": (plan.num_frames - storyboard) / plan.fps, "name": old.name}
     fields |= {"priority": old.priority, "webhook_url": old.webhook_url, "metadata": json.loads(old.metadata)}
-    fields["user"] = old.user
+    fields |= {"user": old.user, "max_gpu_seconds": plan.max_gpu_seconds}
     if followed_shot(plan) and "input_reference" in changes:
         raise InvalidRequest("input_reference", "This shot continues another, so it takes no `input_reference`.")
 

@@ -40,6 +40,7 @@ PREVIOUS = "previous"
 _SIZE_FIELDS = {"size", "width", "height"}
 # A row whose other fields and inputs are the same as before gives the same video.
 _NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "user", "takes", "continues", "seed", "model", *Role}
+_NOT_CONTENT |= {"max_gpu_seconds"}
 
 
 @dataclass(frozen=True)

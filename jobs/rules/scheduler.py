@@ -1,19 +1,22 @@
 """Decides which job starts in which slot, and which running job must yield.
 
-Jobs start by rank, and within a rank the oldest starts first. The exception is that a worker stays with the model
-that it holds for a while, because loading another takes minutes.
+Jobs start by rank. Within a rank, the owner with the lowest standing comes first, with its oldest job. The exception
+is that a worker stays with the model that it holds for a while, because loading another takes minutes.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 
 from jobs.planning.request import Priority
+from jobs.rules.shares import Account
 from jobs.rules.stages import Stage
 
 # After this many jobs for one model, a worker gives its other models a turn, so that none of them starves.
 MOST_IN_A_ROW = 20
+# A worker loads another model for the sake of fairness only for an owner who is this far behind.
+WORTH_A_LOAD_SECONDS = 900
 # A slot that left a message unclaimed is chosen last for this long.
 LAST_CHOICE_SECONDS = 60
 LONGEST_REST_SECONDS = 30
@@ -49,6 +52,9 @@ class Ready:
     number: int
     # This is the free disk that it is known to need.
     disk_bytes: int = 0
+    owner: str = ""
+    # It is expected to take this much device time.
+    seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -104,23 +110,45 @@ class Decision:
     preempted: list[Occupant]
 
 
-def decide(slots: Sequence[Slot], ready: Iterable[Ready]) -> Decision:
-    """For each model, `ready` needs only as many of its first jobs as there are slots that serve it.
+class _Accounts:
+    """The owners' accounts, as they change with each start within one decision."""
 
-    Busy slots matter only while a job of high priority is ready.
+    def __init__(self, accounts: Mapping[str, Account]) -> None:
+        self._accounts = defaultdict(Account, accounts)
+
+    def has_room(self, owner: str, stage: Stage) -> bool:
+        return stage != Stage.RENDER or self._accounts[owner].room >= 1
+
+    def standing(self, job: Ready) -> float:
+        return self._accounts[job.owner].standing
+
+    def turn_of(self, job: Ready) -> tuple[float, int]:
+        return self.standing(job), job.number
+
+    def charge(self, job: Ready) -> None:
+        if job.stage == Stage.RENDER:
+            old = self._accounts[job.owner]
+            self._accounts[job.owner] = replace(old, standing=old.standing + job.seconds / old.share, room=old.room - 1)
+
+
+def decide(slots: Sequence[Slot], ready: Iterable[Ready], accounts: Mapping[str, Account] | None = None) -> Decision:
+    """For each model and owner, `ready` needs only as many of the first jobs as there are slots that serve the model.
+
+    Busy slots matter only while a job of high priority is ready. An owner that has no account has no cap.
     """
+    owners = _Accounts(accounts or {})
     in_order = sorted(ready, key=lambda job: (job.rank, job.number))
     free = sorted((slot for slot in slots if not slot.occupant and not slot.resting), key=_cost_of_using)
     starts: list[tuple[Ready, Slot]] = []
     for _, equals in groupby(in_order, key=lambda job: job.rank):
-        starts += _start_equals(equals, free)
+        starts += _start_equals(equals, free, owners)
         taken = {slot.number for _, slot in starts}
         free = [slot for slot in free if slot.number not in taken]
     # Messages are sent in this order until one fails, so those that failed before must not come first.
     starts.sort(key=lambda start: start[1].last_choice)
     started = {job.id for job, _ in starts}
     urgent = [job for job in in_order if job.id not in started and _may_preempt(job)]
-    return Decision(starts, _make_room(urgent, slots))
+    return Decision(starts, _make_room(urgent, slots, owners))
 
 
 def _cost_of_using(slot: Slot) -> tuple[bool, int, int]:
@@ -131,26 +159,30 @@ def _cost_of_using(slot: Slot) -> tuple[bool, int, int]:
     return slot.held_model is not None, len(slot.models), -slot.number
 
 
-def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot]) -> list[tuple[Ready, Slot]]:
+def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot], owners: _Accounts) -> list[tuple[Ready, Slot]]:
     """Gives jobs of one rank to free slots."""
-    queues: defaultdict[tuple[Stage, str | None], deque[Ready]] = defaultdict(deque)
+    queues: defaultdict[tuple[Stage, str], defaultdict[str, deque[Ready]]] = defaultdict(lambda: defaultdict(deque))
     for job in jobs:
-        queues[job.stage, job.model].append(job)
+        queues[job.stage, job.model][job.owner].append(job)
 
-    def first_job(slot: Slot, model: str | None) -> Ready | None:
-        return next(filter(slot.can_take, queues[slot.stage, model]), None)
+    def first_job(slot: Slot, model: str) -> Ready | None:
+        with_room = (own for owner, own in queues[slot.stage, model].items() if owners.has_room(owner, slot.stage))
+        firsts = (next(filter(slot.can_take, own), None) for own in with_room)
+        return min(filter(None, firsts), key=owners.turn_of, default=None)
 
-    def other_job(slot: Slot) -> Ready | None:
+    def choice_of(slot: Slot) -> Ready | None:
         """A slot whose turn is over goes round its models by name, because by age two long backlogs would keep a
-        third model waiting for days. Any other slot takes the oldest job."""
-        others = [job for model in slot.models - {slot.held_model} if (job := first_job(slot, model))]
-        if slot.held_model and slot.turn_is_over:
-            held = slot.held_model
-            return min(others, key=lambda job: (job.model < held, job.model), default=None)
-        return min(others, key=lambda job: job.number, default=None)
+        third model waiting for days."""
+        firsts = [job for model in slot.models if (job := first_job(slot, model))]
+        lowest = min(map(owners.standing, firsts), default=0)
+        fair = [job for job in firsts if owners.standing(job) <= lowest + WORTH_A_LOAD_SECONDS]
+        if (held := slot.held_model) and slot.turn_is_over:
+            return min(fair, key=lambda job: (job.model <= held, job.model), default=None)
+        return min(fair, key=lambda job: (job.model != held, owners.turn_of(job)), default=None)
 
     def start(job: Ready, slot: Slot) -> None:
-        queues[job.stage, job.model].remove(job)
+        queues[job.stage, job.model][job.owner].remove(job)
+        owners.charge(job)
         starts.append((job, slot))
 
     starts: list[tuple[Ready, Slot]] = []
@@ -158,12 +190,12 @@ def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot]) -> list[tuple[Rea
         undecided = []
         # The slots that can go on without a load choose first, so that no other loads a model needlessly.
         for slot in (slot for slot in free if slot.last_choice == last_choice):
-            if (own := first_job(slot, slot.held_model)) and not (slot.turn_is_over and other_job(slot)):
-                start(own, slot)
-            else:
+            if (chosen := choice_of(slot)) and chosen.model == slot.held_model:
+                start(chosen, slot)
+            elif chosen:
                 undecided.append(slot)
         for slot in undecided:
-            if chosen := other_job(slot) or first_job(slot, slot.held_model):
+            if chosen := choice_of(slot):
                 start(chosen, slot)
     return starts
 
@@ -173,16 +205,17 @@ def _may_preempt(job: Ready) -> bool:
     return job.stage == Stage.RENDER and priority_of(job.rank) == "high"
 
 
-def _make_room(urgent: Sequence[Ready], slots: Sequence[Slot]) -> list[Occupant]:
+def _make_room(urgent: Sequence[Ready], slots: Sequence[Slot], owners: _Accounts) -> list[Occupant]:
     """Picks one job to yield for each urgent one. A slot that is being vacated already serves as well, so deciding
     again asks no second job."""
     busy = [(slot, slot.occupant) for slot in slots if slot.occupant]
     candidates = [(slot, occupant) for slot, occupant in busy if occupant.leaving or occupant.priority != "high"]
     candidates.sort(key=lambda candidate: _cost_of_preempting(candidate[1]))
     preempted = []
-    for job in urgent:
+    for job in (job for job in urgent if owners.has_room(job.owner, job.stage)):
         if found := next((candidate for candidate in candidates if candidate[0].can_take(job)), None):
             candidates.remove(found)
+            owners.charge(job)
             if not found[1].leaving:
                 preempted.append(found[1])
     return preempted

@@ -44,7 +44,9 @@ def recover(services: Services, *, dry_run: bool) -> Report:
         # An ended job never changes, so it does not get a video that it has ended without.
         state = queries.state_of(services.db, manifest.id)
         ended = (state and state.ended) or manifest.id in report.adopted[-1:]
-        if not ended and (dry_run or adoption.adopt(services.db, manifest, stored)):
+        if not ended and (
+            dry_run or adoption.adopt(services.db, manifest, stored, pruned=_was_pruned(services, manifest))
+        ):
             report.adopted.append(manifest.id)
             for item in manifest.objects:
                 unknown.pop(item.key, None)
@@ -109,6 +111,12 @@ def _read(services: Services, key: str) -> tuple[Manifest, StoredObject]:
     if not services.store.exists(videos[0]):
         raise DamagedObject("Its video is missing.")
     return manifest, StoredObject(key, len(data), sha256(data).hexdigest())
+
+
+def _was_pruned(services: Services, manifest: Manifest) -> bool:
+    """A branch may have kept the first segments, so only the last one tells."""
+    last = [item.key for item in manifest.objects if item.kind == Kind.SEGMENT][-1:]
+    return not any(map(services.store.exists, last))
 
 
 def _missing_videos(services: Services) -> Iterator[str]:

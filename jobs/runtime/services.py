@@ -21,7 +21,7 @@ class Services:
         self.settings = settings
         self.catalog = load_catalog(settings.models)
         self.db = Database(settings.database, idle_seconds=settings.lease_seconds)
-        self.store = open_store(settings.storage, settings.storage_timeout_seconds)
+        self.store = open_store(settings.storage, settings.storage_timeout_seconds, settings.storage_public_endpoint)
 
     @cached_property
     def installation(self) -> str:

@@ -8,7 +8,7 @@ from jobs.planning.request import ROW_FIELDS
 # These came after sheets did, so a sheet that works may already have notes under one of their names. Add every new
 # field to the first list, and every new name for a field to the second.
 _LATER_FIELDS = {"audio_reference", "boundary_ratio", "end_image", "generate_sound", "keyframes", "loras"}
-_LATER_FIELDS |= {"continues", "takes", "user"}
+_LATER_FIELDS |= {"continues", "takes", "user", "max_gpu_seconds"}
 _LATER_NAMES = {
     "name": ("shot", "shot_name", "shot_id", "shot_no", "shot_number"),
     "seconds": ("length",),

@@ -5,7 +5,7 @@ import itertools
 import logging
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import boto3
@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 
 class S3Store(Store):
-    def __init__(self, bucket: str, prefix: str, timeout_seconds: float) -> None:
+    def __init__(self, bucket: str, prefix: str, timeout_seconds: float, public_endpoint: str | None = None) -> None:
         self.bucket = bucket
         self.prefix = f"{prefix}/" if prefix else ""
         # These timeouts fire only when a transfer makes no progress. They do not limit its total time.
@@ -37,7 +37,21 @@ class S3Store(Store):
             response_checksum_validation="when_required",
             max_pool_connections=40,
         )
-        self.client = boto3.Session().client("s3", config=config)
+        self._session = boto3.Session()
+        self._public_endpoint = public_endpoint
+        self.client = self._session.client("s3", config=config)
+
+    @cached_property
+    def _signer(self) -> Any:
+        """A signature covers the host's name, so it must be made for the one that clients use."""
+        # By default boto3 signs URLs with an older version, which many servers refuse.
+        return self._session.client("s3", endpoint_url=self._public_endpoint, config=Config(signature_version="s3v4"))
+
+    def presigned_url(self, key: str, seconds: int, media_type: str, disposition: str) -> str:
+        headers = {"ResponseContentType": media_type, "ResponseContentDisposition": disposition}
+        with _as_service_error():
+            params = {"Bucket": self.bucket, "Key": self.prefix + key, **headers}
+            return str(self._signer.generate_presigned_url("get_object", params, seconds))
 
     def prepare(self) -> None:
         # A key that is limited to a prefix may list within that prefix, but may not ask about the bucket itself.

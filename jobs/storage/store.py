@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from jobs.errors import DamagedObject
+from jobs.errors import ConfigurationError, DamagedObject
 from jobs.stored import StoredObject
 
 # Each open download holds about three chunks in memory.
@@ -77,6 +77,10 @@ class Store(ABC):
     def keeps_deleted_objects(self) -> bool:
         """Tells whether a deleted or replaced object goes on taking room for ever."""
         return False
+
+    def presigned_url(self, key: str, seconds: int, media_type: str, disposition: str) -> str:
+        """Returns an address at which anyone can download the object for this long, with these two headers."""
+        raise ConfigurationError("LONGTAKE_REDIRECT_TO_STORAGE needs a LONGTAKE_STORAGE_URL that starts with s3://.")
 
     def unfinished_uploads(self, prefix: str) -> Iterator[UnfinishedUpload]:
         """Yields the uploads that were started and never finished, if `list` does not show them."""

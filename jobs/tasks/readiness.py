@@ -28,7 +28,7 @@ def check_workers(services: Services) -> None:
             queue = queue_name(Stage.RENDER, model_id)
             raise LongtakeError(f"Jobs wait in {queue}, which no live worker serves. {cause}")
     if not any(worker.serves(model_id) for worker in workers for model_id in worker.models):
-        sick = any(worker.health.fault for worker in workers if worker.role == "gpu")
+        sick = any(worker.why_off for worker in workers if worker.role == "gpu")
         raise LongtakeError(f"No live worker serves a model.{f' {_SEE_WORKERS}' * sick}")
 
 
@@ -38,10 +38,10 @@ def why_unserved(workers: Sequence[Worker], stage: Stage, model_id: str, *, in_d
     A fault may name a path or a host, so it is quoted only `in_detail`, for a caller that has a key.
     """
     if stage == Stage.RENDER:
-        faults = [worker.health.fault or worker.models[model_id] for worker in workers if model_id in worker.models]
+        faults = [worker.why_off or worker.models[model_id] for worker in workers if model_id in worker.models]
         none = f"No worker serves {model_id}. Start one: longtake worker --model {model_id}"
     else:
-        faults = [worker.health.fault for worker in workers if worker.role == "control"]
+        faults = [worker.why_off for worker in workers if worker.role == "control"]
         none = "No control worker is alive. Start one: longtake worker --control"
     if not faults:
         return none

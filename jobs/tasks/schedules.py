@@ -8,6 +8,7 @@ from jobs.faults import fault_point
 from jobs.ledger import schedules
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.load import check_room
+from jobs.ledger.quotas import check_quotas
 from jobs.ledger.schedules import Run, Schedule
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
@@ -46,12 +47,13 @@ def fire(services: Services, schedule: Schedule, now: float) -> None:
 def plan_run(services: Services, schedule: Schedule, due: float) -> tuple[Run, NewBatch | None]:
     try:
         check_room(services.db, schedule.snapshot.batch.job_count, services.settings.max_queued_jobs)
+        check_quotas(services.db, schedule.owner, schedule.snapshot.batch.job_count)
         planned = schedule.snapshot.plan(services.catalog, services.settings)
     except (InvalidRequest, QueueFull) as error:
         return Run(due, "failed", describe(error)), None
     name = f"{schedule.name[:180]} {schedule.times.local(due):%Y-%m-%d %H.%M}"
     batch = schedule.snapshot.batch
-    new = NewBatch(planned, name, schedule_id=schedule.id, webhook_url=batch.webhook_url)
+    new = NewBatch(planned, name, schedule_id=schedule.id, webhook_url=batch.webhook_url, owner=schedule.owner)
     return Run(due, "submitted"), new
 
 

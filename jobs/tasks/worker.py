@@ -20,7 +20,7 @@ from celery.worker import state as worker_state
 
 from jobs.attempt.flags import Flags
 from jobs.errors import DiskFault, full_disk_behind
-from jobs.ledger import tallies
+from jobs.ledger import feed, tallies, usage
 from jobs.ledger.webhooks import forget_old_webhooks
 from jobs.ledger.workers import report_worker
 from jobs.rules.stages import SLOTS, Role
@@ -49,7 +49,7 @@ LINGER_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
-def run_worker(services: Services, model_ids: Sequence[str]) -> None:
+def run_worker(services: Services, model_ids: Sequence[str], exit_when_idle: float | None = None) -> None:
     """Runs a GPU worker for these models. With no models, it runs a control worker."""
     # By default torch keeps compiled kernels in the temporary folder, which a reboot empties.
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(services.settings.data_dir / "compiled"))
@@ -72,15 +72,24 @@ def run_worker(services: Services, model_ids: Sequence[str]) -> None:
                 try_call(partial(report_worker, services.db, name, role, dict.fromkeys(model_ids), health=health))
                 time.sleep(services.settings.reconcile_seconds)
         os.environ[FLAGS_VARIABLE] = str(folder)
-        _Parent(services, Flags(folder), name, role, model_ids).run()
+        _Parent(services, Flags(folder), name, role, model_ids, exit_when_idle).run()
 
 
 class _Parent:
-    def __init__(self, services: Services, flags: Flags, name: str, role: Role, model_ids: Sequence[str]) -> None:
+    def __init__(
+        self,
+        services: Services,
+        flags: Flags,
+        name: str,
+        role: Role,
+        model_ids: Sequence[str],
+        exit_when_idle: float | None,
+    ) -> None:
         self._services = services
         self._flags = flags
         self._name = name
         self._role: Role = role
+        self._exit_when_idle = exit_when_idle
         self._app = make_app(services.settings)
         self._dispatcher = Dispatcher(services.settings, services.db)
         self._errands = Errands()
@@ -122,6 +131,8 @@ class _Parent:
     def _on_ready(self, sender: Any, **_: Any) -> None:
         self._checks.watch_inbox(sender)
         repeat("presence", self._presence.report, self._services.settings.reconcile_seconds)
+        if self._exit_when_idle is not None:
+            threading.Thread(target=self._stop_once_idle, args=[self._exit_when_idle], name="idle", daemon=True).start()
         if self._role == "control":
             self._errands.add(partial(self._dispatcher.broker.remove_old_queues, self._services.catalog))
             for queue, call in (
@@ -131,8 +142,19 @@ class _Parent:
             ):
                 repeat(queue, partial(on_ticks, self._app, queue, call), 0.5)
 
+    def _stop_once_idle(self, seconds: float) -> None:
+        """A job that arrives at the last moment is given back, as in any shutdown."""
+        busy_at, messages = time.monotonic(), 0
+        while time.monotonic() < busy_at + seconds:
+            time.sleep(ROUND_SECONDS)
+            if self._flags.activities() or worker_state.requests or messages != worker_state.all_total_count[0]:
+                busy_at, messages = time.monotonic(), worker_state.all_total_count[0]
+        log.info("No job has come for %g s.", seconds)
+        os.kill(os.getpid(), signal.SIGTERM)
+
     def _tidy(self) -> None:
-        tallies.fold(self._services.db)
+        for keep_up in (tallies.fold, usage.fold, feed.number_events):
+            try_call(partial(keep_up, self._services.db))
         try_call(partial(delete_discarded, self._services))
         delete_expired(self._services)
 

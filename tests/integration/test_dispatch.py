@@ -14,7 +14,7 @@ from jobs.rules.scheduler import MOST_IN_A_ROW
 from jobs.rules.stages import Stage
 from jobs.settings import Settings
 from jobs.tasks.dispatch import Dispatcher
-from tests.support.ledger import claim, commit, end_with, submit, submit_batch
+from tests.support.ledger import claim, commit, end_with, places_in_queue, submit, submit_batch
 from tests.support.servers import free_port
 
 
@@ -172,7 +172,7 @@ def test_jobs_start_in_the_order_of_their_positions_also_after_a_pause(db):
     low, later, high = submit(db, priority="low"), submit(db), submit(db, priority="high")
     batch_transitions.resume(db, batch_id)
     expected = [high, resumed, unstarted, later, low]
-    places = forecast.queue_places(db, "demo", expected, forecast.Pace(0, 0, 0))
+    places = places_in_queue(db, expected)
     assert [places[job.id].position for job in expected] == [1, 2, 3, 4, 5]
     token = resumed.token
     for job in expected:
@@ -187,7 +187,7 @@ def test_a_waiting_jobs_estimate_counts_what_is_ahead_and_the_workers(db):
     second, third = submit(db), submit(db)
 
     def places():
-        return forecast.queue_places(db, "demo", [second, third], forecast.pace_of(db, "demo", 60))
+        return places_in_queue(db, [second, third])
 
     assert places()[second.id] == forecast.Place(1, None)
     forecast.record_speed(db, "demo", 10 / first.plan.work)

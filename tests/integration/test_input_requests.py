@@ -127,7 +127,7 @@ def test_an_upload_past_the_limit_is_refused_with_or_without_a_length(cluster):
 
 
 def test_a_file_deleted_during_a_submit_gives_no_job_without_its_input(db):
-    file, request = files.add_file(db, "a.png", an_input("image")), VideoRequest(prompt="a ball")
+    file, request = files.add_file(db, "admin", "a.png", an_input("image")), VideoRequest(prompt="a ball")
     plan = make_plan(request, ledger.DEMO, inputs_with(start=file.content), max_seconds=60, drawn_seed=1)
     assert queries.keys_with_rows(db, ["key"]) == {"key"}
     files.remove_file(db, file.id)

@@ -28,9 +28,10 @@ def submit_batch(db):
 
 
 def told(db):
-    return [webhook.type for webhook in webhooks.list_webhooks(db, limit=9, after=None, subject_id=None, status=None)][
-        ::-1
-    ]
+    return [
+        webhook.type
+        for webhook in webhooks.list_webhooks(db, limit=9, after=None, owner=None, subject_id=None, status=None)
+    ][::-1]
 
 
 def test_an_ending_and_its_webhook_are_one_transaction(db):
@@ -76,7 +77,7 @@ def test_a_batchs_early_shot_is_kept_as_long_as_its_last(db):
 
 def test_a_late_failure_does_not_undo_a_later_delivery(db):
     with db.write() as connection:
-        webhooks.add_webhooks(connection, "video.failed", [("job", URL)])
+        webhooks.add_webhooks(connection, "video.failed", "admin", [("job", URL)])
     stale = webhooks.take_due(db, -1, [])
     fresh = webhooks.take_due(db, 60, [])
     assert (fresh.id, webhooks.take_due(db, 60, [])) == (stale.id, None)

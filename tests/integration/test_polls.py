@@ -5,7 +5,7 @@ import asyncio
 from sqlalchemy import text
 
 from jobs.api.polls import Polls
-from jobs.ledger import queries, transitions
+from jobs.ledger import listing, transitions
 from jobs.ledger.records import Status
 from jobs.runtime.services import Services
 from jobs.settings import Settings
@@ -37,7 +37,7 @@ def test_a_list_by_status_pages_both_ways(db):
         transitions.cancel(db, job_id)
 
     def page(status, after, newest_first):
-        jobs, _ = queries.list_jobs(db, limit=9, after=after, newest_first=newest_first, status=status)
+        jobs, _ = listing.list_jobs(db, listing.Filter(None, status), limit=9, after=after, newest_first=newest_first)
         return [ids.index(job.id) for job in jobs]
 
     assert [page(Status.CANCELLED, None, newest) for newest in (False, True)] == [[0, 2, 4], [4, 2, 0]]

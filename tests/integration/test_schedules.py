@@ -72,7 +72,7 @@ def test_downtime_across_several_due_times(db, catch_up, last):
     for now in ("2027-01-05 09:00", "2027-01-05 09:01", "2027-01-05 18:02"):
         clockwork.tick(at(now))
     assert clockwork.told() == ["01 18:00 CET skipped", f"04 18:00 CET {last}", "05 18:00 CET submitted"]
-    assert len(batch_queries.list_batches(db, limit=9, after=None)[0]) == 1 + (catch_up == "once")
+    assert len(batch_queries.list_batches(db, limit=9, after=None, owner=None)[0]) == 1 + (catch_up == "once")
 
 
 def test_overlap_skips_only_while_a_run_is_unfinished_and_each_run_draws_new_seeds(db):
@@ -107,7 +107,7 @@ def test_two_that_fire_at_once_make_one_batch(db, monkeypatch):
         thread.start()
     for thread in threads:
         thread.join()
-    assert (len(clockwork.runs), len(batch_queries.list_batches(db, limit=9, after=None)[0])) == (1, 1)
+    assert (len(clockwork.runs), len(batch_queries.list_batches(db, limit=9, after=None, owner=None)[0])) == (1, 1)
 
 
 def test_a_change_stops_a_run_that_was_planned_before_it(db):

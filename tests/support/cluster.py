@@ -79,7 +79,7 @@ class Cluster:
         self.dispatcher = Dispatcher(self.services.settings, self.services.db)
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        self.http = httpx.Client(base_url=self.url, timeout=90, trust_env=False)
+        self.http = self.client_with(settings.get("api_key"))
         self.processes = []
         self.api = self.role("api", "--port", port)
         self.control = self.role("worker", "--control")
@@ -115,6 +115,10 @@ class Cluster:
         self.workers.append(worker)
         return worker
 
+    def client_with(self, key):
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=90, trust_env=False)
+
     def services_with(self, **settings):
         with mock.patch.dict(os.environ, self.environment | as_variables(settings), clear=True):
             return Services(Settings())
@@ -135,9 +139,9 @@ class Cluster:
         wait_for(lambda: self.view_of(worker), "the worker to start")
         return worker
 
-    def run(self, *arguments):
+    def run(self, *arguments, **settings):
         command = [LONGTAKE, *map(str, arguments)]
-        environment = self.environment | {"LONGTAKE_SERVER": self.url}
+        environment = self.environment | {"LONGTAKE_SERVER": self.url} | as_variables(settings)
         return self.launcher.run(command, env=environment, cwd=self.folder)
 
     def heal(self):

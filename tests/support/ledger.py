@@ -5,7 +5,7 @@ import uuid
 from sqlalchemy import update
 
 from jobs.catalog.reading import load_catalog
-from jobs.ledger import batch_transitions, queries, submissions, tables, transitions
+from jobs.ledger import batch_transitions, forecast, owners, queries, submissions, tables, transitions
 from jobs.ledger.database import Now
 from jobs.ledger.records import Phase, Progress
 from jobs.planning.planner import make_plan
@@ -19,17 +19,33 @@ DEMO = load_catalog()["demo"]
 
 def planned(model="demo", **fields):
     """A job of two segments, on a copy of `demo` with this id."""
-    request = VideoRequest(prompt="a ball", num_frames=29, **fields)
+    request = VideoRequest(**{"prompt": "a ball", "num_frames": 29} | fields)
     return Planned.of(request, make_plan(request, DEMO.model_copy(update={"id": model}), max_seconds=60, drawn_seed=1))
 
 
-def submit(db, key=None, **fields):
+def submit(db, key=None, owner="admin", **fields):
     job = planned(**fields)
-    return submissions.submit(db, submissions.NewJob(job.plan, None, {}, job.priority, "digest", key))
+    new = submissions.NewJob(job.plan, job.name, job.metadata, job.priority, "digest", key, user=job.user, owner=owner)
+    return submissions.submit(db, new)
 
 
-def submit_batch(db, count, **fields):
-    return batch_transitions.submit(db, batch_transitions.NewBatch(PlannedBatch([planned(**fields)] * count, []), None))
+def submit_batch(db, count, owner="admin", **fields):
+    shots = PlannedBatch([planned(**fields)] * count, [])
+    return batch_transitions.submit(db, batch_transitions.NewBatch(shots, None, owner=owner))
+
+
+def add_owner(db, name, **terms):
+    with db.write() as connection:
+        owners.add_owner(connection, name)
+    owners.change_owner(db, name, {"share": 1} | terms)
+    return name
+
+
+def places_in_queue(db, jobs):
+    """The jobs must have one owner, and be for `demo`."""
+    pace = forecast.pace_of(db, "demo", 60)
+    rivalry = forecast.rivalry_for(db, "demo", owners.list_owners(db), pace)
+    return forecast.queue_places(db, "demo", owners.find_owner(db, jobs[0].owner), jobs, pace, rivalry)
 
 
 def give_token(db, job):
@@ -71,6 +87,6 @@ def complete(db, token):
     return transitions.complete(db, token, {Kind.VIDEO: an_object()})
 
 
-def commit(db, token, index, percent=0):
+def commit(db, token, index, percent=0, gpu_seconds=0):
     stored = {Kind.SEGMENT: an_object(), Kind.CARRY: an_object()}
-    return transitions.commit_segment(db, token, index, stored, Progress(percent))
+    return transitions.commit_segment(db, token, index, stored, Progress(percent, gpu_seconds=gpu_seconds))

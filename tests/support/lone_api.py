@@ -22,6 +22,7 @@ def lone_api(folder, **settings):
         wait_for(lambda: accepts_connections(port))
         key = {"Authorization": "Bearer two"}
         with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=key, trust_env=False, timeout=60) as client:
+            client.server = server
             yield client
     finally:
         server.kill()

@@ -16,9 +16,11 @@ import psycopg
 import pytest
 from redis import Redis
 
+from jobs.ledger.database import Database
 from tests.support.backups import back_up, restore
 from tests.support.pictures import decode
 from tests.support.process import LONGTAKE
+from tests.support.team import Member
 from tests.support.waiting import wait_for
 from tests.support.warm import WarmProcess
 from tests.upgrade.as_released import compute_as_released
@@ -33,6 +35,11 @@ ANOTHER_APPS_QUEUES = ("gpu.train", "assembler")
 # Another CPU rounds floats differently, and the encoder magnifies that. The mean difference between two videos is then
 # about 0.5 levels of 255, while another seed gives about 13.
 ROUNDING_TOLERANCE = 2
+# The first release gives these signatures to links to its finished videos, with the key "old key".
+FIRST_RELEASES_SIGNATURES = {
+    "sqlite": "bc7cc309bdcad6fdf2ad7b8be07a55d898a9a4f67e32cd9e150e06db41d813cf",
+    "postgresql": "0ea4eca3ec5a65c032ba7f49acd9cc10565f5806dc56da42991cc2309c630f55",
+}
 
 
 @pytest.fixture(params=RELEASES)
@@ -142,6 +149,33 @@ def test_a_job_that_the_releases_demo_left_half_way_finishes_on_todays_demo(toda
     assert changes[len(kept) - 1] < 2 * changes[: len(kept) - 1].max()
 
 
+@pytest.mark.parametrize("stored", ["616a35a"], indirect=True)
+def test_what_the_first_release_stored_is_the_admins_and_its_keys_and_links_still_work(today, stored, dialect):
+    facts = read_json(stored / "facts.json")
+    finished = facts["finished"]
+    today.environment["LONGTAKE_API_KEYS"] = "old key"
+    today.migrate()
+    today.start_api()
+    signed = f"variant=video&expires=4102444800&signature={FIRST_RELEASES_SIGNATURES[dialect]}"
+    assert sha256(today.http.get(f"/v1/videos/{finished['id']}/content?{signed}").content) == finished["sha256"]
+    today.http.headers["Authorization"] = "Bearer old key"
+    member = Member(today.http)
+    for route in ("videos", "batches", "files", "schedules", "usage", "storage"):
+        assert ({each["owner"] for each in today.get(f"/v1/{route}")["data"]}, member.read(route)["data"]) == (
+            {"admin"},
+            [],
+        )
+    assert today.post("/v1/videos", **finished["submission"])["id"] == finished["id"]
+    assert [job["id"] for job in today.get("/v1/videos?q=YELLOW&model=demo")["data"]] == today.shots(facts["batch"])[:1]
+    (usage,) = today.get("/v1/usage")["data"]
+    seconds = sum(job["gpu_seconds"] for job in today.get("/v1/videos")["data"])
+    assert (usage["jobs"], usage["gpu_seconds"]) == (1, pytest.approx(seconds, abs=0.05))
+    # The schedule's table was made anew on SQLite, and must not have lost its hold on its input.
+    today.http.delete(f"/v1/files/{facts['file']['id']}").raise_for_status()
+    assert today.post(f"/v1/schedules/{facts['schedule']}/run")["owner"] == "admin"
+    assert select_one(today.environment["LONGTAKE_DATABASE_URL"], "SELECT count(*) FROM schedule_inputs") == 1
+
+
 def test_a_batch_of_a_release_can_be_updated_and_made_into_a_film(today, stored):
     facts = read_json(stored / "facts.json")
     path = f"/v1/batches/{facts['batch']}"
@@ -179,6 +213,11 @@ def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_back
     WarmProcess.run([LONGTAKE, "recover"], env=today.environment, cwd=today.folder).check_returncode()
     assert sha256(today.video(finished["id"])) == finished["sha256"]
     assert today.post("/v1/videos", **finished["submission"])["id"] == finished["id"]
+
+
+def select_one(url, query):
+    with closing(Database(url)) as db, db.read() as connection:
+        return connection.exec_driver_sql(query).scalar_one()
 
 
 def restore_database(url, script):

@@ -51,6 +51,12 @@ class BatchOrder:
         }
         self.batch = batch.model_copy(update=named)
 
+    @property
+    def priorities(self) -> list[object]:
+        """Those that it asks for, which are not checked yet."""
+        rows = [row for row in (self.batch.defaults, *self.batch.jobs) if isinstance(row, dict)]
+        return [*(row.get("priority") for row in rows), *self.batch.sweep.get("priority", ())]
+
     def plan(self) -> PlannedBatch:
         planner = planner_for(self._services, self._references)
         return plan_batch(self.batch, planner, self.soundtrack_name(), self.problems)

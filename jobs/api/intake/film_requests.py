@@ -38,8 +38,10 @@ def submit_film(context: Context, references: References, fields: dict[str, Any]
         soundtrack = (
             Soundtrack(input=references.find("soundtrack", sound), name=references.name_of(sound)) if sound else None
         )
-        if request.batch_id:
-            batch, options = context.batch(request.batch_id), cast(FilmOptions, request)
+        batch = context.batch(request.batch_id) if request.batch_id else None
+        context.check_room(owner := batch.owner if batch else context.caller.owner, 1, renders=False)
+        if batch:
+            options = cast(FilmOptions, request)
             if last := last_film_of(context, batch):
                 options = over_those_of(last, request)
                 soundtrack = soundtrack or (None if silent else last.film.soundtrack)
@@ -49,7 +51,7 @@ def submit_film(context: Context, references: References, fields: dict[str, Any]
         else:
             plan = plan_film(request, _clips(context, references, request.clips), soundtrack)
             new = new_film(PlannedFilm(plan, request), None, None)
-        new = replace(new, request_digest=request.digest("film"), idempotency_key=key)
+        new = replace(new, request_digest=request.digest("film"), idempotency_key=key, owner=owner)
         return submissions.submit(context.services.db, new, references.store_uploads())
 
     return submit_once(context, key, request.digest("film"), store)
@@ -87,7 +89,7 @@ def _clips(context: Context, references: References, choices: list[ClipChoice]) 
     job_ids = {choice.id for choice in choices if re.fullmatch(JOB_ID, choice.id)}
     found = {
         job.id: Clip(input=video_of(job.any_plan, Need(job_id=job.id), video or PENDING), name=job.name)
-        for job, video in queries.find_videos(context.services.db, job_ids)
+        for job, video in context.find_videos(job_ids)
         if job.status not in (Status.FAILED, Status.CANCELLED)
     }
     clips = []

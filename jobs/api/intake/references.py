@@ -9,7 +9,6 @@ from jobs.api.intake.bodies import Body
 from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
 from jobs.ledger import queries
-from jobs.ledger.files import find_file
 from jobs.planning.fields import Shape
 from jobs.planning.inputs import Input, Inputs, Need, Role, inputs_of
 from jobs.planning.needs import video_of
@@ -81,13 +80,13 @@ class References:
             self._names[reference] = self._uploads[reference].filename[:200]
             return self._uploads[reference].inspect(self._context, field)
         if re.fullmatch(FILE_ID, reference):
-            if file := find_file(self._services.db, reference):
+            if file := self._context.find_file(reference):
                 self._names[reference] = file.filename[:200]
                 return file.content
             raise InvalidRequest(field, f"`{field}`: there is no file {reference}.", "file_not_found")
         if of_job := re.fullmatch(INPUT_ID, reference):
             return self._input_of(field, f"video_{of_job[1]}", int(of_job[2]))
-        job = queries.find_job(self._services.db, reference)
+        job = self._context.find_job(reference)
         if job and not job.ended:
             return video_of(job.any_plan, Need(job_id=job.id))
         videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
@@ -96,7 +95,7 @@ class References:
         return video_of(job.any_plan, None, videos[0])
 
     def _input_of(self, field: str, job_id: str, part: int) -> Input:
-        job = queries.find_job(self._services.db, job_id)
+        job = self._context.find_job(job_id)
         inputs = job.plan.all_inputs[part : part + 1] if job else []
         if not inputs or inputs[0].is_pending:
             cause = "does not have it" if job else "has been deleted, or is on another server"

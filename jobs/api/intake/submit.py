@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Any
 
-from fastapi import Header
+from fastapi import Depends, Header
 
-from jobs.api.context import Context
+from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.references import References
 from jobs.catalog.entries import find_model
@@ -15,6 +15,7 @@ from jobs.errors import InvalidRequest
 from jobs.ledger import queries, submissions
 from jobs.ledger.records import Job, Status
 from jobs.ledger.submissions import NewJob
+from jobs.ledger.tables import ADMIN
 from jobs.planning.branch import plan_branch
 from jobs.planning.extra_params import unwrapped
 from jobs.planning.needs import waiting_again
@@ -24,7 +25,16 @@ from jobs.planning.request import BranchRequest, parse_request
 from jobs.rules.stages import Stage
 from jobs.webhook_urls import check_webhook_url
 
-IdempotencyKey = Annotated[str | None, Header(min_length=1, max_length=255)]
+
+async def _owners_key(
+    context: UseContext, idempotency_key: Annotated[str | None, Header(min_length=1, max_length=255)] = None
+) -> str | None:
+    """No header holds a line break, so two owners' keys never meet. The admin's are stored as they are given."""
+    owner = context.caller.owner
+    return idempotency_key if idempotency_key is None or owner == ADMIN else f"{owner}\n{idempotency_key}"
+
+
+IdempotencyKey = Annotated[str | None, Depends(_owners_key)]
 
 
 def submit_video(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
@@ -32,6 +42,8 @@ def submit_video(context: Context, references: References, fields: dict[str, Any
     request = parse_request(references.named_by_id(unwrapped(fields, services.catalog, settings.default_model)))
 
     def store() -> Job:
+        context.check_room(owner := context.caller.owner, 1)
+        context.check_priorities(owner, [fields.get("priority")])
         check_webhook_url(request.webhook_url, settings)
         model = find_model(services.catalog, request.model or settings.default_model)
         inputs, seed = references.resolve(request), secrets.randbits(SEED_BITS)
@@ -47,6 +59,7 @@ def submit_video(context: Context, references: References, fields: dict[str, Any
             key,
             webhook_url=request.webhook_url,
             user=request.user,
+            owner=owner,
         )
         return submissions.submit(services.db, new, references.store_uploads())
 
@@ -59,6 +72,8 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
     def store() -> Job:
         old = context.job(old_id)
         old.check_plan_is_known()
+        context.check_room(old.owner, 1, renders=not old.is_film)
+        context.check_priorities(old.owner, [request.priority])
         check_webhook_url(request.webhook_url, services.settings)
         if old.is_film:
             return submissions.branch(services.db, _film_again(old, request, key), old.id) or context.job(old_id)
@@ -76,7 +91,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         priority = request.priority or old.priority
         new = NewJob(branch.plan, request.name or old.name, metadata, priority, request.digest(old_id), key)
         new = replace(new, segments_done=branch.kept, webhook_url=request.webhook_url or old.webhook_url)
-        new = replace(new, user=request.user or old.user)
+        new = replace(new, user=request.user or old.user, owner=old.owner)
         if request.replace:
             if old.position is None:
                 raise InvalidRequest("replace", f"`replace` is for a shot of a batch, and {old.id} is none.")
@@ -113,6 +128,7 @@ def _film_again(old: Job, request: BranchRequest, key: str | None) -> NewJob:
         old.batch_id,
         webhook_url=request.webhook_url or old.webhook_url,
         user=request.user or old.user,
+        owner=old.owner,
     )
 
 
@@ -121,7 +137,6 @@ def submit_once(context: Context, key: str | None, digest: str, store: Callable[
     # have changed since.
     job = queries.find_job_by_key(context.services.db, key) if key else None
     if job is None:
-        context.check_room(1)
         if (job := store()).stage == Stage.WAIT:
             context.release(job.id)
             job = context.job(job.id)

@@ -21,13 +21,15 @@ from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey
 from jobs.api.manifests import Manifest
+from jobs.api.parameters import OwnerFilter
 from jobs.api.turns import end_turn, take_turn_if_large
 from jobs.api.views import Page
-from jobs.ledger import batch_queries, batch_transitions, needs
+from jobs.ledger import batch_queries, batch_transitions, changes, needs
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.records import Status
 from jobs.planning.batch import BatchRequest
 from jobs.planning.manifest import manifest_csv
+from jobs.planning.request import ChangeRequest, parse_as
 from jobs.runtime.disk import on_disk
 from jobs.runtime.reserve import with_room
 from jobs.storage.store import read_span
@@ -49,14 +51,21 @@ def create_batch(context: UseContext, body: UseBody, idempotency_key: Idempotenc
     keyed = idempotency_key and not order.batch.dry_run
     batch = batch_queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
     if batch is None:
-        context.check_room(0 if order.batch.dry_run else order.batch.job_count + bool(order.batch.film))
+        owner = context.caller.owner
+        context.check_room(owner, 0 if order.batch.dry_run else order.batch.job_count + bool(order.batch.film))
+        context.check_priorities(owner, order.priorities)
         planned = order.plan()
         if order.batch.dry_run:
             return preview(
                 services, [(row, [row.plan] * row.takes) for row in planned.shots], planned.warnings, planned.film
             )
         new = NewBatch(
-            planned, order.batch.name, order.batch.digest(), idempotency_key, webhook_url=order.batch.webhook_url
+            planned,
+            order.batch.name,
+            order.batch.digest(),
+            idempotency_key,
+            webhook_url=order.batch.webhook_url,
+            owner=owner,
         )
         batch = context.batch(batch_transitions.submit(services.db, new, references.store_uploads()))
         context.dispatch_soon()
@@ -70,14 +79,27 @@ def list_batches(
     context: UseContext,
     after: Annotated[str | None, Query(pattern=BATCH_ID)] = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    owner: OwnerFilter = None,
 ) -> Page[BatchView]:
-    found, has_more = batch_queries.list_batches(context.services.db, limit=limit, after=after)
+    found, has_more = batch_queries.list_batches(
+        context.services.db, limit=limit, after=after, owner=context.caller.narrowed_to(owner)
+    )
     return Page[BatchView].of([view_batch(context.services, batch) for batch in found], has_more=has_more)
 
 
 @router.get("/{batch_id}")
 def get_batch(context: UseContext, batch_id: str) -> BatchView:
     return view_batch(context.services, context.batch(batch_id))
+
+
+@router.patch("/{batch_id}", openapi_extra=body_schema(ChangeRequest))
+def change_batch(context: UseContext, batch_id: str, body: UseBody) -> BatchView:
+    """`name` and `metadata` are the batch's own, and `priority` goes to all of its jobs."""
+    batch, change = context.batch(batch_id), parse_as(ChangeRequest, body.fields)
+    context.check_priorities(batch.owner, [change.priority])
+    changes.change_batch(context.services.db, batch.id, change)
+    context.dispatch_soon()
+    return get_batch(context, batch_id)
 
 
 @router.get("/{batch_id}/manifest", response_class=Response)
@@ -142,7 +164,7 @@ def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> 
     """Each failed job, and with `cancelled` each cancelled one, gives its place to a branch that goes on from there."""
     statuses = [Status.FAILED, Status.CANCELLED] if cancelled else [Status.FAILED]
     batch = context.batch(batch_id)
-    context.check_room(sum(batch.counts[status] + batch.take_counts[status] for status in statuses))
+    context.check_room(batch.owner, sum(batch.counts[status] + batch.take_counts[status] for status in statuses))
     take_turn_if_large(batch.row_bytes)
     batch_transitions.retry(context.services.db, batch.id, statuses)
     context.errands.add(partial(needs.release, context.services.db))

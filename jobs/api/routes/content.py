@@ -11,12 +11,13 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from jobs.api.callers import not_found
 from jobs.api.context import Context, UseContext
-from jobs.api.downloads import MEDIA_TYPES, Download, send_file, send_object
+from jobs.api.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object
 from jobs.api.errors import ApiError
 from jobs.api.links import make_link
 from jobs.api.manifests import file_names_of
-from jobs.api.preview_files import write_partial, write_partial_film, write_spritesheet, write_thumbnail
+from jobs.api.preview_files import FinishedVideo, write_partial, write_partial_film, write_spritesheet, write_thumbnail
 from jobs.api.previews import Make
 from jobs.api.rooms import unless_client_leaves
 from jobs.api.turns import end_turn
@@ -87,7 +88,6 @@ async def download_content(
 
 @router.get("/{video_id}/link")
 def link_to_content(
-    request: Request,
     context: UseContext,
     video_id: str,
     variant: Variant = "video",
@@ -100,8 +100,8 @@ def link_to_content(
     context.state(video_id)
     expires = int(time.time()) + expires_in
     params = {"variant": variant, "segments": segments, "segment": segment, "expires": expires}
-    path, key = f"/v1/videos/{video_id}/content", getattr(request.state, "key", None)
-    return Link(url=make_link(path, params, key), expires_at=expires)
+    path, operators_keys = f"/v1/videos/{video_id}/content", context.services.settings.accepted_keys
+    return Link(url=make_link(path, params, context.caller, operators_keys), expires_at=expires)
 
 
 async def send_content(request: Request, context: Context, video_id: str, choice: Choice) -> Response:
@@ -117,7 +117,9 @@ async def send_content(request: Request, context: Context, video_id: str, choice
         if isinstance(content, Preview):
             file = await context.previews.open(family + content.tag, room, content.make)
             return await send_file(request, download, file, content.suffix, content.tag)
-        if choice.variant == "video":
+        if choice.variant == "video" and context.services.settings.redirect_to_storage and request.method == "GET":
+            return await rooms.downloads.run(partial(redirect_to_object, download, store, content))
+        if choice.variant in ("video", "partial"):
             return await send_object(request, download, store, content, rooms.downloads)
         with room.seat():
             return await send_object(request, download, store, content, room)
@@ -143,6 +145,8 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
             return replace(download, suffix=container if choice.variant == "video" else None), items[0]
         raise _not_ready(job, Kind(choice.variant))
     count = choice.segments or job.segments_done
+    if job.pruned and count <= job.segments_done and (choice.segment or 0) < job.segments_done:
+        return replace(download, suffix=container), _from_video(services, job, choice, count, container)
     last = queries.list_objects(
         services.db, job.id, Kind.SEGMENT, count - 1 if choice.segment is None else choice.segment
     )
@@ -166,6 +170,22 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     groups = itertools.groupby(sheet_frames(plan.start_of(count)), plan.segment_at)
     frames = {index: [frame - plan.start_of(index) for frame in group] for index, group in groups}
     return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))
+
+
+def _from_video(services: Services, job: Job, choice: Choice, count: int, container: str) -> StoredObject | Preview:
+    """A pruned job has no segments, so its previews come from its video."""
+    plan, videos = job.any_plan, queries.list_objects(services.db, job.id, Kind.VIDEO)
+    if not videos:
+        raise not_found(job.id, "video")
+    tag = hashlib.sha256(f"{choice} {videos[0].key}".encode()).hexdigest()
+    video = FinishedVideo(services.store, videos[0], plan.fps)
+    if choice.variant == "thumbnail":
+        return Preview("webp", tag, partial(video.write_thumbnail, plan.start_of(choice.segment or 0)))
+    if choice.variant == "spritesheet":
+        return Preview("jpg", tag, partial(video.write_spritesheet, sheet_frames(plan.start_of(count))))
+    if count == job.segments_done:
+        return videos[0]
+    return Preview(container, tag, partial(video.write_beginning, plan.start_of(count), container))
 
 
 def _segments_up_to(services: Services, job_id: str, last: StoredObject) -> list[StoredObject]:

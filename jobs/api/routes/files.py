@@ -8,12 +8,12 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
-from jobs.api.context import FILE_ID, Context, UseContext
+from jobs.api.context import FILE_ID, UseContext
 from jobs.api.deletes import delete
 from jobs.api.downloads import Download, send_object
-from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody
 from jobs.api.intake.uploads import Upload
+from jobs.api.parameters import OwnerFilter
 from jobs.api.views import Page
 from jobs.errors import InvalidRequest
 from jobs.ledger import files
@@ -30,6 +30,7 @@ router = APIRouter(prefix="/files", tags=["files"])
 class FileView(BaseModel):
     id: str
     object: Literal["file"] = "file"
+    owner: str
     filename: str
     bytes: int
     sha256: str
@@ -60,7 +61,9 @@ def upload_file(context: UseContext, body: UseBody) -> FileView:
         raise InvalidRequest("file", "`file` must be one uploaded file, as in curl -F file=@photo.jpg.")
     content = upload.inspect(context, "file")
     upload.store(context, content)
-    return _view(files.add_file(context.services.db, upload.filename.replace("\0", "")[:255], content))
+    return _view(
+        files.add_file(context.services.db, context.caller.owner, upload.filename.replace("\0", "")[:255], content)
+    )
 
 
 @router.get("")
@@ -68,14 +71,15 @@ def list_files(
     context: UseContext,
     after: Annotated[str | None, Query(pattern=FILE_ID)] = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    owner: OwnerFilter = None,
 ) -> Page[FileView]:
-    found = files.list_files(context.services.db, limit=limit + 1, after=after)
+    found = files.list_files(context.services.db, limit=limit + 1, after=after, owner=context.caller.narrowed_to(owner))
     return Page[FileView].of([_view(file) for file in found[:limit]], has_more=len(found) > limit)
 
 
 @router.get("/{file_id}")
 def get_file(context: UseContext, file_id: str) -> FileView:
-    return _view(_find(context, file_id))
+    return _view(context.file(file_id))
 
 
 @router.head("/{file_id}/content", include_in_schema=False)
@@ -84,7 +88,7 @@ def get_file(context: UseContext, file_id: str) -> FileView:
 )
 async def download_file(request: Request, context: UseContext, file_id: str) -> Response:
     """Sends the bytes that were uploaded. They never go out under a type that a browser would run."""
-    file = await run_in_threadpool(_find, context, file_id)
+    file = await run_in_threadpool(context.file, file_id)
     name = re.fullmatch(r"(.+)\.([A-Za-z0-9]{1,5})", file.filename, re.DOTALL)
     download = Download(file.id, name[1], name[2]) if name else Download(file.id, file.filename, "bin")
     return await send_object(request, download, context.services.store, file.content.item, context.rooms.downloads)
@@ -93,22 +97,16 @@ async def download_file(request: Request, context: UseContext, file_id: str) -> 
 @router.delete("/{file_id}")
 def delete_file(context: UseContext, file_id: str) -> FileDeleted:
     """Deletes the file. Jobs that already use it keep their input."""
-    file = _find(context, file_id)
+    file = context.file(file_id)
     delete(context, partial(files.remove_file, context.services.db, file.id))
     return FileDeleted(id=file.id)
-
-
-def _find(context: Context, file_id: str) -> files.File:
-    file = files.find_file(context.services.db, file_id) if re.fullmatch(FILE_ID, file_id) else None
-    if file is None:
-        raise ApiError(404, "file_not_found", f"There is no file {file_id[:100]!r}.")
-    return file
 
 
 def _view(file: files.File) -> FileView:
     item, media = file.content.item, file.content.media
     return FileView(
         id=file.id,
+        owner=file.owner,
         filename=file.filename,
         bytes=item.size,
         sha256=item.sha256,

@@ -19,4 +19,4 @@ class Matches(BaseModel):
 @router.get("/lookup")
 def look_up(context: UseContext, q: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]+$")]) -> Matches:
     """Lists up to 20 jobs and batches that have this name, or else whose id starts with it."""
-    return Matches(data=matches_of(context.services.db, q))
+    return Matches(data=matches_of(context.services.db, q, owner=context.caller.scope))

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
 from prometheus_client.registry import Collector
 
+from jobs.api.callers import admins_only
 from jobs.api.context import UseContext
 from jobs.ledger import load, tallies
 from jobs.ledger.installation import seconds_since_reconcile, unknown_objects
@@ -17,7 +18,7 @@ from jobs.ledger.workers import live_workers
 from jobs.rules.stages import Stage, queue_name
 from jobs.runtime.services import Services
 
-router = APIRouter(tags=["health"])
+router = APIRouter(tags=["health"], dependencies=[Depends(admins_only)])
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -53,6 +54,11 @@ class _FromLedger(Collector):
             for queue, figures in loads.items():
                 gauge.add_metric([queue], getattr(figures, field))
             yield gauge
+        work = GaugeMetricFamily("longtake_waiting_gpu_seconds", "Device time of the jobs that wait", labels=["model"])
+        waiting = dict.fromkeys(self._services.catalog, 0.0) | load.waiting_gpu_seconds(self._services.db)
+        for model, seconds in waiting.items():
+            work.add_metric([model], seconds)
+        yield work
 
     def _endings(self) -> Iterator[Metric]:
         totals = tallies.totals(self._services.db)

@@ -47,6 +47,7 @@ def redo_batch(
     batch, references = context.batch(batch_id), References(context, body)
     request = parse_as(RedoRequest, body.fields)
     request = request.model_copy(update={"set": references.named_by_id(request.set)})
+    context.check_priorities(batch.owner, [request.set.get("priority")])
     key, digest = None if request.dry_run else idempotency_key, request.digest(batch_id)
     if key and (earlier := queries.find_job_by_key(context.services.db, key)):
         if earlier.request_digest != digest:
@@ -60,7 +61,7 @@ def redo_batch(
         # This refuses a shot that would be too short for the crossfades of the film that waits for it.
         film_of_shots(options_of(film), _as_clips(outcomes), film.film.soundtrack, batch.storyboard)
     revision = Revision(standing, outcomes, {}, None, key, digest)
-    return _carry_out(context, batch_id, revision, references, warnings, dry_run=request.dry_run)
+    return _carry_out(context, batch, revision, references, warnings, dry_run=request.dry_run)
 
 
 @router.put("/{batch_id}", openapi_extra=body_schema(BatchRequest))
@@ -68,6 +69,7 @@ def update_batch(context: UseContext, batch_id: str, body: UseBody) -> RevisedBa
     """Takes the body of POST, and renders only the rows that have changed and those that continue them."""
     batch, references = context.batch(batch_id), References(context, body)
     order = BatchOrder(context, references, body.fields, storyboard=batch.storyboard)
+    context.check_priorities(batch.owner, order.priorities)
     request, standing, planner = order.batch, _standing(context, batch), planner_for(context.services, references)
     expansion = Expansion(request, planner, batch.size)
     outcomes = plan_update(expansion, standing, 1 + max(each.shot.key for each in standing), order.problems)
@@ -78,7 +80,7 @@ def update_batch(context: UseContext, batch_id: str, body: UseBody) -> RevisedBa
     if film := _film_after_update(context, batch, order, planner, standing, outcomes):
         _check_no_shot_is_lost(standing, outcomes)
     revision = Revision(standing, outcomes, columns, film)
-    return _carry_out(context, batch_id, revision, references, warnings, dry_run=request.dry_run)
+    return _carry_out(context, batch, revision, references, warnings, dry_run=request.dry_run)
 
 
 def _standing(context: Context, batch: Batch) -> list[Standing]:
@@ -147,20 +149,21 @@ def _look(plan: FilmPlan) -> object:
 
 
 def _carry_out(
-    context: Context, batch_id: str, revision: Revision, references: References, warnings: list[str], *, dry_run: bool
+    context: Context, batch: Batch, revision: Revision, references: References, warnings: list[str], *, dry_run: bool
 ) -> RevisedBatch | Preview:
     outcomes, db = revision.outcomes, context.services.db
     removed = len({each.shot.key for each in revision.before} - {outcome.shot.key for outcome in outcomes})
     if dry_run:
         rows = [(outcome.take, outcome.new_takes) for outcome in outcomes]
         return preview(context.services, rows, warnings, revision.film, removed)
-    context.check_room(sum(len(outcome.new_takes) for outcome in outcomes) + bool(revision.film))
-    for token in takes.revise(db, batch_id, revision, references.store_uploads()):
+    new_takes = sum(len(outcome.new_takes) for outcome in outcomes)
+    context.check_room(batch.owner, new_takes + bool(revision.film), renders=new_takes > 0)
+    for token in takes.revise(db, batch.id, revision, references.store_uploads()):
         context.revoke_soon(token)
     context.errands.add(partial(needs.release, db))
     context.dispatch_soon()
     renewed = [position for position, outcome in enumerate(outcomes, start=1) if outcome.new_takes]
-    return _view(context, batch_id, warnings, renewed, removed)
+    return _view(context, batch.id, warnings, renewed, removed)
 
 
 def _view(context: Context, batch_id: str, warnings: list[str], renewed: list[int], removed: int) -> RevisedBatch:

@@ -1,7 +1,6 @@
 """Routes for schedules, each of which submits the same batch at every due time."""
 
 import itertools
-import re
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -9,12 +8,13 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from jobs.api.batch_views import BatchView, view_batch
-from jobs.api.context import Context, UseContext
+from jobs.api.context import SCHEDULE_ID, Context, UseContext
 from jobs.api.deletes import delete
 from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder, take_turn_to_plan
 from jobs.api.intake.bodies import Body, UseBody, body_schema
 from jobs.api.intake.references import References
+from jobs.api.parameters import OwnerFilter
 from jobs.api.views import Page
 from jobs.errors import InvalidRequest
 from jobs.ledger import schedules
@@ -25,7 +25,6 @@ from jobs.planning.request import parse_as
 from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
 
-SCHEDULE_ID = r"^schedule_[0-9a-f]{32}$"
 _OF_THE_BATCH = ("file", "paragraphs", "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
 DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
 
@@ -35,6 +34,7 @@ router = APIRouter(prefix="/schedules", tags=["schedules"])
 class ScheduleView(BaseModel):
     id: str
     object: Literal["schedule"] = "schedule"
+    owner: str
     name: str
     cron: str
     cron_in_words: str
@@ -69,7 +69,8 @@ def create_schedule(context: UseContext, body: UseBody) -> ScheduleView:
             raise InvalidRequest(name, f"`{name}` is required.", "missing_field")
     values = DEFAULTS | request.model_dump(exclude={"batch", "enabled"}, exclude_none=True)
     values["next_run_at"] = _next_run(context, Cron(values["cron"], values["timezone"]), request.enabled is not False)
-    snapshot, uploaded = _snapshot(context, body, request.batch or {})
+    values["owner"] = context.caller.owner
+    snapshot, uploaded = _snapshot(context, context.caller.owner, body, request.batch or {})
     return get_schedule(context, schedules.add_schedule(context.services.db, values, snapshot, uploaded))
 
 
@@ -78,8 +79,11 @@ def list_schedules(
     context: UseContext,
     after: Annotated[str | None, Query(pattern=SCHEDULE_ID)] = None,
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    owner: OwnerFilter = None,
 ) -> Page[ScheduleView]:
-    found, has_more = schedules.list_schedules(context.services.db, limit=limit, after=after)
+    found, has_more = schedules.list_schedules(
+        context.services.db, limit=limit, after=after, owner=context.caller.narrowed_to(owner)
+    )
     return Page[ScheduleView].of([_view(context, each, runs=1) for each in found], has_more=has_more)
 
 
@@ -87,19 +91,19 @@ def list_schedules(
 def get_schedule(
     context: UseContext, schedule_id: str, runs: Annotated[int, Query(ge=0, le=schedules.RUNS_KEPT)] = 20
 ) -> ScheduleView:
-    return _view(context, _find(context, schedule_id), runs)
+    return _view(context, context.schedule(schedule_id), runs)
 
 
 @router.patch("/{schedule_id}", openapi_extra=body_schema(ScheduleRequest))
 def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> ScheduleView:
     """Changes the fields that are given, and keeps the others. A `batch` replaces the old one as a whole."""
-    old, request = _find(context, schedule_id), parse_as(ScheduleRequest, _with_batch(body.fields))
+    old, request = context.schedule(schedule_id), parse_as(ScheduleRequest, _with_batch(body.fields))
     values = request.model_dump(exclude={"batch", "enabled"}, exclude_none=True)
     times, was_enabled = Cron(request.cron or old.cron, request.timezone or old.timezone), old.next_run_at is not None
     enabled = was_enabled if request.enabled is None else request.enabled
     if (times, enabled) != (old.times, was_enabled):
         values["next_run_at"] = _next_run(context, times, enabled)
-    snapshot, uploaded = (None, []) if request.batch is None else _snapshot(context, body, request.batch)
+    snapshot, uploaded = (None, []) if request.batch is None else _snapshot(context, old.owner, body, request.batch)
     schedules.change_schedule(context.services.db, old.id, values, snapshot, uploaded)
     return get_schedule(context, schedule_id)
 
@@ -107,7 +111,7 @@ def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> Sch
 @router.delete("/{schedule_id}")
 def delete_schedule(context: UseContext, schedule_id: str) -> ScheduleDeleted:
     """Deletes the schedule. The batches that it made are kept."""
-    old = _find(context, schedule_id)
+    old = context.schedule(schedule_id)
     delete(context, partial(schedules.remove_schedule, context.services.db, old.id))
     return ScheduleDeleted(id=old.id)
 
@@ -117,8 +121,8 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
     """Runs the schedule now, whatever its times and `overlap` say, and replies with the new batch."""
     db, recorded = context.services.db, None
     while recorded is None:  # The loop repeats only if the schedule changed while we planned the run.
-        schedule = _find(context, schedule_id)
-        context.check_room(schedule.snapshot.batch.job_count)
+        schedule = context.schedule(schedule_id)
+        context.check_room(schedule.owner, schedule.snapshot.batch.job_count)
         take_turn_to_plan(schedule.snapshot.batch)
         run, batch = plan_run(context.services, schedule, db.now())
         recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)
@@ -141,9 +145,10 @@ def _next_run(context: Context, times: Cron, enabled: bool) -> float | None:
     return next(times.after(now)) if enabled else None
 
 
-def _snapshot(context: Context, body: Body, fields: dict[str, Any]) -> tuple[Snapshot, list[str]]:
+def _snapshot(context: Context, owner: str, body: Body, fields: dict[str, Any]) -> tuple[Snapshot, list[str]]:
     references = References(context, body, may_wait=False)
     order = BatchOrder(context, references, fields)
+    context.check_priorities(owner, order.priorities)
     order.plan()  # Plan the jobs once, so that a bad row is refused now and not at the first run.
     snapshot = Snapshot(
         batch=order.batch,
@@ -154,20 +159,13 @@ def _snapshot(context: Context, body: Body, fields: dict[str, Any]) -> tuple[Sna
     return snapshot, references.store_uploads()
 
 
-def _find(context: Context, schedule_id: str) -> Schedule:
-    found = (
-        schedules.find_schedule(context.services.db, schedule_id) if re.fullmatch(SCHEDULE_ID, schedule_id) else None
-    )
-    if found is None:
-        raise ApiError(404, "schedule_not_found", f"There is no schedule {schedule_id[:100]!r}.")
-    return found
-
-
 def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
     db, batch = context.services.db, schedule.snapshot.batch
     coming = schedule.times.after(db.now()) if schedule.next_run_at else iter(())
     return ScheduleView(
-        **{name: getattr(schedule, name) for name in ("id", "name", "cron", "timezone", "catch_up", "overlap")},
+        **{
+            name: getattr(schedule, name) for name in ("id", "owner", "name", "cron", "timezone", "catch_up", "overlap")
+        },
         cron_in_words=schedule.times.in_words(),
         enabled=schedule.next_run_at is not None,
         total=batch.total,

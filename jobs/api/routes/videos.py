@@ -4,13 +4,13 @@ import asyncio
 import re
 import time
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel
 
-from jobs.api.context import BATCH_ID, JOB_ID, UseContext
+from jobs.api.context import JOB_ID, UseContext
 from jobs.api.deletes import delete
 from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody, body_schema
@@ -18,28 +18,16 @@ from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey, submit_video
 from jobs.api.routes.content import Choice, send_content
 from jobs.api.turns import end_turn
-from jobs.api.views import Page, Video, view_job, view_jobs
+from jobs.api.views import Video, view_job
 from jobs.errors import ServiceError
-from jobs.ledger import queries, takes, transitions
+from jobs.ledger import changes, takes, transitions
 from jobs.ledger.records import Phase, State, Status
-from jobs.planning.request import VideoRequest
+from jobs.planning.request import ChangeRequest, VideoRequest, parse_as
 
 POLL_SECONDS = 0.2
 POLL_SECONDS_IN_ASSEMBLY = 0.04
 
 router = APIRouter(prefix="/videos", tags=["videos"])
-
-
-class Event(BaseModel):
-    seq: int
-    type: str
-    created_at: float
-    data: dict[str, Any]
-
-
-class EventList(BaseModel):
-    object: Literal["list"] = "list"
-    data: list[Event]
 
 
 class Deleted(BaseModel):
@@ -63,7 +51,7 @@ async def create_video_and_wait(
         lambda: submit_video(context, References(context, body), body.fields, idempotency_key).id
     )
     body.fields.clear()
-    state = State(Status.QUEUED, Phase.WAITING, None, None)
+    state = State(Status.QUEUED, Phase.WAITING, None, None, context.caller.owner)
     while not state.ended:
         end_turn()
         await _pause_in(state.phase)
@@ -75,29 +63,6 @@ async def create_video_and_wait(
         message = state.error_message or "The job was cancelled."
         raise ApiError(409, state.error_code or "cancelled", message, headers={"x-video-id": video_id})
     return await send_content(request, context, video_id, Choice())
-
-
-@router.get("")
-def list_videos(
-    context: UseContext,
-    after: Annotated[str | None, Query(pattern=JOB_ID)] = None,
-    limit: Annotated[int, Query(ge=1, le=100)] = 20,
-    order: Literal["asc", "desc"] = "desc",
-    status: Status | None = None,
-    batch_id: Annotated[str | None, Query(pattern=BATCH_ID, description="Its shots, by their position")] = None,
-    user: Annotated[str | None, Query(max_length=200, pattern=r"^[^\x00]*$")] = None,
-) -> Page[Video]:
-    """A page of very large jobs has fewer than `limit`, so go by `has_more`."""
-    jobs, has_more = queries.list_jobs(
-        context.services.db,
-        limit=limit,
-        after=after,
-        newest_first=order == "desc",
-        status=status,
-        batch_id=batch_id,
-        user=user,
-    )
-    return Page[Video].of(view_jobs(context.services, jobs), has_more=has_more)
 
 
 @router.get("/{video_id}")
@@ -116,12 +81,14 @@ async def get_video(
     return video or await run_in_threadpool(lambda: view_job(context.services, context.job(video_id)))
 
 
-@router.get("/{video_id}/events")
-def list_events(context: UseContext, video_id: str, after: Annotated[int, Query(ge=0, lt=2**31)] = 0) -> EventList:
-    """The job's log, or the part of it whose `seq` is above `after`."""
-    context.state(video_id)
-    events = queries.list_events(context.services.db, video_id, after)
-    return EventList(data=[Event(**vars(event)) for event in events])
+@router.patch("/{video_id}", openapi_extra=body_schema(ChangeRequest))
+def change_video(context: UseContext, video_id: str, body: UseBody) -> Video:
+    """`metadata` replaces the old as a whole."""
+    owner, change = context.state(video_id).owner, parse_as(ChangeRequest, body.fields)
+    context.check_priorities(owner, [change.priority])
+    changes.change_job(context.services.db, video_id, change)
+    context.dispatch_soon()
+    return view_job(context.services, context.job(video_id))
 
 
 @router.post("/{video_id}/cancel")

@@ -36,6 +36,8 @@ def list_webhooks(
 ) -> Page[WebhookView]:
     """Lists webhooks, the newest first."""
     db = context.services.db
-    found = webhooks.list_webhooks(db, limit=limit + 1, after=after, subject_id=subject_id, status=status)
+    found = webhooks.list_webhooks(
+        db, limit=limit + 1, after=after, owner=context.caller.scope, subject_id=subject_id, status=status
+    )
     views = [WebhookView.model_validate(webhook, from_attributes=True) for webhook in found[:limit]]
     return Page[WebhookView].of(views, has_more=len(found) > limit)

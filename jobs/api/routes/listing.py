@@ -1,0 +1,64 @@
+"""Listing and searching jobs."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Request
+
+from jobs.api.context import BATCH_ID, JOB_ID, UseContext
+from jobs.api.parameters import NO_NUL, Moment, OwnerFilter
+from jobs.api.views import Page, Video, view_jobs
+from jobs.errors import InvalidRequest
+from jobs.ledger.listing import Filter, list_jobs
+from jobs.ledger.records import Status
+
+METADATA = "metadata."
+MOST_METADATA_FILTERS = 10
+
+router = APIRouter(prefix="/videos", tags=["videos"])
+
+Text = Annotated[str | None, Query(max_length=200, pattern=NO_NUL)]
+Time = Annotated[Moment | None, Query(description="Unix seconds, or an ISO date or time, by default in UTC")]
+
+
+@router.get("")
+def list_videos(
+    request: Request,
+    context: UseContext,
+    after: Annotated[str | None, Query(pattern=JOB_ID)] = None,
+    before: Annotated[str | None, Query(pattern=JOB_ID, description="Gives the page before this job")] = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    order: Literal["asc", "desc"] = "desc",
+    status: Status | None = None,
+    batch_id: Annotated[str | None, Query(pattern=BATCH_ID, description="Its shots, by their position")] = None,
+    q: Annotated[str, Query(max_length=200, pattern=NO_NUL, description="Words of the name or a prompt")] = "",
+    model: Text = None,
+    kind: Literal["video", "film"] | None = None,
+    owner: OwnerFilter = None,
+    user: Text = None,
+    created_after: Time = None,
+    created_before: Time = None,
+    _: Annotated[str | None, Query(alias=f"{METADATA}KEY", description="With any key in place of KEY")] = None,
+) -> Page[Video]:
+    """A job must match every filter. A page of very large jobs has fewer than `limit`, so go by `has_more`."""
+    metadata = {
+        name.removeprefix(METADATA): text for name, text in request.query_params.items() if name.startswith(METADATA)
+    }
+    if len(metadata) > MOST_METADATA_FILTERS:
+        raise InvalidRequest("metadata", f"A list takes at most {MOST_METADATA_FILTERS} filters on `metadata`.")
+    if after and before:
+        raise InvalidRequest("before", "Give either `after` or `before`, not both.")
+    wanted = Filter(
+        owner=context.caller.narrowed_to(owner),
+        status=status,
+        batch_id=batch_id,
+        user=user,
+        text=q,
+        model=model,
+        kind=kind,
+        metadata=metadata,
+        created_after=created_after.timestamp() if created_after else None,
+        created_before=created_before.timestamp() if created_before else None,
+    )
+    db, newest_first = context.services.db, order == "desc"
+    jobs, has_more = list_jobs(db, wanted, limit=limit, newest_first=newest_first, after=after, before=before)
+    return Page[Video].of(view_jobs(context.services, jobs), has_more=has_more)

@@ -1,0 +1,87 @@
+"""Owners, with their shares and caps."""
+
+import re
+from typing import Literal
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, ConfigDict, Field
+
+from jobs.api.callers import admins_only
+from jobs.api.context import Context, UseContext
+from jobs.api.errors import ApiError
+from jobs.api.intake.bodies import UseBody, body_schema
+from jobs.api.parameters import OWNER_NAME
+from jobs.ledger import owners
+from jobs.ledger.keys import KeyRole
+from jobs.planning.request import Integer, Number, Priority, parse_as, unknown_field
+
+_COUNT = "a whole number, 0 or more, or null for no limit"
+
+router = APIRouter(tags=["owners"])
+
+
+class Terms(BaseModel):
+    """What is left out stays as it is."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    share: Number = Field(1, ge=0.001, le=1e6, description="a number from 0.001 to 1000000")
+    max_running: Integer | None = Field(None, ge=0, lt=2**31, description=_COUNT)
+    max_queued: Integer | None = Field(None, ge=0, lt=2**31, description=_COUNT)
+    max_priority: Priority | None = Field(None, description="low, normal or high, or null for no limit")
+    gpu_hours_per_month: Number | None = Field(None, ge=0, description="a number, 0 or more, or null for no limit")
+
+
+class OwnerView(BaseModel):
+    name: str
+    object: Literal["owner"] = "owner"
+    share: float
+    max_running: int | None
+    max_queued: int | None
+    max_priority: Priority | None
+    gpu_hours_per_month: float | None
+    gpu_hours_left: float | None = Field(description="Of this calendar month, in UTC")
+
+
+class OwnerList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[OwnerView]
+
+
+class Me(OwnerView):
+    role: KeyRole
+
+
+@router.get("/me")
+def get_own_owner(context: UseContext) -> Me:
+    """Your key's owner, with its caps, and your role."""
+    return Me(**dict(_find(context, context.caller.owner)), role="admin" if context.caller.is_admin else "member")
+
+
+@router.get("/owners", dependencies=[Depends(admins_only)])
+def list_owners(context: UseContext) -> OwnerList:
+    return OwnerList(data=[_view(owner) for owner in owners.list_owners(context.services.db)])
+
+
+@router.patch("/owners/{name}", dependencies=[Depends(admins_only)], openapi_extra=body_schema(Terms))
+def change_owner(context: UseContext, name: str, body: UseBody) -> OwnerView:
+    _find(context, name)
+    for unknown in body.fields.keys() - Terms.model_fields.keys():
+        raise unknown_field(unknown, list(Terms.model_fields))
+    if values := parse_as(Terms, body.fields).model_dump(include=set(body.fields)):
+        owners.change_owner(context.services.db, name, values)
+        context.dispatch_soon()
+    return _find(context, name)
+
+
+def _find(context: Context, name: str) -> OwnerView:
+    if owner := re.fullmatch(OWNER_NAME, name) and owners.find_owner(context.services.db, name):
+        return _view(owner)
+    raise ApiError(
+        404, "owner_not_found", f"There is no owner {name[:100]!r}. An owner comes to be with its first key."
+    )
+
+
+def _view(owner: owners.Owner) -> OwnerView:
+    left = owner.gpu_hours_left
+    return OwnerView(**vars(owner) | {"gpu_hours_left": left and round(max(0, left), 4)})

@@ -1,0 +1,83 @@
+"""The list of jobs, with its filters and its search."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, select
+
+from jobs.ledger.database import Database
+from jobs.ledger.findable import label_of, words_of
+from jobs.ledger.owners import owned_by
+from jobs.ledger.queries import page_of_jobs, place_of, with_status, with_value
+from jobs.ledger.records import Job, Status
+from jobs.ledger.tables import findable, jobs, shots
+
+
+@dataclass(frozen=True)
+class Filter:
+    owner: str | None
+    status: Status | None = None
+    # This gives the jobs that fill the batch's shots, by position.
+    batch_id: str | None = None
+    user: str | None = None
+    # Each of these words must occur in the name or in a prompt, if only as a part of a word.
+    text: str = ""
+    model: str | None = None
+    kind: str | None = None
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    created_after: float | None = None
+    created_before: float | None = None
+
+
+def list_jobs(
+    db: Database, wanted: Filter, *, limit: int, newest_first: bool, after: str | None = None, before: str | None = None
+) -> tuple[list[Job], bool]:
+    """Returns a page, and whether there is more. With `before`, that is the page which ends just before that job, and
+    whether there is more before it."""
+    descending, last = newest_first != bool(before), None
+    if cursor := before or after:
+        order = jobs.c.position if wanted.batch_id else jobs.c.number
+        with db.read() as connection:
+            last = place_of(connection, order, cursor, wanted.owner, "before" if before else "after")
+    found, has_more = page_of_jobs(db, _query(wanted, last, descending, limit), limit)
+    return found[::-1] if before else found, has_more
+
+
+def _query(wanted: Filter, last: int | None, descending: bool, limit: int) -> Select[Any]:
+    def ordered(query: Select[Any], order: ColumnElement[int]) -> Select[Any]:
+        beyond = [] if last is None else [order < last if descending else order > last]
+        return query.where(*beyond).order_by(order.desc() if descending else order)
+
+    of_user = [jobs.c.user == wanted.user] if wanted.user else []
+    of_job = [*of_user, *([jobs.c.status == wanted.status] if wanted.status else [])]
+    of_owner, searched = owned_by(jobs, wanted.owner), list(_search(wanted))
+    if wanted.batch_id:
+        fills = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == wanted.batch_id))
+        query = select(jobs).join(findable).where(*searched) if searched else select(jobs)
+        return ordered(query.where(jobs.c.batch_id == wanted.batch_id, fills, *of_job, *of_owner), jobs.c.position)
+    if searched:
+        numbers = select(findable.c.number).where(*searched, *owned_by(findable, wanted.owner))
+        numbers = numbers.where(findable.c.number.in_(select(jobs.c.number).where(*of_job))) if of_job else numbers
+        page = ordered(numbers, findable.c.number).limit(limit + 1)
+        return ordered(select(jobs).where(jobs.c.number.in_(page)), jobs.c.number)
+    if wanted.status:
+        return with_status(wanted.status, last, descending=descending).where(*of_user, *of_owner)
+    if wanted.owner is not None and not wanted.user:
+        return with_value(jobs.c.owner, wanted.owner, last, descending=descending)
+    return ordered(select(jobs).where(*of_user, *of_owner), jobs.c.number)
+
+
+def _search(wanted: Filter) -> Iterator[ColumnElement[bool]]:
+    if wanted.model:
+        yield findable.c.model == wanted.model
+    if wanted.kind:
+        yield findable.c.kind == wanted.kind
+    if wanted.created_after is not None:
+        yield findable.c.created_at >= wanted.created_after
+    if wanted.created_before is not None:
+        yield findable.c.created_at < wanted.created_before
+    for key, value in wanted.metadata.items():
+        yield findable.c.labels.contains(label_of(key, value))
+    for word in words_of(wanted.text):
+        yield findable.c.name.contains(word, autoescape=True) | findable.c.prompt.contains(word, autoescape=True)

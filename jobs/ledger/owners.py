@@ -1,0 +1,91 @@
+"""Owners, with their shares and caps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, get_args
+
+from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, select, update
+from sqlalchemy.dialects import postgresql, sqlite
+
+from jobs.ledger.database import Database, Today
+from jobs.ledger.tables import batches, files, jobs, owners, schedules, usage
+from jobs.planning.request import Priority
+
+# An id starts with one of these words.
+OWNED: dict[str, Table] = {"video": jobs, "batch": batches, "file": files, "schedule": schedules}
+
+_THIS_MONTH = (
+    select(func.coalesce(func.sum(usage.c.gpu_seconds), 0) / 3600)
+    .where(usage.c.owner == owners.c.name, usage.c.day >= func.substr(Today(), 1, 7))
+    .scalar_subquery()
+)
+# The month is added up only for an owner that has a quota.
+HOURS_LEFT = case((owners.c.gpu_hours_per_month.is_not(None), owners.c.gpu_hours_per_month - _THIS_MONTH))
+_OWNER_OF = {kind: select(table.c.owner).where(table.c.id == bindparam("id")) for kind, table in OWNED.items()}
+
+
+@dataclass(frozen=True)
+class Owner:
+    name: str
+    # Owners who all have work get device time in proportion to this.
+    share: float
+    # At most this many of its jobs render at once, and at most this many are unfinished.
+    max_running: int | None
+    max_queued: int | None
+    max_priority: Priority | None
+    gpu_hours_per_month: float | None
+    # This is what the quota leaves of the calendar month in UTC. It is None without a quota.
+    gpu_hours_left: float | None
+
+    @property
+    def is_out_of_hours(self) -> bool:
+        return self.gpu_hours_left is not None and self.gpu_hours_left <= 0
+
+    @property
+    def is_held(self) -> bool:
+        """None of its jobs can start, however many others end."""
+        return self.is_out_of_hours or self.max_running == 0
+
+
+_OWNERS = select(
+    *(column for column in owners.c if column.name != "standing"), HOURS_LEFT.label("gpu_hours_left")
+).order_by(owners.c.name)
+_OWNER = _OWNERS.where(owners.c.name == bindparam("name"))
+
+
+def find_owner(db: Database, name: str) -> Owner | None:
+    with db.read() as connection:
+        row = connection.execute(_OWNER, {"name": name}).first()
+        return Owner(**row._mapping) if row else None
+
+
+def list_owners(db: Database) -> list[Owner]:
+    with db.read() as connection:
+        return [Owner(**row._mapping) for row in connection.execute(_OWNERS)]
+
+
+def add_owner(connection: Connection, name: str) -> None:
+    """Does nothing if the owner exists."""
+    insert = postgresql.insert if connection.dialect.name == "postgresql" else sqlite.insert
+    connection.execute(insert(owners).values(name=name).on_conflict_do_nothing())
+
+
+def change_owner(db: Database, name: str, values: Mapping[str, Any]) -> None:
+    with db.write() as connection:
+        connection.execute(update(owners).where(owners.c.name == name).values(values))
+
+
+def owner_of(db: Database, owned_id: str) -> str | None:
+    """Returns None if nothing has this id."""
+    with db.read() as connection:
+        owner: str | None = connection.scalar(_OWNER_OF[owned_id.partition("_")[0]], {"id": owned_id})
+        return owner
+
+
+def owned_by(table: Table, owner: str | None) -> list[ColumnElement[bool]]:
+    """Wherever a read takes an `owner`, None stands for all of them."""
+    return [] if owner is None else [table.c.owner == owner]
+
+
+def at_most(priority: Priority, highest: Priority | None) -> Priority:
+    return min(priority, highest or priority, key=get_args(Priority).index)

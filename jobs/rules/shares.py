@@ -1,0 +1,70 @@
+"""Fair shares: how an owner stands against the others, in device seconds for its share."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+# No owner counts as further ahead of the next one than this. So old use is forgiven, and an owner who had the farm to
+# itself for a month waits for a newcomer only until that has had these seconds.
+LONGEST_LEAD_SECONDS = 4 * 3600
+# A model that has not been timed is taken to be as fast as Wan 2.2 5B on a 24 GB card.
+UNTIMED_SECONDS_PER_WORK = 5e-8
+
+
+@dataclass(frozen=True)
+class Account:
+    share: float = 1
+    # This is the owner's recent device time, with what its running jobs will still take, divided by its share.
+    standing: float = 0
+    # Its caps let this many more of its jobs render now.
+    room: float = math.inf
+
+
+def forgiven(standings: Mapping[str, float], active: Collection[str]) -> dict[str, float]:
+    """Closes each gap between the active owners, and that below the first, to the longest lead.
+
+    Smaller gaps stay as they are. If they faded with time, long jobs would get more than their share.
+    """
+    after, floor = dict(standings), 0.0
+    for owner in sorted(active, key=standings.__getitem__):
+        if (excess := after[owner] - floor - LONGEST_LEAD_SECONDS) > 0:
+            after = {name: max(value - excess, min(value, floor)) for name, value in after.items()}
+        floor = after[owner]
+    return after
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """An owner's waiting jobs of one rank and one model."""
+
+    owner: str
+    rank: int
+    jobs: int
+    work: float
+    first_number: int
+
+
+@dataclass(frozen=True)
+class Rivalry:
+    """Estimates which of the other owners' jobs start before a job. It takes a backlog's jobs to be alike."""
+
+    accounts: Mapping[str, Account]
+    # These are in the order of their ranks.
+    backlogs: Sequence[Backlog]
+    seconds_per_work: float
+
+    def ahead_of(self, owner: str, rank: int, number: int, own_work_ahead: float) -> tuple[int, float]:
+        """Returns the number of those jobs, and their work."""
+        own = self.accounts.get(owner, Account())
+        reached = own.standing + own_work_ahead * self.seconds_per_work / own.share
+        jobs, work = 0, defaultdict[str, float](float)
+        for backlog in (each for each in self.backlogs if each.owner != owner and each.rank <= rank):
+            rival, each = self.accounts.get(backlog.owner, Account()), backlog.work / backlog.jobs
+            # The rival starts jobs until it has done this much work, and so stands where the owner then does.
+            due = (reached - rival.standing) * rival.share / self.seconds_per_work - work[backlog.owner]
+            count = math.ceil(due / each - 1e-9) if due else int(backlog.first_number < number)
+            count = backlog.jobs if backlog.rank < rank else max(0, min(count, backlog.jobs))
+            jobs += count
+            work[backlog.owner] += count * each
+        return jobs, sum(work.values())

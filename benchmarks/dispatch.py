@@ -41,7 +41,7 @@ LIVE_SECONDS = 3600
 def add_jobs(db: Database, count: int, priorities: Sequence[Priority]) -> None:
     """Submits a job for each model and priority, and copies those in turn until there are `count`."""
     originals = [submit(db, model=model, priority=priority).id for model in MODELS for priority in priorities]
-    names = ", ".join(column.name for column in jobs.c if column.name not in ("number", "id"))
+    names = ", ".join(f'"{column.name}"' for column in jobs.c if column.name not in ("number", "id"))
     copy = text(
         f"INSERT INTO jobs (id, {names}) SELECT 'video_' || md5(id || n), {names} "
         "FROM jobs, generate_series(CAST(:first AS int), :last) AS n WHERE id = ANY(:originals) ORDER BY n, number"

@@ -110,7 +110,8 @@ def _pieces(source: InputContainer, start: float) -> Iterator[tuple[int, Samples
         # A recorded broadcast can change its channels part-way through, and then needs a new resampler.
         if kind != (kind := (frame.format.name, frame.layout.name, frame.sample_rate)):
             # Unless it is told to, FFmpeg does not turn a mix of many channels down, and the sum then clips.
-            resampler = av.AudioResampler("fltp", "stereo", RATE, options={"rematrix_maxval": "1"})
+            # It gets a decibel more, because loud channels come out of a lossy decoder above full scale.
+            resampler = av.AudioResampler("fltp", "stereo", RATE, options={"rematrix_maxval": "0.89"})
         stamped = place or 0 if frame.time is None else round((frame.time - start) * RATE)
         place = stamped if place is None or abs(stamped - place) > TOLERANCE else place
         frame.pts = None

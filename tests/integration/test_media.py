@@ -278,7 +278,8 @@ def test_the_default_sound_track_is_the_one_that_is_heard():
 
 
 def test_loud_surround_is_mixed_down_without_clipping():
-    assert np.abs(heard(("5.1", 300, True))).max() == pytest.approx(0.9, abs=0.02)
+    assert np.abs(heard(("5.1", 300, True))).max() == pytest.approx(0.8, abs=0.02)
+    assert np.abs(heard(("stereo", 300, True))).max() == pytest.approx(0.9, abs=0.02)
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def check_link(request: Request, operators_keys: Sequence[str], db: Database) ->
     key = live_keys(db, [key_id]).get(key_id) if re.fullmatch(KEY_ID, key_id) else None
     signing_keys = [_signing_key(each, key) for each in operators_keys or ([""] if key else [])]
     if not any(hmac.compare_digest(given, _sign(request.scope["path"], pairs, each).encode()) for each in signing_keys):
-        raise ApiError(401, "invalid_link", "This link was changed, or its API key was withdrawn. Ask for a new link.")
+        raise ApiError(401, "invalid_link", "This link was changed, or a key that signed it was withdrawn. Ask again.")
     if int(request.query_params["expires"]) < time.time():
         raise ApiError(401, "link_expired", "This link has expired. Ask for a new one.")
     return Caller.with_key(key) if key else OPERATOR

@@ -14,7 +14,7 @@ from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.segment import render_segment
 from jobs.attempt.writer import Writer
 from jobs.catalog.entries import Model
-from jobs.errors import DamagedObject, ModelUnavailable, Rewind
+from jobs.errors import DamagedObject, JobFailed, ModelUnavailable, Rewind
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Carry
 from jobs.gpu.loader import Loader
@@ -52,6 +52,10 @@ def render_job(attempt: Attempt, host: Host) -> LastWrites:
                 decode = _Decode(attempt, host, segment)
                 carry = render_segment(attempt, engine, writer, meter, segment, given, decode.begin)
                 decode.end()
+        except JobFailed:
+            # Nothing is in a hurry, and a retry goes on from the segments that are written.
+            writer.finish()
+            raise
         except BaseException:
             writer.close()
             raise

@@ -153,12 +153,11 @@ def _check_files(model: Model) -> Path:
 
 
 def _lack_of_disk(entry: Model) -> str | None:
-    """This goes by the catalog's figure, so that it needs no network."""
+    """This goes by the catalog's figures, so that it needs no network. Weights take no less on disk than in memory."""
     missing = [model for model in entry.with_successor if not weights.sizes_if_downloaded(model)]
+    sizes = (model.download_gb or sum(model.weights_gb.values()) for model in missing if isinstance(model.source, str))
     try:
-        weights.check_disk(
-            entry, int(sum(model.download_gb or 0 for model in missing if isinstance(model.source, str)) * GB)
-        )
+        weights.check_disk(entry, int(sum(sizes) * GB))
     except ModelUnavailable as error:
         return str(error)
     return None

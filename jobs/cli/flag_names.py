@@ -29,6 +29,8 @@ def with_flags(message: str, root: Any, arguments: Sequence[str]) -> str:
 
     def flag_for(field: re.Match[str]) -> str:
         flags = [flag for name in _PARAMETERS.get(field[1], (field[1],)) for flag in options.get(name, ())]
+        # The film's flags stand beside the shots' fields of the same names, which `--set` gives.
+        flags = [flag for flag in flags if flag in typed or not flag.startswith("--film-")]
         return max(flags, key=lambda flag: flag in typed, default=field[0])
 
     return re.sub(r"`(\w+)`", flag_for, message)

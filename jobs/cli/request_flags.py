@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from jobs.cli.flags import At, Timeline, parse_json, parse_timeline
+from jobs.cli.pasted_paths import find_file
 from jobs.errors import InvalidRequest
 from jobs.planning.fields import RequestField, Shape
 from jobs.planning.request import VIDEO_FIELDS
@@ -72,10 +73,7 @@ def files_from(flags: Mapping[str, Any]) -> list[tuple[str, Path]]:
         paths = flags[field.name] or []
         if len(paths) > 1 and not field.is_list:
             raise InvalidRequest(field.name, f"`{field.name}` takes one file, and got {len(paths)}.")
-        for path in paths:
-            if not path.is_file():
-                raise InvalidRequest(field.name, f"There is no file {path}.")
-            files.append((field.name, path))
+        files += [(field.name, find_file(Path(), str(path))) for path in paths]
     return files
 
 
@@ -112,7 +110,4 @@ def _keyframe(text: str) -> dict[str, str]:
     at, equals, name = text.partition("=")
     if not equals:
         raise InvalidRequest("keyframes", "--keyframe must be SECONDS=FILE, such as --keyframe 4=door.png.")
-    # A shell does not expand the ~ after an equals sign.
-    if not (path := Path(name).expanduser()).is_file():
-        raise InvalidRequest("keyframes", f"There is no file {path}.")
-    return {"at": at, "image": str(path)}
+    return {"at": at, "image": str(find_file(Path(), name))}

@@ -40,4 +40,6 @@ def _streaming(family: Family) -> dict[str, bool]:
     weights = sum(
         weight.nbytes for module in family.modules(family.components.modules) for weight in module.parameters()
     )
-    return {"use_stream": True, "record_stream": True, "low_cpu_mem_usage": 2.5 * weights > host_memory()}
+    # Pinned memory cannot be swapped out.
+    is_tight = 2.5 * weights > host_memory(with_swap=False)
+    return {"use_stream": True, "record_stream": True, "low_cpu_mem_usage": is_tight}

@@ -27,9 +27,7 @@ def download(model: Model) -> Path:
         _download_files(model)
         return locate(model)
     try:
-        files = huggingface_hub.snapshot_download(
-            model.source, revision=model.revision, allow_patterns=_needed_files(model), dry_run=True
-        )
+        needed = bytes_to_fetch(model)
     except Exception as error:
         try:
             folder = locate(model)
@@ -37,13 +35,23 @@ def download(model: Model) -> Path:
             raise _download_failed(model, error) from error
         _download_files(model)
         return folder
-    check_disk(model, sum(file.file_size or 0 for file in files if file.will_download))
+    check_disk(model, needed)
     try:
         huggingface_hub.snapshot_download(model.source, revision=model.revision, allow_patterns=_needed_files(model))
     except Exception as error:
         raise _download_failed(model, error) from error
     _download_files(model)
     return locate(model)
+
+
+def bytes_to_fetch(model: Model) -> int:
+    """Asks the hub how much of the model's folder is not cached yet."""
+    if isinstance(model.source, Path):
+        return 0
+    files = huggingface_hub.snapshot_download(
+        model.source, revision=model.revision, allow_patterns=_needed_files(model), dry_run=True
+    )
+    return sum(file.file_size or 0 for file in files if file.will_download)
 
 
 def locate(model: Model) -> Path:
@@ -135,9 +143,9 @@ def reading(path: Path) -> Iterator[None]:
         raise ModelUnavailable(message) from error
 
 
-def host_memory() -> int:
+def host_memory(*, with_swap: bool = True) -> int:
     """RAM and swap, or the container's limit if that is lower."""
-    total = psutil.virtual_memory().total + psutil.swap_memory().total
+    total = psutil.virtual_memory().total + (psutil.swap_memory().total if with_swap else 0)
     try:
         return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
     except (OSError, ValueError):

@@ -91,7 +91,8 @@ def rivalry_for(db: Database, model_id: str, owners: Collection[Owner], pace: Pa
     with db.read() as connection:
         query = sums.where(*waiting).group_by(jobs.c.owner, jobs.c.rank).order_by(jobs.c.rank)
         backlogs = [Backlog(*row) for row in connection.execute(query, {"model": model_id})]
-        return Rivalry(read_accounts(connection), backlogs, speed)
+        caps = {each.name: each.max_running for each in owners if each.max_running}
+        return Rivalry(read_accounts(connection), backlogs, speed, pace.workers, caps)
 
 
 def queue_places(

@@ -1,5 +1,7 @@
 """How much work there is: for the limit on it, and for the metrics."""
 
+import math
+from collections import defaultdict
 from dataclasses import dataclass
 
 from sqlalchemy import case, func, select
@@ -7,10 +9,16 @@ from sqlalchemy import case, func, select
 from jobs.errors import InvalidRequest, QueueFull
 from jobs.ledger.accounts import SPEED, WITH_SPEED, WORK_LEFT, read_accounts
 from jobs.ledger.database import Database, Now
+from jobs.ledger.owners import Owner, list_owners
 from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
 from jobs.ledger.tables import jobs, webhooks
+from jobs.rules.shares import Account
 from jobs.rules.stages import Stage, queue_name
+
+# An autoscaler must not rent machines that a cap would leave idle. So an owner's backlog counts as at most this much
+# for each job that it may run at once.
+CAPPED_BACKLOG_SECONDS = 1800
 
 _OLDEST = (
     with_status(status).with_only_columns(jobs.c.number).limit(1).scalar_subquery()
@@ -59,13 +67,23 @@ def queue_loads(db: Database) -> dict[str, QueueLoad]:
 
 
 def waiting_gpu_seconds(db: Database) -> dict[str, float]:
-    """For each model, this is the device time of the waiting jobs, but for those whose owner a cap holds."""
+    """For each model, this is the device time of the waiting jobs, as far as their owners' caps let them have it."""
     waiting = (jobs.c.completed_at.is_(None), jobs.c.stage == Stage.RENDER, jobs.c.claimed_at.is_(None), ~jobs.c.paused)
-    query = select(jobs.c.stage_model, func.sum(WORK_LEFT * SPEED).label("seconds")).select_from(WITH_SPEED)
+    groups = (jobs.c.stage_model, jobs.c.owner)
+    query = select(*groups, func.sum(WORK_LEFT * SPEED)).select_from(WITH_SPEED).where(*waiting).group_by(*groups)
+    most = {owner.name: _most_seconds(owner) for owner in list_owners(db)}
+    totals = defaultdict[str, float](float)
     with db.read() as connection:
-        held = [name for name, account in read_accounts(connection).items() if account.room < 1]
-        rows = connection.execute(query.where(*waiting, jobs.c.owner.not_in(held)).group_by(jobs.c.stage_model))
-        return {row.stage_model: row.seconds for row in rows}
+        accounts = read_accounts(connection)
+        for model, owner, seconds in connection.execute(query):
+            if accounts.get(owner, Account()).room >= 1:
+                totals[model] += min(seconds, most.get(owner, math.inf))
+    return dict(totals)
+
+
+def _most_seconds(owner: Owner) -> float:
+    by_workers = math.inf if owner.max_running is None else owner.max_running * CAPPED_BACKLOG_SECONDS
+    return min(by_workers, math.inf if owner.gpu_hours_left is None else 3600 * owner.gpu_hours_left)
 
 
 def pending_webhooks(db: Database) -> int:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, exc, exists, insert, literal, select
+from sqlalchemy import Connection, exc, exists, func, insert, literal, select
 
 from jobs.errors import InvalidRequest, Pruned, ServiceError
 from jobs.faults import fault_point
@@ -86,6 +86,14 @@ def branch(db: Database, new: NewJob, old_id: str) -> Job | None:
             _remake_followers(connection, new.batch_id, new.position, new.paused)
         return job
     return _holder_of_key(db, new)
+
+
+def ended_followers(db: Database, batch_id: str, position: int) -> int:
+    """A new take in this place leaves this many more jobs unfinished, beside itself."""
+    with db.read() as connection:
+        ended = select(func.count()).where(jobs.c.completed_at.is_not(None))
+        chunks = in_chunks(followers_of(connection, batch_id, position))
+        return sum(connection.execute(ended.where(jobs.c.id.in_(ids))).scalar_one() for ids in chunks)
 
 
 def _remake_followers(connection: Connection, batch_id: str, position: int, paused: bool) -> None:

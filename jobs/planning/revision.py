@@ -246,6 +246,8 @@ def _updated(shot: Shot, old: Standing | None, row: Planned, replanner: _Replann
             warning = (
                 f"A row has changed only in what a redo has set ({', '.join(shot.finals)}), so it does not render."
             )
+    if row.plan.max_gpu_seconds != picked.plan.max_gpu_seconds:
+        warning = "A changed `max_gpu_seconds` holds only for new takes. The takes that are stored keep their own."
     added = []
     if row.takes > old.shot.takes:
         # The picked take may be any of the earlier ones, so a drawn seed is not counted on from its seed.

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # No owner counts as further ahead of the next one than this. So old use is forgiven, and an owner who had the farm to
 # itself for a month waits for a newcomer only until that has had these seconds.
@@ -53,18 +53,29 @@ class Rivalry:
     # These are in the order of their ranks.
     backlogs: Sequence[Backlog]
     seconds_per_work: float
+    workers: int = 0
+    # These are the owners that have a `max_running`.
+    caps: Mapping[str, int] = field(default_factory=dict)
 
     def ahead_of(self, owner: str, rank: int, number: int, own_work_ahead: float) -> tuple[int, float]:
         """Returns the number of those jobs, and their work."""
         own = self.accounts.get(owner, Account())
         reached = own.standing + own_work_ahead * self.seconds_per_work / own.share
-        jobs, work = 0, defaultdict[str, float](float)
+        jobs, work = defaultdict[str, int](int), defaultdict[str, float](float)
         for backlog in (each for each in self.backlogs if each.owner != owner and each.rank <= rank):
             rival, each = self.accounts.get(backlog.owner, Account()), backlog.work / backlog.jobs
             # The rival starts jobs until it has done this much work, and so stands where the owner then does.
             due = (reached - rival.standing) * rival.share / self.seconds_per_work - work[backlog.owner]
             count = math.ceil(due / each - 1e-9) if due else int(backlog.first_number < number)
             count = backlog.jobs if backlog.rank < rank else max(0, min(count, backlog.jobs))
-            jobs += count
+            jobs[backlog.owner] += count
             work[backlog.owner] += count * each
-        return jobs, sum(work.values())
+        capped = [name for name in self.caps if jobs.get(name)]
+        if capped and (spare := self.workers - sum(self.caps[name] for name in capped)) > 0:
+            # The spare workers reach the job after this much work each, and the capped rivals do no more meanwhile.
+            in_a_row = (own_work_ahead + sum(done for name, done in work.items() if name not in capped)) / spare
+            for name in capped:
+                each = work[name] / jobs[name]
+                jobs[name] = min(jobs[name], math.ceil(self.caps[name] * in_a_row / each))
+                work[name] = jobs[name] * each
+        return sum(jobs.values()), sum(work.values())

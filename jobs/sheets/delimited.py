@@ -46,22 +46,26 @@ def records_below(sheet: Sheet, lines: list[str], header: Header) -> Iterator[Re
 
 def is_surely_a_header(lines: list[str], header: Header) -> bool:
     """Tells a line of headings from a prompt that holds a field's name, by the rest of that line and the rows below."""
-    named, fields = header.named, header.fields
-    if (header.delimiter == "\t" and len(named) > 1 and fields) or (
-        "prompt" in fields and 2 * len(fields) > len(named)
-    ):
+    named, fields, line = header.named, header.fields, lines[header.index]
+    if len(named) == 1:
+        return "prompt" in fields and not line.lstrip().startswith("#")
+    is_prose = line.count(f"{header.delimiter} ") >= len(named) - 1
+    mostly_fields = len(fields) == len(named) if is_prose else 2 * len(fields) > len(named)
+    if (header.delimiter == "\t" and fields) or ("prompt" in fields and mostly_fields):
         return True
     below = itertools.islice(records_below(Sheet(), lines, header), HEADER_WITHIN_LINES)
     rows = [cells for _, cells in below if any(cells)]
     if not rows or 2 * sum(len(cells) >= len(named) for cells in rows) < len(rows):
         return False
+    fits = list(_fits(header, rows))
     if "prompt" in fields:
-        is_prose = lines[header.index].count(f"{header.delimiter} ") >= len(named) - 1
-        return not is_prose or first_field_named(named[0]) is not None
-    cells = (
-        (first_field_named(heading), cell.strip()) for heading, cell in zip(header.headings, rows[0], strict=False)
-    )
-    decimal_comma = header.delimiter == ";"
-    return len(fields) > 2 and not any(
-        misfit(field, cell, decimal_comma=decimal_comma) for field, cell in cells if field and cell
-    )
+        return not is_prose or (first_field_named(named[0]) is not None and 2 * sum(fits) >= len(fits))
+    return len(fields) > 2 and 2 * sum(fits) > len(fits)
+
+
+def _fits(header: Header, rows: list[list[str]]) -> Iterator[bool]:
+    """Says of each cell under a field whether the field takes it. A prompt takes anything, and so tells nothing."""
+    for cells in rows:
+        for heading, cell in zip(header.headings, cells, strict=False):
+            if (field := first_field_named(heading)) and field != "prompt" and cell.strip():
+                yield not misfit(field, cell.strip(), decimal_comma=header.delimiter == ";")

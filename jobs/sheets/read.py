@@ -21,11 +21,11 @@ MAX_LINES = 200_000
 _FENCED = re.compile(r'(?P<above>(?:[^"`\n]*\n){0,5})```\w* *\n(?P<inside>.*\n)``` *(?P<below>\n[^`]*)?', re.DOTALL)
 
 
-def read_sheet(data: bytes, filename: str, *, paragraphs: bool = False) -> Sheet:
+def read_sheet(data: bytes, filename: str, *, paragraphs: bool = False, may_name_files: bool = True) -> Sheet:
     """With `paragraphs`, the file is a text that has a prompt in each paragraph."""
     if len(data) > MAX_FILE_BYTES:
         raise _refusal(f"A file of jobs must be at most {MAX_FILE_BYTES} bytes.")
-    sheet, suffix = Sheet(), PurePath(filename).suffix.lower()
+    sheet, suffix = Sheet(may_name_files), PurePath(filename).suffix.lower()
     if paragraphs and (is_workbook(data) or suffix in (".csv", ".tsv", ".json", ".jsonl", ".ndjson")):
         raise InvalidRequest("paragraphs", "`paragraphs` is for a text of prompts, and not for a table or JSON.")
     if is_workbook(data):

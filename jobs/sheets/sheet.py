@@ -8,6 +8,8 @@ from jobs.errors import Problem
 
 @dataclass
 class Sheet:
+    # The command uploads the files that a sheet names, but the server reads no path.
+    may_name_files: bool = True
     jobs: list[dict[str, Any]] = field(default_factory=list)
     # Where each job starts in the file.
     lines: list[int] = field(default_factory=list)

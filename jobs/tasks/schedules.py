@@ -46,8 +46,9 @@ def fire(services: Services, schedule: Schedule, now: float) -> None:
 
 def plan_run(services: Services, schedule: Schedule, due: float) -> tuple[Run, NewBatch | None]:
     try:
-        check_room(services.db, schedule.snapshot.batch.job_count, services.settings.max_queued_jobs)
-        check_quotas(services.db, schedule.owner, schedule.snapshot.batch.job_count)
+        adding = schedule.snapshot.batch.job_count + bool(schedule.snapshot.batch.film)
+        check_room(services.db, adding, services.settings.max_queued_jobs)
+        check_quotas(services.db, schedule.owner, adding)
         planned = schedule.snapshot.plan(services.catalog, services.settings)
     except (InvalidRequest, QueueFull) as error:
         return Run(due, "failed", describe(error)), None

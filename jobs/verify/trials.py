@@ -73,12 +73,11 @@ def render_until_killed(send: Send, model: Model, folder: Path) -> None:
     send([_kept(first, plan.segment(0)), _kept(second, segment)])
     send(bench.speed())
 
-    with suppress(Stopped):
-        engine.render(segment, given, _Watcher(stop_after=1))
-    again = _Watcher(stop_after=1)
-    with suppress(Stopped):
-        engine.render(segment, given, again)
-    send(all(map(torch.equal, again.calls[0], undisturbed.calls[0])))
+    for _ in range(2):
+        with suppress(Stopped):
+            engine.render(segment, given, cancelled := _Watcher(stop_after=1))
+            raise RuntimeError("The segment went on to its end after it was cancelled.")
+    send(all(map(torch.equal, cancelled.calls[0], undisturbed.calls[0])))
 
     def save_half(calls: list[Outputs]) -> None:
         if len(calls) == len(undisturbed.calls) // 2:

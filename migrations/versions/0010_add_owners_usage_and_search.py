@@ -108,8 +108,10 @@ def _make_schedule_names_unique_per_owner() -> None:
 
 def _fill_from_jobs(usage: sa.Table, findable: sa.Table) -> None:
     """Each job's usage goes to the day on which it ended, or else on which it was submitted."""
-    plain = ("number", "name", "kind", "user", "created_at", "completed_at", "gpu_seconds", "progress", "row_bytes")
-    jobs = sa.table("jobs", *map(sa.column, plain), sa.column("plan", sa.JSON()), sa.column("metadata", sa.JSON()))
+    plain = ("number", "name", "kind", "user", "created_at", "completed_at", "gpu_seconds", "segments_done")
+    jobs = sa.table(
+        "jobs", *map(sa.column, (*plain, "row_bytes")), sa.column("plan", sa.JSON()), sa.column("metadata", sa.JSON())
+    )
     sums: defaultdict[tuple[str, str, str], list[float]] = defaultdict(lambda: [0, 0, 0])
     connection = op.get_bind()
     for first, last in _ranges(connection.execute(sa.select(jobs.c.number, jobs.c.row_bytes).order_by("number")).all()):
@@ -120,10 +122,21 @@ def _fill_from_jobs(usage: sa.Table, findable: sa.Table) -> None:
             total = sums[day, job.plan["model"], job.user or ""]
             total[0] += job.gpu_seconds
             total[1] += job.completed_at is not None
-            total[2] += job.plan["num_frames"] / job.plan["sampling"]["fps"] * job.progress / 100
+            total[2] += _rendered_seconds(job.plan, job.segments_done)
     names = ("day", "model", "user", "gpu_seconds", "jobs", "video_seconds")
     alike = {"owner": "admin", "folded": True}
     op.bulk_insert(usage, [dict(zip(names, (*key, *total), strict=True)) | alike for key, total in sums.items()])
+
+
+def _rendered_seconds(plan: dict[str, Any], segments_done: int) -> float:
+    """A branch did not render the segments that it shares with the job before it."""
+
+    def frames_in(segments: int) -> int:
+        frames = segments * (plan["segment_frames"] - plan["overlap"]) + plan["overlap"] if segments else 0
+        return int(min(frames, plan["num_frames"]))
+
+    shared = min(plan["origin"]["segment"], segments_done) if plan.get("origin") else 0
+    return float((frames_in(segments_done) - frames_in(shared)) / plan["sampling"]["fps"])
 
 
 def _ranges(sizes: Any) -> list[list[int]]:

@@ -125,8 +125,10 @@ def test_the_commands_help_is_whole_and_its_errors_name_flags(cluster, monkeypat
     assert re.fullmatch(r"longtake \d+\.\d+\.\d+\n", cluster.run("--version").stdout)
     shown = cluster.run("render", "--help").stdout
     assert ("…" in shown, "--num-inference-steps" in shown, "--input-reference" in shown) == (False, True, True)
+    assert "--from" in cluster.run("redo", "--help").stdout
     job_id = cluster.ended(cluster.submit(**QUICK))["id"]
     cases = {
+        "Did you mean `size`": ["submit", "examples/shots.csv", "--set", "sizes=64x64"],
         "--steps must be a whole number": ["render", "a", "--steps", "0"],
         "--fps must be 16": ["render", "a", "--fps", "24"],
         "--from ": ["redo", job_id, "--from", "99"],

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from jobs.attempt.writer import FLUSH_SECONDS
 from jobs.stored import Kind
 from tests.conftest import on_team_cluster
 from tests.support.cluster import REQUEST, SHORT, UNSERVED
@@ -81,6 +82,23 @@ def test_max_gpu_seconds_stops_a_job_whose_time_still_counts_after_it_is_deleted
     assert [each["name"] for each in json.loads(output_of(cluster.run("owners", "--json", api_key=key)))] == ["effects"]
     output_of(cluster.run("keys", "delete", "laptop"))
     assert "withdrawn" in cluster.run("list", api_key=key).stderr
+
+
+@pytest.mark.slow
+def test_the_time_limit_keeps_a_segment_that_is_slow_to_be_written(cluster):
+    cluster.faults.add("segment.write", "sleep", FLUSH_SECONDS + 8, segment=0)
+    cluster.faults.add("computed", "sleep", 4, segment=1)
+    job = cluster.ended(cluster.submit(max_gpu_seconds=3.9, num_inference_steps=4), "failed")
+    assert (job["error"]["code"], job["segments_done"]) == ("time_limit", 1)
+
+
+def test_a_new_take_counts_the_shots_that_continue_it_against_max_queued(cluster):
+    member = Member(cluster.http)
+    batch_id = member.make("batches", jobs=[{}, {"continues": "previous"}], defaults=QUICK)
+    cluster.batch_ended(batch_id)
+    cluster.http.patch(f"/v1/owners/{member.name}", json={"max_queued": 1}).raise_for_status()
+    reply = member.post(f"/v1/videos/{cluster.shots(batch_id)[0]}/branch", json={"from_seconds": 0, "replace": True})
+    assert (reply.status_code, "These are 2 jobs" in reply.text) == (429, True)
 
 
 def test_a_drained_worker_finishes_its_job_and_takes_no_other_until_it_is_resumed(cluster):

@@ -116,3 +116,11 @@ def test_the_waiting_device_time_is_the_work_left_at_each_models_speed(db):
     batch_transitions.pause(db, submit_batch(db, 5))
     waiting = load.waiting_gpu_seconds(db)
     assert (waiting["demo"], waiting["untimed"] > 0) == (pytest.approx(20), True)
+
+
+def test_the_waiting_device_time_goes_no_further_than_the_caps(db):
+    submit_batch(db, 20, owner=add_owner(db, "two at once", max_running=2))
+    job = submit(db, owner=add_owner(db, "one hour", gpu_hours_per_month=1), model="other")
+    for model in ("demo", "other"):
+        forecast.record_speed(db, model, 10_000 / job.plan.work)
+    assert load.waiting_gpu_seconds(db) == {"demo": 2 * 1800, "other": 3600}

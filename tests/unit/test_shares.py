@@ -115,3 +115,10 @@ def test_the_forecast_gives_the_order_in_which_the_scheduler_starts_jobs_that_ar
     for position, (each, _) in enumerate(decide([slot(number) for number in range(27)], jobs, accounts).starts):
         own = each.number % 10
         assert own + rivalry.ahead_of(each.owner, NORMAL, each.number, own * each.seconds)[0] == position
+
+
+def test_a_rival_is_ahead_only_as_far_as_its_cap_lets_it_run():
+    accounts, backlogs = {"free": Account(standing=14_400)}, [Backlog("capped", NORMAL, 10_000, 100_000, 0)]
+    rivalry = Rivalry(accounts, backlogs, seconds_per_work=1, workers=8, caps={"capped": 1})
+    assert [rivalry.ahead_of("free", NORMAL, 10_001, ahead) for ahead in (0, 700)] == [(0, 0), (10, 100)]
+    assert replace(rivalry, workers=1).ahead_of("free", NORMAL, 10_001, 0) == (1440, 14_400)

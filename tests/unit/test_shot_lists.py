@@ -145,6 +145,9 @@ def test_full_width_digits_are_named(cells):
         ["a red ball", "a blue ball, video, 8k, resolution, model", "a green ball"],
         ["video, 8k, resolution, model", "a fox, snow, dawn, wide"],
         ["video,resolution,model"],
+        ["a red ball", "prompt, video, 8k", "a blue ball"],
+        ["prompt, video, 8k", "a fox, snow, dawn"],
+        ["8k, video, resolution, model", "a red ball", "a fox, snow, dawn, wide"],
         ['{"scene": "a fox", "style": "noir"}', '{"scene": "a dog"}'],
         ['{"a" is for apple} says a sign', "a fox"],
         ['["quiet"] a fox', '"never closed', "shot, length"],
@@ -152,6 +155,18 @@ def test_full_width_digits_are_named(cells):
 )
 def test_a_text_is_never_refused_for_what_a_prompt_says(lines):
     assert prompts(read("\n".join(lines), "prompts.txt")) == lines
+
+
+def test_a_comment_is_no_heading():
+    assert prompts(read('# Prompts\n# Act one\n"Run!" she shouts', "prompts.txt")) == ['"Run!" she shouts']
+
+
+def test_the_server_keeps_the_names_of_stills_as_notes_and_takes_their_ids():
+    def job_with(still):
+        return read_sheet(f"prompt,Start Still\na,{still}".encode(), "a.csv", may_name_files=False).jobs[0]
+
+    assert job_with("sh010.png") == {"prompt": "a", "metadata": {"Start Still": "sh010.png"}}
+    assert "input_reference" in job_with(f"file_{'0' * 32}")
 
 
 @pytest.mark.parametrize(

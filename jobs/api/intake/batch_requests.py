@@ -88,7 +88,8 @@ class BatchOrder:
         # A small workbook may expand to as much text as the largest file has.
         take_turn_if_large(MAX_FILE_BYTES if is_workbook(upload.file.read(8)) else upload.size)
         upload.file.seek(0)
-        sheet = read_sheet(upload.file.read(MAX_FILE_BYTES + 1), upload.filename, paragraphs=paragraphs == "true")
+        data = upload.file.read(MAX_FILE_BYTES + 1)
+        sheet = read_sheet(data, upload.filename, paragraphs=paragraphs == "true", may_name_files=False)
         self.problems += sheet.problems
         if not sheet.jobs:
             raise InvalidBatch(self.problems)

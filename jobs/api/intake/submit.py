@@ -72,7 +72,10 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
     def store() -> Job:
         old = context.job(old_id)
         old.check_plan_is_known()
-        context.check_room(old.owner, 1, renders=not old.is_film)
+        followers = 0
+        if request.replace and old.batch_id and old.position:
+            followers = submissions.ended_followers(services.db, old.batch_id, old.position)
+        context.check_room(old.owner, 1 + followers, renders=not old.is_film)
         context.check_priorities(old.owner, [request.priority])
         check_webhook_url(request.webhook_url, services.settings)
         if old.is_film:

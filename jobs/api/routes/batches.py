@@ -164,7 +164,8 @@ def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> 
     """Each failed job, and with `cancelled` each cancelled one, gives its place to a branch that goes on from there."""
     statuses = [Status.FAILED, Status.CANCELLED] if cancelled else [Status.FAILED]
     batch = context.batch(batch_id)
-    context.check_room(batch.owner, sum(batch.counts[status] + batch.take_counts[status] for status in statuses))
+    takes = sum(batch.counts[status] + batch.take_counts[status] for status in statuses)
+    context.check_room(batch.owner, takes + bool(batch.film and batch.film.status in statuses), renders=takes > 0)
     take_turn_if_large(batch.row_bytes)
     batch_transitions.retry(context.services.db, batch.id, statuses)
     context.errands.add(partial(needs.release, context.services.db))

@@ -122,7 +122,7 @@ def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
     db, recorded = context.services.db, None
     while recorded is None:  # The loop repeats only if the schedule changed while we planned the run.
         schedule = context.schedule(schedule_id)
-        context.check_room(schedule.owner, schedule.snapshot.batch.job_count)
+        context.check_room(schedule.owner, schedule.snapshot.batch.job_count + bool(schedule.snapshot.batch.film))
         take_turn_to_plan(schedule.snapshot.batch)
         run, batch = plan_run(context.services, schedule, db.now())
         recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)

@@ -1,6 +1,7 @@
 """Downloads models, after checking that this machine can run them."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from jobs.catalog.entries import Catalog, Model, find_model
@@ -24,6 +25,8 @@ def download_models(settings: Settings, model_ids: Sequence[str], *, checked: bo
             continue
         for problem in dict.fromkeys(found):
             say(problem, style="yellow")
+        if model.successor:
+            _check_disk_for_both(model)
         folders.append(_download(model))
         if model.successor:
             _download(model.successor)
@@ -40,6 +43,14 @@ def _problems_of(settings: Settings, model: Model, catalog: Catalog) -> list[str
     except ModelUnavailable as error:
         return [str(error)]
     return problems(machine, model, catalog, weights.sizes_if_downloaded(as_run_on(machine, model)))
+
+
+def _check_disk_for_both(model: Model) -> None:
+    needed = {}
+    # If the hub cannot be asked, the download says so, or finds the weights in the cache.
+    with suppress(Exception):
+        needed = {each.source: weights.bytes_to_fetch(each) for each in model.with_successor}
+    weights.check_disk(model, sum(needed.values()))
 
 
 def _download(model: Model) -> Path:

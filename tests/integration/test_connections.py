@@ -11,6 +11,7 @@ from kombu import pools
 
 from jobs.api.access import Access
 from jobs.errors import ServiceError
+from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.storage import open_store
 from jobs.tasks.broker import Broker
@@ -119,13 +120,13 @@ def test_doctor_tells_of_a_versioned_bucket_without_an_expiry_rule(tmp_path, s3)
     assert ([status for status, _ in found], "lifecycle rule" in found[0][1]) == (["warning", "warning", "ok"], True)
 
 
-def test_the_access_check_lets_no_other_kind_of_connection_through():
+def test_the_access_check_lets_no_other_kind_of_connection_through(tmp_path):
     reached, sent = [], []
 
     async def note(place, *items):
         place.append(items[0]["type"])
 
-    access = Access(lambda *items: note(reached, *items), Settings(api_keys="key"))
+    access = Access(lambda *items: note(reached, *items), Services(Settings(api_keys="key", data_dir=tmp_path)))
     for kind in ("lifespan", "websocket"):
         asyncio.run(access({"type": kind}, None, lambda message: note(sent, message)))
     with pytest.raises(ValueError, match="webtransport"):

@@ -169,7 +169,7 @@ def test_what_the_first_release_stored_is_the_admins_and_its_keys_and_links_stil
     assert [job["id"] for job in today.get("/v1/videos?q=YELLOW&model=demo")["data"]] == today.shots(facts["batch"])[:1]
     (usage,) = today.get("/v1/usage")["data"]
     seconds = sum(job["gpu_seconds"] for job in today.get("/v1/videos")["data"])
-    assert usage["video_seconds"] >= float(today.job(finished["id"])["seconds"])
+    assert usage["video_seconds"] >= float(today.get(f"/v1/videos/{finished['id']}")["seconds"])
     assert (usage["jobs"], usage["gpu_seconds"]) == (1, pytest.approx(seconds, abs=0.05))
     # The schedule's table was made anew on SQLite, and must not have lost its hold on its input.
     today.http.delete(f"/v1/files/{facts['file']['id']}").raise_for_status()

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, select
 
-from jobs.ledger.database import Database
+from jobs.ledger.database import Database, Position
 from jobs.ledger.findable import label_of, words_of
 from jobs.ledger.owners import owned_by
 from jobs.ledger.queries import page_of_jobs, place_of, with_status, with_value
@@ -49,8 +49,9 @@ def _query(wanted: Filter, last: int | None, descending: bool, limit: int) -> Se
         beyond = [] if last is None else [order < last if descending else order > last]
         return query.where(*beyond).order_by(order.desc() if descending else order)
 
-    of_user = [jobs.c.user == wanted.user] if wanted.user else []
-    of_job = [*of_user, *([jobs.c.status == wanted.status] if wanted.status else [])]
+    of_job = [
+        column == value for column, value in ((jobs.c.user, wanted.user), (jobs.c.status, wanted.status)) if value
+    ]
     of_owner, searched = owned_by(jobs, wanted.owner), list(_search(wanted))
     if wanted.batch_id:
         fills = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == wanted.batch_id))
@@ -61,11 +62,11 @@ def _query(wanted: Filter, last: int | None, descending: bool, limit: int) -> Se
         numbers = numbers.where(findable.c.number.in_(select(jobs.c.number).where(*of_job))) if of_job else numbers
         page = ordered(numbers, findable.c.number).limit(limit + 1)
         return ordered(select(jobs).where(jobs.c.number.in_(page)), jobs.c.number)
-    if wanted.status:
-        return with_status(wanted.status, last, descending=descending).where(*of_user, *of_owner)
+    if wanted.status and not wanted.user:
+        return with_status(wanted.status, last, descending=descending).where(*of_owner)
     if wanted.owner is not None and not wanted.user:
         return with_value(jobs.c.owner, wanted.owner, last, descending=descending)
-    return ordered(select(jobs).where(*of_user, *of_owner), jobs.c.number)
+    return ordered(select(jobs).where(*of_job, *of_owner), jobs.c.number)
 
 
 def _search(wanted: Filter) -> Iterator[ColumnElement[bool]]:
@@ -78,6 +79,6 @@ def _search(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     if wanted.created_before is not None:
         yield findable.c.created_at < wanted.created_before
     for key, value in wanted.metadata.items():
-        yield findable.c.labels.contains(label_of(key, value))
+        yield Position(findable.c.labels, label_of(key, value)) > 0
     for word in words_of(wanted.text):
-        yield findable.c.name.contains(word, autoescape=True) | findable.c.prompt.contains(word, autoescape=True)
+        yield (Position(findable.c.prompt, word) > 0) | (Position(findable.c.name, word) > 0)

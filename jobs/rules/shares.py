@@ -1,9 +1,9 @@
 """Fair shares: how an owner stands against the others, in device seconds for its share."""
 
 import math
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 # No owner counts as further ahead of the next one than this. So old use is forgiven, and an owner who had the farm to
 # itself for a month waits for a newcomer only until that has had these seconds.
@@ -57,19 +57,33 @@ class Rivalry:
     # These are the owners that have a `max_running`.
     caps: Mapping[str, int] = field(default_factory=dict)
 
+    @cached_property
+    def _terms(self) -> list[tuple[Backlog, float, float, float]]:
+        """Gives each backlog with the work of one job, its owner's standing, and the work that raises that by one."""
+        accounts = (self.accounts.get(backlog.owner, Account()) for backlog in self.backlogs)
+        return [
+            (backlog, backlog.work / backlog.jobs, rival.standing, rival.share / self.seconds_per_work)
+            for backlog, rival in zip(self.backlogs, accounts, strict=True)
+        ]
+
     def ahead_of(self, owner: str, rank: int, number: int, own_work_ahead: float) -> tuple[int, float]:
         """Returns the number of those jobs, and their work."""
         own = self.accounts.get(owner, Account())
         reached = own.standing + own_work_ahead * self.seconds_per_work / own.share
-        jobs, work = defaultdict[str, int](int), defaultdict[str, float](float)
-        for backlog in (each for each in self.backlogs if each.owner != owner and each.rank <= rank):
-            rival, each = self.accounts.get(backlog.owner, Account()), backlog.work / backlog.jobs
-            # The rival starts jobs until it has done this much work, and so stands where the owner then does.
-            due = (reached - rival.standing) * rival.share / self.seconds_per_work - work[backlog.owner]
-            count = math.ceil(due / each - 1e-9) if due else int(backlog.first_number < number)
-            count = backlog.jobs if backlog.rank < rank else max(0, min(count, backlog.jobs))
-            jobs[backlog.owner] += count
-            work[backlog.owner] += count * each
+        jobs: dict[str, int] = {}
+        work: dict[str, float] = {}
+        for backlog, each, standing, work_per_second in self._terms:
+            name, count = backlog.owner, backlog.jobs
+            if name == owner or backlog.rank > rank:
+                continue
+            done = work.get(name, 0.0)
+            if backlog.rank == rank:
+                # The rival starts jobs until it has done this much work, and so stands where the owner then does.
+                due = (reached - standing) * work_per_second - done
+                if due < count * each:
+                    count = math.ceil(due / each - 1e-9) if due else int(backlog.first_number < number)
+            if count > 0:
+                jobs[name], work[name] = jobs.get(name, 0) + count, done + count * each
         capped = [name for name in self.caps if jobs.get(name)]
         if capped and (spare := self.workers - sum(self.caps[name] for name in capped)) > 0:
             # The spare workers reach the job after this much work each, and the capped rivals do no more meanwhile.

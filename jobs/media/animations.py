@@ -17,12 +17,9 @@ MAX_PIXELS_OF_ALL_FRAMES = 2_000_000_000
 def probe_animation(file: BinaryIO) -> Media | None:
     """Returns None for a GIF above the limits, which is left to be read as a video."""
     with opened_image(file) as image:
-        (width, height), count = image.size, getattr(image, "n_frames", 1)
-        if count > MAX_FRAMES or count * width * height > MAX_PIXELS_OF_ALL_FRAMES:
-            if image.format == "GIF":
-                return None
-            limits = f"{MAX_FRAMES:,} frames and {MAX_PIXELS_OF_ALL_FRAMES:,} pixels in all"
-            raise UnreadableMedia(f"is an animation of more than {limits}. Export it as a video.", "input_too_large")
+        width, height = image.size
+        if image.format == "GIF" and _is_too_long(image):
+            return None
         ends = [0, *_ends_of_frames(image)]
     seconds, last = ends[-1] / 1000, ends[-2] / 1000
     fps = (len(ends) - 1) / seconds
@@ -41,12 +38,21 @@ def pictures_at(file: BinaryIO, times: Iterable[float]) -> Iterator[Image.Image]
             yield (picture := picture or as_shown(image.copy(), image.info.get("icc_profile"), primaries))
 
 
+def _is_too_long(image: Image.Image) -> bool:
+    count = getattr(image, "n_frames", 1)
+    return count > MAX_FRAMES or count * image.width * image.height > MAX_PIXELS_OF_ALL_FRAMES
+
+
 def _ends_of_frames(image: Image.Image) -> Iterator[float]:
     """Moves to each frame in turn, and yields the millisecond at which it ends."""
     end = 0.0
     # An animated PNG may begin with a picture that is only for programs which cannot play it.
     for number in range(bool(image.info.get("default_image")), getattr(image, "n_frames", 1)):
         image.seek(number)
+        # This is checked at each frame, because a frame of a GIF can enlarge the picture.
+        if _is_too_long(image):
+            limits = f"{MAX_FRAMES:,} frames and {MAX_PIXELS_OF_ALL_FRAMES:,} pixels in all"
+            raise UnreadableMedia(f"is an animation of more than {limits}. Export it as a video.", "input_too_large")
         image.load()
         # Browsers show a frame for 100 ms if it asks for 10 or less.
         yield (end := end + (delay if (delay := image.info.get("duration", 0)) > 10 else 100))

@@ -2,6 +2,7 @@
 
 import io
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO, Literal
@@ -30,15 +31,15 @@ _ORIENTATIONS: dict[object, Image.Transpose] = {
 _QUARTER_TURNS = [_ORIENTATIONS[number] for number in (5, 6, 7, 8)]
 
 pillow_heif.register_heif_opener()
-# Turn off Pillow's limit on pixels. `check_pixels` has a lower one, and refuses the image where Pillow only warns.
-Image.MAX_IMAGE_PIXELS = None
+# Pillow must apply the limit itself, because any frame of a GIF can enlarge the picture while it is read.
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.simplefilter("error", Image.DecompressionBombWarning)
 
 
 def kind_of_image(file: BinaryIO) -> Literal["still", "animation"] | None:
     """Tells from the file's content whether it is an image. The pages of a TIFF or a HEIC are no animation."""
     file.seek(0)
     with _as_unreadable(), suppress(UnidentifiedImageError), Image.open(file, formats=FORMATS) as image:
-        check_pixels(*image.size)
         return "animation" if image.format in _ANIMATED and getattr(image, "is_animated", False) else "still"
     return None
 
@@ -69,7 +70,6 @@ def primaries_of(file: BinaryIO) -> int | None:
 def opened_image(file: BinaryIO) -> Iterator[Image.Image]:
     file.seek(0)
     with _as_unreadable(), Image.open(file, formats=FORMATS) as image:
-        check_pixels(*image.size)
         yield image
 
 
@@ -139,5 +139,7 @@ def _as_unreadable() -> Iterator[None]:
         yield
     except (UnreadableMedia, MemoryError):
         raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise UnreadableMedia(f"has more pixels than the limit of {MAX_PIXELS:,}.", "input_too_large") from error
     except Exception as error:  # Each of Pillow's decoders fails in its own way.
         raise UnreadableMedia(f"is an image that is cut off or damaged: {str(error).strip()[:200]}") from error

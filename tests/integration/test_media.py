@@ -216,6 +216,17 @@ def test_an_animation_is_a_video_that_is_timed_as_in_a_browser(format_, delay, s
     assert [round(np.mean(picture) / 15) for picture in pictures] == [0, 0, 2, 3, 15, 15]
 
 
+@pytest.mark.parametrize(("offset", "frames"), [(8100, 2), (12_000, 2), (7000, 50)])
+def test_a_gif_whose_last_frame_enlarges_the_picture_past_a_limit_is_refused(offset, frames):
+    first, *others = (Image.new("RGB", (64, 48), (5 * number,) * 3) for number in range(frames))
+    data = image_file(first, "GIF", save_all=True, append_images=others)
+    before, descriptor, after = data.rpartition(b"," + struct.pack("<4H", 0, 0, 64, 48))
+    assert descriptor
+    with pytest.raises(UnreadableMedia) as refusal:
+        probe(io.BytesIO(before + b"," + struct.pack("<4H", offset, offset, 64, 48) + after))
+    assert refusal.value.code == "input_too_large"
+
+
 @pytest.mark.parametrize("codec", ["libvpx-vp9", "libvpx"])
 def test_the_transparency_of_a_webm_is_white(codec):
     def with_alpha(stream):
@@ -360,7 +371,7 @@ def test_damage_does_not_pass_for_the_end_of_a_webm():
         (b"%PDF-1.7\n" + bytes(999), "no image or video"),
         (b"<html>Not found</html>", "no image or video"),
         (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "no image or video"),
-        (png(30_000, 30_000, 8, b""), "30000x30000 pixels"),
+        (png(30_000, 30_000, 8, b""), "more pixels than the limit"),
     ],
     ids=["empty", "PDF", "HTML", "EPS", "pixels"],
 )

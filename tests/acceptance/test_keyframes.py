@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support.media import ball, data_url, image_file
-from tests.support.pictures import centres, decode
+from tests.support.pictures import centres, decode, read_ball
 
 RED = "a red ball on a black background"
 # The ball usually moves this many pixels a frame.
@@ -33,7 +33,7 @@ def somewhere(rng, near=None):
 
 @pytest.mark.slow
 def test_the_ball_reaches_each_keyframe_without_a_jump(cluster):
-    misses, speeds = [], []
+    misses, speeds, red = [], [], []
     for seed in range(20):
         rng = random.Random(seed)
         # The first three follow each other by one segment. The ball is free before the others, and after the fourth.
@@ -44,7 +44,8 @@ def test_the_ball_reaches_each_keyframe_without_a_jump(cluster):
         *timed, (_, last) = places.items()
         keyframes = [{"at": frame / 16, "image": image_at(place)} for frame, place in timed]
         fields = {"keyframes": keyframes, "end_image": image_at(last), "num_inference_steps": None}
-        path = path_of(cluster, cluster.submit(prompt=RED, seed=seed, num_frames=90, **fields))
+        path = path_of(cluster, job_id := cluster.submit(prompt=RED, seed=seed, num_frames=90, **fields))
+        red += [read_ball(frame)[0] == "red" for frame in decode(cluster.content(job_id))]
         misses += [math.dist(path[frame], place) for frame, place in places.items()]
         steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
         # Only the approach to a keyframe that is more than 40 pixels away may be faster.
@@ -52,6 +53,8 @@ def test_the_ball_reaches_each_keyframe_without_a_jump(cluster):
             steps[frame - 12 : frame] = 0
         speeds.append(steps.max())
     print(f"The ball misses by at most {max(misses):.2f} px, and moves at most {max(speeds):.2f} px a frame.")
+    print(f"It is red in {np.mean(red):.1%} of the frames.")
+    assert np.mean(red) > 0.98
     assert max(misses) < 4
     assert max(speeds) < 2 * USUAL_SPEED
 

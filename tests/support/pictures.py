@@ -27,5 +27,11 @@ def read_ball(frame):
 
 
 def centres(frames):
-    """Returns the ball's (x, y) in each frame."""
-    return np.array([read_ball(frame)[2][::-1] + 0.5 for frame in frames])
+    """Returns the ball's (x, y) in each frame. Each must show one whole ball, of any colour."""
+    found = []
+    for frame in frames:
+        places = np.argwhere(np.abs(frame - np.median(frame)).max(axis=2) > 110)
+        assert 80 <= len(places) <= 230
+        assert places.std(axis=0).max() <= 5
+        found.append(places.mean(axis=0)[::-1] + 0.5)
+    return np.array(found)

@@ -120,15 +120,16 @@ def test_the_command_takes_a_name_or_the_start_of_an_id_and_lists_the_candidates
     assert [cluster.try_get(path) for path in (f"/v1/batches/{batch['id']}", f"/v1/videos/{twins[0]}")] == [None, None]
 
 
-def test_the_commands_help_is_whole_and_its_errors_name_flags(cluster, monkeypatch):
+def test_the_commands_help_is_whole_and_its_errors_name_flags(cluster, monkeypatch, tmp_path):
     monkeypatch.setitem(cluster.environment, "COLUMNS", "80")
     assert re.fullmatch(r"longtake \d+\.\d+\.\d+\n", cluster.run("--version").stdout)
     shown = cluster.run("render", "--help").stdout
     assert ("…" in shown, "--num-inference-steps" in shown, "--input-reference" in shown) == (False, True, True)
     assert "--from" in cluster.run("redo", "--help").stdout
     job_id = cluster.ended(cluster.submit(**QUICK))["id"]
+    (sheet := tmp_path / "shots.txt").write_text("a red ball")
     cases = {
-        "Did you mean `size`": ["submit", "examples/shots.csv", "--set", "sizes=64x64"],
+        "Did you mean `size`": ["submit", sheet, "--set", "sizes=64x64"],
         "--steps must be a whole number": ["render", "a", "--steps", "0"],
         "--fps must be 16": ["render", "a", "--fps", "24"],
         "--from ": ["redo", job_id, "--from", "99"],

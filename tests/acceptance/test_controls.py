@@ -54,7 +54,8 @@ def test_a_continuation_picks_up_where_the_upload_ends(cluster):
     path = centres(frames_of(cluster, job["id"]))
     assert len(path) == 20
     expected = [(12 + 25 * time, 52 - 25 * time) for time in 54 / 60 + np.arange(1, 4) / 16]
-    assert np.linalg.norm(path[:3] - expected, axis=1).max() < 1.5
+    # The ball moves 2.2 pixels in a frame, so a frame too early or too late would miss by more.
+    assert np.linalg.norm(path[:3] - expected, axis=1).max() < 2
 
 
 def test_video_to_video_follows_the_source_keeps_its_sound_and_resumes_exactly(cluster):

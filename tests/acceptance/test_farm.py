@@ -86,9 +86,12 @@ def test_max_gpu_seconds_stops_a_job_whose_time_still_counts_after_it_is_deleted
 
 @pytest.mark.slow
 def test_the_time_limit_keeps_a_segment_that_is_slow_to_be_written(cluster):
-    cluster.faults.add("segment.write", "sleep", FLUSH_SECONDS + 8, segment=0)
-    cluster.faults.add("computed", "sleep", 4, segment=1)
-    job = cluster.ended(cluster.submit(max_gpu_seconds=3.9, num_inference_steps=4), "failed")
+    gate = cluster.faults.gate("segment.write", segment=0)
+    job_id = cluster.submit(max_gpu_seconds=0.001, num_inference_steps=1)
+    gate.reached()
+    assert cluster.get(f"/v1/videos/{job_id}", wait=FLUSH_SECONDS + 3)["status"] == "in_progress"
+    gate.lift()
+    job = cluster.ended(job_id, "failed")
     assert (job["error"]["code"], job["segments_done"]) == ("time_limit", 1)
 
 

@@ -175,7 +175,9 @@ def test_a_shot_that_is_too_short_for_a_waiting_films_crossfade_is_refused_or_fa
 @pytest.mark.slow
 def test_a_film_of_thousands_of_clips_is_made(cluster):
     clips = [{"id": shot(cluster), "to_seconds": 0.125}] * 2000
-    assert len(packets_of(cluster.output(call(cluster, "POST", "/films", clips=clips)["id"])[0])) == 4000
+    film_id = call(cluster, "POST", "/films", clips=clips)["id"]
+    wait_for(lambda: cluster.get(f"/v1/videos/{film_id}", wait=2)["completed_at"], "the film", seconds=220)
+    assert len(packets_of(cluster.output(film_id)[0])) == 4000
 
 
 def test_a_bad_film_is_refused_at_submit(cluster):

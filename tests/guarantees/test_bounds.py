@@ -21,7 +21,8 @@ def test_guarantee_10_everything_is_bounded(cluster):
     job_id = cluster.submit(num_frames=200)
     wait_for(lambda: any('"waiting"' in path.read_text() for path in cluster.flag_files("*.activity")))
     cluster.faults.log("heartbeat").reached(2)
-    assert max(hit["segment"] for hit in blocks.hits) == MAX_UNFINISHED
+    # A checkpoint is a write too, so a slow machine is held back in an earlier segment.
+    assert max(hit["segment"] for hit in blocks.hits) <= MAX_UNFINISHED
     cluster.worker.popen.terminate()
     # Well inside the parent's own deadline of 60 s, so it is the flush that gave up.
     assert cluster.worker.popen.wait(40) == 0

@@ -10,6 +10,7 @@ import binascii
 import re
 import secrets
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from fastapi import Request
@@ -20,9 +21,10 @@ from jobs.addresses import foreign_header, is_loopback
 from jobs.api.callers import NOBODY, OPERATOR, Caller, not_found
 from jobs.api.errors import ApiError, as_api_error
 from jobs.api.links import check_link, is_link
+from jobs.api.shared_reads import SharedRead
 from jobs.errors import ConfigurationError, ServiceError
 from jobs.ledger import keys
-from jobs.ledger.owners import OWNED, owner_of
+from jobs.ledger.owners import OWNED, owners_of
 from jobs.runtime.background import repeat
 from jobs.runtime.services import Services
 from jobs.settings import Settings
@@ -42,6 +44,8 @@ class Access:
         self._db = services.db
         self._settings = services.settings
         self._operators_keys = services.settings.accepted_keys
+        self._keys = SharedRead(partial(keys.keys_with_secrets, self._db))
+        self._owners = SharedRead(partial(owners_of, self._db))
         self._needs_key = bool(self._operators_keys)
         if not self._needs_key:
             self._look_for_keys()
@@ -85,26 +89,26 @@ class Access:
         for key in self._operators_keys:
             if secrets.compare_digest(given.encode("latin-1"), key.encode()):
                 return replace(OPERATOR, operators_key=key)
-        may_be_known = given.startswith(keys.PREFIX) or is_link(request)
-        if may_be_known and (caller := await run_in_threadpool(self._look_up, request, given)):
+        if caller := await self._look_up(request, given):
+            await self._check_ids_in(path, caller)
             return caller
         if path in REFERENCE_PATHS:
             raise _no_key("Give an API key as the password, with any user name.", 'Basic realm="Longtake"')
         advice = "Send an API key as `Authorization: Bearer KEY`. The command line reads it from LONGTAKE_API_KEY."
         raise _no_key(f"This key is unknown, or was withdrawn. {advice}" if given else advice, "Bearer")
 
-    def _look_up(self, request: Request, given: str) -> Caller | None:
+    async def _look_up(self, request: Request, given: str) -> Caller | None:
         """Nothing is cached, so that a withdrawal holds at once in every process."""
-        if given.startswith(keys.PREFIX) and (key := keys.key_with_secret(self._db, given)):
-            caller = Caller.with_key(key)
-        elif is_link(request):
-            caller = check_link(request, self._operators_keys, self._db)
-        else:
-            return None
-        for named in () if caller.is_admin else _OWNED_ID.finditer(request.scope["path"]):
-            if not caller.sees(owner_of(self._db, named[0])):
+        if given.startswith(keys.PREFIX) and (key := await self._keys.answer(given)):
+            return Caller.with_key(key)
+        if is_link(request):
+            return await run_in_threadpool(check_link, request, self._operators_keys, self._db)
+        return None
+
+    async def _check_ids_in(self, path: str, caller: Caller) -> None:
+        for named in () if caller.is_admin else _OWNED_ID.finditer(path):
+            if not caller.sees(await self._owners.answer(named[0])):
                 raise not_found(named[0], named[1])
-        return caller
 
 
 def check_bind_address(settings: Settings, host: str) -> None:

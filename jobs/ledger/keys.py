@@ -32,7 +32,7 @@ class Key:
 
 _COLUMNS = [api_keys.c[each.name] for each in fields(Key)]
 _IS_LIVE: ColumnElement[bool] = api_keys.c.withdrawn_at.is_(None)
-_BY_DIGEST = select(*_COLUMNS).where(_IS_LIVE, api_keys.c.digest == bindparam("digest"))
+_BY_DIGEST = select(*_COLUMNS).where(_IS_LIVE, api_keys.c.digest.in_(bindparam("digests", expanding=True)))
 
 
 def add_key(db: Database, owner: str, role: KeyRole, name: str | None) -> tuple[Key, str]:
@@ -45,10 +45,11 @@ def add_key(db: Database, owner: str, role: KeyRole, name: str | None) -> tuple[
         return Key(*added), secret
 
 
-def key_with_secret(db: Database, secret: str) -> Key | None:
+def keys_with_secrets(db: Database, given: Collection[str]) -> dict[str, Key]:
+    """Returns the live keys among these, by their secrets."""
+    secret_of = {_digest(secret): secret for secret in given}
     with db.read() as connection:
-        row = connection.execute(_BY_DIGEST, {"digest": _digest(secret)}).first()
-        return Key(*row) if row else None
+        return {secret_of[row.digest]: Key(*row) for row in connection.execute(_BY_DIGEST, {"digests": [*secret_of]})}
 
 
 def live_keys(db: Database, ids: Collection[str]) -> dict[str, Key]:

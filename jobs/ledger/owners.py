@@ -1,13 +1,13 @@
 """Owners, with their shares and caps."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, select, update
 from sqlalchemy.dialects import postgresql, sqlite
 
-from jobs.ledger.database import Database, Today
+from jobs.ledger.database import Database, Today, in_chunks
 from jobs.ledger.tables import batches, files, jobs, owners, schedules, usage
 from jobs.planning.request import Priority
 
@@ -21,7 +21,10 @@ _THIS_MONTH = (
 )
 # The month is added up only for an owner that has a quota.
 HOURS_LEFT = case((owners.c.gpu_hours_per_month.is_not(None), owners.c.gpu_hours_per_month - _THIS_MONTH))
-_OWNER_OF = {kind: select(table.c.owner).where(table.c.id == bindparam("id")) for kind, table in OWNED.items()}
+_OWNERS_OF = {
+    kind: select(table.c.id, table.c.owner).where(table.c.id.in_(bindparam("ids", expanding=True)))
+    for kind, table in OWNED.items()
+}
 
 
 @dataclass(frozen=True)
@@ -75,11 +78,14 @@ def change_owner(db: Database, name: str, values: Mapping[str, Any]) -> None:
         connection.execute(update(owners).where(owners.c.name == name).values(values))
 
 
-def owner_of(db: Database, owned_id: str) -> str | None:
-    """Returns None if nothing has this id."""
-    with db.read() as connection:
-        owner: str | None = connection.scalar(_OWNER_OF[owned_id.partition("_")[0]], {"id": owned_id})
-        return owner
+def owners_of(db: Database, owned_ids: Collection[str]) -> dict[str, str]:
+    """Leaves out the ids that nothing has."""
+    found: dict[str, str] = {}
+    for kind, query in _OWNERS_OF.items():
+        for ids in in_chunks(each for each in owned_ids if each.startswith(f"{kind}_")):
+            with db.read() as connection:
+                found |= {row.id: row.owner for row in connection.execute(query, {"ids": ids})}
+    return found
 
 
 def owned_by(table: Table, owner: str | None) -> list[ColumnElement[bool]]:

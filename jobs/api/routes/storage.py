@@ -12,7 +12,7 @@ from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.parameters import OWNER_NAME, OwnerFilter
 from jobs.errors import InvalidRequest
 from jobs.ledger import space
-from jobs.ledger.owners import owner_of
+from jobs.ledger.owners import owners_of
 from jobs.ledger.space import Holding, Pruning
 from jobs.planning.request import Number, parse_as
 
@@ -49,8 +49,9 @@ def prune(context: UseContext, body: UseBody) -> Pruning:
     request, db = parse_as(PruneRequest, body.fields), context.services.db
     if not request.ids and request.older_than_days is None:
         raise InvalidRequest("older_than_days", "Give `older_than_days`, or `ids`.", "missing_field")
+    owners = owners_of(db, request.ids)
     for each in request.ids:
-        if (owner := owner_of(db, each)) is None or not context.caller.sees(owner):
+        if each not in owners or not context.caller.sees(owners[each]):
             raise not_found(each, each.partition("_")[0])
     scope, seconds = context.caller.narrowed_to(request.owner), (request.older_than_days or 0) * 86_400
 

@@ -19,11 +19,12 @@ env:
 test: servers
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,-m "not slow")
 
-lint: .venv/installed-dev
+lint: servers
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	PATH="$$PATH:$(CURDIR)/.servers/bin" node_modules/.bin/biome ci --error-on-warnings
 
 servers: .venv/installed-dev
 	$(BIN)/python -m tests.support.programs

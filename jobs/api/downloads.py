@@ -37,15 +37,17 @@ Span = tuple[int, int]
 class Download:
     """What is sent. It holds little of the job, because a download can stay open for hours."""
 
-    # This is the id of a job, or of an uploaded file.
+    # This is the id of a job, a batch or an uploaded file.
     subject_id: str
     name: str | None
     # This takes the place of the key's suffix, which is the same for every video.
     suffix: str | None = None
+    is_partial: bool = False
 
-    def disposition(self, suffix: str) -> str:
-        name = quote(f"{file_stem(self.name, self.subject_id)}.{suffix}")
-        return f"inline; filename=\"{self.subject_id}.{suffix}\"; filename*=UTF-8''{name}"
+    def disposition(self, suffix: str, kind: str = "inline") -> str:
+        ending = f"{'-partial' * self.is_partial}.{suffix}"
+        name = quote(file_stem(self.name, self.subject_id) + ending)
+        return f"{kind}; filename=\"{self.subject_id}{ending}\"; filename*=UTF-8''{name}"
 
 
 def redirect_to_object(download: Download, store: Store, item: StoredObject) -> Response:

@@ -1,4 +1,4 @@
-"""Makes and checks signed links to a job's content. A `<video>` tag needs one, because it cannot send a key.
+"""Makes and checks signed links to content. A `<video>` tag or a browser's download needs one, having no key.
 
 A link is signed with the API key that asked for it. So every API process accepts the link, until that key is withdrawn.
 """
@@ -9,26 +9,41 @@ import re
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from typing import Annotated, Literal
 from urllib.parse import urlencode
 
-from fastapi import Request
+from fastapi import Query, Request
+from pydantic import BaseModel, Field
 
 from jobs.api.callers import OPERATOR, Caller
 from jobs.api.errors import ApiError
 from jobs.ledger.database import Database
 from jobs.ledger.keys import KEY_ID, Key, live_keys
 
-_CONTENT_PATH = re.compile(r"/v1/videos/video_[0-9a-f]{32}/content")
+MAX_LINK_SECONDS = 86_400
+
+_CONTENT_PATH = re.compile(r"/v1/(videos/video|batches/batch)_[0-9a-f]{32}/content")
+
+Lifetime = Annotated[int, Query(ge=1, le=MAX_LINK_SECONDS, description="The link's lifetime in seconds")]
 
 
-def make_link(path: str, params: Mapping[str, object], caller: Caller, operators_keys: Sequence[str]) -> str:
-    """Returns the path with its query, signed if the caller has a key. `params` must include `expires`."""
-    named = {**params, "key_id": caller.key and caller.key.id}
+class Link(BaseModel):
+    object: Literal["link"] = "link"
+    url: str = Field(description="A path with its query, to put after the server's address")
+    expires_at: int
+
+
+def make_link(
+    path: str, params: Mapping[str, object], seconds: int, caller: Caller, operators_keys: Sequence[str]
+) -> Link:
+    """The link is signed if the caller has a key."""
+    expires = int(time.time()) + seconds
+    named = {**params, "expires": expires, "key_id": caller.key and caller.key.id}
     pairs = [(name, str(value)) for name, value in named.items() if value is not None]
     if caller.key or caller.operators_key:
         signing_key = _signing_key(caller.operators_key or next(iter(operators_keys), ""), caller.key)
         pairs.append(("signature", _sign(path, pairs, signing_key)))
-    return f"{path}?{urlencode(pairs)}"
+    return Link(url=f"{path}?{urlencode(pairs)}", expires_at=expires)
 
 
 def is_link(request: Request) -> bool:

@@ -52,7 +52,7 @@ class Manifest:
         if (job := shot.job) is None:
             return row
         plan = job.plan
-        row |= content_of(plan, lambda part: _reference(job, part)) | settings_of(plan)
+        row |= content_of(plan, lambda part: input_id(job, part)) | settings_of(plan)
         row |= {name: getattr(job, name) for name in ("id", "name", "status", "priority", "metadata", "user")}
         for given in plan.all_inputs:
             if continued := self._continued(given):
@@ -80,7 +80,8 @@ class Manifest:
         return PREVIOUS if earlier is self.rows[-1] else None
 
 
-def _reference(job: Job, part: int) -> str:
+def input_id(job: Job, part: int) -> str:
+    """Returns what a new request gives to use this input of the job."""
     given = job.plan.all_inputs[part]
     if given.need and given.need.job_id and given.is_pending:
         return given.need.job_id

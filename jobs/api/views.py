@@ -58,6 +58,11 @@ class TimelineView(BaseModel):
     prompt: str
 
 
+class SeedView(BaseModel):
+    at: float
+    seed: int
+
+
 class KeyframeView(BaseModel):
     at: float
     image: InputView
@@ -101,6 +106,7 @@ class _Details(BaseModel):
     remixed_from_video_id: str | None = Field(description="`branched_from`, if nothing was kept")
     negative_prompt: str
     timeline: list[TimelineView] = Field(description="The changes of prompt, at the times in effect")
+    seeds: list[SeedView] = Field(description="Each seed with the time from which it holds. A redo can add one")
     keyframes: list[KeyframeView] = Field(description="In order, at the times in effect")
     loras: list[LoraChoice] = Field(description="All that the request chose. `lora` is set only if that is one")
     priority: Priority
@@ -220,6 +226,7 @@ def _plan_fields(plan: Plan) -> dict[str, Any]:
         "max_gpu_seconds": plan.max_gpu_seconds,
         "prompt": plan.prompts[0][1],
         "seed": plan.seeds[-1][1],
+        "seeds": [SeedView(at=plan.start_of(index) / plan.fps, seed=seed) for index, seed in plan.seeds],
         "timeline": [TimelineView(at=plan.start_of(index) / plan.fps, prompt=text) for index, text in plan.prompts[1:]],
         **_settings(plan.sampling),
         **_input_views(plan.inputs, plan.fps),
@@ -235,6 +242,7 @@ def _film_fields(plan: FilmPlan) -> dict[str, Any]:
         "film": FilmView(clips=len(plan.clips), crossfade=crossfade, soundtrack=soundtrack, format=plan.format),
         "prompt": "",
         "seed": 0,
+        "seeds": [],
         "max_gpu_seconds": None,
         "timeline": [],
         **_settings(_NO_SAMPLING) | {"fps": plan.fps},

@@ -16,10 +16,10 @@ from jobs.planning.fields import Shape
 from jobs.planning.request import ROW_FIELDS, unknown_field
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.headings import field_named
+from jobs.sheets.paths import INPUT_FIELDS
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
 
-INPUT_FIELDS = [name for name, field in ROW_FIELDS.items() if field.holds_inputs]
 MAX_RANGE = 1_000_000
 
 Model = Annotated[str | None, Option(help="The model, for rows that name none.")]

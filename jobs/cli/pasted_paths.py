@@ -4,17 +4,15 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from jobs.errors import InvalidRequest
 from jobs.filenames import loosely
+from jobs.sheets.paths import unquoted
 
 
 def find_file(folder: Path, text: str) -> Path:
     """A file of the very name comes first. Paths count from `folder`."""
-    bare = text.strip().strip("\"'“”„‘’\u202a\u202c")
-    with suppress(ValueError):
-        bare = unquote(urlsplit(bare).path) if bare.lower().startswith("file://") else bare
+    bare = unquoted(text)
     # A backslash separates folders on Windows, and a terminal puts one before a space in a path that is dragged in.
     for spelling in (text, bare, bare.replace("\\", "/"), re.sub(r"\\(.)", r"\1", bare)):
         with suppress(OSError, ValueError, RuntimeError):

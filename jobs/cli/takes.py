@@ -11,7 +11,7 @@ from rich.console import Console
 from typer import Argument, Option
 
 from jobs.cli.batch_display import say_what_is_out_of_date
-from jobs.cli.batch_file import INPUT_FIELDS, fields_of_flags
+from jobs.cli.batch_file import fields_of_flags
 from jobs.cli.batches import see_through, send_once
 from jobs.cli.client import Client, Json, check_writable, is_batch, path_of
 from jobs.cli.connection import Connection, Server
@@ -22,6 +22,7 @@ from jobs.cli.uploads import Uploads
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
 from jobs.planning.manifest import file_names
+from jobs.sheets.paths import INPUT_FIELDS
 
 
 def takes(

@@ -1,6 +1,5 @@
 """Uploads the files that a request names by their paths."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +9,7 @@ from jobs.cli.client import Client, Refused
 from jobs.cli.display import say
 from jobs.cli.pasted_paths import find_file
 from jobs.errors import InvalidRequest, LongtakeError
+from jobs.sheets.paths import replace_paths
 
 
 class Uploads:
@@ -20,11 +20,7 @@ class Uploads:
 
     def with_ids(self, value: Any, folder: Path) -> Any:
         """Returns a field's value with a file's id in place of each path. Paths count from `folder`."""
-        if isinstance(value, list):
-            return [self.with_ids(item, folder) for item in value]
-        if isinstance(value, dict) and "image" in value:
-            return value | {"image": self.with_ids(value["image"], folder)}
-        return self._id_of(value, folder) if isinstance(value, str) else value
+        return replace_paths(value, lambda text: self._id_of(text, folder))
 
     def close(self) -> None:
         """Deletes the files again. Jobs and schedules keep their own hold on an input."""
@@ -33,8 +29,6 @@ class Uploads:
                 self._client().call("DELETE", f"/files/{file_id}")
 
     def _id_of(self, text: str, folder: Path) -> str:
-        if re.fullmatch(r"(file|video|input)_[0-9a-f]{32}(_\d+)?|data:.*", text, re.DOTALL):
-            return text
         path = find_file(folder, text)
         if path not in self._ids:
             say(f"Uploading {path}", style="dim")

@@ -10,12 +10,12 @@ from jobs.planning.manifest import METADATA
 from jobs.planning.request import ROW_FIELDS, RowRequest, parse_as
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.headings import field_named, first_field_named, misspelt_field
+from jobs.sheets.paths import ID_OR_DATA
 from jobs.sheets.sheet import Sheet
 
 MAX_COLUMNS = 200
 # An input is given as an id, a `data:` URL, or a path that ends in a suffix and may stand in quotes.
-_ID_OR_DATA = re.compile(r"(file|video|input)_[0-9a-f]{32}(_\d+)?|data:.*", re.DOTALL)
-_INPUT = re.compile(_ID_OR_DATA.pattern + r"|.*\.[A-Za-z][A-Za-z0-9]{1,4}[\"'”’]?", re.DOTALL)
+_INPUT = re.compile(ID_OR_DATA.pattern + r"|.*\.[A-Za-z][A-Za-z0-9]{1,4}[\"'”’]?", re.DOTALL)
 _ANSWERS = {"yes", "no", "y", "n", "x", "true", "false"}
 # The fields of each pair say the same thing, so a row can have only one of them.
 _RIVALS = {"seconds": "num_frames", "num_frames": "seconds", "loras": "lora"}
@@ -95,7 +95,7 @@ class Columns:
         cells = list(cells)
         if field == "continues" and cells and all(str(value).lower() in _ANSWERS for _, value in cells):
             return "it holds yes or no, and not the name of an earlier row."
-        only_files = cells and all(isinstance(value, str) and not _ID_OR_DATA.fullmatch(value) for _, value in cells)
+        only_files = cells and all(isinstance(value, str) and not ID_OR_DATA.fullmatch(value) for _, value in cells)
         if ROW_FIELDS[field].shape == Shape.INPUT and only_files and not self._sheet.may_name_files:
             return "it holds no id, and the server reads no file by its name. `longtake submit` uploads such files."
         for line, value in cells:

@@ -8,7 +8,7 @@ from jobs.errors import Problem
 
 @dataclass
 class Sheet:
-    # The command uploads the files that a sheet names, but the server reads no path.
+    # The server reads no path, so there a sheet may name files only if they are attached.
     may_name_files: bool = True
     jobs: list[dict[str, Any]] = field(default_factory=list)
     # Where each job starts in the file.

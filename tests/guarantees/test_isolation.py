@@ -37,6 +37,7 @@ OWNED = {
     "POST /v1/schedules": {"name": "another", "cron": "@yearly", "batch": {"jobs": [WAITING]}},
     "POST /v1/storage/prune": {"older_than_days": 0, "dry_run": True},
     "GET /v1/lookup": {"q": SECRET},
+    "GET /v1/schedules/times": {"cron": "@yearly"},
 } | {
     f"{method} /v1/{path}": {}
     for path, methods in {
@@ -44,9 +45,10 @@ OWNED = {
         "videos/{video_id}": "GET PATCH DELETE",
         **{f"videos/{{video_id}}/{part}": "GET" for part in ("events", "takes", "content", "link", "segments")},
         **{f"videos/{{video_id}}/{action}": "POST" for action in ("cancel", "branch", "pick")},
+        "videos/{video_id}/request": "GET",
         "batches": "GET",
         "batches/{batch_id}": "GET PATCH DELETE",
-        **{f"batches/{{batch_id}}/{part}": "GET" for part in ("manifest", "content")},
+        **{f"batches/{{batch_id}}/{part}": "GET" for part in ("manifest", "content", "link")},
         **{f"batches/{{batch_id}}/{action}": "POST" for action in ("cancel", "pause", "resume", "retry", "redo")},
         "files/{file_id}": "GET DELETE",
         "files/{file_id}/content": "GET",

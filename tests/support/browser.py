@@ -1,5 +1,6 @@
 """Headless Chromium, which fails a test on any script error, and on any request that leaves the server."""
 
+import re
 from contextlib import contextmanager
 
 from playwright.sync_api import expect, sync_playwright
@@ -47,3 +48,60 @@ def play_to_the_end(page):
           return ended;
         }"""
     )
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def press(scope, name):
+    button(scope, name).click()
+
+
+def labelled(scope, label):
+    return scope.get_by_label(label, exact=True)
+
+
+def fill(scope, values):
+    for label, value in values.items():
+        labelled(scope, label).fill(str(value))
+
+
+def choose(scope, label, files):
+    """`files` maps each name to its text or its bytes."""
+    contents = {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
+    labelled(scope, label).set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in contents.items()])
+
+
+def confirm(page, name):
+    press(page.get_by_role("dialog"), name)
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def downloaded(page, name):
+    """Presses the button, and returns the saved file's name and its bytes."""
+    with page.expect_download() as download:
+        press(page, name)
+    return download.value.suggested_filename, download.value.path().read_bytes()
+
+
+def opened(page, kind, other_than=""):
+    """Waits for the page of a job, a batch or a schedule, and returns its id."""
+    page.wait_for_url(lambda url: re.search(f"s/{kind}_\\w+$", url) and not url.endswith(f"/{other_than}"))
+    return page.url.rpartition("/")[2]
+
+
+def expect_state(page, state):
+    expect(page.locator(".status.large .badge")).to_have_text(state)
+
+
+def sign_in(page, key):
+    labelled(page, "API key").fill(key)
+    labelled(page, "API key").press("Enter")
+
+
+def record_requests(page):
+    """Returns a list that gets the method and the path of each later call of the API."""
+    made = []
+    page.on("request", lambda each: "/v1/" in each.url and made.append(f"{each.method} {each.url.split('/v1/')[1]}"))
+    return made

@@ -1,4 +1,4 @@
-"""Finds the servers that the tests need. Run as a module, it installs the missing ones from conda-forge."""
+"""Finds the servers and tools that the tests need. Run as a module, it installs the missing ones."""
 
 import os
 import shutil
@@ -13,6 +13,7 @@ PACKAGES = {
     "initdb": "postgresql",
     "weed": "seaweedfs",
     "docker-compose": "docker-compose",
+    "npm": "nodejs",
 }
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -54,6 +55,19 @@ def install_browser():
         subprocess.run([*apt, "install", "-y", "--no-install-recommends", "chromium"], stdout=subprocess.DEVNULL)
 
 
+def find_axe():
+    if (script := ROOT / "node_modules/axe-core/axe.min.js").exists():
+        return script
+    raise MissingProgram("no axe-core: run `make servers`")
+
+
+def install_script_tools():
+    npm = shutil.which("npm") or PREFIX / "bin/npm"
+    path = os.pathsep.join([os.environ["PATH"], str(PREFIX / "bin")])
+    flags = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund", "--prefer-offline", "--loglevel=error"]
+    subprocess.run([npm, "install", *flags], cwd=ROOT, env=os.environ | {"PATH": path}, check=True)
+
+
 def install_missing():
     install_browser()
     conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
@@ -61,7 +75,9 @@ def install_missing():
         print(f"Installing {', '.join(missing)} from conda-forge into {PREFIX}", flush=True)
         verb = "install" if (PREFIX / "conda-meta").exists() else "create"
         subprocess.run([conda, verb, "-qy", "-p", PREFIX, "--override-channels", "-c", "conda-forge", *missing])
-    if missing := missing_packages():
+    if "nodejs" not in (missing := missing_packages()):
+        install_script_tools()
+    if missing:
         message = f"Could not get {', '.join(missing)}. Put them on PATH, or install micromamba."
         if os.environ.get("CI"):
             sys.exit(message)

@@ -12,6 +12,7 @@ from jobs.planning.film_request import FilmOptions
 from jobs.planning.request import parse_as
 from jobs.planning.shots import PlannedBatch, Planner, plan_batch
 from jobs.runtime.services import Services
+from jobs.sheets.attachments import attach
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.workbooks import is_workbook
 
@@ -25,6 +26,10 @@ def take_turn_to_plan(batch: BatchRequest) -> None:
 
 def planner_for(services: Services, references: References) -> Planner:
     return Planner(services.catalog, services.settings, services.settings.default_model, references.find)
+
+
+def _maps_names_to_ids(value: Any) -> bool:
+    return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
 
 
 class BatchOrder:
@@ -84,12 +89,19 @@ class BatchOrder:
             raise InvalidRequest("file", "`file` must be one uploaded file, and stands in place of `jobs`.")
         if (paragraphs := str(others.pop("paragraphs", "false")).lower()) not in ("true", "false"):
             raise InvalidRequest("paragraphs", "`paragraphs` must be true or false.")
+        attachments = others.pop("attachments", None)
+        if attachments is not None and not _maps_names_to_ids(attachments):
+            raise InvalidRequest("attachments", '`attachments` must be an object like {"den.jpg": "file_..."}.')
         upload.file.seek(0)
         # A small workbook may expand to as much text as the largest file has.
         take_turn_if_large(MAX_FILE_BYTES if is_workbook(upload.file.read(8)) else upload.size)
         upload.file.seek(0)
         data = upload.file.read(MAX_FILE_BYTES + 1)
-        sheet = read_sheet(data, upload.filename, paragraphs=paragraphs == "true", may_name_files=False)
+        sheet = read_sheet(
+            data, upload.filename, paragraphs=paragraphs == "true", may_name_files=attachments is not None
+        )
+        if attachments is not None:
+            attach(sheet, attachments)
         self.problems += sheet.problems
         if not sheet.jobs:
             raise InvalidBatch(self.problems)

@@ -14,17 +14,19 @@ from jobs.api.archive import zipped
 from jobs.api.batch_views import BatchView, Preview, preview, view_batch
 from jobs.api.context import BATCH_ID, Context, UseContext
 from jobs.api.deletes import delete
-from jobs.api.downloads import stream
+from jobs.api.downloads import Download, stream
 from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey
+from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.manifests import Manifest
 from jobs.api.parameters import OwnerFilter
 from jobs.api.turns import end_turn, take_turn_if_large
 from jobs.api.views import Page
 from jobs.ledger import batch_queries, batch_transitions, changes, needs
+from jobs.ledger.batch_queries import Batch
 from jobs.ledger.batch_transitions import NewBatch
 from jobs.ledger.records import Status
 from jobs.planning.batch import BatchRequest
@@ -115,15 +117,23 @@ def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "jso
 @router.get("/{batch_id}/content", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
 async def download_batch(context: UseContext, batch_id: str) -> Response:
     """A ZIP of the finished shots, the film and the manifest."""
-    files = await run_in_threadpool(_files_of, context, batch_id)
+    batch = await run_in_threadpool(context.batch, batch_id)
+    files = await run_in_threadpool(_files_of, context, batch)
     end_turn()
-    headers = {"Content-Disposition": f'attachment; filename="{batch_id}.zip"'}
+    headers = {"Content-Disposition": Download(batch.id, batch.name).disposition("zip", "attachment")}
     return await stream(zipped(files), context.rooms.downloads.run, 200, headers, "application/zip")
 
 
-def _files_of(context: Context, batch_id: str) -> Iterator[tuple[str, int, Iterator[bytes]]]:
+@router.get("/{batch_id}/link")
+def link_to_batch(context: UseContext, batch_id: str, expires_in: Lifetime = 3600) -> Link:
+    """Returns a link to the ZIP that works without a key."""
+    path, operators_keys = f"/v1/batches/{context.batch(batch_id).id}/content", context.services.settings.accepted_keys
+    return make_link(path, {}, expires_in, context.caller, operators_keys)
+
+
+def _files_of(context: Context, batch: Batch) -> Iterator[tuple[str, int, Iterator[bytes]]]:
     """The manifest waits on disk, because a slow client may keep this download open for hours."""
-    manifest, store = Manifest(context.services, context.batch(batch_id)), context.services.store
+    manifest, store = Manifest(context.services, batch), context.services.store
     videos = manifest.files
     with on_disk("API"):
         sheet = tempfile.TemporaryFile(dir=context.scratch)  # noqa: SIM115 - the generator closes it.

@@ -2,20 +2,18 @@
 
 import hashlib
 import itertools
-import time
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
 
 from jobs.api.callers import not_found
 from jobs.api.context import Context, UseContext
 from jobs.api.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object
 from jobs.api.errors import ApiError
-from jobs.api.links import make_link
+from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.manifests import file_names_of
 from jobs.api.preview_files import FinishedVideo, write_partial, write_partial_film, write_spritesheet, write_thumbnail
 from jobs.api.previews import Make
@@ -28,8 +26,6 @@ from jobs.media.timeline import timeline_of
 from jobs.planning.tags import generated_by, tags_of
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject
-
-MAX_LINK_SECONDS = 86_400
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 
@@ -62,12 +58,6 @@ class Preview:
     make: Make
 
 
-class Link(BaseModel):
-    object: Literal["link"] = "link"
-    url: str = Field(description="A path with its query, to put after the server's address")
-    expires_at: int
-
-
 @router.head("/{video_id}/content", include_in_schema=False)
 @router.get(
     "/{video_id}/content",
@@ -93,15 +83,14 @@ def link_to_content(
     variant: Variant = "video",
     segments: Segments = None,
     segment: Segment = None,
-    expires_in: Annotated[int, Query(ge=1, le=MAX_LINK_SECONDS, description="The link's lifetime in seconds")] = 3600,
+    expires_in: Lifetime = 3600,
 ) -> Link:
     """Returns a link to this content that works without a key."""
     Choice(variant, segments, segment).check()
     context.state(video_id)
-    expires = int(time.time()) + expires_in
-    params = {"variant": variant, "segments": segments, "segment": segment, "expires": expires}
+    params = {"variant": variant, "segments": segments, "segment": segment}
     path, operators_keys = f"/v1/videos/{video_id}/content", context.services.settings.accepted_keys
-    return Link(url=make_link(path, params, context.caller, operators_keys), expires_at=expires)
+    return make_link(path, params, expires_in, context.caller, operators_keys)
 
 
 async def send_content(request: Request, context: Context, video_id: str, choice: Choice) -> Response:
@@ -130,7 +119,7 @@ async def send_content(request: Request, context: Context, video_id: str, choice
 def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Download, StoredObject | Preview]:
     """This runs before the request has a seat, so it reads only one object's row."""
     job, services = context.job(video_id), context.services
-    plan, download = job.any_plan, Download(job.id, job.name)
+    plan, download = job.any_plan, Download(job.id, job.name, is_partial=choice.variant == "partial")
     container = job.film.format if job.is_film else "mp4"
     choice.check()
     if choice.variant == "timeline":

@@ -25,7 +25,8 @@ from jobs.planning.request import parse_as
 from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
 
-_OF_THE_BATCH = ("file", "paragraphs", "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
+_OF_THE_FILE = ("file", "paragraphs", "attachments")
+_OF_THE_BATCH = (*_OF_THE_FILE, "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
 DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
@@ -53,6 +54,11 @@ class ScheduleView(BaseModel):
     next_runs: list[int] = Field(description="The next five due times")
     runs: list[Run] = Field(description="Past runs, the newest first")
     created_at: int
+
+
+class Times(BaseModel):
+    cron_in_words: str
+    next_runs: list[int] = Field(description="The next five due times")
 
 
 class ScheduleDeleted(BaseModel):
@@ -85,6 +91,15 @@ def list_schedules(
         context.services.db, limit=limit, after=after, owner=context.caller.narrowed_to(owner)
     )
     return Page[ScheduleView].of([_view(context, each, runs=1) for each in found], has_more=has_more)
+
+
+@router.get("/times")
+def preview_times(context: UseContext, cron: str, timezone: str = "UTC") -> Times:
+    """Says when a schedule with these fields would run."""
+    request = parse_as(ScheduleRequest, {"cron": cron, "timezone": timezone})
+    times = Cron(request.cron or "", request.timezone or "")
+    times.check(now := context.services.db.now())
+    return Times(cron_in_words=times.in_words(), next_runs=_next_five(times, now))
 
 
 @router.get("/{schedule_id}")
@@ -145,6 +160,10 @@ def _next_run(context: Context, times: Cron, enabled: bool) -> float | None:
     return next(times.after(now)) if enabled else None
 
 
+def _next_five(times: Cron, now: float) -> list[int]:
+    return [int(due) for due in itertools.islice(times.after(now), 5)]
+
+
 def _snapshot(context: Context, owner: str, body: Body, fields: dict[str, Any]) -> tuple[Snapshot, list[str]]:
     references = References(context, body, may_wait=False)
     order = BatchOrder(context, references, fields)
@@ -161,7 +180,6 @@ def _snapshot(context: Context, owner: str, body: Body, fields: dict[str, Any]) 
 
 def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
     db, batch = context.services.db, schedule.snapshot.batch
-    coming = schedule.times.after(db.now()) if schedule.next_run_at else iter(())
     return ScheduleView(
         **{
             name: getattr(schedule, name) for name in ("id", "owner", "name", "cron", "timezone", "catch_up", "overlap")
@@ -176,7 +194,7 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
         film=batch.film,
         webhook_url=batch.webhook_url,
         warnings=batch.origin.warnings,
-        next_runs=[int(due) for due in itertools.islice(coming, 5)],
+        next_runs=_next_five(schedule.times, db.now()) if schedule.next_run_at else [],
         runs=schedules.list_runs(db, schedule.id, runs),
         created_at=int(schedule.created_at),
     )

@@ -4,7 +4,8 @@ import asyncio
 import re
 import time
 from contextlib import suppress
-from typing import Annotated, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -16,13 +17,16 @@ from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey, submit_video
+from jobs.api.manifests import input_id
 from jobs.api.routes.content import Choice, send_content
 from jobs.api.turns import end_turn
 from jobs.api.views import Video, view_job
-from jobs.errors import ServiceError
+from jobs.errors import InvalidRequest, ServiceError
 from jobs.ledger import changes, takes, transitions
 from jobs.ledger.records import Phase, State, Status
+from jobs.planning.plan import format_seconds
 from jobs.planning.request import ChangeRequest, VideoRequest, parse_as
+from jobs.planning.restate import chosen_settings, content_of
 
 POLL_SECONDS = 0.2
 POLL_SECONDS_IN_ASSEMBLY = 0.04
@@ -79,6 +83,17 @@ async def get_video(
         await _pause_in(phase)
     response.headers["openai-poll-after-ms"] = "500"
     return video or await run_in_threadpool(lambda: view_job(context.services, context.job(video_id)))
+
+
+@router.get("/{video_id}/request")
+def restate_video(context: UseContext, video_id: str) -> dict[str, Any]:
+    """The fields with which POST /v1/videos makes this video again. Those that are the model's own are left out."""
+    job = context.job(video_id)
+    if job.is_film:
+        raise InvalidRequest(None, f"{job.id} is a film, which no request for a video can make.")
+    plan = job.plan
+    fields = content_of(plan, partial(input_id, job)) | chosen_settings(plan, context.services.catalog.get(plan.model))
+    return fields | {"model": plan.model, "seconds": format_seconds(plan.num_frames / plan.fps)}
 
 
 @router.patch("/{video_id}", openapi_extra=body_schema(ChangeRequest))

@@ -1,20 +1,25 @@
-// Picks the page that the address names, and keeps it fresh.
-//
-// A page is a function that takes a `view` and fills `view.root`. It may return a function, which is then called at
-// every poll.
+// Opens the page that the address names.
 
-import { saveKey, savedKey } from "./api.js";
+import { isAdmin, Refusal, savedKey, saveKey } from "./api.js";
 import { h, update } from "./dom.js";
-import { batchPage, batchesPage } from "./pages/batches.js";
+import { forgetDrafts } from "./drafts.js";
+import { inWords } from "./labels.js";
+import { batchPage } from "./pages/batch.js";
+import { batchesPage } from "./pages/batches.js";
 import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
-import { newBatchPage, newSchedulePage, newVideoPage } from "./pages/new.js";
+import { keysPage } from "./pages/keys.js";
+import { newBatchPage } from "./pages/new_batch.js";
+import { newVideoPage } from "./pages/new_video.js";
+import { scheduleFormPage } from "./pages/schedule_form.js";
 import { schedulePage, schedulesPage } from "./pages/schedules.js";
 import { signInPage } from "./pages/sign_in.js";
+import { usagePage } from "./pages/usage.js";
 import { workersPage } from "./pages/workers.js";
-import { badge, empty, withParams } from "./parts.js";
+import { badge, heading } from "./parts.js";
+import { followEvents } from "./stream.js";
+import { View } from "./view.js";
 
-const POLL_MS = 1000;
 const HEALTH_MS = 10_000;
 const PAGES = [
   [/^jobs$/, jobsPage],
@@ -23,82 +28,133 @@ const PAGES = [
   [/^batches\/(\w+)$/, batchPage],
   [/^schedules$/, schedulesPage],
   [/^schedules\/(\w+)$/, schedulePage],
+  [/^schedules\/(\w+)\/edit$/, scheduleFormPage],
   [/^workers$/, workersPage],
-  [/^new$/, newVideoPage],
+  [/^usage$/, usagePage],
+  [/^keys$/, keysPage],
+  [/^new(?:\/like\/(\w+))?$/, newVideoPage],
   [/^new\/batch$/, newBatchPage],
-  [/^new\/schedule$/, newSchedulePage],
+  [/^new\/schedule$/, scheduleFormPage],
+  [/^/, ({ root }) => showDeadEnd(root, "Not found", "There is no such page.")],
 ];
 
-const offline = document.getElementById("offline");
-const signOut = document.getElementById("sign-out");
-let current;
+const main = document.querySelector("main");
+const [offline, signOut, keysLink] = ["offline", "sign-out", "keys-link"].map((id) => document.getElementById(id));
+// For each entry of the history that the user has left, this holds how far it was scrolled.
+const scrolled = new Map();
+let current, entry, stopFollowing;
 
-function open() {
+async function open() {
   const [path, query] = (location.hash.slice(2) || "jobs").split("?");
-  const [pattern, page] = PAGES.find(([each]) => each.test(path)) ?? [/^/, (view) => notFound(view.root)];
-  const view = { path, id: path.match(pattern)[1], params: Object.fromEntries(new URLSearchParams(query)), root: h("") };
-  let poll;
-  let last = Promise.resolve();
-  // Run the refreshes one after another, so that an older answer is never drawn over a newer one.
-  view.refresh = () => (last = last.then(draw));
+  scrolled.set(entry, scrollY);
+  entry = history.state ?? Math.random();
+  history.replaceState(entry, "");
+  const [top, isNewPage] = [scrolled.get(entry) ?? 0, current?.path !== path];
+  if (isNewPage) start(path);
+  const view = current;
+  view.params = Object.fromEntries(new URLSearchParams(query));
+  await view.refresh();
+  if (!view.isOpen) return;
+  scrollTo(0, top);
+  if (isNewPage) view.keepFresh();
+}
 
-  async function draw() {
-    if (current !== view) return;
-    try {
-      poll ??= (await page(view)) ?? (() => {});
-      await poll();
-      offline.hidden = true;
-    } catch (error) {
-      if (current === view) showFailure(error, view);
-    }
-  }
-
-  current = view;
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-  document.querySelector("main").replaceChildren(view.root);
+function start(path) {
+  const [pattern, page] = PAGES.find(([each]) => each.test(path));
+  const isFirst = !main.firstChild;
+  close();
+  current = new View(path, path.match(pattern)[1], page, report);
+  main.replaceChildren(current.root);
+  if (!isFirst) main.focus({ preventScroll: true });
   for (const link of document.querySelectorAll(".top nav a")) {
     link.ariaCurrent = path.startsWith(link.hash.slice(2)) ? "page" : null;
   }
   signOut.hidden = !savedKey();
-  scrollTo(0, 0);
-  keepFresh(view);
+  // The page's own requests show whatever makes this one fail.
+  isAdmin().then(
+    (admin) => keysLink.toggleAttribute("hidden", !admin),
+    () => {},
+  );
+  followWhileSeen();
 }
 
-async function keepFresh(view) {
-  await view.refresh();
-  while (current === view) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    if (!document.hidden) await view.refresh();
+function close() {
+  if (current) current.isOpen = false;
+  current = null;
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+/** A hidden tab gives its stream up, because a browser allows only about six connections to one server. */
+function followWhileSeen() {
+  if (current && !document.hidden) {
+    const onEvent = (event) => current?.concerns(event) && current.refreshSoon();
+    stopFollowing ??= followEvents(onEvent, () => current?.refreshSoon());
+  } else {
+    stopFollowing?.();
+    stopFollowing = null;
   }
 }
 
-function showFailure(error, view) {
-  // This page of a list starts after a job that has been deleted, so go back to the first page.
-  if (error.param === "after" && view.params.after) return location.replace(withParams(view, { after: null }));
-  const passing = ![400, 401, 404].includes(error.status);
-  offline.hidden = !passing;
-  offline.textContent = `${error.message} Trying again.`;
-  if (passing) return;
-  current = null;
-  if (error.status === 401) signInPage(view.root, open);
-  else notFound(view.root, error.message);
+function report(view, error) {
+  offline.hidden = true;
+  if (!error) return;
+  if (["after", "before"].includes(error.param) && view.params[error.param]) {
+    // This page of a list starts at a job that has been deleted, so go back to the first page.
+    location.replace(view.withParams({ after: null, before: null }));
+  } else if ([400, 403, 404].includes(error.status)) {
+    close();
+    showDeadEnd(view.root, error.status === 404 ? "Not found" : "This page cannot be shown", inWords(error.message));
+  } else {
+    offline.hidden = false;
+    offline.textContent = `${error.message} Trying again.`;
+    if (!(error instanceof Refusal || error instanceof DOMException)) reportError(error);
+  }
 }
 
-function notFound(root, message = "There is no such page.") {
-  root.replaceChildren(empty("Not found", h("p.muted", {}, message), h("a.button", { href: "#/jobs" }, "All jobs")));
+function showDeadEnd(root, title, message) {
+  root.replaceChildren(heading(title, message, h("a.button", { href: "#/jobs" }, "All jobs")));
+}
+
+function askForKey() {
+  if (main.querySelector(".sign-in")) return;
+  const hadKey = Boolean(savedKey());
+  close();
+  saveKey(null);
+  followWhileSeen();
+  offline.hidden = signOut.hidden = keysLink.hidden = true;
+  signInPage(main, hadKey, open);
 }
 
 async function showHealth() {
   const reply = await fetch("readyz").catch(() => null);
-  const state = reply?.ok ? badge("ready") : h("span.badge.bad", {}, "Not ready");
-  update(document.getElementById("health"), h("a", { href: "#/workers", title: "Whether jobs can finish" }, state));
+  const link = h(
+    "a",
+    { href: "#/workers", title: "Whether jobs can finish" },
+    badge(reply?.ok ? "ready" : "not_ready"),
+  );
+  update(document.getElementById("health"), link);
+}
+
+/** The second click of a double click would land on whatever the first has put there, and a held key would repeat. */
+function ignoreRepeats(event) {
+  const isRepeat = event.type === "click" ? event.detail > 1 : event.repeat && event.key === "Enter";
+  if (!isRepeat || !event.target.closest("button:not(.repeats), a")) return;
+  event.preventDefault();
+  event.stopPropagation();
 }
 
 signOut.onclick = () => {
   saveKey(null);
-  open();
+  forgetDrafts();
+  askForKey();
 };
+document.getElementById("skip").onclick = () => main.focus();
+history.scrollRestoration = "manual";
 addEventListener("hashchange", open);
+addEventListener("keyrefused", askForKey);
+addEventListener("click", ignoreRepeats, { capture: true });
+addEventListener("keydown", ignoreRepeats, { capture: true });
+document.addEventListener("visibilitychange", followWhileSeen);
 setInterval(() => document.hidden || showHealth(), HEALTH_MS);
 showHealth();
 open();

@@ -31,6 +31,8 @@ export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count
 
 export const words = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 
+export const sizeOf = ({ size }) => size.replace("x", "×");
+
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 export const timeLeft = ({ eta_seconds }) => (eta_seconds == null ? null : `${duration(eta_seconds)} left`);

@@ -2,73 +2,94 @@
 
 import { idempotencyKey } from "./api.js";
 import { h } from "./dom.js";
-import { plural } from "./format.js";
-import { notice, table } from "./parts.js";
+import { clearRefusal, refusalNote, showRefusal } from "./refusals.js";
+import { dropUploads } from "./uploads.js";
 
-const PROBLEMS_SHOWN = 100;
-
-export function field(label, control, hint) {
-  return h("label.field", {}, h("span", {}, label), control, hint && h("small.muted", {}, hint));
-}
-
-export const input = (name, attributes = {}) => h("input", { name, autocomplete: "off", ...attributes });
-
-export function checkbox(name, label, checked = false) {
-  return h("label.check", {}, input(name, { type: "checkbox", checked }), label);
-}
-
-export function select(name, choices, chosen) {
-  return h("select", { name }, choices.map(([value, text]) => h("option", { value, selected: value === chosen }, text)));
-}
+const PREVIEW_AFTER_MS = 350;
 
 /**
- * Makes a form that calls `send(data, headers, button)` on submit, and shows what it returns. If the request is
- * refused, the form shows why and keeps what the user entered.
+ * Makes a form that calls `send(data, headers)` on submit, where `data` has only the fields that are filled in. If the
+ * request is refused, the form shows why and keeps what the user entered.
+ *
+ * `preview(data)` returns what sending would do, and is called again after every change.
  */
-export function form(send, fields, buttons) {
+export function form({ fields, buttons, send, preview, sendsOnEnter = false }) {
   const result = h(".result", { role: "status" });
-  let headers = idempotencyKey();
-  const onsubmit = async (event) => {
+  let [headers, isSending, version] = [idempotencyKey(), false, 0];
+
+  async function onsubmit(event) {
     event.preventDefault();
-    const data = new FormData(element);
-    const submitters = element.querySelectorAll("button:not([type=button])");
-    submitters.forEach((button) => (button.disabled = true));
-    result.replaceChildren();
+    if (isSending) return;
+    isSending = true;
+    version += 1;
+    element.ariaBusy = "true";
+    clearRefusal(element);
     try {
-      result.replaceChildren((await send(data, headers, event.submitter?.value)) ?? "");
+      const data = filledIn(element);
+      await send(data, headers);
+      dropUploads(data.values());
     } catch (error) {
-      result.replaceChildren(refusal(error));
-      const culprit = element.elements.namedItem(error.param ?? "");
-      culprit?.closest("details")?.setAttribute("open", "");
-      // Clear the file input, because otherwise the browser would ignore the user choosing the same file again.
-      if (culprit?.type === "file") culprit.value = "";
-      culprit?.focus();
+      showRefusal(element, result, error);
     }
-    submitters.forEach((button) => (button.disabled = false));
-  };
-  const oninput = () => (headers = idempotencyKey());
-  const element = h("form", { onsubmit, oninput }, fields, result, h(".actions", {}, buttons));
+    isSending = false;
+    element.ariaBusy = null;
+  }
+
+  function oninput(event) {
+    headers = idempotencyKey();
+    clearRefusal(event.target.closest(".field"));
+    previewSoon();
+  }
+
+  function previewSoon() {
+    const own = ++version;
+    result.replaceChildren();
+    if (!preview) return;
+    setTimeout(async () => {
+      if (own !== version || !element.matches(":valid")) return;
+      const shown = await preview(filledIn(element)).catch((error) => refusalNote(element, error));
+      if (own === version) result.replaceChildren(shown ?? "");
+    }, PREVIEW_AFTER_MS);
+  }
+
+  function onkeydown(event) {
+    // People press Enter to finish a value, and that must not start hours of work.
+    if (event.key === "Enter" && !sendsOnEnter && event.target.matches("input:not([type=file]), select"))
+      event.preventDefault();
+  }
+
+  const element = h("form", { onsubmit, oninput, onkeydown }, fields, result, h(".actions", {}, buttons));
+  previewSoon();
   return element;
 }
 
-/** Shows a form in a dialog. The returned promise resolves when the dialog closes. */
-export function dialog(title, fields, label, send, style = "primary") {
+function filledIn(element) {
+  const data = new FormData();
+  for (const [name, value] of new FormData(element)) if (value.name ?? value.trim()) data.append(name, value);
+  return data;
+}
+
+/** Returns those of the fields that are filled in, as an object. */
+export function valuesOf(data, ...names) {
+  return Object.fromEntries(names.filter((name) => data.has(name)).map((name) => [name, data.get(name)]));
+}
+
+/** Shows a form in a dialog, whose button has the `label`. The returned promise resolves when the dialog closes. */
+export function dialog(title, { label, style = "primary", send, ...options }) {
   const sendAndClose = async (...request) => {
     await send(...request);
     element.close();
   };
-  const buttons = [h(`button.${style}`, {}, label), h("button", { type: "button", onclick: () => element.close() }, "Close")];
-  const element = h("dialog", { "aria-label": title }, h("h2", {}, title), form(sendAndClose, fields, buttons));
+  // Where the action cannot be undone, a stray Enter must not be enough for it.
+  const close = h("button", { type: "button", autofocus: style === "danger", onclick: () => element.close() }, "Close");
+  const buttons = [label && h(`button.${style}`, {}, label), close];
+  const content = form({ ...options, buttons, send: sendAndClose });
+  const element = h("dialog", { "aria-label": title }, h("h2", {}, title), content);
   document.body.append(element);
   element.showModal();
-  return new Promise((resolve) => (element.onclose = () => resolve(element.remove())));
+  return new Promise((resolve) => element.addEventListener("close", () => resolve(element.remove())));
 }
 
-export const confirmed = (title, text, label, run) => dialog(title, h("p", {}, text), label, run, "danger");
-
-function refusal({ message, problems }) {
-  if (!problems) return notice("bad", message);
-  const rows = problems.slice(0, PROBLEMS_SHOWN).map((each) => [each.line ?? each.job, each.column, each.message]);
-  const summary = notice("bad", `Nothing was stored. The file has ${plural(problems.length, "problem")}.`);
-  return h("", {}, summary, table(["Line", "Column", "Problem"], rows));
+export function confirmed(title, text, label, send) {
+  return dialog(title, { fields: h("p", {}, text), label, send, style: "danger" });
 }

@@ -1,14 +1,15 @@
 // Elements that several pages share.
 
+import { request } from "./api.js";
 import { h } from "./dom.js";
-import { ago, dotted, duration, timeLeft, words } from "./format.js";
-import { thumbnail } from "./thumbnail.js";
+import { words } from "./format.js";
+import { inWords } from "./labels.js";
 
 const TOAST_MS = 8000;
 const TONES = {
-  good: ["completed", "submitted", "enabled", "ready"],
-  bad: ["failed"],
-  busy: ["in_progress", "loading", "rendering", "assembling", "busy"],
+  good: ["completed", "ready"],
+  bad: ["failed", "not_ready"],
+  busy: ["in_progress", "loading", "rendering", "assembling", "busy", "partly_completed", "out_of_date", "draining"],
 };
 
 export function badge(state) {
@@ -16,14 +17,9 @@ export function badge(state) {
   return h(`span.badge.${tone}`, {}, words(state));
 }
 
-export const jobState = (job) => (job.phase === "paused" || job.status === "in_progress" ? job.phase : job.status);
-
-export function jobProgress(job) {
-  const place = job.queue_position && `No. ${job.queue_position} in the queue`;
-  return dotted(place || `${job.progress}%`, timeLeft(job));
+export function progressBar(value, label = "Progress") {
+  return h("progress", { max: 100, value, "aria-label": label });
 }
-
-export const progressBar = (percent, label = "Progress") => h("progress", { max: 100, value: percent, "aria-label": label });
 
 export function heading(title, subtitle, ...actions) {
   document.title = `${title.slice(0, 60)} · Longtake`;
@@ -35,79 +31,54 @@ export const empty = (title, ...rest) => h(".empty", {}, h("h2", {}, title), res
 
 export const notice = (tone, ...content) => h(`p.notice.${tone}`, {}, content);
 
-export function jobCard(job) {
-  const title = job.name ?? (job.prompt || "Film");
-  return h(
-    "a.card.job",
-    { href: `#/jobs/${job.id}`, "data-key": job.id },
-    h(".frame", {}, job.segments_done > 0 && thumbnail(job.id), h("span.length", {}, duration(+job.seconds))),
-    h(
-      ".card-body",
-      {},
-      h("h3", { title: job.prompt.slice(0, 500) }, job.batch_position && h("span.muted", {}, `${job.batch_position}. `), title),
-      h("p.muted", {}, dotted(job.model, job.size.replace("x", "×"), ago(job.created_at))),
-      h(".status", {}, badge(jobState(job)), !job.completed_at && h("span.muted", {}, jobProgress(job))),
-      job.status === "in_progress" && progressBar(job.progress),
-    ),
-  );
+export const warnings = (texts) => texts.filter(Boolean).map((text) => notice("busy", inWords(text)));
+
+/** `tabs` has a text, an address, and whether that is the current one. */
+export function tabBar(label, tabs) {
+  const links = tabs.map(([text, href, isCurrent]) => h("a", { href, "aria-current": isCurrent && "true" }, text));
+  return h("nav.tabs", { "aria-label": label }, links);
 }
 
-/** Returns the address of the same page, with these parameters changed. */
-export function withParams(view, changes) {
-  const pairs = Object.entries({ ...view.params, ...changes }).filter(([, value]) => value != null);
-  return `#/${view.path}${pairs.length ? `?${new URLSearchParams(pairs)}` : ""}`;
-}
-
-export function pager(view, page) {
-  if (!page.has_more && !view.params.after) return null;
-  return h(
-    "nav.pager",
-    { "aria-label": "Pages" },
-    view.params.after && h("a.button", { href: withParams(view, { after: null }) }, "First page"),
-    page.has_more && h("a.button", { href: withParams(view, { after: page.last_id }) }, "Next page"),
-  );
-}
-
-export function statusTabs(view) {
-  const tab = (status) => {
-    const current = (view.params.status ?? null) === status;
-    const href = withParams(view, { status, after: null });
-    return h("a", { href, "aria-current": current && "true" }, words(status ?? "all"));
-  };
-  const statuses = [null, "in_progress", "queued", "completed", "failed", "cancelled"];
-  return h("nav.tabs", { "aria-label": "Status" }, statuses.map(tab));
-}
-
+/** On a narrow screen each row becomes a block, in which a cell shows its heading from `data-heading`. */
 export function table(headings, rows) {
-  const head = h("thead", {}, h("tr", {}, headings.map((text) => h("th", {}, text))));
-  const body = h("tbody", {}, rows.map((cells) => h("tr", {}, cells.map((cell) => h("td", {}, cell)))));
-  return h(".scrolls", {}, h("table", {}, head, body));
+  const head = headings.map((text) => h(text ? "th" : "td", {}, text));
+  const cell = (content, column) => h("td", { "data-heading": headings[column] }, h("", {}, content));
+  const body = rows.map((cells) => h("tr", {}, cells.map(cell)));
+  return h("table", {}, h("thead", {}, h("tr", {}, head)), h("tbody", {}, body));
 }
 
-const pressed = new Set();
+const pressed = new WeakSet();
 
-/** Makes a button that ignores clicks while `run` is under way, reports a failure, and then refreshes the page. */
-export function action(view, label, run, style = "") {
-  const onclick = async () => {
-    if (pressed.has(label)) return;
-    pressed.add(label);
+/**
+ * Makes a button that ignores clicks while `run` is under way, reports a failure, and then refreshes the page. Buttons
+ * with the same `key` take each other's place, and so keep the focus.
+ */
+export function action(view, label, run, { style, key = label, ...attributes } = {}) {
+  const onclick = async ({ currentTarget: button }) => {
+    if (pressed.has(button)) return;
+    pressed.add(button);
     try {
       await run();
     } catch (error) {
-      toast(error.message);
+      toast(inWords(error.message));
     }
     await view.refresh();
-    pressed.delete(label);
+    pressed.delete(button);
   };
-  return h(`button${style && `.${style}`}`, { type: "button", onclick, "data-key": label }, label);
+  return h(style ? `button.${style}` : "button", { type: "button", onclick, "data-key": key, ...attributes }, label);
 }
 
-export function toast(message) {
-  const element = notice("bad", message);
+export function toast(message, tone = "bad") {
+  const element = notice(tone, message);
   document.getElementById("toasts").append(element);
   setTimeout(() => element.remove(), TOAST_MS);
 }
 
 export function download(href, name = "") {
   h("a", { href, download: name }).click();
+}
+
+/** Saves a small reply of the API, which has no signed link. */
+export async function downloadReply(name, path, params) {
+  download(URL.createObjectURL(await (await request("GET", path, { params })).blob()), name);
 }

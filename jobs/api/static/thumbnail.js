@@ -6,7 +6,9 @@ import { h } from "./dom.js";
 
 const RETRY_MS = 10_000;
 const nearView = new IntersectionObserver(
-  (entries) => entries.forEach((entry) => entry.isIntersecting && entry.target.load()),
+  (entries) => {
+    for (const entry of entries) if (entry.isIntersecting) entry.target.load();
+  },
   { rootMargin: "200px" },
 );
 

@@ -3,6 +3,7 @@
 import { get } from "../api.js";
 import { h, update } from "../dom.js";
 import { clock, dateTime, plural } from "../format.js";
+import { inWords } from "../labels.js";
 
 const SHOWN = 100;
 const REASONS = {
@@ -17,13 +18,17 @@ const REASONS = {
   service_unavailable: "A service was unavailable",
 };
 const TITLES = {
-  "video.queued": ({ segments_kept }) => `Queued${segments_kept ? `, keeping ${plural(segments_kept, "segment")}` : ""}`,
+  "video.queued": ({ segments_kept }) =>
+    `Queued${segments_kept ? `, keeping ${plural(segments_kept, "segment")}` : ""}`,
+  "needs.met": () => "What it waited for is finished",
   "attempt.started": ({ attempt }) => `Attempt ${attempt} started`,
   "model.loaded": ({ model, seconds, placement }) => `Loaded ${model} in ${seconds} s (${placement.replace("_", " ")})`,
   "attempt.ended": ({ reason }) => REASONS[reason] ?? reason,
-  "segment.committed": ({ from, index }) => `${from < index ? `Segments ${from + 1} to` : "Segment"} ${index + 1} saved`,
+  "segment.committed": ({ from, index }) =>
+    `${from < index ? `Segments ${from + 1} to` : "Segment"} ${index + 1} saved`,
   "segments.rewound": ({ index }) => `Rendering again from segment ${index + 1}`,
   "assembly.started": () => "Joining the segments",
+  "video.recovered": () => "Adopted after a restore",
   "video.completed": () => "Completed",
   "video.failed": () => "Failed",
   "video.cancelled": () => "Cancelled",
@@ -52,6 +57,6 @@ function line({ type, created_at, data }) {
     "li",
     {},
     h("time.muted", { title: dateTime(created_at) }, clock(created_at)),
-    h("", {}, TITLES[type]?.(data) ?? type, detail && h("p.muted", {}, detail)),
+    h("", {}, TITLES[type]?.(data) ?? type, detail && h("p.muted", {}, inWords(detail))),
   );
 }

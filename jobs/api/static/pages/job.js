@@ -1,107 +1,129 @@
-import { call, get, linkTo } from "../api.js";
+import { get, getAll } from "../api.js";
 import { h, update } from "../dom.js";
-import { dateTime, dotted, duration, timecode, words } from "../format.js";
-import { confirmed, dialog, field, input } from "../forms.js";
-import { action, badge, download, heading, jobProgress, jobState, notice, progressBar } from "../parts.js";
+import { dateTime, dotted, duration, plural, sizeOf, timecode, words } from "../format.js";
+import { inWords, labelOf } from "../labels.js";
+import { badge, heading, notice, progressBar, warnings } from "../parts.js";
+import { jobProgress, jobState, titleOf } from "../states.js";
 import { Events } from "./events.js";
+import { describeFilm } from "./film_panel.js";
+import { jobActions } from "./job_actions.js";
 import { Player } from "./player.js";
+import { differences } from "./shot.js";
 import { Strip } from "./strip.js";
 
-// An ended job never changes. We still poll it, slowly, to notice when it is deleted.
-const ENDED_POLL_MS = 10_000;
-
 export function jobPage(view) {
-  const [top, details, player, events] = [h(""), h("section.panel"), new Player(), new Events()];
+  const [top, details, others, player, events] = [
+    h(""),
+    h("section.panel"),
+    h("section.panel"),
+    new Player(),
+    new Events(),
+  ];
   const strip = new Strip(view, player);
-  let [ended, askedAt] = [false, 0];
+  let [takes, areTakesStale] = [[], true];
   return async () => {
-    if (ended && Date.now() - askedAt < ENDED_POLL_MS) return Promise.all([player.show(ended), strip.show(ended)]);
     const job = await get(`videos/${view.id}`);
-    update(top, heading(job.name ?? (job.prompt || "Film"), null, actions(view, job)), status(job), notices(job));
+    if (areTakesStale) [takes, areTakesStale] = [await getAll(`videos/${job.id}/takes`), false];
+    view.concerns = ({ video_id, type }) => {
+      const changesState = type.startsWith("video.") && type !== "video.progress";
+      areTakesStale ||= changesState;
+      // Another job may be a take of this one's shot, or may have moved this one up in the queue.
+      return video_id === job.id || changesState;
+    };
+    view.quietMs = job.phase === "waiting" ? 3000 : 20_000;
+    update(top, heading(titleOf(job), null, jobActions(view, job)), status(job), notices(job));
     update(details, h("h2", {}, "Details"), facts(job));
+    update(
+      others,
+      h("h2", {}, "Takes"),
+      h(
+        "ol.take-links",
+        {},
+        takes.map((take, index) => takeLink(take, index, takes, job)),
+      ),
+    );
+    others.hidden = takes.length < 2;
     if (!view.root.firstChild) {
-      const [main, side] = [h("", {}, player.element, strip.element), h("", {}, details, events.element)];
+      const [main, side] = [h("", {}, player.element, strip.element, others), h("", {}, details, events.element)];
       view.root.append(top, h(".columns", {}, main, side));
     }
     await Promise.all([player.show(job), strip.show(job), events.show(job)]);
-    [ended, askedAt] = [job.completed_at && job, Date.now()];
   };
 }
 
 function status(job) {
   const text = job.completed_at ? dateTime(job.completed_at) : jobProgress(job);
-  return h(".status.large", {}, badge(jobState(job)), h("span.muted", {}, text), !job.completed_at && progressBar(job.progress));
+  return h(
+    ".status.large",
+    {},
+    badge(jobState(job)),
+    h("span.muted", {}, text),
+    !job.completed_at && progressBar(job.progress),
+  );
 }
 
-function notices({ error, wait_reason, warnings }) {
+function notices(job) {
+  const { error, wait_reason, waits_for } = job;
+  const link = waits_for.length
+    ? h("a", { href: `#/jobs/${waits_for[0]}` }, "See that job")
+    : h("a", { href: "#/workers" }, "See the workers");
   return [
-    error && notice("bad", h("b", {}, `${words(error.code)}. `), error.message),
-    [wait_reason, ...warnings].map((text) => text && notice("busy", text)),
+    error && notice("bad", h("b", {}, `${words(error.code)}. `), inWords(error.message)),
+    wait_reason && notice("busy", inWords(wait_reason), "\n", link),
+    warnings([job.out_of_date && "This went on from a take that is no longer picked.", ...job.warnings]),
   ];
 }
 
-function actions(view, job) {
-  const path = `videos/${job.id}`;
-  const done = job.status === "completed";
-  const save = async () => download(await linkTo(job.id, { variant: done ? "video" : "partial" }));
-  const remove = async () => {
-    await call("DELETE", path);
-    location.hash = "/jobs";
-  };
-  const warning = "Its video and its segments are removed for good. Jobs that branched from it keep theirs.";
-  return [
-    job.segments_done > 0 && action(view, done ? "Download" : "Download so far", save, done ? "primary" : ""),
-    done && !job.film && action(view, "Extend", () => extend(job)),
-    job.completed_at && !done && action(view, "Retry", () => retry(job), "primary"),
-    !job.completed_at && action(view, "Cancel", () => call("POST", `${path}/cancel`), "danger"),
-    job.completed_at && action(view, "Delete", () => confirmed("Delete this job?", warning, "Delete", remove), "quiet"),
-  ];
-}
-
-async function branch(job, body, headers) {
-  location.hash = `/jobs/${(await call("POST", `videos/${job.id}/branch`, { body, headers })).id}`;
-}
-
-async function retry(job) {
-  return branch(job, { replace: await isCurrentShot(job) });
-}
-
-/** Tells whether this job still fills its shot. A retry of an old take must not replace a newer one in the batch. */
-async function isCurrentShot({ id, batch_id }) {
-  if (!batch_id) return false;
-  const shots = await get(`batches/${batch_id}/manifest`, { format: "json" });
-  return shots.data.some((shot) => shot.id === id);
-}
-
-function extend(job) {
-  const fields = [
-    field("Seconds to add", input("more", { type: "number", min: 0.1, step: "any", value: 5, required: true })),
-    field("Prompt for the new part", h("textarea", { name: "prompt", rows: 3 }), "Leave it empty to keep the last one."),
-  ];
-  return dialog("Extend the video", fields, "Extend", (data, headers) => {
-    const seconds = job.num_frames / job.fps + +data.get("more");
-    return branch(job, { seconds, prompt: data.get("prompt").trim() || null }, headers);
-  });
+function takeLink(take, index, takes, current) {
+  const name = `Take ${index + 1}`;
+  return h(
+    "li",
+    {},
+    take.id === current.id ? h("b", {}, `${name} (this one)`) : h("a", { href: `#/jobs/${take.id}` }, name),
+    take.picked && badge("picked"),
+    take.status !== "completed" && badge(take.status),
+    h("span.muted.cause", {}, dotted(...differences(take, takes))),
+  );
 }
 
 function facts(job) {
   const link = (section, id, text) => id && h("a", { href: `#/${section}/${id}` }, text);
-  const given = (input) => input && `${input.type}, ${input.size.replace("x", "×")}`;
+  const given = (input) =>
+    input && dotted(input.type, input.type !== "audio" && sizeOf(input), input.seconds && duration(input.seconds));
+  const from = (at, text) => h("p", {}, h("b", {}, `${timecode(at)} `), text);
+  const inputs = ["input_reference", "end_image", "video_reference", "audio_reference"].map((name) => [
+    labelOf(name),
+    given(job[name]),
+  ]);
   const rows = {
-    Prompt: !job.film && [h("p", {}, job.prompt), job.timeline.map(({ at, prompt }) => h("p", {}, h("b", {}, `${timecode(at)} `), prompt))],
-    Model: dotted(job.model, ...job.loras.map(({ name }) => `LoRA ${name}`)),
-    Video: dotted(duration(+job.seconds), job.size.replace("x", "×"), `${job.fps} fps`),
+    Prompt:
+      !job.film &&
+      h(
+        ".scrolls",
+        { tabindex: 0 },
+        h("p", {}, job.prompt),
+        job.timeline.map(({ at, prompt }) => from(at, prompt)),
+      ),
+    Model: !job.film && dotted(job.model, ...job.loras.map(({ name }) => `LoRA ${name}`)),
+    Film: job.film && dotted(plural(job.film.clips, "clip"), describeFilm(job.film)),
+    Video: dotted(duration(+job.seconds), sizeOf(job), `${job.fps} fps`),
     Sampling: !job.film && dotted(`${job.num_inference_steps} steps`, `guidance ${job.guidance_scale}`),
-    Seed: !job.film && String(job.seed),
-    "Starts from": given(job.input_reference),
-    Source: given(job.video_reference),
+    Seed: job.seeds.length === 1 && String(job.seed),
+    Seeds: job.seeds.length > 1 && job.seeds.map(({ at, seed }) => from(at, String(seed))),
+    ...Object.fromEntries(inputs),
+    Keyframes: job.keyframes.map(({ at }) => timecode(at)).join(", "),
     Priority: job.priority !== "normal" && job.priority,
     "Device time": job.gpu_seconds > 0 && duration(job.gpu_seconds),
     Batch: link("batches", job.batch_id, job.batch_position ? `Shot ${job.batch_position}` : "Its batch"),
     "Branch of": link("jobs", job.branched_from, `An earlier take, from ${timecode(job.from_seconds)}`),
+    Owner: job.owner !== "admin" && job.owner,
     Submitted: dateTime(job.created_at),
     Expires: job.expires_at && dateTime(job.expires_at),
     Id: h("code", {}, job.id),
   };
-  return h("dl", {}, Object.entries(rows).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
+  return h(
+    "dl",
+    {},
+    Object.entries(rows).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]),
+  );
 }

@@ -1,47 +1,74 @@
-import { call, get } from "../api.js";
+import { call, get, getIfThere } from "../api.js";
 import { h, update } from "../dom.js";
 import { dateTime, dotted, plural } from "../format.js";
 import { confirmed } from "../forms.js";
-import { action, badge, empty, heading, notice, pager, table } from "../parts.js";
+import { inWords } from "../labels.js";
+import { pager } from "../lists.js";
+import { action, badge, empty, heading, table, warnings } from "../parts.js";
+import { batchState, tally } from "../states.js";
+
+const concernsARun = ({ batch_id, type }) =>
+  Boolean(batch_id) && type.startsWith("video.") && type !== "video.progress";
+
+/** A run only says that it submitted a batch, so its result is that batch's. */
+async function withResult(run) {
+  const batch = run.batch_id && (await getIfThere(`batches/${run.batch_id}`));
+  return { ...run, batch, result: badge(batch ? batchState(batch) : run.status) };
+}
 
 export function schedulesPage(view) {
+  view.concerns = concernsARun;
   return async () => {
     const page = await get("schedules", { after: view.params.after, limit: 20 });
-    const rows = page.data.map(({ id, name, cron, cron_in_words, timezone, total, next_runs: [next], runs: [last] }) => [
+    const rowOf = async ({ id, name, cron_in_words, timezone, total, next_runs: [next], runs: [last] }) => [
       h("a", { href: `#/schedules/${id}` }, name),
-      [h("code", {}, cron), h("p.muted", {}, dotted(cron_in_words, timezone))],
+      [cron_in_words, h("p.muted", {}, timezone)],
       total,
       next ? h("time", {}, dateTime(next)) : badge("disabled"),
-      last && badge(last.status),
-    ]);
-    const none = empty("No schedules yet", h("p.muted", {}, "A schedule submits a batch again and again, such as every night."));
+      last ? (await withResult(last)).result : "None yet",
+    ];
+    const rows = await Promise.all(page.data.map(rowOf));
+    const none = empty(
+      "No schedules yet",
+      h("p.muted", {}, "A schedule submits a batch again and again, such as every night."),
+    );
     update(
       view.root,
       heading("Schedules", null, h("a.button", { href: "#/new/schedule" }, "New schedule")),
-      rows.length ? h(".panel", {}, table(["Name", "When", "Jobs", "Next run", "Last run"], rows)) : none,
+      rows.length ? h(".panel", {}, table(["Name", "When", "Shots", "Next run", "Last run"], rows)) : none,
       pager(view, page),
     );
   };
 }
 
 export function schedulePage(view) {
+  view.concerns = concernsARun;
   return async () => {
     const schedule = await get(`schedules/${view.id}`);
-    const { name, cron, cron_in_words, timezone, total, enabled, warnings, next_runs, runs } = schedule;
-    const past = runs.map(({ due_at, status, message, batch_id }) => [
+    const { name, cron_in_words, timezone, total, enabled, next_runs, runs } = schedule;
+    const past = (await Promise.all(runs.map(withResult))).map(({ due_at, result, message, batch }) => [
       h("time", {}, dateTime(due_at)),
-      badge(status),
-      batch_id ? h("a", { href: `#/batches/${batch_id}` }, "Its batch") : message,
+      result,
+      batch
+        ? [h("a", { href: `#/batches/${batch.id}` }, "Its batch"), h("p.muted", {}, tally(batch))]
+        : inWords(message ?? "Its batch was deleted."),
     ]);
-    const coming = enabled ? next_runs.map((due) => h("p", {}, dateTime(due))) : h("p.muted", {}, "None: it is disabled.");
+    const coming = enabled
+      ? next_runs.map((due) => h("p", {}, dateTime(due)))
+      : h("p.muted", {}, "None: it is disabled.");
     update(
       view.root,
-      heading(name, dotted(cron, cron_in_words, timezone, `${plural(total, "job")} a run`), actions(view, schedule)),
-      h("", {}, warnings.map((text) => notice("busy", text))),
+      heading(name, dotted(cron_in_words, timezone, `${plural(total, "shot")} a run`), actions(view, schedule)),
+      h("", {}, warnings(schedule.warnings)),
       h(
         ".columns",
         {},
-        h(".panel", {}, h("h2", {}, "Past runs"), past.length ? table(["Due", "Result", ""], past) : h("p.muted", {}, "None yet.")),
+        h(
+          ".panel",
+          {},
+          h("h2", {}, "Past runs"),
+          past.length ? table(["Due", "Result", ""], past) : h("p.muted", {}, "None yet."),
+        ),
         h(".panel", {}, h("h2", {}, "Next runs", h("span.muted", {}, " in your time")), coming),
       ),
     );
@@ -50,13 +77,24 @@ export function schedulePage(view) {
 
 function actions(view, { id, enabled }) {
   const path = `schedules/${id}`;
+  const run = async () => {
+    location.hash = `/batches/${(await call("POST", `${path}/run`)).id}`;
+  };
   const remove = async () => {
     await call("DELETE", path);
     location.hash = "/schedules";
   };
   return [
-    action(view, "Run now", () => call("POST", `${path}/run`)),
-    action(view, enabled ? "Disable" : "Enable", () => call("PATCH", path, { body: { enabled: !enabled } })),
-    action(view, "Delete", () => confirmed("Delete this schedule?", "The batches that it made stay.", "Delete", remove), "quiet"),
+    action(view, "Run now", run),
+    h("a.button", { href: `#/${path}/edit`, "data-key": "edit" }, "Edit"),
+    action(view, enabled ? "Disable" : "Enable", () => call("PATCH", path, { body: { enabled: !enabled } }), {
+      key: "enable",
+    }),
+    action(
+      view,
+      "Delete",
+      () => confirmed("Delete this schedule?", "The batches that it made stay.", "Delete", remove),
+      { style: "quiet" },
+    ),
   ];
 }

@@ -1,45 +1,92 @@
-import { get } from "../api.js";
+import { call, get, isAdmin } from "../api.js";
 import { h, update } from "../dom.js";
-import { plural } from "../format.js";
-import { badge, empty, heading, notice, progressBar, table } from "../parts.js";
+import { dotted, plural } from "../format.js";
+import { action, badge, empty, heading, notice, progressBar, table } from "../parts.js";
 
-const READINESS_MS = 5000;
+// A worker's heartbeat is no event.
+const QUIET_MS = 3000;
 
 export function workersPage(view) {
-  let [trouble, askedAt] = [null, 0];
+  view.quietMs = QUIET_MS;
+  view.concerns = ({ type }) => type === "attempt.started";
   return async () => {
-    const [workers, models] = await Promise.all([get("workers"), get("models")]);
-    if (Date.now() - askedAt > READINESS_MS) {
-      [trouble, askedAt] = [(await (await fetch("readyz")).json()).error?.message, Date.now()];
-    }
+    const [workers, models, canDrain] = await Promise.all([get("workers"), get("models"), isAdmin()]);
+    const readiness = await fetch("readyz")
+      .then((reply) => reply.json())
+      .catch(() => ({}));
+    const trouble = readiness.error?.message;
     const rows = models.data.map((model) => [
       [h("b", {}, model.id), h("p.muted", {}, model.description)],
       model.workers ? h("span.whole", {}, plural(model.workers, "worker")) : h("span.muted", {}, "none"),
     ]);
-    const none = empty("No worker is alive", h("p.muted", {}, "Start one with ", h("code", {}, "longtake worker --model MODEL")));
+    const none = empty(
+      "No worker is alive",
+      h("p.muted", {}, "Start one with ", h("code", {}, "longtake worker --model MODEL")),
+    );
     const gpuFirst = workers.data.toSorted((one, other) => other.role.localeCompare(one.role));
     update(
       view.root,
       heading("Workers"),
       h("", {}, trouble && notice("bad", h("b", {}, "Jobs cannot finish. "), trouble)),
-      gpuFirst.length ? h(".grid.wide", {}, gpuFirst.map(workerCard)) : none,
+      gpuFirst.length
+        ? h(
+            ".grid.wide",
+            {},
+            gpuFirst.map((worker) => workerCard(view, worker, canDrain)),
+          )
+        : none,
       h(".panel", {}, h("h2", {}, "Models"), table(["Model", "Served by"], rows)),
     );
   };
 }
 
-function workerCard({ id, role, models, error, errors, video_ids, busy_share, card, memory_bytes, placement, version }) {
+function workerCard(view, worker, canDrain) {
+  const {
+    id,
+    role,
+    models,
+    error,
+    errors,
+    video_ids,
+    running,
+    drained,
+    busy_share,
+    card,
+    memory_bytes,
+    placement,
+    version,
+  } = worker;
+  const state = drained ? (running ? "draining" : "drained") : running ? "busy" : "idle";
+  const steer = () => call("POST", `workers/${encodeURIComponent(id)}/${drained ? "resume" : "drain"}`);
+  const title = "A drained worker finishes its job and takes no other.";
   const device = card ? `${card}, ${Math.round(memory_bytes / 2 ** 30)} GB` : role === "gpu" && "No GPU";
-  const about = [device, placement?.replace("_", " "), version && `Longtake ${version}`].filter(Boolean).join(" · ");
+  const about = dotted(device, placement?.replace("_", " "), version && `Longtake ${version}`);
   const percent = Math.round(100 * busy_share);
   return h(
     ".card.card-body",
     { "data-key": id },
-    h("h3", {}, id),
-    h("p.muted", {}, role === "gpu" ? `Renders ${models.join(", ") || "nothing"}` : "Joins videos, rescues jobs, sends webhooks"),
+    h(
+      ".beside",
+      {},
+      h("h2", {}, id),
+      canDrain && action(view, drained ? "Resume" : "Drain", steer, { style: "small", key: "drain", title }),
+    ),
+    h(
+      "p.muted",
+      {},
+      role === "gpu" ? `Renders ${models.join(", ") || "nothing"}` : "Joins videos, rescues jobs, sends webhooks",
+    ),
     h("p.muted", {}, about),
     [...new Set([error, ...Object.values(errors)])].filter(Boolean).map((cause) => notice("bad", cause)),
-    h(".status", {}, badge(video_ids.length ? "busy" : "idle"), video_ids.map((job) => h("a", { href: `#/jobs/${job}` }, "Its job"))),
-    role === "gpu" && [progressBar(percent, "Busy share"), h("p.muted", {}, `Device busy for ${percent}% of the last minute`)],
+    h(
+      ".status",
+      {},
+      badge(state),
+      video_ids.map((job) => h("a", { href: `#/jobs/${job}` }, "Its job")),
+    ),
+    role === "gpu" && [
+      progressBar(percent, "Busy share"),
+      h("p.muted", {}, `Device busy for ${percent}% of the last minute`),
+    ],
   );
 }

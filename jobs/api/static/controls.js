@@ -1,0 +1,101 @@
+// The controls of a form, each with its label.
+
+import { h } from "./dom.js";
+import { labelOf } from "./labels.js";
+
+let lastId = 0;
+
+export const input = (name, attributes = {}) => h("input", { name, autocomplete: "off", ...attributes });
+
+export const number = (name, attributes = {}) => input(name, { inputmode: "decimal", ...attributes });
+
+export const textarea = (name, attributes = {}) => h("textarea", { name, rows: 3, ...attributes });
+
+/** `choices` has pairs of a value and its text. */
+export function select(name, choices, attributes = {}) {
+  const options = choices.map(([value, text]) => h("option", { value }, text));
+  return h("select", { name, ...attributes }, options);
+}
+
+/** A refusal that names the control appears within this element. */
+export function field(control, { label = labelOf(control.name), hint, beside } = {}) {
+  const id = `field-${++lastId}`;
+  control.id = id;
+  if (hint) control.setAttribute("aria-describedby", `${id}-hint`);
+  return h(
+    ".field",
+    { "data-param": control.name, "data-label": label },
+    h("label", { for: id }, label),
+    beside ? h(".beside", {}, control, beside) : control,
+    hint && h("small.muted", { id: `${id}-hint` }, hint),
+  );
+}
+
+export const row = (...fields) => h(".row", {}, fields);
+
+export function checkbox(name, label, attributes = {}) {
+  return h("label.check", {}, input(name, { type: "checkbox", ...attributes }), h("span", {}, label));
+}
+
+/** Makes a field for a file. `kept` has the ids of inputs of an earlier job, which stand in until a file is chosen. */
+export function fileField(name, { label, hint, kept = [], ...attributes } = {}) {
+  const keepers = kept.map((value, index) =>
+    checkbox(name, `Keep the earlier job's${kept.length > 1 ? ` image ${index + 1}` : ""}`, { value, checked: true }),
+  );
+  const oninput = () => {
+    remove.hidden = !chooser.files.length;
+    if (chooser.files.length && !chooser.multiple) for (const keeper of keepers) keeper.control.checked = false;
+  };
+  const clear = () => {
+    chooser.value = "";
+    announceChange(chooser);
+    chooser.focus();
+  };
+  // Without the clearing, the browser would ignore the same file being chosen again after it was edited.
+  const chooser = input(name, { type: "file", oninput, onclick: () => chooser.value && clear(), ...attributes });
+  const remove = h("button.small", { type: "button", hidden: true, onclick: clear }, "Remove");
+  const element = field(chooser, { label, hint, beside: remove });
+  element.append(...keepers);
+  return element;
+}
+
+export function group(name, label, ...content) {
+  return h("fieldset.field", { "data-param": name, "data-label": label }, h("legend", {}, label), content);
+}
+
+/** Makes a list to which the user adds entries. `makeEntry` gives the fields for one of `values`, or for `{}`. */
+export function entryList(name, { noun, hint, values = [], makeEntry }) {
+  const entry = (value) => {
+    const onclick = () => {
+      element.remove();
+      add.focus();
+      announceChange(list);
+    };
+    const remove = h("button.small", { type: "button", onclick, "aria-label": `Remove this ${noun}` }, "Remove");
+    const element = h("li.entry", {}, makeEntry(value), remove);
+    return element;
+  };
+  const onclick = () => {
+    list.append(entry({}));
+    list.lastChild.querySelector("input").focus();
+    announceChange(list);
+  };
+  const list = h("ol.entries", {}, values.map(entry));
+  const add = h("button.small.repeats", { type: "button", onclick }, `Add a ${noun}`);
+  return group(name, labelOf(name), hint && h("small.muted", {}, hint), list, h("", {}, add));
+}
+
+/** Shows or hides a field. A hidden one keeps its value, but is neither checked nor sent. */
+export function offer(element, isOffered) {
+  element.hidden = !isOffered;
+  const controls = element.matches("fieldset") ? [element] : element.querySelectorAll("input, select, textarea");
+  for (const control of controls) control.disabled = !isOffered;
+}
+
+export function announceChange(control) {
+  control.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
+export const priorityChoices = ["low", "normal", "high"].map((name) => [name, labelOf(name)]);
+
+export const modelChoices = (models) => models.map(({ id, workers }) => [id, workers ? id : `${id} (no worker)`]);

@@ -1,0 +1,67 @@
+// A batch, as a board of its shots with their takes, and its film.
+
+import { get, getIfThere } from "../api.js";
+import { h, update } from "../dom.js";
+import { dotted, duration, plural } from "../format.js";
+import { pager, searchFilter, statusTabs } from "../lists.js";
+import { action, empty, heading, notice, progressBar, warnings } from "../parts.js";
+import { batchStatus, tally } from "../states.js";
+import { batchActions, filmSteps, redoOutOfDate } from "./batch_actions.js";
+import { FilmPanel } from "./film_panel.js";
+import { Shot } from "./shot.js";
+
+const PAGE_SIZE = 24;
+
+export function batchPage(view) {
+  const [top, filters, board, foot, film] = [h(""), h(".filters"), h(""), h(""), new FilmPanel(view)];
+  let shots = new Map();
+  view.concerns = (event) => event.batch_id === view.id;
+  return async () => {
+    const { status, q, after, before } = view.params;
+    const [batch, page] = await Promise.all([
+      get(`batches/${view.id}`),
+      get("videos", { batch_id: view.id, status, q, after, before, order: "asc", limit: PAGE_SIZE }),
+    ]);
+    const hasTakes = Object.values(batch.take_counts).some(Boolean);
+    shots = new Map(page.data.map(({ batch_position: at }) => [at, shots.get(at) ?? new Shot(view, at)]));
+    if (!view.root.firstChild) view.root.append(top, film.element, filters, board, foot);
+    update(top, summary(view, batch, page.data));
+    update(filters, statusTabs(view), searchFilter(view));
+    update(board, shots.size ? [...shots.values()].map((shot) => shot.element) : empty("No such shots"));
+    update(foot, pager(view, page, { goesBack: true }));
+    await Promise.all([
+      ...page.data.map((job) => shots.get(job.batch_position).show(job, hasTakes)),
+      (async () => film.show(batch, batch.film_id && (await getIfThere(`videos/${batch.film_id}`))))(),
+    ]);
+  };
+}
+
+function summary(view, batch, jobs) {
+  const otherTakes = Object.values(batch.take_counts).reduce((sum, count) => sum + count, 0);
+  const spent = batch.gpu_seconds + batch.take_gpu_seconds;
+  const subtitle = dotted(
+    tally(batch),
+    otherTakes && plural(otherTakes, "other take"),
+    spent && `${duration(spent)} of device time`,
+  );
+  const heldBy = new Set(jobs.filter((job) => !job.waits_for.length).map((job) => job.wait_reason));
+  return [
+    heading(batch.name ?? "Batch", subtitle, batchActions(view, batch)),
+    h(".status.large", {}, batchStatus(batch), !batch.completed_at && progressBar(batch.progress)),
+    h("", {}, warnings([...heldBy, ...batch.warnings]), outOfDate(view, batch)),
+    h(".actions.steps", {}, filmSteps(view, batch, jobs)),
+  ];
+}
+
+function outOfDate(view, batch) {
+  const count = batch.out_of_date_shots.length;
+  const text = `${plural(count, "shot")} went on from a take that is no longer picked. `;
+  return (
+    count > 0 &&
+    notice(
+      "busy",
+      text,
+      action(view, "Bring up to date", () => redoOutOfDate(batch), { style: "small" }),
+    )
+  );
+}

@@ -1,0 +1,87 @@
+// What can be done to one job.
+
+import { call, idempotencyKey, linkTo, submitJob } from "../api.js";
+import { checkbox, field, input, textarea } from "../controls.js";
+import { h } from "../dom.js";
+import { timecode } from "../format.js";
+import { confirmed, dialog } from "../forms.js";
+import { action, download } from "../parts.js";
+import { changeDialog } from "./changes.js";
+
+export function jobActions(view, job) {
+  const path = `videos/${job.id}`;
+  const done = job.status === "completed";
+  const save = async () => download(await linkTo(path, { variant: done ? "video" : "partial" }));
+  const remove = async () => {
+    await call("DELETE", path);
+    location.hash = job.batch_id ? `/batches/${job.batch_id}` : "/jobs";
+  };
+  const warning = "Its video and its segments are removed for good. Jobs that branched from it keep theirs.";
+  return [
+    job.segments_done > 0 &&
+      action(view, done ? "Download" : "Download so far", save, { style: done && "primary", key: "save" }),
+    done && !job.film && action(view, "Extend", () => extendDialog(job)),
+    job.completed_at && !done && action(view, "Retry", () => retry(job), { style: "primary" }),
+    !job.film && h("a.button", { href: `#/new/like/${job.id}`, "data-key": "like" }, "Make another like this"),
+    action(view, "Change", () => changeDialog("Change the job", path, job)),
+    !job.completed_at && action(view, "Cancel", () => call("POST", `${path}/cancel`), { style: "danger" }),
+    job.completed_at &&
+      action(view, "Delete", () => confirmed("Delete this job?", warning, "Delete", remove), { style: "quiet" }),
+  ];
+}
+
+async function branch(job, body, headers) {
+  location.hash = `/jobs/${await submitJob(`videos/${job.id}/branch`, body, headers)}`;
+}
+
+/** A job has one retry, to which every later press leads. A retry of an old take must not replace the picked one. */
+function retry(job) {
+  return branch(job, { replace: job.picked }, idempotencyKey(`retry-${job.id}`));
+}
+
+function replaceChoice(job) {
+  return (
+    job.batch_position &&
+    checkbox("replace", `Fill shot ${job.batch_position} of its batch with the new take`, { checked: true })
+  );
+}
+
+function extendDialog(job) {
+  const fields = [
+    field(input("seconds", { type: "number", min: 0.1, step: "any", value: 5, required: true }), {
+      label: "Seconds to add",
+    }),
+    field(textarea("prompt"), { label: "Prompt for the new part", hint: "Leave it empty to keep the last one." }),
+    replaceChoice(job),
+  ];
+  const send = (data, headers) => {
+    const seconds = job.num_frames / job.fps + +data.get("seconds");
+    return branch(job, { seconds, prompt: data.get("prompt"), replace: data.has("replace") }, headers);
+  };
+  return dialog("Extend the video", { fields, label: "Extend", send });
+}
+
+export function redoFromDialog(job, { from_seconds, prompt }) {
+  const later = job.timeline.find(({ at }) => at > from_seconds);
+  const fields = [
+    h(
+      "p.muted",
+      {},
+      "A new job keeps everything before this point, and renders the rest anew. This job stays as it is.",
+    ),
+    field(textarea("prompt", { rows: 4, required: true, value: prompt }), { label: "Prompt from here on" }),
+    later && checkbox("keep_timeline", `Keep the later changes of prompt, from ${timecode(later.at)}`),
+    checkbox("new_seed", "Draw a new seed", { checked: true }),
+    replaceChoice(job),
+  ];
+  const send = (data, headers) => {
+    const body = {
+      from_seconds,
+      prompt: data.get("prompt"),
+      seed: data.has("new_seed") ? -1 : null,
+      replace: data.has("replace"),
+    };
+    return branch(job, data.has("keep_timeline") ? body : { ...body, timeline: [] }, headers);
+  };
+  return dialog(`Redo from ${timecode(from_seconds)}`, { fields, label: "Redo", send });
+}

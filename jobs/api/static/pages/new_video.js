@@ -1,0 +1,37 @@
+import { call, get, submitJob } from "../api.js";
+import { h } from "../dom.js";
+import { draftOf } from "../drafts.js";
+import { dotted, duration, plural, sizeOf } from "../format.js";
+import { form } from "../forms.js";
+import { notice, warnings } from "../parts.js";
+import { costOf } from "../previews.js";
+import { showNew } from "./new_frame.js";
+import { requestOf, videoFields } from "./video_fields.js";
+
+/** With an id, the form starts as the request that made that job. */
+export async function newVideoPage(view) {
+  const make = async (leaveFor) => {
+    const [models, earlier] = await Promise.all([get("models"), view.id ? get(`videos/${view.id}/request`) : {}]);
+    return form({
+      fields: videoFields(models.data, earlier),
+      buttons: h("button.primary", {}, "Render"),
+      preview: estimate,
+      send: async (data, headers) => leaveFor(`/jobs/${await submitJob("videos", await requestOf(data), headers)}`),
+    });
+  };
+  showNew(view, "Video", await draftOf(view, make));
+}
+
+async function estimate(data) {
+  const body = { jobs: [await requestOf(data)], dry_run: true };
+  const preview = await call("POST", "batches", { body }).catch((error) => {
+    throw error.problems ? new Error(error.problems[0].message) : error;
+  });
+  const shape = `Estimate: ${duration(preview.seconds)} at ${sizeOf(preview.jobs[0])}`;
+  return h(
+    "",
+    {},
+    notice("good", dotted(shape, plural(preview.segments, "segment"), costOf(preview))),
+    warnings(preview.warnings),
+  );
+}

@@ -1,0 +1,114 @@
+// The form for a new schedule, or for one that exists.
+
+import { call, get } from "../api.js";
+import { announceChange, checkbox, field, input, offer, row, select } from "../controls.js";
+import { h } from "../dom.js";
+import { draftOf } from "../drafts.js";
+import { dateTime } from "../format.js";
+import { form, valuesOf } from "../forms.js";
+import { inWords } from "../labels.js";
+import { heading } from "../parts.js";
+import { batchPreview } from "../previews.js";
+import { showNew } from "./new_frame.js";
+import { nameOfSheet, sheetBody, sheetFields } from "./sheet_fields.js";
+
+const PRESETS = [
+  ["0 18 * * 1-5", "Every weekday evening"],
+  ["0 2 * * *", "Every night"],
+  ["0 6 * * 6", "Every Saturday morning"],
+  ["0 * * * *", "Every hour"],
+  ["", "Other times"],
+];
+const REPLACES = "Choose one only to replace the schedule's shots, with their files and all their settings.";
+
+export async function scheduleFormPage(view) {
+  const element = await draftOf(view, async (leaveFor) => {
+    const [models, old] = await Promise.all([get("models"), view.id && get(`schedules/${view.id}`)]);
+    return scheduleForm(models.data, old, leaveFor);
+  });
+  if (view.id) view.root.append(h(".narrow", {}, heading("Edit the schedule"), h(".panel", {}, element)));
+  else showNew(view, "Schedule", element);
+}
+
+function scheduleForm(models, old, leaveFor) {
+  const [file, ...settings] = old
+    ? sheetFields(models, { ...old, ...old.defaults }, { isRequired: false, hint: REPLACES })
+    : sheetFields(models);
+  const offerSettings = () => {
+    for (const each of settings) offer(each, !old || file.querySelector("input").files.length > 0);
+  };
+  file.addEventListener("input", offerSettings);
+  offerSettings();
+  const fields = [
+    field(input("name", { maxlength: 200, value: old?.name, required: Boolean(old), placeholder: "the file's name" })),
+    timeFields(old ?? { cron: PRESETS[0][0], timezone: Intl.DateTimeFormat().resolvedOptions().timeZone }),
+    h(
+      ".checks",
+      {},
+      checkbox("catch_up", "Make up for a run that was missed", { checked: old?.catch_up === "once" }),
+      checkbox("overlap", "Run even while the last run is unfinished", { checked: old?.overlap === "allow" }),
+    ),
+    file,
+    settings,
+  ];
+  const send = async (data) => {
+    const own = {
+      ...valuesOf(data, "cron", "timezone"),
+      name: data.get("name") ?? (old?.name || nameOfSheet(data)),
+      catch_up: data.has("catch_up") ? "once" : "skip",
+      overlap: data.has("overlap") ? "allow" : "skip",
+    };
+    const body = data.has("file") ? await sheetBody(data, { ...own, ...keptOf(old, data) }) : own;
+    const schedule = await (old ? call("PATCH", `schedules/${old.id}`, { body }) : call("POST", "schedules", { body }));
+    leaveFor(`/schedules/${schedule.id}`);
+  };
+  const preview = async (data) =>
+    data.has("file")
+      ? batchPreview(await call("POST", "batches", { body: await sheetBody(data, { dry_run: true }) }))
+      : null;
+  return form({ fields, buttons: h("button.primary", {}, old ? "Save" : "Create schedule"), preview, send });
+}
+
+/** Returns what a new sheet should not take away, although the form has no field for it. */
+function keptOf(old, data) {
+  const film = old?.film && data.has("film") && JSON.stringify({ ...old.film, soundtrack: null });
+  return { ...(old?.webhook_url && { webhook_url: old.webhook_url }), ...(film && { film }) };
+}
+
+function timeFields(times) {
+  const presetFor = (text) => PRESETS.find(([each]) => each === text.trim())?.[0] ?? "";
+  const takePreset = () => {
+    if (!preset.value) return;
+    cron.value = preset.value;
+    announceChange(cron);
+  };
+  const matchPreset = () => Object.assign(preset, { value: presetFor(cron.value) });
+  const preset = select("preset", PRESETS, { value: presetFor(times.cron), oninput: takePreset });
+  const cron = input("cron", { required: true, value: times.cron, oninput: matchPreset });
+  const zones = [...new Set([times.timezone, "UTC", ...Intl.supportedValuesOf("timeZone")])].toSorted();
+  const zone = select(
+    "timezone",
+    zones.map((name) => [name, name.replaceAll("_", " ")]),
+    { value: times.timezone },
+  );
+  const said = h("p.times", { role: "status" });
+  let version = 0;
+
+  async function sayTimes() {
+    const own = ++version;
+    const text = await get("schedules/times", { cron: cron.value.trim() || " ", timezone: zone.value }).then(
+      ({ cron_in_words, next_runs: [next] }) => `${cron_in_words}. The next run is at ${dateTime(next)} in your time.`,
+      (error) => inWords(error.message),
+    );
+    if (own === version) said.textContent = text;
+  }
+
+  sayTimes();
+  const hint = "Minute, hour, day, month, weekday";
+  return h(
+    ".fields",
+    { oninput: sayTimes },
+    row(field(preset, { label: "When" }), field(cron, { hint }), field(zone)),
+    said,
+  );
+}

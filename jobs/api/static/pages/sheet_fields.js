@@ -1,0 +1,60 @@
+// The fields for a shot list, which a new batch, an edited one and a schedule share.
+
+import { checkbox, field, fileField, modelChoices, number, row, select } from "../controls.js";
+import { h } from "../dom.js";
+import { valuesOf } from "../forms.js";
+import { idsOf } from "../uploads.js";
+
+const DEFAULTS = ["model", "num_inference_steps", "size"];
+const SHEET_HINT = "A workbook or CSV with a “prompt” column, JSON, or a text with one prompt on each line.";
+
+export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHEET_HINT } = {}) {
+  const choices = [["", "The file's own, or else the default"], ...modelChoices(models)];
+  const own = (name) => ({ value: chosen[name], placeholder: "the model's" });
+  return [
+    fileField("file", { label: "Shot list", required: isRequired, hint }),
+    fileField("attachments", { multiple: true, hint: "Choose all its stills, clips and sounds, if it has any." }),
+    field(select("model", choices, { value: chosen.model ?? "" }), {
+      hint: "A row's own model, steps, size and takes come first.",
+    }),
+    row(
+      field(number("takes", { value: chosen.takes, placeholder: "1" }), { label: "Takes of each shot" }),
+      field(number("num_inference_steps", own("num_inference_steps")), { hint: "Few steps make quick drafts." }),
+      field(number("size", { ...own("size"), inputmode: null })),
+    ),
+    h(
+      ".checks",
+      {},
+      checkbox("storyboard", "Storyboard: each shot goes from its row's image to the next row's", {
+        checked: Boolean(chosen.storyboard),
+      }),
+      checkbox("film", "Make the film as soon as the shots are done", { checked: Boolean(chosen.film) }),
+    ),
+  ];
+}
+
+/** Returns what was chosen beside the files, in the form that `sheetFields` takes. */
+export const choicesOf = (data) => valuesOf(data, ...DEFAULTS, "takes", "storyboard", "film");
+
+/** Returns the body for the API. What is left empty is not sent, so that the file's own settings hold. */
+export async function sheetBody(data, more = {}) {
+  const files = data.getAll("attachments");
+  const ids = await idsOf(files, "attachments");
+  const fields = {
+    ...valuesOf(data, "file", "takes"),
+    attachments: JSON.stringify(Object.fromEntries(files.map(({ name }, index) => [name, ids[index]]))),
+    defaults: JSON.stringify(valuesOf(data, ...DEFAULTS)),
+    ...(data.has("storyboard") && { storyboard: true }),
+    ...(data.has("film") && { film: "{}" }),
+    ...more,
+  };
+  const body = new FormData();
+  for (const [name, value] of Object.entries(fields)) body.set(name, value);
+  return body;
+}
+
+export const nameOfSheet = (data) =>
+  data
+    .get("file")
+    .name.replace(/(?<=.)\.\w+$/, "")
+    .slice(0, 200);

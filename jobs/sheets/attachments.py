@@ -1,0 +1,45 @@
+"""Puts the files that were uploaded with a sheet in place of the paths in its cells.
+
+A browser tells only the name of a file, and not its folder. So a path is matched by its last part.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from pathlib import PureWindowsPath
+from typing import Any
+
+from jobs.errors import InvalidRequest, Problem
+from jobs.filenames import loosely
+from jobs.sheets.paths import INPUT_FIELDS, replace_paths, unquoted
+from jobs.sheets.sheet import Sheet
+
+
+def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
+    """`attachments` maps the name of each file to its id."""
+    ids = {loosely(name): file_id for name, file_id in attachments.items()}
+    if len(ids) < len(attachments):
+        raise InvalidRequest("attachments", "Two of `attachments` have nearly the same name. Rename one of them.")
+    id_of = partial(_id_of, ids, {})
+    for index, row in enumerate(sheet.jobs):
+        for field in [name for name in INPUT_FIELDS if name in row]:
+            try:
+                row[field] = replace_paths(row[field], id_of)
+            except InvalidRequest as error:
+                column = sheet.columns.get(field, field)
+                sheet.problems.append(Problem(index + 1, sheet.line_of(index), column, str(error)))
+                del row[field]
+    for place in ("defaults", "sweep", "film"):
+        fields: Any = sheet.settings.get(place)
+        for field in fields.keys() & {*INPUT_FIELDS, "soundtrack"} if isinstance(fields, dict) else ():
+            fields[field] = replace_paths(fields[field], id_of)
+
+
+def _id_of(ids: Mapping[str, str], paths_seen: dict[str, PureWindowsPath], text: str) -> str:
+    # This kind of path takes both a slash and a backslash as a separator.
+    path = PureWindowsPath(loosely(unquoted(text)))
+    if path.name not in ids:
+        raise InvalidRequest("attachments", f"{text[:300]} is not among the `attachments`.")
+    if (other := paths_seen.setdefault(path.name, path)) != path:
+        message = f"{text[:300]} and {other.as_posix()[:300]} cannot be told apart by their names. Rename one of them."
+        raise InvalidRequest("attachments", message)
+    return ids[path.name]

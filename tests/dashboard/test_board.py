@@ -1,0 +1,188 @@
+"""A batch as a board of shots, from its sheet to its film, in a real browser."""
+
+import io
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.conftest import on_team_cluster
+from tests.support.batches import QUICK, finished, submit, takes_of
+from tests.support.browser import (
+    button,
+    choose,
+    confirm,
+    downloaded,
+    expect_state,
+    fill,
+    labelled,
+    opened,
+    play_to_the_end,
+    press,
+    record_requests,
+    sign_in,
+)
+from tests.support.cluster import UNSERVED
+from tests.support.media import ball, beep, image_file, sound_file
+from tests.support.pictures import decode, read_ball
+
+SHEET = "Shot,prompt,Length,Start Still\none,a red ball,1,stills\\Den.png\ntwo,a blue ball on a {} background,1,\n"
+
+
+def shot(page, position):
+    return page.get_by_role("region", name=f"Shot {position}", exact=True)
+
+
+def take(page, position, number):
+    return shot(page, position).get_by_role("listitem", name=f"Take {number}", exact=True)
+
+
+@on_team_cluster
+def test_from_a_shot_list_to_a_film(page, cluster):
+    stills = {"den.png": image_file(ball(12, 32))}
+    sign_in(page, "operator")
+    page.get_by_role("link", name="New video").click()
+    page.get_by_role("link", name="Batch", exact=True).click()
+    choose(page, "Shot list", {"fox.csv": SHEET.format("black")})
+    expect(page.locator(".result")).to_contain_text("stills\\Den.png is not among the “Files that it names”.")
+    choose(page, "Files that it names", stills)
+    fill(page, {"Takes of each shot": 2, "Steps": 2})
+    press(page, "Submit batch")
+    batch_id = opened(page, "batch")
+    expect_state(page, "Completed")
+    drafts = takes_of(cluster, cluster.shots(batch_id)[0])
+    expect(shot(page, 1).locator(".differs")).to_have_text([f"Seed: {each['seed']}" for each in drafts])
+
+    press(take(page, 1, 2), "Pick")
+    expect(button(take(page, 1, 2), "Picked")).to_be_focused()
+    press(page, "Redo as finals")
+    fill(page, {"Steps": 4, "Shots": "1-3"})
+    press(page, "Render finals")
+    expect(page.locator(".refusal")).to_contain_text("“Shots” must be numbers or ranges from 1 to 2.")
+    fill(page, {"Shots": "1 – 2"})
+    expect(page.locator(".result")).to_contain_text("2 shots to render")
+    confirm(page, "Render finals")
+    expect(take(page, 1, 3)).to_contain_text(f"PickedSeed: {drafts[1]['seed']}Steps: 4")
+    expect_state(page, "Completed")
+
+    kept = cluster.shots(batch_id)[0]
+    press(page, "Upload edited sheet")
+    choose(page, "Shot list", {"fox.csv": SHEET.format("white")})
+    choose(page, "Files that it names", stills)
+    expect(page.locator(".result .notice").first).to_contain_text("1 shot kept")
+    confirm(page, "Update batch")
+    assert cluster.shots(batch_id)[0] == kept
+
+    press(page, "Make film")
+    fill(page, {"Crossfade": 0.25})
+    choose(page, "Soundtrack", {"music.wav": sound_file(beep(2, 0.5))})
+    confirm(page, "Make the film")
+    name, film = downloaded(page, "Download film")
+    frames = decode(film)
+    assert (name, len(frames), read_ball(frames[-1])[1]) == ("fox.mp4", 28, "white")
+    expect(page.locator(".film .player-note")).to_be_empty()
+    assert play_to_the_end(page) == pytest.approx(28 / 16, abs=0.05)
+    name, archive = downloaded(page, "Download all")
+    assert name == "fox.zip"
+    assert {"one.mp4", "two.mp4", "manifest.csv"} < set(zipfile.ZipFile(io.BytesIO(archive)).namelist())
+    assert downloaded(page, "Manifest")[0] == "fox-manifest.csv"
+
+    press(take(page, 1, 1), "Pick")
+    expect(page.get_by_text("The shots have changed since it was made.")).to_be_visible()
+    press(page, "Make film")
+    confirm(page, "Make the film")
+    expect(page.get_by_text("The shots have changed since it was made.")).to_be_hidden()
+    expect(page.locator(".film")).to_contain_text("crossfades of 0.25 s · a soundtrack")
+
+
+def test_takes_play_side_by_side_and_in_step(page, cluster):
+    batch = finished(cluster, [{"num_frames": 64}], takes=3)
+    page.goto(f"/#/batches/{batch['id']}")
+    expect(page.locator(".takes img")).to_have_count(3)
+    assert page.locator("video").count() == 0
+    press(page, "Play together")
+    times = "[...document.querySelectorAll('video')].map((video) => video.currentTime)"
+    spread = "Math.max(...times) - Math.min(...times)"
+    in_step = f"() => {{ const times = {times}; return times.length === 3 && times[0] > 1 && {spread} < 1 / 16 }}"
+    page.wait_for_function(in_step)
+    # A take that is thrown far out of step comes back to the others.
+    page.locator("video").last.evaluate("video => { video.currentTime = 0 }")
+    page.wait_for_function(in_step)
+    assert len({video.bounding_box()["y"] for video in page.locator("video").all()}) == 1
+    labelled(page, "Time").fill("2.5")
+    page.wait_for_function(f"() => {times}.every((time) => time === 2.5)")
+    expect(button(page, "Play together")).to_be_visible()
+
+
+def test_a_new_take_and_the_shot_that_goes_on_from_it(page, cluster):
+    batch = finished(cluster, [{}, {"continues": "previous"}], takes=2)
+    page.goto(f"/#/batches/{batch['id']}")
+    press(take(page, 1, 2), "Pick")
+    expect(take(page, 2, 1)).to_contain_text("Out of date")
+    press(page, "Bring up to date")
+    confirm(page, "Render")
+    expect(button(take(page, 2, 3), "Picked")).to_be_visible()
+    expect(button(page, "Bring up to date")).to_be_hidden()
+    press(shot(page, 2), "New take")
+    fill(page, {"Prompt": "a <b>green</b> ball"})
+    confirm(page, "Render")
+    expect(take(page, 2, 4)).to_contain_text("Prompt: a <b>green</b> ball")
+    *_, before, newest = takes_of(cluster, cluster.shots(batch["id"])[1])
+    assert newest["seed"] != before["seed"]
+
+
+def test_a_double_click_pauses_once(page, cluster):
+    gate = cluster.faults.gate("block")
+    page.goto(f"/#/batches/{submit(cluster, [{}, {}])}")
+    job_id = gate.reached()["job"]
+    made = record_requests(page)
+    press(page, "Pause")
+    button(page, "Resume").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    cluster.wait_until_told(cluster.token(job_id), "yield")
+    gate.lift()
+    expect(page.locator(".card .badge")).to_have_text(["Paused", "Paused"])
+    assert len([each for each in made if each.startswith("POST")]) == 1
+    press(page, "Resume")
+    expect_state(page, "Completed")
+    page.get_by_role("link", name="Batches").click()
+    expect(page.locator(".card").first).to_contain_text("2 of 2 completed")
+
+
+def test_a_batch_says_why_it_waits_and_is_not_completed_if_nothing_was_made(page, cluster):
+    batch_id = submit(cluster, [{}, {}], defaults=QUICK | {"model": UNSERVED})
+    page.goto(f"/#/batches/{batch_id}")
+    expect(page.locator("main .notice")).to_contain_text(f"No worker serves {UNSERVED}. Start one")
+    for job_id in cluster.shots(batch_id):
+        cluster.cancel(job_id)
+    expect_state(page, "Cancelled")
+
+
+def test_device_time_does_not_fall_after_a_retry(page, cluster):
+    cluster.faults.add("computed", "fill", "nan", segment=2)
+    batch = finished(cluster, [{"num_frames": 53, "num_inference_steps": 20}])
+    page.goto(f"/#/batches/{batch['id']}")
+    expect_state(page, "Failed")
+    before = page.locator("h1 + p").inner_text().rpartition(" · ")[2]
+    cluster.steer(batch["id"], "pause")
+    press(page, "Retry failed")
+    expect(page.locator("h1 + p")).to_have_text(f"0 of 1 completed · 1 other take · {before}")
+    assert before.endswith("s of device time")
+
+
+def test_a_large_batch_loads_only_the_pictures_and_the_takes_in_view(page, cluster):
+    batch = finished(cluster, [{"num_frames": 1, "num_inference_steps": 1}] * 25)
+    cluster.http.post(f"/v1/batches/{batch['id']}/redo", json={"shots": [1]}).raise_for_status()
+    ids = cluster.shots(cluster.batch_ended(batch["id"])["id"])
+    expect(page.locator(".card").first).to_be_visible()
+    page.goto("about:blank")
+    made = record_requests(page)
+    page.goto(f"/#/batches/{batch['id']}")
+    expect(shot(page, 1).locator("img")).to_have_count(2)
+    assert [each for each in made if any(job_id in each for job_id in ids[4:])] == []
+    shot(page, 24).scroll_into_view_if_needed()
+    expect(shot(page, 24).locator("img")).to_have_count(1)
+    page.get_by_role("link", name="Next page").click()
+    expect(page.locator(".shot")).to_have_count(1)
+    expect(shot(page, 25)).to_be_visible()

@@ -1,0 +1,102 @@
+"""Schedules, workers, usage and keys, in a real browser."""
+
+from playwright.sync_api import expect
+
+from tests.conftest import on_team_cluster
+from tests.support.browser import button, choose, confirm, downloaded, fill, labelled, opened, press, sign_in
+from tests.support.cluster import SHORT, UNSERVED
+from tests.support.team import Member
+
+
+def test_a_schedule_is_made_from_a_preset_edited_and_run(page, cluster):
+    page.goto("/#/new/schedule")
+    labelled(page, "When").select_option("Every night")
+    labelled(page, "Time zone").select_option("Europe/Berlin")
+    expect(page.locator(".times")).to_contain_text("At 02:00")
+    choose(page, "Shot list", {"nightly.txt": "a red ball"})
+    labelled(page, "Model").select_option(UNSERVED)
+    press(page, "Create schedule")
+    path = f"/v1/schedules/{opened(page, 'schedule')}"
+
+    page.get_by_role("link", name="Edit").click()
+    expect(labelled(page, "When")).to_have_value("0 2 * * *")
+    fill(page, {"Cron": "30 25 * * *"})
+    expect(labelled(page, "When")).to_have_value("")
+    press(page, "Save")
+    expect(page.locator("[data-param=cron] .refusal")).to_be_visible()
+    fill(page, {"Cron": "30 5 * * SAT"})
+    press(page, "Save")
+    expect(page.locator("h1 + p")).to_contain_text("At 05:30 on Saturday · Europe/Berlin")
+    assert [cluster.get(path)[name] for name in ("name", "defaults")] == ["nightly", {"model": UNSERVED}]
+
+    page.get_by_role("link", name="Edit").click()
+    choose(page, "Shot list", {"longer.txt": "a red ball\na blue ball"})
+    press(page, "Save")
+    press(page, "Disable")
+    expect(page.get_by_text("None: it is disabled.")).to_be_visible()
+    button(page, "Run now").dblclick()
+    jobs = cluster.shots(opened(page, "batch"))
+    assert (len(jobs), len(cluster.get(path)["runs"])) == (2, 1)
+    for job_id in jobs:
+        cluster.cancel(job_id)
+    page.go_back()
+    expect(page.locator("tbody .badge")).to_have_text("Cancelled")
+    page.get_by_role("link", name="Schedules").click()
+    expect(page.locator("tbody .badge")).to_have_text(["Disabled", "Cancelled"])
+
+
+@on_team_cluster
+def test_a_worker_is_drained_and_resumed(page, cluster):
+    sign_in(page, "operator")
+    page.get_by_role("link", name="Workers").click()
+    card = page.locator(".card").filter(has_text=cluster.view_of(cluster.worker)["id"])
+    expect(card).to_contain_text("Renders demoNo GPU")
+    press(card, "Drain")
+    expect(card.locator(".badge")).to_have_text("Drained")
+    assert cluster.view_of(cluster.worker)["drained"]
+    press(card, "Resume")
+    expect(card.locator(".badge")).to_have_text("Idle")
+
+
+@on_team_cluster
+def test_an_admin_makes_and_withdraws_a_key_and_sets_a_cap(page, cluster):
+    sign_in(page, "another")
+    expect(page.get_by_text("This key is not one of the server's.")).to_be_visible()
+    sign_in(page, "operator")
+    page.get_by_role("link", name="Keys").click()
+    press(page, "New key")
+    fill(page, {"Owner": "lighting", "Name": "<b>laptop</b>"})
+    press(page, "Make key")
+    with cluster.client_with(labelled(page, "Key").input_value()) as member:
+        confirm(page, "Close")
+        press(page.get_by_role("row", name="lighting 1"), "Edit")
+        fill(page, {"Share": 2, "Most jobs at once": 3})
+        confirm(page, "Save")
+        me = member.get("/v1/me").json()
+        assert (me["role"], me["share"], me["max_running"], me["max_queued"]) == ("member", 2, 3, None)
+        press(page.get_by_role("row", name="<b>laptop</b>"), "Withdraw")
+        confirm(page, "Withdraw key")
+        assert member.get("/v1/me").status_code == 401
+
+
+@on_team_cluster
+def test_a_member_sees_its_usage_and_is_told_when_its_key_ends(page, cluster):
+    member = Member(cluster.http, gpu_hours_per_month=10)
+    cluster.ended(member.make("videos", prompt="a red ball", **SHORT))
+    sign_in(page, member.key["key"])
+    page.get_by_role("link", name="Usage").click()
+    expect(page.locator("h1 + p")).to_contain_text("has 10 of 10 GPU hours left this month")
+    labelled(page, "Day").check()
+    expect(page.locator("tbody tr")).to_contain_text([f"{member.name}demo"])
+    expect(page.locator("th").first).to_have_text("Day")
+    assert downloaded(page, "Download CSV")[1].decode("utf-8-sig").startswith('"day","owner","model","gpu_seconds"')
+    page.get_by_role("link", name="Workers").click()
+    expect(page.locator(".card").first).to_be_visible()
+    assert (button(page, "Drain").count(), page.get_by_role("link", name="Keys").count()) == (0, 0)
+
+    page.get_by_role("link", name="New video").click()
+    fill(page, {"Prompt": "a thought worth keeping"})
+    cluster.http.delete(f"/v1/keys/{member.key['id']}").raise_for_status()
+    expect(page.get_by_text("The server no longer accepts your key.")).to_be_visible()
+    sign_in(page, "operator")
+    expect(labelled(page, "Prompt")).to_have_value("a thought worth keeping")

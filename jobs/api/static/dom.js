@@ -52,6 +52,8 @@ function patch(old, node) {
     if (old.data !== node.data) old.data = node.data;
     return old;
   }
+  // It is the user who opens and closes a <details>.
+  if (old.localName === "details") node.open = old.open;
   for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   // A custom element looks after its own children.

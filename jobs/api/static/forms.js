@@ -58,7 +58,8 @@ export function form({ fields, buttons, send, preview, sendsOnEnter = false }) {
       event.preventDefault();
   }
 
-  const element = h("form", { onsubmit, oninput, onkeydown }, fields, result, h(".actions", {}, buttons));
+  // The buttons stand above the preview, so that they do not move away from the pointer when that arrives.
+  const element = h("form", { onsubmit, oninput, onkeydown }, fields, h(".actions", {}, buttons), result);
   previewSoon();
   return element;
 }

@@ -48,9 +48,19 @@ function summary(view, batch, jobs) {
   return [
     heading(batch.name ?? "Batch", subtitle, batchActions(view, batch)),
     h(".status.large", {}, batchStatus(batch), !batch.completed_at && progressBar(batch.progress)),
-    h("", {}, warnings([...heldBy, ...batch.warnings]), outOfDate(view, batch)),
+    h("", {}, warnings([...heldBy]), outOfDate(view, batch)),
+    h("", {}, batch.warnings.length > 0 && notes(batch.warnings)),
     h(".actions.steps", {}, filmSteps(view, batch, jobs)),
   ];
+}
+
+function notes(texts) {
+  return h(
+    "details.notes",
+    {},
+    h("summary.muted", {}, `${plural(texts.length, "warning")} about the sheet`),
+    warnings(texts),
+  );
 }
 
 function outOfDate(view, batch) {

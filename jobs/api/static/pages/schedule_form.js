@@ -13,9 +13,9 @@ import { showNew } from "./new_frame.js";
 import { nameOfSheet, sheetBody, sheetFields } from "./sheet_fields.js";
 
 const PRESETS = [
-  ["0 18 * * 1-5", "Every weekday evening"],
+  ["0 18 * * 1-5", "Weekday evenings"],
   ["0 2 * * *", "Every night"],
-  ["0 6 * * 6", "Every Saturday morning"],
+  ["0 6 * * 6", "Saturday mornings"],
   ["0 * * * *", "Every hour"],
   ["", "Other times"],
 ];

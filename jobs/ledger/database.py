@@ -5,7 +5,22 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Double, Engine, Integer, Text, create_engine, event, exc, make_url, select
+from sqlalchemy import (
+    URL,
+    Connection,
+    Double,
+    Engine,
+    Integer,
+    Table,
+    Text,
+    create_engine,
+    event,
+    exc,
+    insert,
+    make_url,
+    select,
+    text,
+)
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -158,6 +173,17 @@ def in_chunks(items: Iterable[T], size: int = 1000, bytes_of: Callable[[T], int]
             chunk, total = [], 0
     if chunk:
         yield chunk
+
+
+def insert_rows(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    """Takes rows that have the same keys, and only plain values."""
+    if connection.dialect.name != "postgresql":
+        connection.execute(insert(table), rows)
+        return
+    # The driver would send a statement for each row, which takes several times as long as one for all of them.
+    names = ", ".join(f'"{name}"' for name in rows[0])
+    source = f"SELECT {names} FROM json_populate_recordset(NULL::{table.name}, CAST(:rows AS json))"
+    connection.execute(text(f"INSERT INTO {table.name} ({names}) {source}"), {"rows": as_json(rows)})
 
 
 def _open_sqlite(url: URL) -> Engine:

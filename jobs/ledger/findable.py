@@ -9,9 +9,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import Connection, Text, bindparam, cast, func, insert, select, update
+from sqlalchemy import Connection, Text, bindparam, cast, func, select, update
 
-from jobs.ledger.database import in_chunks
+from jobs.ledger.database import in_chunks, insert_rows
 from jobs.ledger.tables import findable, jobs
 from jobs.planning.json_text import JsonText
 from jobs.planning.needs import AnyPlan
@@ -38,7 +38,7 @@ def make_findable(connection: Connection, rows: list[dict[str, Any]], plans: Ite
         | _labelled(row["name"], row["metadata"])
         for row, plan in zip(rows, plans, strict=True)
     ]
-    connection.execute(insert(findable), entries)
+    insert_rows(connection, findable, entries)
 
 
 def relabel(connection: Connection, labels: Iterable[tuple[int, str | None, JsonText]]) -> None:

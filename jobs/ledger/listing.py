@@ -1,10 +1,10 @@
 """The list of jobs, with its filters and its search."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, select
+from sqlalchemy import ColumnElement, FromClause, Select, func, select
 
 from jobs.ledger.database import Database, Position
 from jobs.ledger.findable import label_of, words_of
@@ -12,6 +12,8 @@ from jobs.ledger.owners import owned_by
 from jobs.ledger.queries import page_of_jobs, place_of, with_status, with_value
 from jobs.ledger.records import Job, Status
 from jobs.ledger.tables import findable, jobs, shots
+
+SAMPLED_JOBS = 200
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ def list_jobs(
         order = jobs.c.position if wanted.batch_id else jobs.c.number
         with db.read() as connection:
             last = place_of(connection, order, cursor, wanted.owner, "before" if before else "after")
+    if len(words := words_of(wanted.text)) > 1:
+        wanted = replace(wanted, text=" ".join(_rarest_first(db, words)))
     found, has_more = page_of_jobs(db, _query(wanted, last, descending, limit), limit)
     return found[::-1] if before else found, has_more
 
@@ -81,4 +85,16 @@ def _search(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     for key, value in wanted.metadata.items():
         yield Position(findable.c.labels, label_of(key, value)) > 0
     for word in words_of(wanted.text):
-        yield (Position(findable.c.prompt, word) > 0) | (Position(findable.c.name, word) > 0)
+        yield _has_word(findable, word)
+
+
+def _rarest_first(db: Database, words: list[str]) -> list[str]:
+    """The database tries the words in the order given, so with a rare one first it reads most rows only once."""
+    newest = select(findable).order_by(findable.c.number.desc()).limit(SAMPLED_JOBS).subquery()
+    with db.read() as connection:
+        counts = connection.execute(select(*(func.count().filter(_has_word(newest, word)) for word in words))).one()
+    return [word for _, word in sorted(zip(counts, words, strict=True))]
+
+
+def _has_word(rows: FromClause, word: str) -> ColumnElement[bool]:
+    return (Position(rows.c.name, word) > 0) | (Position(rows.c.prompt, word) > 0)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, bindparam, insert, literal_column, select, update
 
-from jobs.ledger.database import in_chunks
+from jobs.ledger.database import in_chunks, insert_rows
 from jobs.ledger.records import Status
 from jobs.ledger.tables import displaced, jobs, needs, shots
 from jobs.planning.needs import with_followers
@@ -31,7 +31,7 @@ def insert_shots(connection: Connection, batch_id: str, filled: Iterable[tuple[S
         for position, (shot, job_id) in enumerate(filled, start=1)
     )
     for chunk in in_chunks(rows):
-        connection.execute(insert(shots), chunk)
+        insert_rows(connection, shots, chunk)
 
 
 def shot_from(row: Row[*tuple[Any, ...]]) -> Shot:

@@ -72,7 +72,7 @@ class LocalBatch:
                         folder = Path() if field in self._flags[place] else self._folder
                         batch[place][field] = uploads.with_ids(batch[place][field], folder)
             if isinstance(film := batch.get("film"), dict) and "soundtrack" in film:
-                folder = Path() if "film" in self._flags else self._folder
+                folder = Path() if "soundtrack" in self._flags.get("film", {}) else self._folder
                 batch["film"] = film | {"soundtrack": uploads.with_ids(film["soundtrack"], folder)}
             if self._sheet.problems:
                 raise InvalidBatch([*self._sheet.problems, *_problems_on_server(client, batch)])

@@ -66,7 +66,7 @@ class Worker:
     @property
     def why_off(self) -> str | None:
         return self.health.fault or (
-            "The worker is drained. `longtake workers resume` undoes that." if self.drained else None
+            "The worker is drained, and takes jobs again once it is resumed." if self.drained else None
         )
 
     def serves(self, model_id: str) -> bool:

@@ -19,7 +19,7 @@ def check_capabilities(request: VideoRequest, model: Model, catalog: Catalog) ->
         value = getattr(request, field.name)
         if value != field.default and value is not False and not model.can(capability):
             able = ", ".join(other.id for other in catalog.values() if other.can(capability))
-            advice = f"Leave it out, or choose a model that GET /v1/models lists with `{capability}`"
+            advice = "Leave it out, or choose a model that can"
             message = f"Model {model.id} cannot take `{field.name}`. {advice}{able and ': '}{able}."
             raise InvalidRequest(field.name, message, "unsupported_field")
     for each in model.with_successor:

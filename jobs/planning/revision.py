@@ -24,6 +24,7 @@ from jobs.planning.shots import Expansion, Planned, Planner
 _OF_THE_ROW = {"name", "prompt", "timeline", "seed", "seconds", "num_frames", "metadata", "user", *Role}
 # What suits one model ruins another, so a change of model leaves these behind.
 _OF_THE_MODEL = {"num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift", "boundary_ratio"}
+NOTHING_CHANGES = "Some shots have these settings already, so their new takes will be the same as the picked ones."
 
 
 class RedoRequest(Request):
@@ -102,10 +103,12 @@ def plan_redo(
                     finals = over(finals, {"size": f"{new.plan.width}x{new.plan.height}"})
                 outcome = Outcome(replace(shot, finals=finals), new, [new.plan], refilled=True)
                 warnings |= dict.fromkeys(told)
+                if not (each.is_lost or shot.follows) and comparable(new.plan) == comparable(old.plan):
+                    warnings[NOTHING_CHANGES] = None
             elif old and shot.follows in remade:
                 outcome = _following(outcome, each)
             elif position in (request.shots or ()):
-                raise InvalidRequest(None, "This shot's takes are all deleted. Submit its row again with --update.")
+                raise InvalidRequest(None, "This shot's takes are all deleted. Update the batch from its sheet.")
         except InvalidRequest as error:
             problems.append(Problem(position, None, error.param, str(error)))
         outcomes.append(outcome)

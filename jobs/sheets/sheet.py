@@ -31,9 +31,9 @@ class Sheet:
         return self.lines[index] if self.lines else None
 
     def as_batch(self, overrides: dict[str, Any]) -> dict[str, Any]:
-        """Returns the batch as the API takes it. The `defaults` and `sweep` in `overrides` add to the file's own."""
+        """Returns the batch as the API takes it. `defaults`, `sweep` and `film` in `overrides` add to the file's."""
         batch = self.settings | overrides
-        for place in ("defaults", "sweep"):
+        for place in ("defaults", "sweep", "film"):
             if self.settings.get(place) is not None and isinstance(overrides.get(place), dict):
                 # A value that is not an object is left as it is, so that the API refuses it.
                 own = self.settings[place]

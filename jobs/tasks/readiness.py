@@ -9,7 +9,7 @@ from jobs.ledger.workers import Worker, live_workers
 from jobs.rules.stages import NO_MODEL, Stage, queue_name
 from jobs.runtime.services import Services
 
-_SEE_WORKERS = "/v1/workers says why."
+_SEE_WORKERS = "The list of workers says why."
 
 
 def check_reconcile(services: Services) -> None:

@@ -15,8 +15,9 @@ from jobs.media.fit import Pixels
 LEAST_CONTRAST = 16
 # A VAE turns random latents into blotches, so noise is sought between pixels that lie this far apart.
 BLOTCH_PIXELS = 8
-# In noise, most pixels differ by more than this both from those nearby and from the same pixel a moment later.
-MOST_UNREST = 6
+# In noise, a quarter of the pixels differ by more than this from those nearby, and as many from the same pixel a moment
+# later. Half would be too many to ask, because a VAE may paint large flat patches between the blotches.
+MOST_UNREST = 10
 # The step across a seam may be this many times the largest step within the segments.
 MOST_JUMP = 2
 SHEET_COLUMNS, SHEET_CELL_WIDTH, SHEET_CAPTION_HEIGHT = 6, 256, 16
@@ -41,7 +42,11 @@ def check_picture(segments: list[Pixels], frame_grid: int) -> list[Check]:
         Check(
             "not blank", contrast >= LEAST_CONTRAST, f"The contrast is {contrast:.0f}, and must be {LEAST_CONTRAST}."
         ),
-        Check("not noise", unrest <= MOST_UNREST, f"Most pixels vary by {unrest:.0f}, and may by {MOST_UNREST}."),
+        Check(
+            "not noise",
+            unrest <= MOST_UNREST,
+            f"A quarter of the pixels vary by {unrest:.0f}, and may by {MOST_UNREST}.",
+        ),
         Check("not frozen", motion >= LEAST_CONTRAST, f"The motion is {motion:.0f}, and must be {LEAST_CONTRAST}."),
         Check(
             "the seam holds",
@@ -97,4 +102,4 @@ def _unrest(frames: Pixels, frame_grid: int) -> float:
     later = min(frame_grid, len(frames) - 1)
     in_space = _difference(frames[:, ::4, BLOTCH_PIXELS:], frames[:, ::4, :-BLOTCH_PIXELS])
     in_time = _difference(frames[later:, ::4], frames[:-later, ::4])
-    return float(min(np.median(in_space), np.median(in_time)))
+    return float(min(np.percentile(in_space, 75), np.percentile(in_time, 75)))

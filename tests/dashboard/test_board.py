@@ -186,3 +186,21 @@ def test_a_large_batch_loads_only_the_pictures_and_the_takes_in_view(page, clust
     page.get_by_role("link", name="Next page").click()
     expect(page.locator(".shot")).to_have_count(1)
     expect(shot(page, 25)).to_be_visible()
+
+
+def test_finals_that_change_nothing_and_a_deleted_shot_are_told_of(page, cluster):
+    page.goto("/#/new/batch")
+    sheet = {"shots.csv": "prompt,frames,steps\na red ball,1,16\na blue ball,1,16\n"}
+    choose(page, "Shot list", sheet)
+    press(page, "Submit batch")
+    batch_id = cluster.batch_ended(opened(page, "batch"))["id"]
+    press(page, "Redo as finals")
+    expect(page.locator(".result")).to_contain_text("Some shots have these settings already")
+    confirm(page, "Close")
+    cluster.http.delete(f"/v1/videos/{cluster.shots(batch_id)[0]}").raise_for_status()
+    page.reload()
+    expect(page.get_by_text("The takes of 1 shot were deleted.")).to_be_visible()
+    press(page, "Upload edited sheet")
+    choose(page, "Shot list", sheet)
+    confirm(page, "Update batch")
+    expect(page.locator(".shot img")).to_have_count(2)

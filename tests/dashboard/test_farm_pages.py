@@ -31,6 +31,9 @@ def test_a_schedule_is_made_from_a_preset_edited_and_run(page, cluster):
 
     page.get_by_role("link", name="Edit").click()
     choose(page, "Shot list", {"longer.txt": "a red ball\na blue ball"})
+    expect(page.get_by_text(f"These are now: {UNSERVED}.")).to_be_visible()
+    expect(labelled(page, "Model")).to_have_value("")
+    labelled(page, "Model").select_option(UNSERVED)
     press(page, "Save")
     press(page, "Disable")
     expect(page.get_by_text("None: it is disabled.")).to_be_visible()

@@ -137,13 +137,16 @@ def test_a_form_keeps_its_values_and_its_files_and_enter_submits_nothing(page, c
     expect(labelled(page, "Name")).to_be_empty()
 
 
-def test_a_sheet_keeps_its_own_model_and_name(page, cluster):
+def test_a_sheet_keeps_its_own_model_name_and_film(page, cluster):
     sheet = {"name": "Its own", "defaults": {"model": UNSERVED}, "jobs": [{"prompt": "a red ball"}]}
+    sheet["film"] = {"fps": 12}
     page.goto("/#/new/batch")
+    labelled(page, "Make the film as soon as the shots are done").check()
     choose(page, "Shot list", {"shots.json": json.dumps(sheet)})
     press(page, "Submit batch")
     batch = cluster.get(f"/v1/batches/{opened(page, 'batch')}")
     assert (batch["name"], batch["models"]) == ("Its own", [UNSERVED])
+    assert cluster.job(batch["film_id"])["fps"] == 12
 
 
 def test_a_preview_follows_the_form_and_says_where_it_is_cut(page):
@@ -176,3 +179,20 @@ def test_a_file_that_changed_after_it_was_chosen_is_named(page, tmp_path):
     press(page, "Submit batch")
     expect(page.locator(".refusal")).to_have_text("shots.txt has changed since it was chosen. Choose it again.")
     assert "POST batches" not in made
+
+
+def test_a_bad_default_is_blamed_on_its_field_and_not_on_every_row(page):
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {"shots.txt": "a red ball\n" * 3})
+    fill(page, {"Steps": "many"})
+    press(page, "Submit batch")
+    expect(page.locator(".refusal")).to_have_text("“Steps” must be a whole number from 1 to 200.")
+
+
+def test_a_file_stays_chosen_if_the_chooser_is_cancelled(page):
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {"shots.txt": "a red ball"})
+    with page.expect_file_chooser():
+        labelled(page, "Shot list").click()
+    labelled(page, "Shot list").dispatch_event("cancel")
+    assert labelled(page, "Shot list").evaluate("chooser => chooser.files[0].name") == "shots.txt"

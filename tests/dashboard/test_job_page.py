@@ -80,7 +80,7 @@ def test_a_failure_shows_its_cause_and_has_only_one_retry(page, cluster):
     retry_id = opened(page, "video", other_than=job_id)
     expect_state(page, "Completed")
     page.go_back()
-    press(page, "Retry")
+    page.get_by_role("link", name="See its retry").click()
     assert opened(page, "video", other_than=job_id) == retry_id == cluster.get("/v1/videos")["first_id"]
 
 

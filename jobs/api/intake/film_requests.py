@@ -78,7 +78,7 @@ def _film_of_batch(context: Context, batch: Batch, options: FilmOptions, soundtr
     for shot in batch_queries.list_shots(context.services.db, batch.id):
         if shot.job is None or shot.job.status in (Status.FAILED, Status.CANCELLED):
             state = shot.job.status if shot.job else "deleted"
-            advice = "Retry the batch, pick another take, or give `clips`."
+            advice = "Retry the batch, or pick another take." if shot.job else "Update the batch from its sheet first."
             raise InvalidRequest("batch_id", f"A film needs every shot, and shot {shot.position} is {state}. {advice}")
         shots.append((shot.shot.key, shot.job.plan, shot.job.name))
     return film_of_shots(options, shots, soundtrack, batch.storyboard)

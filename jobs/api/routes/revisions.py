@@ -113,7 +113,7 @@ def _check_no_shot_is_lost(standing: Sequence[Standing], outcomes: Sequence[Outc
     lost = {each.shot.key for each in standing if each.is_lost}
     for position, outcome in enumerate(outcomes, start=1):
         if outcome.shot.key in lost and not outcome.refilled:
-            advice = "Update without the film, and then run `longtake retry BATCH --cancelled`."
+            advice = "Update without the film, and then retry the batch with its cancelled jobs."
             raise InvalidRequest("film", f"A film needs every shot, and shot {position} has no video. {advice}")
 
 

@@ -49,10 +49,12 @@ async function open() {
   scrolled.set(entry, scrollY);
   entry = history.state ?? Math.random();
   history.replaceState(entry, "");
-  const [top, isNewPage] = [scrolled.get(entry) ?? 0, current?.path !== path];
+  const [params, isNewPage] = [Object.fromEntries(new URLSearchParams(query)), current?.path !== path];
+  const isOnlyFiltered = !isNewPage && ["after", "before"].every((name) => params[name] === current.params[name]);
+  const top = scrolled.get(entry) ?? (isOnlyFiltered ? scrollY : 0);
   if (isNewPage) start(path);
   const view = current;
-  view.params = Object.fromEntries(new URLSearchParams(query));
+  view.params = params;
   await view.refresh();
   if (!view.isOpen) return;
   scrollTo(0, top);

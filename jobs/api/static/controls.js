@@ -51,8 +51,15 @@ export function fileField(name, { label, hint, kept = [], ...attributes } = {}) 
     announceChange(chooser);
     chooser.focus();
   };
-  // Without the clearing, the browser would ignore the same file being chosen again after it was edited.
-  const chooser = input(name, { type: "file", oninput, onclick: () => chooser.value && clear(), ...attributes });
+  // The browser would ignore the same file being chosen again after it was edited, so the choice is put aside meanwhile.
+  let aside;
+  const onclick = () => {
+    aside = new DataTransfer();
+    for (const file of chooser.files) aside.items.add(file);
+    chooser.value = "";
+  };
+  const oncancel = () => Object.assign(chooser, { files: aside.files });
+  const chooser = input(name, { type: "file", oninput, onclick, oncancel, ...attributes });
   const remove = h("button.small", { type: "button", hidden: true, onclick: clear }, "Remove");
   const element = field(chooser, { label, hint, beside: remove });
   element.append(...keepers);

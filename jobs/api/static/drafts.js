@@ -8,8 +8,10 @@ export async function draftOf({ path }, make) {
     drafts.delete(path);
     location.hash = address;
   };
-  if (!drafts.has(path)) drafts.set(path, await make(leaveFor));
-  return drafts.get(path);
+  const form = drafts.get(path) ?? (await make(leaveFor));
+  // A form that nobody has touched is not kept, because what it shows of the server would go stale.
+  form.addEventListener("input", () => drafts.set(path, form), { once: true });
+  return form;
 }
 
 export const forgetDrafts = () => drafts.clear();

@@ -2,6 +2,8 @@
 
 import { idempotencyKey } from "./api.js";
 import { h } from "./dom.js";
+import { inWords } from "./labels.js";
+import { toast } from "./parts.js";
 import { clearRefusal, refusalNote, showRefusal } from "./refusals.js";
 import { dropUploads } from "./uploads.js";
 
@@ -29,6 +31,8 @@ export function form({ fields, buttons, send, preview, sendsOnEnter = false }) {
       await send(data, headers);
       dropUploads(data.values());
     } catch (error) {
+      // The user may have closed the dialog, or left the page, during a long upload.
+      if (!element.isConnected) toast(inWords(error.message));
       showRefusal(element, result, error);
     }
     isSending = false;

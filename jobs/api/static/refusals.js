@@ -10,7 +10,8 @@ const PROBLEMS_AT_FIRST = 100;
 const SET_THROUGH = { width: "size", height: "size", num_frames: "seconds", lora: "loras", jobs: "file" };
 
 /** Puts the message beside its field, or else into `result`, and brings it into view. */
-export function showRefusal(form, result, error) {
+export function showRefusal(form, result, refusal) {
+  const error = blameOnField(form, refusal);
   const field = !error.problems && fieldFor(form, error.param);
   result.replaceChildren(field ? "" : refusalNote(form, error));
   if (!field) return result.scrollIntoView({ block: error.problems ? "start" : "center" });
@@ -32,7 +33,15 @@ export function clearRefusal(within) {
   }
 }
 
-export function refusalNote(form, error) {
+/** A bad default is refused once for each row of the sheet, although the fault lies in one field of the form. */
+function blameOnField(form, error) {
+  const [{ column, message } = {}] = error.problems ?? [];
+  const isFilledIn = fieldFor(form, column)?.querySelector("input, select")?.value;
+  return isFilledIn && error.problems.every((each) => each.message === message) ? { param: column, message } : error;
+}
+
+export function refusalNote(form, refusal) {
+  const error = blameOnField(form, refusal);
   return error.problems ? problemList(error.problems, PROBLEMS_AT_FIRST) : notice("bad", messageOf(form, error));
 }
 

@@ -44,13 +44,15 @@ function summary(view, batch, jobs) {
     otherTakes && plural(otherTakes, "other take"),
     spent && `${duration(spent)} of device time`,
   );
+  const deleted = batch.total - Object.values(batch.counts).reduce((sum, count) => sum + count);
+  const refill = `The takes of ${plural(deleted, "shot")} were deleted. “Upload edited sheet” renders them again, even with the same sheet.`;
   const heldBy = new Set(jobs.filter((job) => !job.waits_for.length).map((job) => job.wait_reason));
   return [
     heading(batch.name ?? "Batch", subtitle, batchActions(view, batch)),
     h(".status.large", {}, batchStatus(batch), !batch.completed_at && progressBar(batch.progress)),
-    h("", {}, warnings([...heldBy]), outOfDate(view, batch)),
+    h("", {}, warnings([...heldBy, deleted > 0 && refill]), outOfDate(view, batch)),
     h("", {}, batch.warnings.length > 0 && notes(batch.warnings)),
-    h(".actions.steps", {}, filmSteps(view, batch, jobs)),
+    h(".actions.steps", {}, filmSteps(view, batch)),
   ];
 }
 

@@ -1,6 +1,6 @@
 // What can be done to a batch as a whole.
 
-import { call, get, linkTo, Refusal } from "../api.js";
+import { call, get, getIfThere, linkTo, Refusal } from "../api.js";
 import { field, input, modelChoices, number, row, select } from "../controls.js";
 import { h } from "../dom.js";
 import { plural } from "../format.js";
@@ -42,12 +42,12 @@ export function batchActions(view, batch) {
   ];
 }
 
-/** Returns the buttons that lead from drafts to a film, in that order. `jobs` are the shots in view. */
-export function filmSteps(view, batch, jobs) {
+/** Returns the buttons that lead from drafts to a film, in that order. */
+export function filmSteps(view, batch) {
   const saveAll = async () => download(await linkTo(`batches/${batch.id}`));
   return [
     action(view, "Upload edited sheet", () => editDialog(batch)),
-    action(view, "Redo as finals", () => finalsDialog(batch, jobs)),
+    action(view, "Redo as finals", () => finalsDialog(batch)),
     action(view, "Make film", () => filmDialog(batch), {
       style: (!batch.film_id || batch.film_out_of_date) && "primary",
     }),
@@ -68,8 +68,11 @@ export function redoOutOfDate({ id, out_of_date_shots: shots }) {
   return redoDialog("Bring up to date", id, { fields, requestFor: () => ({ shots }) });
 }
 
-async function finalsDialog(batch, jobs) {
-  const models = (await get("models")).data;
+async function finalsDialog(batch) {
+  const [{ data: models }, { data: jobs }] = await Promise.all([
+    get("models"),
+    get("videos", { batch_id: batch.id, limit: 100 }),
+  ]);
   const model = models.find(({ id }) => jobs.length && jobs.every((job) => job.model === id));
   const fullSteps = model && !model.distilled ? model.num_inference_steps : "";
   const steps = number("num_inference_steps", { value: fullSteps, placeholder: "as now" });
@@ -112,9 +115,13 @@ function positionsIn(text, total) {
   });
 }
 
-async function editDialog({ id, metadata, storyboard }) {
+async function editDialog({ id, name, metadata, storyboard, schedule_id }) {
+  const schedule = schedule_id && (await getIfThere(`schedules/${schedule_id}`));
+  const chosen = { ...(metadata.sheet_form ?? { ...schedule, ...schedule?.defaults }), storyboard };
   const put = async (data, more) =>
-    call("PUT", `batches/${id}`, { body: await sheetBody(data, { storyboard: data.has("storyboard"), ...more }) });
+    call("PUT", `batches/${id}`, {
+      body: await sheetBody(data, { ...(name && { name }), storyboard: data.has("storyboard"), ...more }),
+    });
   const send = async (data) => {
     const { renewed_shots } = await put(data);
     await call("PATCH", `batches/${id}`, { body: { metadata: { ...metadata, sheet_form: choicesOf(data) } } });
@@ -123,7 +130,7 @@ async function editDialog({ id, metadata, storyboard }) {
   const hint =
     "Only the rows that have changed render, and those that continue them. Keep the settings below as they were at first.";
   return dialog("Upload edited sheet", {
-    fields: sheetFields((await get("models")).data, { ...metadata.sheet_form, storyboard }, { hint }),
+    fields: sheetFields((await get("models")).data, chosen, { hint }),
     label: "Update batch",
     preview: async (data) => batchPreview(await put(data, { dry_run: true })),
     send,

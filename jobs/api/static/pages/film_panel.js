@@ -65,7 +65,7 @@ export function describeFilm({ crossfade, soundtrack, format }) {
 
 export async function filmDialog(batch) {
   const last = batch.film_id && (await getIfThere(`videos/${batch.film_id}`));
-  const unless = last ? "as the last film's" : "the first shot's";
+  const unless = last ? "as asked for last time" : "the first shot's";
   const fields = [
     h("p.muted", {}, "The film joins the picked takes in order. It waits for those that are not finished."),
     row(

@@ -31,7 +31,7 @@ export function jobPage(view) {
       return video_id === job.id || changesState;
     };
     view.quietMs = job.phase === "waiting" ? 3000 : 20_000;
-    update(top, heading(titleOf(job), null, jobActions(view, job)), status(job), notices(job));
+    update(top, heading(titleOf(job), null, jobActions(view, job, takes)), status(job), notices(job));
     update(details, h("h2", {}, "Details"), facts(job));
     update(
       others,

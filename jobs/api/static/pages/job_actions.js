@@ -8,7 +8,7 @@ import { confirmed, dialog } from "../forms.js";
 import { action, download } from "../parts.js";
 import { changeDialog } from "./changes.js";
 
-export function jobActions(view, job) {
+export function jobActions(view, job, takes) {
   const path = `videos/${job.id}`;
   const done = job.status === "completed";
   const save = async () => download(await linkTo(path, { variant: done ? "video" : "partial" }));
@@ -21,7 +21,7 @@ export function jobActions(view, job) {
     job.segments_done > 0 &&
       action(view, done ? "Download" : "Download so far", save, { style: done && "primary", key: "save" }),
     done && !job.film && action(view, "Extend", () => extendDialog(job)),
-    job.completed_at && !done && action(view, "Retry", () => retry(job), { style: "primary" }),
+    job.completed_at && !done && retryAction(view, job, takes),
     !job.film && h("a.button", { href: `#/new/like/${job.id}`, "data-key": "like" }, "Make another like this"),
     action(view, "Change", () => changeDialog("Change the job", path, job)),
     !job.completed_at && action(view, "Cancel", () => call("POST", `${path}/cancel`), { style: "danger" }),
@@ -34,15 +34,22 @@ async function branch(job, body, headers) {
   location.hash = `/jobs/${await submitJob(`videos/${job.id}/branch`, body, headers)}`;
 }
 
-/** A job has one retry, to which every later press leads. A retry of an old take must not replace the picked one. */
-function retry(job) {
-  return branch(job, { replace: job.picked }, idempotencyKey(`retry-${job.id}`));
+/** A job has only one retry, so that no work is done twice. If that fails too, it is the one to retry. */
+function retryAction(view, job, takes) {
+  const wish = ({ seed, prompt, timeline, num_frames }) => JSON.stringify([seed, prompt, timeline, num_frames]);
+  const made = takes.find((take) => take.branched_from === job.id && wish(take) === wish(job));
+  if (made) return h("a.button", { href: `#/jobs/${made.id}`, "data-key": "retried" }, "See its retry");
+  // The retry of an old take must not replace the picked one.
+  const retry = () => branch(job, { replace: job.picked }, idempotencyKey(`retry-${job.id}`));
+  return action(view, "Retry", retry, { style: "primary" });
 }
 
 function replaceChoice(job) {
   return (
     job.batch_position &&
-    checkbox("replace", `Fill shot ${job.batch_position} of its batch with the new take`, { checked: true })
+    checkbox("replace", `Let it fill shot ${job.batch_position}. Otherwise it becomes a job outside the batch.`, {
+      checked: true,
+    })
   );
 }
 

@@ -126,7 +126,13 @@ function jobCard(job, checked, onchange) {
       h(
         "p.muted",
         {},
-        dotted(job.model, sizeOf(job), job.priority !== "normal" && `${job.priority} priority`, ago(job.created_at)),
+        dotted(
+          job.model,
+          sizeOf(job),
+          job.batch_position && (job.picked ? "picked" : `another take, seed ${job.seed}`),
+          job.priority !== "normal" && `${job.priority} priority`,
+          ago(job.created_at),
+        ),
       ),
       jobStatus(job),
     ),

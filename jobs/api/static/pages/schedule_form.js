@@ -4,7 +4,7 @@ import { call, get } from "../api.js";
 import { announceChange, checkbox, field, input, offer, row, select } from "../controls.js";
 import { h } from "../dom.js";
 import { draftOf } from "../drafts.js";
-import { dateTime } from "../format.js";
+import { dateTime, dotted, plural } from "../format.js";
 import { form, valuesOf } from "../forms.js";
 import { inWords } from "../labels.js";
 import { heading } from "../parts.js";
@@ -19,7 +19,6 @@ const PRESETS = [
   ["0 * * * *", "Every hour"],
   ["", "Other times"],
 ];
-const REPLACES = "Choose one only to replace the schedule's shots, with their files and all their settings.";
 
 export async function scheduleFormPage(view) {
   const element = await draftOf(view, async (leaveFor) => {
@@ -31,9 +30,7 @@ export async function scheduleFormPage(view) {
 }
 
 function scheduleForm(models, old, leaveFor) {
-  const [file, ...settings] = old
-    ? sheetFields(models, { ...old, ...old.defaults }, { isRequired: false, hint: REPLACES })
-    : sheetFields(models);
+  const [file, ...settings] = sheetFields(models, {}, old ? { isRequired: false, hint: hintFor(old) } : {});
   const offerSettings = () => {
     for (const each of settings) offer(each, !old || file.querySelector("input").files.length > 0);
   };
@@ -58,7 +55,9 @@ function scheduleForm(models, old, leaveFor) {
       catch_up: data.has("catch_up") ? "once" : "skip",
       overlap: data.has("overlap") ? "allow" : "skip",
     };
-    const body = data.has("file") ? await sheetBody(data, { ...own, ...keptOf(old, data) }) : own;
+    const body = data.has("file")
+      ? await sheetBody(data, { ...own, ...(old?.webhook_url && { webhook_url: old.webhook_url }) })
+      : own;
     const schedule = await (old ? call("PATCH", `schedules/${old.id}`, { body }) : call("POST", "schedules", { body }));
     leaveFor(`/schedules/${schedule.id}`);
   };
@@ -69,10 +68,17 @@ function scheduleForm(models, old, leaveFor) {
   return form({ fields, buttons: h("button.primary", {}, old ? "Save" : "Create schedule"), preview, send });
 }
 
-/** Returns what a new sheet should not take away, although the form has no field for it. */
-function keptOf(old, data) {
-  const film = old?.film && data.has("film") && JSON.stringify({ ...old.film, soundtrack: null });
-  return { ...(old?.webhook_url && { webhook_url: old.webhook_url }), ...(film && { film }) };
+/** The old settings are not filled in, because they may be the old file's own, and would override the new file's. */
+function hintFor({ defaults: { model, num_inference_steps: steps, size }, takes, storyboard, film }) {
+  const now = dotted(
+    model,
+    takes && plural(takes, "take"),
+    steps && `${steps} steps`,
+    size,
+    storyboard && "a storyboard",
+    film && "a film",
+  );
+  return `Choose one only to replace the shots, with their files and all their settings.${now && ` These are now: ${now}.`}`;
 }
 
 function timeFields(times) {

@@ -25,6 +25,7 @@ export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHE
     h(
       ".checks",
       {},
+      checkbox("paragraphs", "In a text, each paragraph is one prompt", { checked: Boolean(chosen.paragraphs) }),
       checkbox("storyboard", "Storyboard: each shot goes from its row's image to the next row's", {
         checked: Boolean(chosen.storyboard),
       }),
@@ -34,7 +35,7 @@ export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHE
 }
 
 /** Returns what was chosen beside the files, in the form that `sheetFields` takes. */
-export const choicesOf = (data) => valuesOf(data, ...DEFAULTS, "takes", "storyboard", "film");
+export const choicesOf = (data) => valuesOf(data, ...DEFAULTS, "takes", "paragraphs", "storyboard", "film");
 
 /** Returns the body for the API. What is left empty is not sent, so that the file's own settings hold. */
 export async function sheetBody(data, more = {}) {
@@ -44,6 +45,7 @@ export async function sheetBody(data, more = {}) {
     ...valuesOf(data, "file", "takes"),
     attachments: JSON.stringify(Object.fromEntries(files.map(({ name }, index) => [name, ids[index]]))),
     defaults: JSON.stringify(valuesOf(data, ...DEFAULTS)),
+    ...(data.has("paragraphs") && { paragraphs: true }),
     ...(data.has("storyboard") && { storyboard: true }),
     ...(data.has("film") && { film: "{}" }),
     ...more,

@@ -101,6 +101,10 @@ export function videoFields(models, earlier) {
     const model = models.find(({ id }) => id === control("model").value);
     const hasFile = (name) =>
       [...element.querySelectorAll(`[name=${name}]`)].some((each) => each.files?.length || each.checked);
+    // What suited the earlier job's model would ruin another's picture.
+    for (const name of hasChanged && model.id !== earlier.model ? ["size", ...SETTINGS] : []) {
+      if (control(name).value === String(earlier[name])) control(name).value = "";
+    }
     const guidance = (!model.distilled && control("guidance_scale").value.trim()) || model.guidance_scale;
     for (const [name, isOffered] of Object.entries(offeredBy(model, guidance > 1, hasFile))) {
       for (const each of element.querySelectorAll(`[data-param=${name}]`)) offer(each, isOffered);
@@ -123,19 +127,11 @@ export function videoFields(models, earlier) {
 
 function offeredBy(model, isGuided, hasFile) {
   const can = (capability) => model.capabilities.includes(capability);
-  const plain = [
-    "timeline",
-    "keyframes",
-    "reference_images",
-    "audio_reference",
-    "fps",
-    "flow_shift",
-    "boundary_ratio",
-    "color_anchor",
-  ];
+  const plain = ["timeline", "keyframes", "reference_images", "audio_reference", "fps", "flow_shift", "boundary_ratio"];
   return {
     ...Object.fromEntries(plain.map((name) => [name, can(name)])),
     input_reference: can("image_to_video") || can("continuation"),
+    color_anchor: can("color_anchor") && !hasFile("video_reference"),
     end_image: can("keyframes"),
     video_reference: can("video_to_video"),
     strength: can("strength") && hasFile("video_reference"),

@@ -82,6 +82,8 @@ class PieceMaker:
         """This goes through a file, so that its packets have the same form as the copied ones."""
         with av.open(path := str(self._folder / "encoded"), "w", format=self._plan.format) as container:
             stream = self._encoding.add_stream(container)
+            # With a thread for each frame, the encoder works on while the next frame is decoded and scaled.
+            stream.thread_type = "FRAME"
             for number, frame in enumerate(frames):
                 container.mux(self._encoding.encode(stream, frame, number))
                 self._on_frame(self._span.start + number)

@@ -7,7 +7,8 @@ from tests.support.batches import call, still
 from tests.support.cluster import Cluster
 from tests.support.waiting import wait_for
 
-PAIRS = 3
+# The speed of a shared machine drifts by a tenth from run to run, and the median of a few pairs would show that.
+PAIRS = 7
 PLACES = [(14, 14), (48, 18), (44, 48), (16, 44), (32, 20), (50, 36), (28, 50), (12, 30), (32, 32)]
 # With this many steps the model is most of a shot's work, as it is on a GPU.
 SHOT = {"prompt": "a red ball on a black background", "seconds": 5, "num_inference_steps": 50, "seed": 1}

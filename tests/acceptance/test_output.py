@@ -98,7 +98,8 @@ def test_ranges_and_the_file_name(cluster, variant):
         video,
     ]
     assert get(f"{len(video)}-").status_code == 416
-    assert get("0-").headers["content-disposition"].endswith("UTF-8''%E5%A4%9C%20_%E6%99%AF___X_%20y.mp4")
+    ending = {"video": ".mp4", "partial": "-partial.mp4"}[variant]
+    assert get("0-").headers["content-disposition"].endswith(f"UTF-8''%E5%A4%9C%20_%E6%99%AF___X_%20y{ending}")
 
 
 def test_sync_replies_with_the_video(cluster):

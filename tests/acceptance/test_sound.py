@@ -92,7 +92,7 @@ def test_a_job_with_a_given_sound_resumes_exactly_and_is_silent_after_it(cluster
     [
         ("audio_reference", lambda: video_file([ball(20, 20)] * 3), "tiny-ltx2", "must have sound"),
         ("audio_reference", lambda: b"la la la", "tiny-ltx2", "audio_reference"),
-        ("audio_reference", SOUNDS["wav"], "demo", "`audio_reference`: ltx-2.5"),
+        ("audio_reference", SOUNDS["wav"], "demo", "a model that can: ltx-2.5"),
         ("input_reference", SOUNDS["wav"], "tiny-ltx2", "use `audio_reference`"),
     ],
 )

@@ -48,7 +48,7 @@ def test_a_slow_segment_resumes_from_its_last_checkpoint(cluster):
     computed = kill_once_saved(cluster, gate, saved, outputs=4)
     assert cluster.output(job_id) == cluster.reference()
     assert steps(computed, 0) == [4, 5, 6, 7]
-    assert stored_checkpoints(cluster, job_id) == []
+    wait_for(lambda: not stored_checkpoints(cluster, job_id), "the control worker to delete the checkpoint")
 
 
 @pytest.mark.slow

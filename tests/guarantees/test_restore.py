@@ -126,7 +126,8 @@ def test_a_recovered_take_fills_its_shot_and_renews_its_batchs_retention(farm):
 
 
 def test_a_chain_with_its_takes_and_its_film_is_recovered(farm):
-    gate = farm.faults.gate("assemble.segment")
+    # Two takes can be assembled at once, and neither may complete before the backup.
+    gate = farm.faults.gate("assemble.segment", times=None)
     rows = [SHORT | {"takes": 2}, SHORT | {"continues": "previous"}]
     known = batches.submit(farm, rows, defaults=REQUEST, film={})
     gate.reached()

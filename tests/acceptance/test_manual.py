@@ -17,6 +17,7 @@ from tests.support.process import LONGTAKE
 from tests.support.programs import ROOT
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/films.md").read_text(), re.DOTALL)

@@ -84,7 +84,7 @@ def pictures(frames):
     return list(map(Image.fromarray, frames))
 
 
-@pytest.mark.parametrize(("fps", "fade"), [(16, 0), (23, 3)])
+@pytest.mark.parametrize(("fps", "fade"), [pytest.param(16, 0, marks=pytest.mark.slow), (23, 3)])
 def test_over_200_clips_no_frame_is_lost_or_doubled_and_the_sound_stays_in_step(studio, fps, fade):
     """At 23 fps a frame is no whole number of samples. A third of the clips are uploads, and most are trimmed."""
     clips, expected, clicks = [], [], []

@@ -161,7 +161,8 @@ class Chaos:
     def kill_control_in_film(self, *_):
         gate = self.cluster.faults.gate("edit.piece", segment=1)
         self.submit_film(self.finished_clips)
-        gate.reached()
+        film = gate.reached()["job"]
+        self.cluster.wait_job(film, lambda job: job["segments_done"] or job["completed_at"], "the film's first piece")
         restart(self.cluster.control)
         gate.lift()
 

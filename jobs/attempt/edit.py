@@ -1,6 +1,7 @@
 """The edit stage: makes a film piece by piece, and commits each piece as a segment."""
 
 import time
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -10,12 +11,13 @@ import numpy as np
 from jobs.attempt.assemble import complete_with
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import download_into
+from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, JobFailed, Rewind
 from jobs.faults import fault_point
 from jobs.ledger import queries, transitions
 from jobs.ledger.records import Progress
 from jobs.media.encode import encode_thumbnail
-from jobs.media.join import joining
+from jobs.media.join import Joiner, joining
 from jobs.media.pieces import PieceMaker
 from jobs.media.stills import frames_of
 from jobs.planning.film import FilmPlan, clip_label
@@ -29,38 +31,78 @@ BYTES_PER_PIXEL = {"mp4": 0.03, "mov": 0.5}
 
 
 def make_film(attempt: Attempt) -> None:
-    """Each piece goes into the film as soon as it is committed. After a crash, the committed ones are fetched."""
+    """Each piece is committed and added to the film while the next is made. Those of earlier attempts are fetched."""
     plan, path = attempt.job.film, attempt.flags.scratch_file(attempt.token)
     folder = attempt.flags.scratch_folder(attempt.token)
-    piece = folder / "piece"
     committed = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
     attempt.need_disk(_disk_bytes(attempt, plan))
     with (
         on_disk("worker"),
         closing(PieceMaker(plan, folder, partial(_fetch_input, attempt), _Meter(attempt).on_frame)) as maker,
         joining(path, plan.fps, plan.format, with_sound=plan.has_sound, tags=generated_by(plan.models)) as film,
+        closing(_Background(attempt, film)) as background,
     ):
         folder.mkdir()
         for index in range(plan.segments_total):
+            piece = folder / f"piece-{index % 2}"
             if index < len(committed):
                 _fetch_piece(attempt, index, committed[index], piece)
             else:
                 fault_point("edit.piece", job=attempt.job.id, segment=index)
                 maker.make(index, piece)
-                _commit(attempt, index, piece)
-            film.add_file(piece, each_second=attempt.show_life)
+            background.wait()
+            background.add(piece)
+            if index >= len(committed):
+                background.commit(index, piece)
+        background.wait()
     complete_with(attempt, path)
 
 
+class _Background:
+    """Adding a piece encodes its sound, and committing it waits for the storage. So each has a thread of its own."""
+
+    def __init__(self, attempt: Attempt, film: Joiner) -> None:
+        self._attempt = attempt
+        self._film = film
+        self._writer = Writer(attempt)
+        self._adder = ThreadPoolExecutor(1, "film")
+        self._added: Future[None] | None = None
+        self._closed = False
+
+    def add(self, piece: Path) -> None:
+        self._added = self._adder.submit(self._film.add_file, piece, each_second=self._go_on)
+
+    def commit(self, index: int, piece: Path) -> None:
+        self._writer.submit(partial(_commit, self._attempt, index, piece))
+
+    def wait(self) -> None:
+        if self._added:
+            self._attempt.result_of(self._added)
+        self._writer.wait_until_written()
+
+    def close(self) -> None:
+        """This must end the adding, because the film's file is closed next."""
+        self._closed = True
+        self._adder.shutdown()
+        self._writer.close()
+
+    def _go_on(self) -> None:
+        if self._closed:
+            raise CancelledError
+        self._attempt.show_life()
+
+
 def _disk_bytes(attempt: Attempt, plan: FilmPlan) -> int:
-    """This is room for the film and for the inputs that are open at once: two clips and the soundtrack."""
+    """This is room for the film, two of its pieces, and the inputs that are open at once: two clips and the music."""
     film = sum(
         clip.input.item.size * extent.frames / (clip.input.media.seconds * plan.fps)
         if extent.is_copied
         else extent.frames * plan.width * plan.height * BYTES_PER_PIXEL[plan.format]
         for clip, extent in zip(plan.clips, plan.extents, strict=True)
     )
-    copies = 3 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
+    copies: float = 3 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
+    longest = max(sum(span.frames for span in piece) for piece in plan.cut.pieces)
+    copies += min(1, 2 * longest / plan.num_frames)
     return round(copies * film) + sum(sorted(item.size for item in plan.items())[-3:])
 
 

@@ -18,6 +18,9 @@ from jobs.media.videos import open_video
 from jobs.planning.cut import Span
 from jobs.planning.film import FilmPlan, clip_label
 
+# The number is fixed, because the encoder's output can depend on it. No model competes for a control worker's cores.
+ENCODER_THREADS = 4
+
 
 class PieceMaker:
     """Pieces must be asked for in order. Only the inputs that are in use lie in `folder`."""
@@ -83,7 +86,7 @@ class PieceMaker:
         with av.open(path := str(self._folder / "encoded"), "w", format=self._plan.format) as container:
             stream = self._encoding.add_stream(container)
             # With a thread for each frame, the encoder works on while the next frame is decoded and scaled.
-            stream.thread_type = "FRAME"
+            stream.thread_type, stream.thread_count = "FRAME", ENCODER_THREADS
             for number, frame in enumerate(frames):
                 container.mux(self._encoding.encode(stream, frame, number))
                 self._on_frame(self._span.start + number)

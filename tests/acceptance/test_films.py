@@ -103,12 +103,26 @@ def test_a_film_that_is_killed_half_way_resumes_with_the_same_result(cluster):
     assert cluster.objects(film, Kind.SEGMENT)[0] == first
 
 
+def test_a_film_goes_on_while_a_piece_is_stored_and_can_be_cancelled_meanwhile(cluster):
+    fields = long_film(cluster)
+    stuck, next_piece = cluster.faults.gate("segment.uploaded", segment=0), cluster.faults.log("edit.piece", segment=1)
+    film = call(cluster, "POST", "/films", **fields)["id"]
+    stuck.reached()
+    next_piece.reached()
+    ended = cluster.faults.log("attempt.ended", job=film)
+    cluster.cancel(film)
+    ended.reached()
+    stuck.lift()
+    assert (cluster.ended(film, "cancelled")["segments_done"], cluster.flag_files("*.folder")) == (0, [])
+
+
 def test_a_cancelled_film_is_retried_from_its_last_piece_and_a_damaged_piece_is_made_again(cluster):
     fields = long_film(cluster)
     expected = cluster.output(call(cluster, "POST", "/films", **fields)["id"])
     gate = cluster.faults.gate("edit.piece", segment=2)
     film = call(cluster, "POST", "/films", **fields)["id"]
     gate.reached()
+    cluster.wait_job(film, lambda job: job["segments_done"] == 2)
     assert cluster.cancel(film)["segments_done"] == 2
     gate.lift()
     cluster.damage(cluster.objects(film, Kind.SEGMENT)[1], "changed")

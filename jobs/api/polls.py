@@ -1,10 +1,11 @@
 """Answers the polls for jobs that arrive together with one read of the database."""
 
 from collections.abc import Collection
+from functools import partial
 
 from jobs.api.shared_reads import SharedRead
 from jobs.api.views import Video, view_jobs
-from jobs.ledger.queries import find_small_jobs
+from jobs.ledger.queries import find_small_jobs, phases_of
 from jobs.runtime.services import Services
 
 
@@ -12,6 +13,11 @@ class Polls:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._shared = SharedRead(self._views)
+        self._phases = SharedRead(partial(phases_of, services.db))
+
+    async def phase(self, video_id: str) -> str | None:
+        """Returns None if the job has ended, or is unknown. A held poll asks this, as a view costs many times more."""
+        return await self._phases.answer(video_id)
 
     async def view(self, video_id: str) -> Video | None:
         """Returns None if the job is unknown, or so large that it would hold up the others."""

@@ -43,6 +43,7 @@ _COLUMNS = [case((_IS_SMALL, column)).label("plan") if column is jobs.c.plan els
 # These statements are built once, because building one costs more than running it.
 _BY_ID = select(*_COLUMNS).where(jobs.c.id == bindparam("value"))
 _BY_KEY = select(*_COLUMNS).where(jobs.c.idempotency_key == bindparam("value"))
+_PHASES = select(jobs.c.id, jobs.c.phase).where(jobs.c.id.in_(bindparam("ids", expanding=True)))
 _SMALL_BY_IDS = select(jobs).where(jobs.c.id.in_(bindparam("ids", expanding=True)), _IS_SMALL)
 
 
@@ -61,6 +62,11 @@ def find_job(db: Database, job_id: str) -> Job | None:
 def find_small_jobs(db: Database, ids: Collection[str]) -> list[Job]:
     with db.read() as connection:
         return [Job.from_row(row) for row in connection.execute(_SMALL_BY_IDS, {"ids": list(ids)})]
+
+
+def phases_of(db: Database, ids: Collection[str]) -> dict[str, str | None]:
+    with db.read() as connection:
+        return {row.id: row.phase for row in connection.execute(_PHASES, {"ids": list(ids)})}
 
 
 def state_of(db: Database, job_id: str) -> State | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from sqlalchemy import text
+from sqlalchemy import event, text
 
 from jobs.api.polls import Polls
 from jobs.ledger import listing, transitions
@@ -28,6 +28,20 @@ def test_each_poll_gets_its_own_job_whatever_is_wrong_with_the_others(db, migrat
         connection.execute(text("UPDATE jobs SET plan = '{}' WHERE id = :id"), {"id": ids[1]})
     first, damaged, third, _ = asyncio.run(poll_together())
     assert (first.id, isinstance(damaged, ValueError), third.id) == (ids[0], True, ids[2])
+    services.db.close()
+
+
+def test_held_polls_learn_with_one_query_which_jobs_go_on(db, migrated_url, tmp_path):
+    services, queries = Services(Settings(database_url=migrated_url, data_dir=tmp_path)), []
+    waiting, ended = submit(db).id, submit(db).id
+    transitions.cancel(db, ended)
+    event.listen(services.db.engine, "before_cursor_execute", lambda *call: queries.append(call[2]))
+
+    async def poll_together():
+        return await asyncio.gather(*map(Polls(services).phase, [waiting, ended, "gone"]))
+
+    assert asyncio.run(poll_together()) == ["waiting", None, None]
+    assert len([query for query in queries if "FROM jobs" in query]) == 1
     services.db.close()
 
 

@@ -75,12 +75,11 @@ async def get_video(
 ) -> Video:
     """`wait` holds the reply until the job ends, for at most that many seconds."""
     deadline = time.monotonic() + wait
-    while True:
-        video = await context.polls.view(video_id) if re.fullmatch(JOB_ID, video_id) else None
-        phase = video.phase if video else (await run_in_threadpool(context.state, video_id)).phase
-        if phase is None or time.monotonic() >= deadline:
-            break
-        await _pause_in(phase)
+    video = None
+    if re.fullmatch(JOB_ID, video_id):
+        while time.monotonic() < deadline and (phase := await context.polls.phase(video_id)):
+            await _pause_in(phase)
+        video = await context.polls.view(video_id)
     response.headers["openai-poll-after-ms"] = "500"
     return video or await run_in_threadpool(lambda: view_job(context.services, context.job(video_id)))
 

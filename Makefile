@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo env install test lint servers chaos bench bench-gpu
+.PHONY: demo env install test test-gpu lint servers chaos bench bench-gpu
 
 demo: .venv/installed
 	$(BIN)/longtake render "a red ball on a black background" --model demo --seconds 60 --seed 1 \
@@ -18,6 +18,9 @@ env:
 
 test: servers
 	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,-m "not slow")
+
+test-gpu: .venv/installed-dev
+	TEST_DEVICE=cuda $(BIN)/pytest --numprocesses 2 $$(grep -rl --include='test_*.py' tests.support.device tests)
 
 lint: servers
 	$(BIN)/ruff check .

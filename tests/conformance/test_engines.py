@@ -12,6 +12,7 @@ from jobs.gpu.loader import Loader
 from jobs.planning.request import LoraChoice
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from tests.conformance.conftest import TINY
+from tests.support.device import DEVICE
 from tests.support.engines import Recorder, noise, plan_for, render, same, start_of
 
 # The results under each of these placements are compared with those of a resident model.
@@ -20,7 +21,7 @@ PLACEMENTS = ["model_offload", "group_offload"]
 
 @pytest.fixture(scope="module")
 def engine(model):
-    return Loader("cpu").engine_for(model)
+    return Loader(DEVICE).engine_for(model)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +30,7 @@ def undisturbed(model):
 
     Returns the segment, what it was given, the result and the transformer's outputs.
     """
-    engine, plan = Loader("cpu").engine_for(model), plan_for(model)
+    engine, plan = Loader(DEVICE).engine_for(model), plan_for(model)
     segment, given = plan.segment(0), start_of(plan)
     if not model.successor:
         segment, given = plan.segment(1), Given(render(engine, segment, given)[0].carry)
@@ -62,7 +63,7 @@ def test_frames_size_and_steps_are_as_planned(model, engine, start):
     given, kept = start_of(plan), 0
     for segment in map(plan.segment, range(plan.segments_total)):
         recorder = Recorder()
-        renderer = Loader("cpu").engine_for(model.successor) if model.successor and given.carry else engine
+        renderer = Loader(DEVICE).engine_for(model.successor) if model.successor and given.carry else engine
         rendered = renderer.render(segment, given, recorder)
         assert rendered.frames.shape == (segment.render_frames, plan.sampling.height, plan.sampling.width, 3)
         assert recorder.steps == [(done + 1, len(recorder.steps)) for done in range(len(recorder.steps))]
@@ -74,7 +75,7 @@ def test_frames_size_and_steps_are_as_planned(model, engine, start):
 @pytest.mark.parametrize("start", ["image", "video"])
 def test_the_start_reaches_the_transformer(model, engine, start):
     plan = plan_for(model, start=start)
-    engine = Loader("cpu").engine_for(model.successor) if model.successor else engine
+    engine = Loader(DEVICE).engine_for(model.successor) if model.successor else engine
     given = start_of(plan)
     changed = given.carry["frames"].clone()
     changed[-1] = 255 - changed[-1]
@@ -90,7 +91,7 @@ def test_a_keyframe_reaches_the_transformer_unless_it_is_refused(model, engine, 
             plan_for(model, **fields)
         return
     plan = plan_for(model, **fields)
-    engine = Loader("cpu").engine_for(model.successor) if model.successor else engine
+    engine = Loader(DEVICE).engine_for(model.successor) if model.successor else engine
     cases = [Given(start_of(plan).carry, keyframe=noise(plan, 1, seed)) for seed in (1, 2)]
     assert not same(*(render(engine, plan.segment(0), case)[1] for case in cases))
     assert len({engine.fingerprint(plan.segment(0), case) for case in cases}) == 2
@@ -109,7 +110,7 @@ def test_each_part_of_the_carry_reaches_the_transformer_and_the_fingerprint(engi
 @pytest.mark.parametrize("placement", PLACEMENTS)
 def test_cancels_leave_no_trace_and_resume_is_exact(model, undisturbed, placement):
     segment, given, expected, outputs = undisturbed
-    engine = Loader("cpu", placement).engine_for(model)
+    engine = Loader(DEVICE, placement).engine_for(model)
     if given.carry:
         stored = b"".join(tensor_chunks(given.carry))
         given = Given(read_tensors([stored], len(stored)))
@@ -132,7 +133,7 @@ def test_cancels_leave_no_trace_and_resume_is_exact(model, undisturbed, placemen
 @pytest.mark.parametrize("placement", PLACEMENTS)
 def test_one_lora_then_two_then_none_ends_as_a_fresh_worker(model, undisturbed, placement):
     segment, given, expected, outputs = undisturbed
-    loader = Loader("cpu", placement)
+    loader = Loader(DEVICE, placement)
     engine = loader.engine_for(model)
     seen = []
     for names in ("a", "ba"):
@@ -149,7 +150,7 @@ def test_one_lora_then_two_then_none_ends_as_a_fresh_worker(model, undisturbed, 
 
 
 def test_low_memory_mode_takes_the_smallest_placement_and_tiles(model):
-    loader = Loader("cpu", "resident")
+    loader = Loader(DEVICE, "resident")
     engine = loader.engine_for(model, low_memory=True)
     # The picture must be wider than one tile of the model's VAE.
     width = 320

@@ -12,6 +12,7 @@ from jobs.gpu.fit import LADDER
 from jobs.gpu.loader import Loader
 from jobs.planning.request import LoraChoice
 from jobs.storage.tensors import read_tensors, tensor_chunks
+from tests.support.device import DEVICE
 from tests.support.engines import Recorder, noise, plan_for, start_of
 from tests.support.second_device import second_device
 
@@ -44,8 +45,7 @@ def render_with_everything(model, loader):
     stopped = Recorder(stop_in="transformer", stop_after=2)
     with pytest.raises(Stopped):
         engine.render(segment, given, stopped)
-    saved = [tuple(output.cpu() for output in outputs) for outputs in stopped.calls]
-    results.append(engine.render(segment, given, Recorder(saved)))
+    results.append(engine.render(segment, given, Recorder(stopped.calls)))
     as_stored(results[-1].carry)
     return [tensor.numpy().tobytes() for each in results for tensor in (each.frames, each.sound) if tensor is not None]
 
@@ -67,6 +67,12 @@ def test_a_card_renders_what_the_cpu_renders_under_every_placement(model, on_the
     assert (text_encoder, transformer, vae) == kept[placement]
     # Group offload copies the next block on a stream of its own, and tells the allocator which stream uses it.
     assert (bool(card.streams), card.recorded > 0) == (placement == "group_offload",) * 2
+
+
+@pytest.mark.skipif(DEVICE == "cpu", reason="`make test-gpu` runs this.")
+def test_a_real_card_renders_the_same_under_every_placement(model):
+    rendered = {placement: render_with_everything(model, Loader(DEVICE, placement)) for placement in LADDER}
+    assert [placement for placement in LADDER if rendered[placement] != rendered["resident"]] == []
 
 
 @pytest.mark.usefixtures("on_the_cpu")

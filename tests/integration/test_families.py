@@ -22,6 +22,7 @@ from jobs.gpu import loader
 from jobs.gpu.families.family import Call, Family, Given
 from jobs.gpu.loader import Loader
 from jobs.storage.tensors import read_tensors, tensor_chunks
+from tests.support.device import DEVICE
 from tests.support.engines import Recorder, noise, plan_for, render, same, start_of, transformer_calls
 
 PIPELINES = (
@@ -53,7 +54,7 @@ def calls(monkeypatch):
 
 
 def load(model, calls):
-    engine = Loader("cpu", "model_offload").engine_for(model)
+    engine = Loader(DEVICE, "model_offload").engine_for(model)
     assert len(calls) == 2  # This forgets the calls of the loader's self-test.
     calls.clear()
     return engine
@@ -116,7 +117,7 @@ def test_ltx_gets_the_publishers_settings_and_the_last_frames(catalog, calls):
 
 
 def test_wan_continues_when_its_first_two_timesteps_round_to_one(catalog):
-    engine = Loader("cpu").engine_for(catalog["tiny-wan"])
+    engine = Loader(DEVICE).engine_for(catalog["tiny-wan"])
     plan = plan_for(catalog["tiny-wan"], num_inference_steps=30, flow_shift=50)
     rendered, _ = render(engine, plan.segment(1), Given({"frames": noise(plan, 1)}))
     assert engine.family.pipelines[1].scheduler.timesteps[:2].tolist() == [999, 999]
@@ -154,7 +155,7 @@ def test_vace_keeps_a_lone_start_image_and_a_keyframe_through_its_masks_downsamp
     catalog, calls, frames, kept_latents
 ):
     model = catalog["tiny-vace"].model_copy(update={"min_segment_frames": 13})
-    engine, plan = Loader("cpu").engine_for(model), plan_for(model, start="image", num_frames=frames, end_image="x")
+    engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, start="image", num_frames=frames, end_image="x")
     with transformer_calls(engine) as seen:
         render(engine, plan.segment(0), Given(start_of(plan).carry, keyframe=noise(plan, 1)))
     mask = seen[0][1]["control_hidden_states"][0, 32:].mean((0, 2, 3))
@@ -223,7 +224,7 @@ def test_ltx_blurs_a_start_image_and_compresses_it_as_the_publisher_does(catalog
 @pytest.mark.slow
 def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
     model = catalog[model_id]
-    engine, plan = Loader("cpu").engine_for(model), plan_for(model, segments=4)
+    engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, segments=4)
     pipeline, decoded = engine.family.pipelines[0], []
     to_eight_bit = pipeline.video_processor.postprocess_video
     pipeline.video_processor.postprocess_video = lambda video, **_: decoded.append(video) or to_eight_bit(video)
@@ -248,7 +249,7 @@ def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
 
 @pytest.mark.slow
 def test_a_new_seed_takes_over_from_the_generator_that_helios_carries(catalog):
-    engine, plan = Loader("cpu").engine_for(catalog["tiny-helios"]), plan_for(catalog["tiny-helios"])
+    engine, plan = Loader(DEVICE).engine_for(catalog["tiny-helios"]), plan_for(catalog["tiny-helios"])
     given = Given(render(engine, plan.segment(0), Given())[0].carry)
     reseeded = plan.model_copy(update={"seeds": ((0, 3), (1, 4))})
     assert not same(render(engine, plan.segment(1), given)[1], render(engine, reseeded.segment(1), given)[1])
@@ -337,7 +338,7 @@ def test_a_family_with_its_own_components_and_two_outputs_stops_and_replays(cata
     for name in ("reader", "denoiser", "codec"):
         (tmp_path / name).mkdir()
     model = catalog["demo"].model_copy(update={"family": "sound", "source": tmp_path})
-    engine, segment = Loader("cpu").engine_for(model), plan_for(model, num_inference_steps=4).segment(0)
+    engine, segment = Loader(DEVICE).engine_for(model), plan_for(model, num_inference_steps=4).segment(0)
     for part in ("text_encoder", "decode"):
         with pytest.raises(Stopped):
             engine.render(segment, Given(), Recorder(stop_in=part))

@@ -8,6 +8,7 @@ from jobs import faults
 from jobs.gpu.families.family import Given
 from jobs.gpu.frames import to_pipeline_input
 from jobs.gpu.loader import Loader
+from tests.support.device import DEVICE
 from tests.support.engines import noise, plan_for, render, same, start_of, transformer_calls
 
 # Wan2.2-Lightning takes the sigmas 1, 0.75, 0.5 and 0.25, and shifts each to 5s / (1 + 4s).
@@ -17,7 +18,7 @@ PUBLISHED_SIGMAS = [1, 15 / 16, 5 / 6, 5 / 8]
 def passes(model, index, **fields):
     """Returns the expert and the sigma of each pass through a transformer."""
     plan = plan_for(model, **fields)
-    loader, given = Loader("cpu"), start_of(plan)
+    loader, given = Loader(DEVICE), start_of(plan)
     for each in range(index + 1):
         engine = loader.engine_for(model.successor if each and model.successor else model)
         with transformer_calls(engine) as calls:
@@ -45,8 +46,8 @@ def test_entries_with_the_same_weights_share_them_and_render_as_on_a_fresh_worke
         return render(engine, plan.segment(0), start_of(plan))[1], engine.fingerprint(plan.segment(0), start_of(plan))
 
     order = ["tiny-a14b-fast", "tiny-a14b-long", "tiny-a14b", "tiny-a14b-fast"]
-    fresh = {model_id: outputs(Loader("cpu"), model_id) for model_id in order}
-    loads, shared = [], Loader("cpu")
+    fresh = {model_id: outputs(Loader(DEVICE), model_id) for model_id in order}
+    loads, shared = [], Loader(DEVICE)
     monkeypatch.setattr(faults, "handler", lambda point, context: point == "load" and loads.append(context["model"]))
     for model_id in order:
         computed, fingerprint = outputs(shared, model_id)
@@ -57,7 +58,7 @@ def test_entries_with_the_same_weights_share_them_and_render_as_on_a_fresh_worke
 
 def test_a_long_take_goes_on_from_the_first_images_latent_and_the_last_latent(catalog):
     model = catalog["tiny-a14b-long"]
-    engine, plan = Loader("cpu").engine_for(model), plan_for(model, segments=3)
+    engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, segments=3)
     given, decoded, conditions = start_of(plan), [], []
     vae = engine.family.pipelines[0].vae
     vae.post_quant_conv.register_forward_pre_hook(lambda _, inputs: decoded.append(inputs[0]))
@@ -77,7 +78,7 @@ def test_a_long_take_goes_on_from_the_first_images_latent_and_the_last_latent(ca
 
 def test_a_keyframe_on_the_last_frame_gives_the_condition_of_diffusers_own_last_image(catalog):
     model = catalog["tiny-a14b-fast"]
-    engine, plan = Loader("cpu").engine_for(model), plan_for(model, 1, end_image="x")
+    engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, 1, end_image="x")
     first, last = noise(plan, 1), noise(plan, 1, seed=1)
     with transformer_calls(engine) as calls:
         render(engine, plan.segment(0), Given({"frames": first}, keyframe=last))

@@ -11,6 +11,7 @@ from jobs.catalog.entries import Lora
 from jobs.errors import JobFailed
 from jobs.gpu.loader import Loader
 from jobs.planning.request import LoraChoice
+from tests.support.device import DEVICE
 from tests.support.engines import plan_for, render, same, start_of
 from tests.support.layouts import publishers_name
 
@@ -38,7 +39,7 @@ def model(catalog):
 
 @pytest.fixture(scope="module")
 def shared_loader():
-    return Loader("cpu")
+    return Loader(DEVICE)
 
 
 @pytest.fixture
@@ -125,7 +126,7 @@ def test_a_jobs_lora_goes_on_top_of_the_entrys_own_and_each_expert_gets_its_file
         experts = loader.engine_for(model).family.transformers
         return torch.stack([each.proj_out.weight - each.proj_out._parameters["weight"] for each in experts])
 
-    loader = Loader("cpu")
+    loader = Loader(DEVICE)
     own, chosen, both = changes("tiny-a14b-fast"), changes("tiny-a14b", "a"), changes("tiny-a14b-fast", "a")
     torch.testing.assert_close(both, own + chosen)
     assert min(own[0].norm(), own[1].norm(), (own[0] - own[1]).norm()) > 1
@@ -136,7 +137,7 @@ def test_a_lora_is_not_loaded_again_for_the_next_job(catalog, monkeypatch):
     monkeypatch.setattr(
         faults, "handler", lambda point, context: point == "lora.load" and loads.append(context["file"])
     )
-    worker, plan = Loader("cpu"), plan_for(catalog["tiny-ltx"])
+    worker, plan = Loader(DEVICE), plan_for(catalog["tiny-ltx"])
     engine, outputs = worker.engine_for(catalog["tiny-ltx"]), []
     for name, scale in (("a", 1), ("a", 1), ("a", 0.5), ("b", 1)):
         worker.use_loras([LoraChoice(name=name, scale=scale)])
@@ -162,7 +163,7 @@ def test_a_lora_that_fails_says_why_and_leaves_the_model_as_it_was(catalog, tmp_
     (tmp_path / "gone.safetensors").unlink()
     (tmp_path / "cut.safetensors").write_bytes((tmp_path / "good.safetensors").read_bytes()[:-9])
     causes = dict(zip(files, BAD, strict=True)) | {"gone": "no file", "cut": "cut off", "unknown": "has no LoRA"}
-    worker, plan = Loader("cpu", placement), plan_for(model)
+    worker, plan = Loader(DEVICE, placement), plan_for(model)
     engine = worker.engine_for(model)
     _, expected = render(engine, plan.segment(0), start_of(plan))
     for name, cause in causes.items():

@@ -5,6 +5,7 @@ import torch
 
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
+from tests.support.device import DEVICE
 from tests.support.engines import noise, plan_for, render, same, transformer_calls
 
 # The publisher's distilled pipeline takes the first eight at half the size, and the last three at the full size.
@@ -19,7 +20,7 @@ def model(catalog):
 
 @pytest.fixture(scope="module")
 def engine(model):
-    return Loader("cpu", "model_offload").engine_for(model)
+    return Loader(DEVICE, "model_offload").engine_for(model)
 
 
 def inputs_of(engine, segment, given):

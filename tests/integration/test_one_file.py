@@ -13,6 +13,7 @@ from jobs.errors import ModelUnavailable
 from jobs.gpu import weights
 from jobs.gpu.loader import Loader
 from jobs.planning.request import LoraChoice
+from tests.support.device import DEVICE
 from tests.support.engines import Recorder, plan_for, render, same, start_of
 from tests.support.layouts import publishers_name
 
@@ -39,7 +40,7 @@ def from_files(model, folder, write, suffix="safetensors"):
 
 def outputs_of(model, placement=None):
     plan = plan_for(model)
-    return render(Loader("cpu", placement).engine_for(model), plan.segment(0), start_of(plan))[1]
+    return render(Loader(DEVICE, placement).engine_for(model), plan.segment(0), start_of(plan))[1]
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ def test_quantised_files_stay_small_and_within_their_error(wide, tmp_path, kind,
     ]
     print(f"{kind}: the output differs by {max(errors):.2%}.")
     assert 0 < max(errors) < bound
-    for transformer in Loader("cpu").engine_for(model).family.transformers:
+    for transformer in Loader(DEVICE).engine_for(model).family.transformers:
         stored = dict(transformer.named_parameters())["blocks.0.ffn.net.0.proj.weight"]
         assert stored.nbytes < 0.54 * 2 * 256 * 64
 
@@ -141,7 +142,7 @@ def test_quantised_files_stay_small_and_within_their_error(wide, tmp_path, kind,
 @pytest.mark.parametrize("kind", ["scale_weight", "Q8_0"])
 @pytest.mark.parametrize("placement", ["model_offload", "group_offload"])
 def test_quantised_weights_take_a_lora_and_replay_under_every_placement(wide, tmp_path, kind, placement):
-    model, loader = quantised(wide, tmp_path, kind), Loader("cpu", placement)
+    model, loader = quantised(wide, tmp_path, kind), Loader(DEVICE, placement)
     engine, plan, expected = loader.engine_for(model), plan_for(model), outputs_of(model)
     loader.use_loras([LoraChoice(name="a", scale=1)])
     assert not same(render(engine, plan.segment(0), start_of(plan))[1], expected)
@@ -159,7 +160,7 @@ def test_the_transformer_is_never_built_at_full_size(wide, tmp_path):
             devices.update(parameter.device.type for parameter in child.parameters())
 
     with torch.nn.modules.module.register_module_module_registration_hook(note_device):
-        Loader("cpu").engine_for(model)
+        Loader(DEVICE).engine_for(model)
     assert devices == {"meta"}
     sizes = [weights.component_bytes(each, each.source)["transformer"] for each in (model, wide)]
     assert sizes[0] == (tmp_path / "transformer.gguf").stat().st_size < sizes[1]
@@ -183,7 +184,7 @@ def test_a_file_that_does_not_fit_is_refused_with_the_key_at_fault(catalog, tmp_
     model = catalog["tiny-wan"]
     spoilt = from_files(model, tmp_path, lambda name, path: save_file(spoil(published(model, name)), path))
     with pytest.raises(ModelUnavailable, match=cause):
-        Loader("cpu").engine_for(spoilt)
+        Loader(DEVICE).engine_for(spoilt)
 
 
 @pytest.mark.parametrize("kind", ["scale_weight", "Q8_0"])
@@ -192,4 +193,4 @@ def test_a_file_that_is_cut_off_is_named(wide, tmp_path, kind):
     path = tmp_path / model.transformer.file_2
     path.write_bytes(path.read_bytes()[:-5000])
     with pytest.raises(ModelUnavailable, match=f"{path.name}.*cut off"):
-        Loader("cpu").engine_for(model)
+        Loader(DEVICE).engine_for(model)

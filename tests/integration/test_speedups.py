@@ -10,6 +10,7 @@ from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
 from jobs.planning.request import LoraChoice
+from tests.support.device import DEVICE
 from tests.support.engines import Recorder, plan_for, render, same, start_of
 
 SETTINGS = {"fp8": True, "attention": "_native_math", "step_cache": 1}
@@ -31,7 +32,7 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
     model = catalog[name].model_copy(update={setting: SETTINGS[setting]})
     plan = plan_for(model, num_inference_steps=8)
     segment, given = plan.segment(0), start_of(plan)
-    plain, loader = Loader("cpu").engine_for(catalog[name]), Loader("cpu", placement)
+    plain, loader = Loader(DEVICE).engine_for(catalog[name]), Loader(DEVICE, placement)
     engine = loader.engine_for(model)
     expected, outputs = render(engine, segment, given)
     assert not same(outputs, render(plain, segment, given)[1])
@@ -50,7 +51,7 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
 
 def test_placement_counts_fp8_weights_as_they_are_held(catalog):
     model = catalog["tiny-ltx"].model_copy(update={"fp8": True})
-    blocks = Loader("cpu").engine_for(model).family.pipelines[0].transformer.transformer_blocks
+    blocks = Loader(DEVICE).engine_for(model).family.pipelines[0].transformer.transformer_blocks
     plain, halved = (weights.component_bytes(each, model.source)["transformer"] for each in (catalog[model.id], model))
     assert plain - halved == pytest.approx(sum(parameter.nbytes for parameter in blocks.parameters()), rel=0.1)
 
@@ -65,7 +66,7 @@ def test_a_failure_of_the_compiler_is_not_the_jobs():
 
 def test_an_unknown_attention_backend_is_named_at_load(catalog):
     with pytest.raises(ModelUnavailable, match="must be one of the following"):
-        Loader("cpu").engine_for(catalog["tiny-wan"].model_copy(update={"attention": "fast"}))
+        Loader(DEVICE).engine_for(catalog["tiny-wan"].model_copy(update={"attention": "fast"}))
 
 
 def test_a_step_cache_is_marked_on_the_job_and_refused_where_it_would_be_wrong(tmp_path):
@@ -78,7 +79,7 @@ def test_a_step_cache_is_marked_on_the_job_and_refused_where_it_would_be_wrong(t
 
 def test_each_distinct_text_is_encoded_once(catalog):
     model, encoded = catalog["tiny-wan"], []
-    engine = Loader("cpu").engine_for(model)
+    engine = Loader(DEVICE).engine_for(model)
     engine.family.pipelines[0].text_encoder.register_forward_hook(lambda *_: encoded.append(1))
     segment = plan_for(model).segment(0)
     outputs = [render(engine, segment.model_copy(update={"prompt": text}), Given())[1] for text in ("a", "fox") * 2]

@@ -75,6 +75,8 @@ class Cluster:
         }
         self.environment = clean_environment() | self.faults.environment | as_variables(settings)
         self.environment |= s3.environment if s3 else {}
+        if settings.get("device") == "cuda":
+            self.environment["CUDA_VISIBLE_DEVICES"] = os.environ.get("CUDA_VISIBLE_DEVICES", "0")
         self.services = self.services_with()
         self.dispatcher = Dispatcher(self.services.settings, self.services.db)
         port = free_port()

@@ -33,7 +33,7 @@ class Recorder(Observer):
         return self.saved.pop(0) if self.saved else None
 
     def record(self, outputs):
-        self.calls.append(tuple(output.clone() for output in outputs))
+        self.calls.append(tuple(output.to("cpu", copy=True) for output in outputs))
 
 
 def an_input(type_, width=64, height=64, seconds=60, fps=24):

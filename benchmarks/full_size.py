@@ -57,7 +57,8 @@ def write_shards(module: torch.nn.Module, folder: Path, stem: str, dtype: torch.
         (folder / f"{stem}.safetensors.index.json").write_text(json.dumps(index))
 
 
-def build(folder: Path) -> Path:
+def build(folder: Path, settings: str = "") -> Path:
+    """Returns the path of a catalog in which `ltx` has these weights, and these other settings."""
     catalog = load_catalog(tiny_catalog_path())
     shutil.copytree(catalog["tiny-ltx"].source, folder / "ltx", ignore=shutil.ignore_patterns("*.safetensors"))
     for name, module in empty_components(catalog["ltx"]).items():
@@ -68,14 +69,14 @@ def build(folder: Path) -> Path:
         else:
             module.save_config(folder / "ltx" / name)
             write_shards(module, folder / "ltx" / name, "diffusion_pytorch_model", torch.bfloat16)
-    (folder / "catalog.toml").write_text('[ltx]\nsource = "ltx"\nsegment_frames = 17\nmin_segment_frames = 17')
+    (folder / "catalog.toml").write_text(f'[ltx]\nsource = "ltx"\n{settings}')
     return folder / "catalog.toml"
 
 
 def main() -> None:
     request = {"model": "ltx", "size": "128x96", "num_frames": 25, "num_inference_steps": 2}
     with tempfile.TemporaryDirectory() as folder:
-        catalog = build(Path(folder))
+        catalog = build(Path(folder), "segment_frames = 17\nmin_segment_frames = 17")
         on_disk = sum(path.stat().st_size for path in Path(folder).rglob("*.safetensors"))
         with running_cluster(worker_models=["ltx"], models=catalog, device="cpu", lease_seconds=120) as cluster:
             own, done = [0], threading.Event()

@@ -13,7 +13,7 @@ from contextlib import closing
 
 from benchmarks.rig import report, running_cluster
 from jobs.ledger import dispatch, tallies, transitions, workers
-from jobs.ledger.batch_endings import close_ended_batches
+from jobs.ledger.batches.endings import close_ended_batches
 from jobs.ledger.database import Database
 from jobs.ledger.queries import models_with_work
 from jobs.ledger.records import Message, Progress

@@ -57,6 +57,11 @@ class InvalidBatch(InvalidRequest):
         super().__init__("jobs", "\n".join(map(str, lines)), "invalid_batch")
 
 
+class BatchChanged(InvalidRequest):
+    def __init__(self) -> None:
+        super().__init__(None, "Another request has changed the batch meanwhile. Try again.", "batch_changed")
+
+
 class QueueFull(LongtakeError):
     """The request is refused for now, and nothing is stored."""
 
@@ -68,6 +73,11 @@ class QuotaExceeded(QueueFull):
         super().__init__(message)
         self.quota = quota
         self.seconds = seconds
+
+
+class JobDeleted(InvalidRequest):
+    def __init__(self, job_id: str) -> None:
+        super().__init__(None, f"{job_id} has just been deleted.", "video_not_found")
 
 
 class Pruned(InvalidRequest):

@@ -21,11 +21,13 @@ from jobs.errors import InvalidRequest, UnreadableMedia
 from jobs.media.images import read_image
 from jobs.media.probe import probe
 from jobs.media.videos import frames_at
-from jobs.planning.batch import BatchRequest
+from jobs.planning.batch.changes import Update
+from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.revise import plan_batch
+from jobs.planning.batch.rows import Planner
 from jobs.planning.cron import Cron
 from jobs.planning.inputs import Input, Media
 from jobs.planning.request import parse_as
-from jobs.planning.shots import Planner, plan_batch
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet
 from jobs.stored import StoredObject
@@ -89,7 +91,7 @@ def damaged(rng, data):
 def sheets(rng):
     _, data, name = drawn_file(rng)
     sheet = read_sheet(damaged(rng, data), rng.choice([name, "a.txt", "a"]), paragraphs=rng.random() < 0.05)
-    plan_batch(parse_as(BatchRequest, sheet.as_batch({})), PLANNER, None, sheet.problems)
+    plan_batch(Update(parse_as(BatchRequest, sheet.as_batch({})), None, sheet.problems), PLANNER)
 
 
 def crons(rng):

@@ -17,6 +17,7 @@ from jobs.api.access import Access, describe_access
 from jobs.api.context import Context
 from jobs.api.dashboard import mount_dashboard
 from jobs.api.errors import ErrorReply, install_error_handlers
+from jobs.api.journal import Journal
 from jobs.api.links import prepare_links
 from jobs.api.parameters import refuse_near_misses
 from jobs.api.polls import Polls
@@ -39,6 +40,7 @@ from jobs.api.routes import (
     revisions,
     schedules,
     segments,
+    shots,
     storage,
     takes,
     usage,
@@ -81,12 +83,14 @@ def create_app(services: Services, is_stopping: Callable[[], bool]) -> FastAPI:
                 Polls(services),
                 Rooms(),
                 Hub(services.db, is_stopping),
+                Journal(services),
             )
             app.state.context = context
             repeat("previews", previews.sweep, 30)
             repeat("reserve", partial(fill_reserve, settings), 30)
             yield
             context.errands.close(seconds=2)
+            context.journal.close()
 
     app = FastAPI(title="Longtake", version=version("longtake"), lifespan=lifespan, redoc_url=None)
     install_error_handlers(app)
@@ -106,7 +110,7 @@ def create_app(services: Services, is_stopping: Callable[[], bool]) -> FastAPI:
     prepare_links(settings.accepted_keys)
     of_jobs = (videos, listing, events, branches, takes, content, segments, films, files, lookup)
     of_the_farm = (models, workers, keys, owners, usage, storage)
-    for routes in (*of_jobs, batches, revisions, schedules, webhooks, *of_the_farm):
+    for routes in (*of_jobs, batches, shots, revisions, schedules, webhooks, *of_the_farm):
         app.include_router(
             routes.router,
             prefix="/v1",

@@ -1,5 +1,6 @@
 """A batch, as clients see it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal
 
@@ -7,11 +8,13 @@ from pydantic import BaseModel, Field
 
 from jobs.api.places import owner_named, recent_rivalry
 from jobs.ledger import forecast
-from jobs.ledger.batch_queries import Batch
+from jobs.ledger.batches.queries import Batch
 from jobs.ledger.records import Status
-from jobs.planning.manifest import file_names
-from jobs.planning.plan import Plan, format_seconds
-from jobs.planning.shots import Planned, PlannedFilm
+from jobs.planning.batch.board import Board
+from jobs.planning.batch.manifest import file_names
+from jobs.planning.batch.revision import ChangedShot, Revision, Summary
+from jobs.planning.batch.rows import Planned
+from jobs.planning.plan import format_seconds
 from jobs.runtime.services import Services
 
 PREVIEWED_JOBS = 100
@@ -32,8 +35,14 @@ class BatchView(BaseModel):
     take_gpu_seconds: float
     storyboard: bool
     out_of_date_shots: list[int] = Field(description="The shots that go on from a take which is no longer picked")
+    behind_shots: list[int] = Field(description="The shots whose new take was lost, so that an older one fills them")
+    draft_shots: list[int] = Field(description="The shots that fall short of `finals`")
+    finals: dict[str, Any] | None = Field(description="The settings that redos have given to most of the finals")
+    to_retry: dict[str, int] = Field(description="The takes and the film that a retry would go on with, by status")
+    revision: int = Field(description="The number of its last revision")
     film_id: str | None
     film_status: Status | None
+    last_film_status: Status | None = Field(description="Differs if the last film was lost, and the one before is back")
     film_out_of_date: bool = Field(description="The shots have changed since the film was made")
     progress: int
     eta_seconds: float | None
@@ -70,6 +79,11 @@ class Preview(BaseModel):
     removed_shots: int
     film_seconds: float | None = Field(description="The length of the film that would be made")
     jobs: list[PreviewedJob] = Field(description=f"The first {PREVIEWED_JOBS}")
+    revision: int = Field(description="The batch's last revision, which this is planned from. 0 for a new batch")
+    changes: Summary
+    losses: list[ChangedShot] = Field(
+        description="The finished shots that would be set aside, and those whose unfinished takes would be cancelled"
+    )
 
 
 def view_batch(services: Services, batch: Batch) -> BatchView:
@@ -88,8 +102,17 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         take_gpu_seconds=round(batch.take_gpu_seconds, 2),
         storyboard=batch.storyboard,
         out_of_date_shots=batch.out_of_date_shots,
+        behind_shots=batch.review.behind,
+        draft_shots=batch.review.drafts,
+        finals=batch.review.finals,
+        to_retry={
+            status: takes + bool(film and film.newest_status == status)
+            for status, takes in batch.review.to_retry.items()
+        },
+        revision=batch.revision,
         film_id=film.id if film else None,
         film_status=Status(film.status) if film else None,
+        last_film_status=Status(film.newest_status) if film else None,
         film_out_of_date=bool(film and film.out_of_date),
         progress=min(99, int(100 * batch.progress)) if unfinished else 100,
         # One worker may serve them all, so the models' times add up.
@@ -104,19 +127,21 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
     )
 
 
-def preview(
-    services: Services,
-    shots: Sequence[tuple[Planned | None, Sequence[Plan]]],
-    warnings: list[str],
-    film: PlannedFilm | None,
-    removed: int = 0,
-) -> Preview:
-    """Takes each shot with the takes of it that would render."""
-    speeds, plans = forecast.known_speeds(services.db), [plan for _, takes in shots for plan in takes]
-    models = sorted({plan.model for plan in plans})
+def preview(services: Services, revision: Revision, board: Board | None = None) -> Preview:
+    speeds, plans = forecast.known_speeds(services.db), [take.planned.plan for take in revision.takes]
+    models, film = sorted({plan.model for plan in plans}), revision.film and revision.film.planned.plan
     timed = all(model_id in speeds for model_id in models)
-    files = file_names([(row.name, row.plan.prompts[0][1]) if row else (None, "") for row, _ in shots])
-    rendered = [(file, row, takes) for file, (row, takes) in zip(files, shots, strict=True) if row and takes]
+    new: defaultdict[int, list[Planned]] = defaultdict(list)
+    for take in revision.takes:
+        new[take.shot].append(take.planned)
+    shots = {**(board.shots if board else {}), **{shot.key: shot for shot in revision.shots}}
+    labels = [
+        (new[key][0].name, new[key][0].plan.prompts[0][1]) if key in new else (shots[key].row.name, "")
+        for key in revision.positions
+    ]
+    rendered = [
+        (file, new[key]) for file, key in zip(file_names(labels), revision.positions, strict=True) if key in new
+    ]
     return Preview(
         total=len(rendered),
         takes=len(plans),
@@ -124,23 +149,28 @@ def preview(
         seconds=round(sum(plan.num_frames / plan.fps for plan in plans), 3),
         gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
         models=models,
-        warnings=warnings,
-        kept_shots=len(shots) - len(rendered),
-        removed_shots=removed,
-        film_seconds=round(film.plan.num_frames / film.plan.fps, 3) if film else None,
-        jobs=[
-            PreviewedJob(
-                file=file,
-                prompt=takes[0].prompts[0][1],
-                model=takes[0].model,
-                seconds=format_seconds(takes[0].num_frames / takes[0].fps),
-                size=f"{takes[0].width}x{takes[0].height}",
-                seed=row.given_seed,
-                segments=takes[0].segments_total,
-                takes=len(takes),
-            )
-            for file, row, takes in rendered[:PREVIEWED_JOBS]
-        ],
+        warnings=list(revision.warnings),
+        kept_shots=len(revision.positions) - len(rendered),
+        removed_shots=revision.summary.counts.get("set_aside", 0),
+        film_seconds=round(film.num_frames / film.fps, 3) if film else None,
+        jobs=[_previewed_job(file, takes) for file, takes in rendered[:PREVIEWED_JOBS]],
+        revision=revision.based_on,
+        changes=revision.summary,
+        losses=list(revision.losses),
+    )
+
+
+def _previewed_job(file: str, takes: Sequence[Planned]) -> PreviewedJob:
+    plan = takes[0].plan
+    return PreviewedJob(
+        file=file,
+        prompt=plan.prompts[0][1],
+        model=plan.model,
+        seconds=format_seconds(plan.num_frames / plan.fps),
+        size=f"{plan.width}x{plan.height}",
+        seed=takes[0].given_seed,
+        segments=plan.segments_total,
+        takes=len(takes),
     )
 
 

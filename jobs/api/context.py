@@ -11,12 +11,13 @@ from fastapi import Depends, Request
 
 from jobs.api.callers import NOBODY, Caller, not_found
 from jobs.api.errors import ApiError
+from jobs.api.journal import Journal
 from jobs.api.polls import Polls
 from jobs.api.previews import Previews
 from jobs.api.rooms import Rooms
 from jobs.api.streams import Hub
 from jobs.ledger import needs, queries, transitions
-from jobs.ledger.batch_queries import Batch, find_batch
+from jobs.ledger.batches.queries import Batch, find_batch
 from jobs.ledger.files import File, find_file
 from jobs.ledger.load import check_room
 from jobs.ledger.owners import at_most, find_owner
@@ -51,6 +52,7 @@ class Context:
     polls: Polls
     rooms: Rooms
     hub: Hub
+    journal: Journal
     caller: Caller = NOBODY
 
     def find_job(self, video_id: str) -> Job | None:
@@ -116,6 +118,7 @@ class Context:
         job_id = self.job(video_id).id
         if token := with_room(self.services.settings, partial(transitions.cancel, self.services.db, job_id)):
             self.revoke_soon(token)
+        self.journal.write_soon()
 
 
 def _required(found: Owned | None, owned_id: str, kind: str) -> Owned:

@@ -17,6 +17,7 @@ from jobs.errors import (
     DiskFault,
     InvalidBatch,
     InvalidRequest,
+    JobDeleted,
     PlanTooNew,
     Problem,
     QueueFull,
@@ -95,7 +96,8 @@ def as_api_error(error: Exception) -> ApiError:
         case ApiError():
             return error
         case InvalidRequest():
-            refusal = ApiError(_STATUSES.get(error.code, 400), error.code, str(error), error.param)
+            status = 404 if isinstance(error, JobDeleted) else _STATUSES.get(error.code, 400)
+            refusal = ApiError(status, error.code, str(error), error.param)
             refusal.problems = error.problems if isinstance(error, InvalidBatch) else None
             return refusal
         case QuotaExceeded():

@@ -5,15 +5,17 @@ from typing import Any
 
 from jobs.api.context import Context
 from jobs.filenames import file_stem
-from jobs.ledger import batch_queries, queries, takes
-from jobs.ledger.batch_queries import Batch, FilledShot
+from jobs.ledger import queries
+from jobs.ledger.batches import takes
+from jobs.ledger.batches.queries import Batch, FilledShot, find_batch, list_shots
 from jobs.ledger.records import Job
+from jobs.planning.batch.manifest import COLUMNS, FIELD_COLUMNS, displaced_file_name, file_names, film_file_name
+from jobs.planning.batch.rows import PREVIOUS
+from jobs.planning.batch.shots import shot_id
 from jobs.planning.film import FilmPlan
 from jobs.planning.inputs import Input
-from jobs.planning.manifest import COLUMNS, FIELD_COLUMNS, displaced_file_name, file_names, film_file_name
 from jobs.planning.plan import format_seconds
 from jobs.planning.restate import beyond_a_request, content_of, seed_changes, settings_of
-from jobs.planning.shots import PREVIOUS
 from jobs.runtime.services import Services
 from jobs.stored import StoredObject
 
@@ -28,13 +30,15 @@ class Manifest:
         self.film: Row | None = None
         self._rows_by_key: dict[int, Row] = {}
         self._names: Counter[str | None] = Counter()
-        all_takes, videos = takes.takes_by_position(services.db, batch.id), []
-        for shot in batch_queries.list_shots(services.db, batch.id):
+        all_takes, videos = takes.takes_by_shot(services.db, batch.id), []
+        drafts = set(batch.review.drafts)
+        for shot in list_shots(services.db, batch.id):
             row: Row = self._row(shot) | {"storyboard": batch.storyboard, "batch_id": batch.id}
-            row["takes"] = [vars(take) | {"picked": take.id == row["id"]} for take in all_takes[shot.position]]
+            row["takes"] = [vars(take) | {"picked": take.id == row["id"]} for take in all_takes[shot.key]]
+            row |= {"shot_id": shot_id(batch.id, shot.key), "draft": shot.position in drafts}
             row["take"] = next((number for number, take in enumerate(row["takes"], start=1) if take["picked"]), None)
             self.rows.append(row)
-            self._rows_by_key[shot.shot.key] = row
+            self._rows_by_key[shot.key] = row
             self._names[row["name"]] += 1
             videos.append(shot.video)
         names = file_names([(row["name"], row["prompt"] or "") for row in self.rows])
@@ -116,7 +120,7 @@ def _names_of_shots(context: Context, plan: FilmPlan) -> dict[str | None, str]:
     """Returns the names under which their batches save those clips that fill a shot."""
     db, job_ids = context.services.db, {clip.input.need.job_id for clip in plan.clips if clip.input.need} - {None}
     names: dict[str | None, str] = {}
-    for batch in filter(None, (batch_queries.find_batch(db, each) for each in takes.batches_filled_by(db, job_ids))):
+    for batch in filter(None, (find_batch(db, each) for each in takes.batches_filled_by(db, job_ids))):
         names |= {row["id"]: row["file"] for row in Manifest(context.services, batch).rows if row["file"]}
     return names
 

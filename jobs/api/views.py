@@ -6,12 +6,12 @@ from typing import Any, Generic, Literal, Self, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from jobs.api.places import places_of, wait_reason_of
-from jobs.ledger.batch_queries import out_of_date_takes
+from jobs.ledger.batches.takes import TakePlace, out_of_date_among, places_of_takes
 from jobs.ledger.forecast import Place
 from jobs.ledger.needs import Awaited, awaited_by
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.retention import expiries
-from jobs.ledger.takes import picked_among
+from jobs.planning.batch.shots import shot_id
 from jobs.planning.fields import Shape
 from jobs.planning.film import FilmPlan
 from jobs.planning.film_request import FilmFormat
@@ -120,7 +120,9 @@ class _Details(BaseModel):
     gpu_seconds: float
     warnings: list[str]
     batch_id: str | None
-    batch_position: int | None = Field(description="The shot that it is or was, from 1")
+    batch_position: int | None = Field(description="Its shot's position, from 1. Null while that is set aside")
+    shot_id: str | None = Field(description="The shot that it is a take of. This never changes")
+    shot_name: str | None = Field(description="The `name` in its shot's row")
     picked: bool = Field(description="Whether it fills a shot of its batch")
     out_of_date: bool = Field(description="Whether it was made from a take that no longer fills its shot")
     waits_for: list[str] = Field(description=f"The first {AWAITED_SHOWN} of the unfinished jobs whose videos it needs")
@@ -170,10 +172,7 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     expiry = expiries(services.db, jobs, keep_seconds) if keep_seconds else {}
     waiting = [job.id for job in jobs if job.stage == Stage.WAIT and not job.ended]
     awaited = awaited_by(services.db, waiting) if waiting else {}
-    takes = [job.id for job in jobs if job.position]
-    picked = picked_among(services.db, takes) if takes else set()
-    with_needs = {job.batch_id for job in jobs if job.batch_id and any(given.need for given in job.any_plan.all_inputs)}
-    out_of_date = {job_id for batch_id in with_needs for job_id in out_of_date_takes(services.db, batch_id)}
+    takes, out_of_date = places_of_takes(services.db, jobs), out_of_date_among(services.db, jobs)
     return [
         Video(
             **_progress(job, places.get(job.id)),
@@ -181,7 +180,7 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
             expires_at=int(expiry[job.id]) if job.id in expiry else None,
             wait_reason=_waits_for(awaited[job.id]) if job.id in awaited else wait_reason_of(services, job),
             waits_for=[each.id for each in awaited.get(job.id, [])[:AWAITED_SHOWN]],
-            picked=job.id in picked,
+            **_take_fields(job, takes.get(job.id, TakePlace())),
             out_of_date=job.id in out_of_date,
         )
         for job in jobs
@@ -215,8 +214,12 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
         "eta_seconds": None if eta_seconds is None else round(eta_seconds, 1),
         "gpu_seconds": round(job.gpu_seconds, 2),
         "warnings": list(plan.warnings),
-        "batch_position": job.position,
     }
+
+
+def _take_fields(job: Job, place: TakePlace) -> dict[str, Any]:
+    own = shot_id(job.batch_id, job.shot) if job.batch_id and job.shot else None
+    return {"shot_id": own, "shot_name": place.shot_name, "batch_position": place.position, "picked": place.picked}
 
 
 def _plan_fields(plan: Plan) -> dict[str, Any]:

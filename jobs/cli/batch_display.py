@@ -1,6 +1,7 @@
 """Prints batches, previews of batches, and a batch's progress."""
 
 import time
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -13,9 +14,11 @@ from jobs.cli.client import Json
 from jobs.cli.connection import Connection
 from jobs.cli.display import LOG_SECONDS, errors, plain, say
 from jobs.cli.follow import NOTICE_AFTER_SECONDS, is_served
+from jobs.planning.batch.shots import shot_label
 
 POLL_SECONDS = 0.5
 ROWS_SHOWN = 12
+NAMED_AT_MOST = 20
 
 
 def summary(batch: Json) -> str:
@@ -27,10 +30,37 @@ def summary(batch: Json) -> str:
     return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{more}{eta}"
 
 
+def positions(shots: list[int]) -> str:
+    return ", ".join(f"#{position}" for position in shots[:NAMED_AT_MOST]) + " and more" * (len(shots) > NAMED_AT_MOST)
+
+
+def name_shots(shots: list[Json]) -> str:
+    labels = [shot_label(shot["position"], shot["name"]).removeprefix("shot ") for shot in shots[:NAMED_AT_MOST]]
+    return ", ".join(labels) + f", and {len(shots) - NAMED_AT_MOST} more" * (len(shots) > NAMED_AT_MOST)
+
+
+def describe_losses(preview: Json) -> Iterator[str]:
+    effects = {
+        "set_aside": "These shots leave the batch's order, and are set aside with their takes",
+        "cancelled": "The unfinished takes of these shots are cancelled",
+    }
+    for effect, words in effects.items():
+        if shots := [shot for shot in preview["losses"] if effect in shot["effects"]]:
+            yield f"{words}: {name_shots(shots)}."
+
+
 def say_what_is_out_of_date(batch: Json) -> None:
-    if shots := ",".join(map(str, batch.get("out_of_date_shots", ()))):
+    if behind := batch["behind_shots"]:
+        problem = f"An older take fills these shots, because the new one was lost: {positions(behind)}."
+        retry = f"To try again: longtake retry {batch['id']}{' --cancelled' * bool(batch['to_retry']['cancelled'])}"
+        advice = retry if any(batch["to_retry"].values()) else "Update the batch from its sheet to render them."
+        say(f"{problem} {advice}", style="yellow")
+    if drafts := batch["draft_shots"]:
+        problem = f"These shots are drafts beside the finals: {positions(drafts)}."
+        say(f"{problem} To render them as finals: longtake redo {batch['id']} --finals", style="yellow")
+    if shots := ",".join(f"#{position}" for position in batch["out_of_date_shots"]):
         problem = "Some shots go on from a take that is no longer picked."
-        say(f"{problem} To render them again: longtake redo {batch['id']} --shots {shots}", style="yellow")
+        say(f"{problem} To render them again: longtake redo {batch['id']} --shots '{shots}'", style="yellow")
     if batch.get("film_out_of_date"):
         say(f"The film is out of date. To make it again: longtake film {batch['id']}", style="yellow")
 
@@ -49,8 +79,10 @@ def print_preview(preview: Json) -> None:
         Console().print(table)
     if kept := preview.get("kept_shots"):
         print(f"{kept} shots would stay as they are.")
-    if removed := preview.get("removed_shots"):
-        print(f"{removed} shots would be removed.")
+    if preview["revision"]:
+        print(f"It would change this: {preview['changes']['description']}.")
+    for line in describe_losses(preview):
+        Console().print(plain(line), soft_wrap=True)
     if film := preview.get("film_seconds"):
         print(f"A film of {film:g} s would be made.")
     hidden, hours = preview["total"] - len(preview["jobs"]), preview["gpu_hours"]

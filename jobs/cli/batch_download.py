@@ -13,7 +13,8 @@ from jobs.cli.connection import Connection
 from jobs.cli.display import say
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
-from jobs.planning.manifest import displaced_file_name, manifest_csv
+from jobs.planning.batch.manifest import displaced_file_name, manifest_csv
+from jobs.planning.batch.shots import shot_label
 from jobs.planning.tags import generated_by
 from jobs.sheets.read import MAX_FILE_BYTES
 
@@ -119,7 +120,7 @@ def _check_joinable(shots: list[Json]) -> None:
 
 
 def _label(shot: Json) -> str:
-    return f"shot {shot['position']}" + (f" ({shot['name']})" if shot["name"] else "")
+    return shot_label(shot["position"], shot["name"])
 
 
 def _some(labels: list[str]) -> str:

@@ -21,6 +21,8 @@ from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet
 
 MAX_RANGE = 1_000_000
+# An update keeps its batch's sweep unless it gives another, or this.
+NO_SWEEP = "none"
 
 Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
 Paragraphs = Annotated[bool, Option("--paragraphs", help="In a text, each paragraph is a prompt, and not each line.")]
@@ -48,13 +50,16 @@ class LocalBatch:
         """`options` are more fields of the batch."""
         self._folder = path if path.is_dir() else path.parent
         self._sheet = read_folder(path) if path.is_dir() else _read_file(path, paragraphs)
-        self._flags: Json = {"defaults": {"model": model} if model else {}, "sweep": {}}
+        self._flags: Json = {"defaults": {"model": model} if model else {}}
         if webhook_url:
             self._flags["webhook_url"] = webhook_url
         self._flags["defaults"] |= fields_of_flags(defaults)
         self._flags |= options or {}
-        for field, text in map(_split_flag, sweeps or []):
-            self._flags["sweep"].setdefault(field, []).extend(_sweep_values(field, text))
+        for flag in sweeps or []:
+            sweep = self._flags.setdefault("sweep", {})
+            if flag != NO_SWEEP:
+                field, text = _split_flag(flag)
+                sweep.setdefault(field, []).extend(_sweep_values(field, text))
 
     @contextmanager
     def uploaded(self, client: Client) -> Iterator[Json]:
@@ -68,8 +73,8 @@ class LocalBatch:
             for place in ("defaults", "sweep"):
                 # A path in a flag counts from the current folder, and a path in the file from the file's folder.
                 for field in INPUT_FIELDS if isinstance(batch.get(place), dict) else ():
-                    if field in batch[place]:
-                        folder = Path() if field in self._flags[place] else self._folder
+                    if batch[place].get(field) is not None:
+                        folder = Path() if field in self._flags.get(place, ()) else self._folder
                         batch[place][field] = uploads.with_ids(batch[place][field], folder)
             if isinstance(film := batch.get("film"), dict) and "soundtrack" in film:
                 folder = Path() if "soundtrack" in self._flags.get("film", {}) else self._folder
@@ -107,7 +112,11 @@ def _read_file(path: Path, paragraphs: bool) -> Sheet:
 
 
 def fields_of_flags(flags: list[str] | None) -> Json:
-    return {field: _flag_value(field, text) for field, text in map(_split_flag, flags or [])}
+    """A field without a value is null, which in an update removes the batch's default."""
+    pairs = map(_split_flag, flags or [])
+    return {
+        field: _flag_value(field, text) if text or ROW_FIELDS[field].may_be_empty else None for field, text in pairs
+    }
 
 
 def _split_flag(flag: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """Commands that only batches have. `show`, `watch`, `cancel`, `retry` and `download` take a batch's id too."""
 
+import sys
 import uuid
 from pathlib import Path
 from typing import Annotated
@@ -7,7 +8,15 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from jobs.cli.batch_display import follow_batch, print_batches, print_preview, say_what_is_out_of_date, summary
+from jobs.cli.batch_display import (
+    describe_losses,
+    follow_batch,
+    positions,
+    print_batches,
+    print_preview,
+    say_what_is_out_of_date,
+    summary,
+)
 from jobs.cli.batch_download import download_batch
 from jobs.cli.batch_file import Defaults, LocalBatch, Model, Paragraphs, Sweeps
 from jobs.cli.client import Json, check_writable, is_batch, path_of
@@ -33,6 +42,7 @@ BatchFile = Annotated[
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Only show what would render, and what that will take.")]
 Wait = Annotated[bool, Option("--wait", help="Show a live table until the batch ends.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before shots are set aside or takes are cancelled.")]
 BatchId = Annotated[str, Argument(metavar="BATCH", help="The batch's name, its id, or the start of that.")]
 
 
@@ -48,6 +58,7 @@ def submit(
         str | None, Option(metavar="BATCH", help="Change this batch, and render only the rows that differ.")
     ] = None,
     dry_run: DryRun = False,
+    yes: Yes = False,
     wait: Wait = False,
     output: Annotated[
         Path | None, Option("--output", "-o", file_okay=False, help="Wait, and download the videos into this folder.")
@@ -66,20 +77,37 @@ def submit(
     """Submit a file of jobs as a batch, and print its id. If one row is bad, nothing is stored."""
     options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
     local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs)
-    method, path = ("PUT", path_of_batch(whole_id(update, server, "batch"))) if update else ("POST", "/batches")
+    path = path_of_batch(whole_id(update, server, "batch")) if update else None
     if output:
         check_writable(output / "video.mp4")
     with Connection(server, workers=None) as connection:
         with local.uploaded(connection.client) as fields:
             default_name = None if update else file.resolve().stem[:200] or None
             fields |= {"name": name or fields.get("name") or default_name, "dry_run": dry_run}
-            batch = send_once(connection, method, path, fields)
+            if path:
+                batch = send_change(connection, "PUT", path, fields, yes=yes)
+            else:
+                batch = send_once(connection, "POST", "/batches", fields)
         see_through(connection, batch, output, wait=wait, as_json=as_json)
 
 
-def send_once(connection: Connection, method: str, path: str, fields: Json) -> Json:
+def send_change(connection: Connection, method: str, path: str, fields: Json, *, yes: bool) -> Json:
+    """First says which finished shots the change sets aside and which takes it cancels. On a terminal, it asks."""
+    preview = send_once(connection, method, path, fields | {"dry_run": True})
+    if fields["dry_run"]:
+        return preview
+    for line in describe_losses(preview):
+        say(line, style="yellow")
+    if preview["losses"] and sys.stdin.isatty() and not yes:
+        typer.confirm("Go on?", abort=True, err=True)
+        # The answer holds only for the batch as it was shown.
+        return send_once(connection, method, path, fields, revision=preview["revision"])
+    return send_once(connection, method, path, fields)
+
+
+def send_once(connection: Connection, method: str, path: str, fields: Json, **params: int) -> Json:
     # With the idempotency key, sending the request again cannot store its jobs twice.
-    options = {"json": fields, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
+    options = {"json": fields, "params": params, "headers": {"Idempotency-Key": str(uuid.uuid4())}}
     return connection.keep_trying(lambda client: client.call(method, path, **options), tries=3)
 
 
@@ -114,10 +142,11 @@ def _introduce(batch: Json) -> None:
         jobs = batch["total"] + sum(batch.get("take_counts", {}).values())
         say(f"Batch {batch['id']}: {jobs} jobs, on {', '.join(batch['models']) or 'no model'}.")
         return
-    renewed, removed = batch["renewed_shots"], batch["removed_shots"]
-    which = f": {', '.join(map(str, renewed))}" if 0 < len(renewed) <= 20 else ""
-    gone = f" {removed} shots were removed, and their takes are kept." * bool(removed)
-    say(f"Batch {batch['id']}: {len(renewed)} of {batch['total']} shots get new takes{which}.{gone}")
+    renewed = batch["renewed_shots"]
+    which = f": {positions(renewed)}" if 0 < len(renewed) <= 20 else ""
+    say(f"Batch {batch['id']}: {len(renewed)} of {batch['total']} shots get new takes{which}.")
+    if batch["changes"]["counts"].keys() - {"renewed"} or batch["changes"]["reordered"]:
+        say(f"Revision {batch['revision']}: {batch['changes']['description']}. `longtake undo` takes it back.")
 
 
 def path_of_batch(batch_id: str) -> str:
@@ -136,10 +165,12 @@ def resume(batch_id: BatchId, server: Server = None, as_json: AsJson = False) ->
     steer(batch_id, "resume", server, as_json)
 
 
-def steer(batch_id: str, action: str, server: str | None, as_json: bool, **params: bool) -> None:
+def steer(batch_id: str, action: str, server: str | None, as_json: bool, **params: float) -> None:
     path = f"{path_of_batch(whole_id(batch_id, server, 'batch'))}/{action}"
     with Connection(server) as connection:
         batch = connection.client.call("POST", path, params=params)
+        for warning in batch["warnings"] if action == "retry" else ():
+            say(warning, style="yellow")
         say_what_is_out_of_date(batch)
         if action in ("resume", "retry"):
             say_how_to_start(connection, batch)
@@ -158,8 +189,14 @@ def raise_unless_all_completed(batch: Json) -> None:
     if batch["counts"]["completed"] < batch["total"]:
         causes = f"`longtake list --batch {batch['id']} --status failed` shows why, and `longtake retry` goes on."
         raise LongtakeError(f"The batch is {summary(batch)}. {causes if batch['counts']['failed'] else ''}".strip())
-    if batch.get("film_status") == "failed":
-        raise LongtakeError(f"The batch's film has failed. `longtake show {batch['film_id']}` says why.")
+    if behind := batch["behind_shots"]:
+        raise LongtakeError(f"These shots lack the take that was last asked for: {positions(behind)}.")
+    if batch["last_film_status"] == "failed":
+        is_listed = batch["film_status"] == "failed"
+        causes = f"`longtake show {batch['film_id']}` says why" if is_listed else "The one before it is back"
+        raise LongtakeError(
+            f"The batch's film has failed. {causes}. `longtake takes {batch['film_id']}` lists its films."
+        )
 
 
 def _wait(connection: Connection, batch: Json) -> Json:

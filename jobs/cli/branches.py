@@ -9,12 +9,14 @@ from jobs.cli.batches import DryRun, Wait, steer
 from jobs.cli.client import Json, Order, is_batch, path_of
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import say
+from jobs.cli.film_flags import given
 from jobs.cli.flags import AsJson, At, Timeline, parse_timeline
 from jobs.cli.ids import whole_id
 from jobs.cli.order import Detach, Output, carry_out
 from jobs.cli.takes import redo_batch
 from jobs.cli.videos import VideoId
 from jobs.errors import LongtakeError
+from jobs.planning.batch.shots import LOST
 from jobs.planning.request import BranchRequest, parse_as
 
 Prompt = Annotated[str | None, Option(help="The prompt for the new part. Default: the old one.")]
@@ -26,6 +28,7 @@ def retry(
     video_id: VideoId,
     seed: Seed = None,
     cancelled: Annotated[bool, Option("--cancelled", help="For a batch: its cancelled jobs too.")] = False,
+    max_gpu_seconds: Annotated[float | None, Option(help="A new limit on each job's device time.")] = None,
     replace: Replace = False,
     output: Output = None,
     detach: Detach = False,
@@ -34,12 +37,13 @@ def retry(
 ) -> None:
     """Go on with a failed or cancelled job from its last finished segment, or with all failed jobs of a batch."""
     video_id = whole_id(video_id, server)
+    limit = given({"max_gpu_seconds": max_gpu_seconds})
     if not is_batch(video_id):
-        _branch(video_id, {"seed": seed, "replace": replace}, output, server, detach=detach, as_json=as_json)
+        _branch(video_id, {"seed": seed, "replace": replace} | limit, output, server, detach=detach, as_json=as_json)
     elif seed is not None or output:
         raise LongtakeError("--seed and --output are for one job, not for a batch.")
     else:
-        steer(video_id, "retry", server, as_json, cancelled=cancelled)
+        steer(video_id, "retry", server, as_json, cancelled=cancelled, **limit)
 
 
 def redo(
@@ -55,7 +59,12 @@ def redo(
         list[str] | None,
         Option("--set", metavar="FIELD=VALUE", help="For a batch: a field to change. May be repeated."),
     ] = None,
-    shots: Annotated[str | None, Option(metavar="2,5", help="For a batch: the shots to redo. Default: all.")] = None,
+    shots: Annotated[
+        str | None, Option(metavar="A,B", help="For a batch: shots by name, or by position as in '#2'. Default: all.")
+    ] = None,
+    finals: Annotated[
+        bool, Option("--finals", help="For a batch: render its drafts with the finals' settings.")
+    ] = False,
     dry_run: DryRun = False,
     wait: Wait = False,
     output: Annotated[Path | None, Option("--output", "-o", help="The MP4 to write, or a batch's folder.")] = None,
@@ -71,10 +80,10 @@ def redo(
     if is_batch(video_id):
         if any(flag is not None for flag in (from_seconds, prompt, seed, at, timeline, seconds)):
             raise LongtakeError("For a batch, give what changes with --set, such as --set steps=30.")
-        redo_batch(video_id, changes, shots, output, server, dry_run=dry_run, wait=wait, as_json=as_json)
+        redo_batch(video_id, changes, shots, output, server, finals=finals, dry_run=dry_run, wait=wait, as_json=as_json)
         return
-    if changes or shots or dry_run:
-        raise LongtakeError("--set, --shots and --dry-run are for a batch.")
+    if changes or shots or finals or dry_run:
+        raise LongtakeError("--set, --shots, --finals and --dry-run are for a batch.")
     if from_seconds is None:
         raise BadParameter("Give the second from which to render again.", param_hint="--from")
     fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline)}
@@ -121,7 +130,9 @@ def _order(order: Order, video_id: str, output: Path | None, server: str | None,
     with Connection(server) as connection:
         if is_batch(video_id):
             raise LongtakeError(f"This takes one job. `longtake list --batch {video_id}` shows the batch's.")
-        if connection.client.get(video_id)["batch_position"] and not order.fields.get("replace"):
+        old = connection.client.get(video_id)
+        is_retry = old["status"] in LOST and order.fields.keys() <= {"max_gpu_seconds"}
+        if old["batch_position"] and not is_retry and not order.fields.get("replace"):
             say("The new job will stand alone. With --replace, it takes the old one's place in its batch.", style="dim")
         # No model is passed, so a worker is started only once the server has accepted the job and named its model.
         carry_out(connection, order, None, output, detach=detach, as_json=as_json)

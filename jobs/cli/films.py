@@ -82,7 +82,7 @@ def _shots(client: Client, batch_id: str) -> list[Json]:
     rows, clips = client.manifest(batch_id)["data"], []
     for row in rows:
         if row["id"] is None:
-            raise LongtakeError(f"A film needs every shot, and shot {row['position']} of {batch_id} is deleted.")
+            raise LongtakeError(f"A film needs every shot, and shot #{row['position']} of {batch_id} is deleted.")
         shares_a_frame = row["storyboard"] and row is not rows[-1]
         clips.append(
             given({"id": row["id"], "to_seconds": (row["num_frames"] - 1) / row["fps"] if shares_a_frame else None})

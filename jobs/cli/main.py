@@ -13,6 +13,7 @@ from jobs.cli import (
     branches,
     doctor,
     films,
+    history,
     keys,
     owners,
     recover,
@@ -45,7 +46,7 @@ for command in (render.render, videos.show, videos.change, videos.watch, videos.
 app.command("list", rich_help_panel="Videos")(videos.list_videos)
 for branching in (branches.retry, branches.redo, branches.extend):
     app.command(rich_help_panel="New videos from old ones")(branching)
-for bulk in (batches.submit, batches.pause, batches.resume):
+for bulk in (batches.submit, batches.pause, batches.resume, history.history, history.undo):
     app.command(rich_help_panel="Batches")(bulk)
 app.add_typer(schedules.app, name="schedule", rich_help_panel="Batches")
 for filming in (takes.takes, takes.pick, films.film):

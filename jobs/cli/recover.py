@@ -15,6 +15,12 @@ if TYPE_CHECKING:
     from jobs.runtime.recovery import Report
 
 LINES_SHOWN = 20
+_DECISIONS = {
+    "revision": "Revisions of batches",
+    "cancel": "Cancels",
+    "withdrawal": "Withdrawals of keys",
+    "terms": "Changes to owners' shares and caps",
+}
 
 
 def recover(
@@ -27,7 +33,7 @@ def recover(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """After a restore of the database, adopt the videos finished since the backup, and allow deletes again."""
+    """After a restore of the database, bring back the videos and the decisions since the backup."""
     from jobs.ledger.installation import take_over_installation
     from jobs.ledger.schema import check_schema
     from jobs.runtime import collect, recovery
@@ -60,8 +66,13 @@ def _tell(report: "Report", dry_run: bool, deleted: int | None) -> None:
 
     say(f"The database is {'behind' if report.was_behind else 'in step with'} its storage.")
     _list(f"Videos {'to adopt' if dry_run else 'adopted'}", report.adopted, always=True)
+    for kind, count in report.replayed.items():
+        print(f"{_DECISIONS[kind]} {'to replay' if dry_run else 'replayed'}: {count}")
     _list("Videos that are kept in the storage, although their job has ended without them", report.spare_videos)
-    _list("Manifests that cannot be used", [f"{key}: {cause}" for key, cause in report.unusable.items()])
+    _list(
+        "Manifests and entries of the journal that cannot be used",
+        [f"{key}: {cause}" for key, cause in report.unusable.items()],
+    )
     _list("Completed jobs whose video is gone, as it is if they were deleted after the backup", report.missing_videos)
     size = as_size(sum(entry.size for entry in report.unknown))
     # A video without a manifest is what an operator would least want to miss.

@@ -18,10 +18,12 @@ from jobs.cli.connection import Connection, Server
 from jobs.cli.display import plain, print_json, say
 from jobs.cli.flags import AsJson
 from jobs.cli.ids import look_up, whole_id
+from jobs.cli.shots import shot_named, shots_of
 from jobs.cli.uploads import Uploads
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
-from jobs.planning.manifest import file_names
+from jobs.planning.batch.manifest import file_names
+from jobs.planning.batch.shots import shot_label
 from jobs.sheets.paths import INPUT_FIELDS
 
 
@@ -59,7 +61,10 @@ def pick(
     server: Server = None,
     as_json: AsJson = False,
 ) -> None:
-    """Let takes fill their shots. After a batch's id, chase=2 or 7=2 picks the second take of that shot."""
+    """Let takes fill their shots. After a batch's id, chase=2 picks the second take of the shot of that name.
+
+    A number is a position unless a shot has it as its name, and '#7' always is.
+    """
     with Connection(server) as connection:
         client = connection.client
         first = look_up(client, ids[0], "batch" if any("=" in each for each in ids[1:]) else None)
@@ -69,7 +74,7 @@ def pick(
             chosen = [look_up(client, each, "video") for each in ids]
         picked = [client.call("POST", f"{path_of(job_id)}/pick") for job_id in chosen]
         for job in picked:
-            say(f"{job['id']} now fills shot {job['batch_position']}.")
+            say(f"{job['id']} now fills {shot_label(job['batch_position'], job['shot_name'])}.")
         for batch_id in {job["batch_id"] for job in picked}:
             say_what_is_out_of_date(client.get(batch_id))
     if as_json:
@@ -83,6 +88,7 @@ def redo_batch(
     output: Path | None,
     server: str | None,
     *,
+    finals: bool,
     dry_run: bool,
     wait: bool,
     as_json: bool,
@@ -91,11 +97,11 @@ def redo_batch(
     if output:
         check_writable(output / "video.mp4")
     with Connection(server, workers=None) as connection:
-        rows = connection.client.manifest(batch_id)["data"] if shots else []
-        positions = [_row_named(rows, shot)["position"] for shot in shots.split(",")] if shots else None
+        known = shots_of(connection.client, batch_id) if shots else []
+        ids = [shot_named(known, word)["id"] for word in shots.split(",")] if shots else None
         with closing(Uploads(lambda: connection.client)) as uploads:
             fields |= {name: uploads.with_ids(fields[name], Path()) for name in fields.keys() & INPUT_FIELDS}
-            request = {"set": fields, "shots": positions, "dry_run": dry_run}
+            request = {"set": fields, "shots": ids, "finals": finals, "dry_run": dry_run}
             batch = send_once(connection, "POST", f"{path_of(batch_id)}/redo", request)
         see_through(connection, batch, output, wait=wait, as_json=as_json)
 
@@ -111,7 +117,7 @@ def _shots_of(client: Client, identifier: str) -> list[tuple[str, str]]:
 
 def _print_takes(stem: str, found: list[Json]) -> None:
     console, position = Console(), found[0]["batch_position"]
-    console.print(plain(f"Shot {position}: {stem}" if position else stem), style="bold", soft_wrap=True)
+    console.print(plain(f"Shot #{position}: {stem}" if position else stem), style="bold", soft_wrap=True)
     for number, take in enumerate(found, start=1):
         differs = (f"{name}={json.dumps(value, ensure_ascii=False)[:60]}" for name, value in take["differs"].items())
         line = f"{'*' if take['picked'] else ' '} {number:>2}  {take['id']}  {take['status']:<11} {' '.join(differs)}"
@@ -119,21 +125,13 @@ def _print_takes(stem: str, found: list[Json]) -> None:
 
 
 def _numbered_takes(client: Client, batch_id: str, choices: list[str]) -> list[str]:
-    rows, ids = client.manifest(batch_id)["data"], []
+    shots, ids = shots_of(client, batch_id), []
     for choice in choices or [""]:
         if not (match := re.fullmatch(r"(.+)=([0-9]{1,6})", choice, re.DOTALL)):
-            raise LongtakeError(f"After a batch's id, give SHOT=TAKE, such as 7=2. Got {choice!r}.")
-        of_shot = _row_named(rows, match[1])["takes"]
-        if not 1 <= int(match[2]) <= len(of_shot):
-            raise LongtakeError(f"Shot {match[1]} has {len(of_shot)} takes, so there is no take {match[2]}.")
-        ids.append(of_shot[int(match[2]) - 1]["id"])
+            raise LongtakeError(f"After a batch's id, give SHOT=TAKE, such as chase=2. Got {choice!r}.")
+        shot, number = shot_named(shots, match[1]), int(match[2])
+        if not 1 <= number <= len(shot["takes"]):
+            label = shot_label(shot["position"], shot["name"])
+            raise LongtakeError(f"There is no take {number} of {label}, which has {len(shot['takes'])} takes.")
+        ids.append(shot["takes"][number - 1]["id"])
     return ids
-
-
-def _row_named(rows: list[Json], shot: str) -> Json:
-    """A number is a position even if a shot has it as its name, because messages give shots by position."""
-    found = [row for row in rows if str(row["position"]) == shot.strip()]
-    found = found or [row for row in rows if row["name"] == shot.strip()]
-    if len(found) != 1:
-        raise LongtakeError(f"{len(found) or 'No'} shots are called {shot!r}. Give a position from 1 to {len(rows)}.")
-    return found[0]

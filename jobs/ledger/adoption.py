@@ -4,20 +4,19 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from jobs.ledger.batch_endings import close_if_ended
+from jobs.ledger.batches.endings import close_if_ended
+from jobs.ledger.batches.shots import refill
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.evidence import drop_rows, record_attempt
 from jobs.ledger.findable import make_findable
 from jobs.ledger.manifests import Manifest, ManifestBatch
 from jobs.ledger.owners import add_owner
 from jobs.ledger.records import Status
-from jobs.ledger.shots import fill_shots, insert_shots
 from jobs.ledger.space import PRUNED_KINDS
-from jobs.ledger.submissions import NewJob, job_row
-from jobs.ledger.tables import attempts, batches, events, jobs, needs, objects, shots
-from jobs.ledger.transitions import cancel_within, complete_as_recovered
+from jobs.ledger.submissions import NewJob, job_row, need_rows
+from jobs.ledger.tables import attempts, batches, events, jobs, needs, objects
+from jobs.ledger.transitions import complete_as_recovered
 from jobs.planning.needs import read_plan
-from jobs.planning.revision import Shot
 from jobs.stored import Kind, StoredObject
 
 
@@ -29,8 +28,9 @@ def adopt(db: Database, manifest: Manifest, stored: StoredObject, *, pruned: boo
         if manifest.batch:
             _lock_or_add_batch(connection, manifest.batch)
         found = select(jobs.c.completed_at).where(jobs.c.id == manifest.id).with_for_update()
+        new = _as_new_job(connection, manifest)
         if (row := connection.execute(found).first()) is None:
-            _add_job(connection, manifest)
+            _add_job(connection, new, manifest.created_at)
         elif row.completed_at:
             return False
         drop_rows(connection, objects, objects.c.job_id == manifest.id)
@@ -40,10 +40,12 @@ def adopt(db: Database, manifest: Manifest, stored: StoredObject, *, pruned: boo
         # The job may have been waiting for another when the backup was made.
         connection.execute(update(jobs).where(jobs.c.id == manifest.id).values(plan=manifest.plan, pruned=pruned))
         connection.execute(delete(needs).where(needs.c.job_id == manifest.id))
+        for rows in in_chunks(need_rows(new)):
+            connection.execute(insert(needs), rows)
         history = manifest.model_dump(include={"completed_at", "attempts", "gpu_seconds"})
         complete_as_recovered(connection, manifest.id, history)
         if manifest.batch:
-            _fill_shot(connection, manifest, manifest.batch.id)
+            refill(connection, manifest.batch.id, [manifest.shot] if manifest.shot else [])
             close_if_ended(connection, manifest.batch.id)
             # Retention counts from a batch's last ending, which the backup may not have known of.
             earlier = (batches.c.id == manifest.batch.id, batches.c.closed_at < manifest.completed_at)
@@ -59,21 +61,20 @@ def keep_with_job(db: Database, token: str, job_id: str) -> None:
 
 
 def _lock_or_add_batch(connection: Connection, batch: ManifestBatch) -> None:
-    """A batch that was submitted after the backup comes back with its finished shots. The others count as deleted.
+    """A batch that was submitted after the backup comes back empty, and gets its shots from the journal.
 
     It gets no idempotency key, because a client that sends the batch again must get all of its shots.
     """
     if connection.scalar(select(batches.c.id).where(batches.c.id == batch.id).with_for_update()) is None:
-        warning = "This batch was recovered after a restore of the database. It has only the shots that had finished."
+        warning = "This batch was recovered after a restore of the database. It has only the takes that had finished."
         connection.execute(insert(batches).values(**batch.model_dump(), warnings=[warning], request_digest=""))
-        insert_shots(connection, batch.id, ((Shot(key), None) for key in range(1, batch.total + 1)))
 
 
-def _add_job(connection: Connection, manifest: Manifest) -> None:
+def _as_new_job(connection: Connection, manifest: Manifest) -> NewJob:
     key = manifest.idempotency_key
     # A client may have sent its request again since the restore. The key then stays with the job that it got.
     taken = key is not None and connection.scalar(select(exists().where(jobs.c.idempotency_key == key)))
-    new = NewJob(
+    return NewJob(
         read_plan(manifest.plan),
         manifest.name,
         manifest.metadata,
@@ -81,25 +82,15 @@ def _add_job(connection: Connection, manifest: Manifest) -> None:
         manifest.request_digest,
         None if taken else key,
         batch_id=manifest.batch.id if manifest.batch else None,
-        position=manifest.position,
+        shot=manifest.shot,
         user=manifest.user,
         owner=manifest.owner,
+        id=manifest.id,
     )
-    connection.execute(insert(jobs).values(row := job_row(manifest.id, new) | {"created_at": manifest.created_at}))
+
+
+def _add_job(connection: Connection, new: NewJob, created_at: float) -> None:
+    connection.execute(insert(jobs).values(row := job_row(new) | {"created_at": created_at}))
     make_findable(connection, [row], [new.plan])
-    queued = {"seq": 1, "type": f"video.{Status.QUEUED}", "created_at": manifest.created_at, "data": {}}
-    connection.execute(insert(events).values(job_id=manifest.id, **queued))
-
-
-def _fill_shot(connection: Connection, manifest: Manifest, batch_id: str) -> None:
-    """The newest take that filled a shot when it was finished fills it again. Later picks are not known."""
-    if manifest.position is None:
-        return
-    shot = (shots.c.batch_id == batch_id) & (shots.c.position == manifest.position)
-    current = connection.execute(select(jobs.c.id, jobs.c.created_at).select_from(shots.join(jobs)).where(shot)).first()
-    if current is None or (
-        not manifest.spare and current.id != manifest.id and current.created_at <= manifest.created_at
-    ):
-        if current and current.created_at < manifest.created_at:
-            cancel_within(connection, jobs.c.id == current.id)
-        fill_shots(connection, batch_id, {manifest.position: manifest.id})
+    queued = {"seq": 1, "type": f"video.{Status.QUEUED}", "created_at": created_at, "data": {}}
+    connection.execute(insert(events).values(job_id=new.id, **queued))

@@ -10,6 +10,7 @@ from typing import Literal
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
 from jobs.ledger.database import Database, Now
+from jobs.ledger.journal import add_entry
 from jobs.ledger.owners import add_owner
 from jobs.ledger.queries import in_order
 from jobs.ledger.tables import api_keys
@@ -68,7 +69,9 @@ def list_keys(db: Database, *, limit: int, after: str | None, owner: str | None)
 def withdraw_key(db: Database, key_id: str) -> bool:
     with db.write() as connection:
         withdrawal = update(api_keys).where(_IS_LIVE, api_keys.c.id == key_id).values(withdrawn_at=Now())
-        return bool(connection.execute(withdrawal).rowcount)
+        if was_live := bool(connection.execute(withdrawal).rowcount):
+            add_entry(connection, "withdrawal", {"key": key_id})
+        return was_live
 
 
 def any_key_was_made(db: Database) -> bool:

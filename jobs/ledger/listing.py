@@ -6,6 +6,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, FromClause, Select, func, select
 
+from jobs.errors import InvalidRequest
+from jobs.ledger.batches.shots import IN_SHEET
 from jobs.ledger.database import Database, Position
 from jobs.ledger.findable import label_of, words_of
 from jobs.ledger.owners import owned_by
@@ -39,9 +41,12 @@ def list_jobs(
     whether there is more before it."""
     descending, last = newest_first != bool(before), None
     if cursor := before or after:
-        order = jobs.c.position if wanted.batch_id else jobs.c.number
         with db.read() as connection:
-            last = place_of(connection, order, cursor, wanted.owner, "before" if before else "after")
+            last = place_of(connection, jobs.c.number, cursor, wanted.owner, param := "before" if before else "after")
+            if wanted.batch_id:
+                of_take = (shots.c.batch_id == jobs.c.batch_id) & (shots.c.key == jobs.c.shot)
+                if (last := connection.scalar(select(shots.c.position).where(of_take, jobs.c.id == cursor))) is None:
+                    raise InvalidRequest(param, f"`{param}` must be an id from this list.")
     if len(words := words_of(wanted.text)) > 1:
         wanted = replace(wanted, text=" ".join(_rarest_first(db, words)))
     found, has_more = page_of_jobs(db, _query(wanted, last, descending, limit), limit)
@@ -58,9 +63,9 @@ def _query(wanted: Filter, last: int | None, descending: bool, limit: int) -> Se
     ]
     of_owner, searched = owned_by(jobs, wanted.owner), list(_search(wanted))
     if wanted.batch_id:
-        fills = jobs.c.id.in_(select(shots.c.job_id).where(shots.c.batch_id == wanted.batch_id))
         query = select(jobs).join(findable).where(*searched) if searched else select(jobs)
-        return ordered(query.where(jobs.c.batch_id == wanted.batch_id, fills, *of_job, *of_owner), jobs.c.position)
+        query = query.join(shots, shots.c.job_id == jobs.c.id).where(shots.c.batch_id == wanted.batch_id, IN_SHEET)
+        return ordered(query.where(*of_job, *of_owner), shots.c.position)
     if searched:
         numbers = select(findable.c.number).where(*searched, *owned_by(findable, wanted.owner))
         numbers = numbers.where(findable.c.number.in_(select(jobs.c.number).where(*of_job))) if of_job else numbers

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Table, exists, select
 
+from jobs.ledger.batches.shots import IN_SHEET
 from jobs.ledger.database import Database
 from jobs.ledger.owners import owned_by
 from jobs.ledger.tables import batches, jobs, shots
@@ -23,7 +24,7 @@ class Match:
 def matches_of(db: Database, text: str, *, owner: str | None) -> list[Match]:
     """A name comes before the start of an id. The newest are first."""
     # The takes of a shot share its name, and a film has its batch's. The name means the picked take, or the batch.
-    stands_for_itself = jobs.c.batch_id.is_(None) | exists().where(shots.c.job_id == jobs.c.id)
+    stands_for_itself = jobs.c.batch_id.is_(None) | exists().where(shots.c.job_id == jobs.c.id, IN_SHEET)
     found = _find(db, jobs, owner, (jobs.c.name == text) & stands_for_itself)
     found += _find(db, batches, owner, batches.c.name == text)
     if not found and (start := _START_OF_ID.fullmatch(text)):

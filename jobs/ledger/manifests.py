@@ -50,7 +50,10 @@ class Manifest(BaseModel):
     idempotency_key: str | None
     request_digest: str
     batch: ManifestBatch | None
+    # Older releases wrote only the position, and neither the shot's key nor the job's number.
     position: int | None
+    shot: int | None = None
+    number: int = 0
     # Another take filled the shot when this one was finished.
     spare: bool = False
     user: str | None = None
@@ -76,14 +79,17 @@ def describe_job(db: Database, job_id: str, video: StoredObject) -> Manifest | N
         if job is None:
             return None
         batch = connection.execute(select(batches).where(batches.c.id == job.batch_id)).first()
-        fills = connection.scalar(select(exists().where(shots.c.job_id == job_id)))
+        shot = connection.execute(
+            select(shots).where(shots.c.batch_id == job.batch_id, shots.c.key == job.shot)
+        ).first()
         rows = connection.execute(others.order_by(objects.c.kind, objects.c.segment, objects.c.part))
         named = [ManifestObject(Kind(kind), *rest) for kind, *rest in rows]
     return Manifest.model_validate(
         dict(job._mapping)
         | {
             "batch": batch and dict(batch._mapping),
-            "spare": job.position is not None and not fills,
+            "position": shot and shot.position,
+            "spare": shot is not None and shot.job_id != job_id,
             "completed_at": job.completed_at or job.now,
             "objects": [ManifestObject(Kind.VIDEO, 0, 0, **vars(video)), *named],
         }

@@ -16,12 +16,15 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, insert, select, tuple_, union, update
 
 from jobs.errors import InvalidRequest
+from jobs.ledger.batches.shots import draft_keys
+from jobs.ledger.circles import WITH_NEEDED, find_circle, needed
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.queries import videos_of
 from jobs.ledger.records import Job, Status
 from jobs.ledger.submissions import hold_inputs, input_row
 from jobs.ledger.tables import jobs, needs, objects, shots
 from jobs.ledger.transitions import fail_waiting, stop_waiting
+from jobs.planning.batch.shots import shot_label
 from jobs.planning.film import FilmPlan, check_lengths
 from jobs.planning.inputs import Input, Need
 from jobs.planning.needs import video_of
@@ -32,16 +35,13 @@ NEED_FAILED = "need_failed"
 # A failure that runs down a long chain takes several calls, so that none of them holds up reconcile.
 MOST_AT_ONCE = 200
 
-_needed = jobs.alias("needed")
-_WITH_NEEDED = needs.outerjoin(shots, (shots.c.batch_id == needs.c.batch_id) & (shots.c.key == needs.c.shot)).outerjoin(
-    _needed, _needed.c.id == func.coalesce(needs.c.needed_id, shots.c.job_id)
-)
-_UNFINISHED = _needed.c.status.in_([Status.QUEUED, Status.IN_PROGRESS])
-_BROKEN = _needed.c.id.is_(None) | _needed.c.status.in_([Status.FAILED, Status.CANCELLED])
-_TO_HOLD = needs.c.needed_id.is_not(None) & (_needed.c.status == Status.COMPLETED)
+_UNFINISHED = needed.c.status.in_([Status.QUEUED, Status.IN_PROGRESS])
+_BROKEN = needed.c.id.is_(None) | needed.c.status.in_([Status.FAILED, Status.CANCELLED])
+_TO_HOLD = needs.c.needed_id.is_not(None) & (needed.c.status == Status.COMPLETED)
 _UNMET = (
-    select(needs, *(_needed.c[name] for name in ("id", "name", "position", "status", "error_code", "error_message")))
-    .select_from(_WITH_NEEDED)
+    select(needs, shots.c.position, shots.c.name)
+    .add_columns(*(needed.c[name] for name in ("id", "status", "error_code", "error_message")))
+    .select_from(WITH_NEEDED)
     .where(~needs.c.met)
     .order_by(needs.c.job_id, needs.c.part)
 )
@@ -70,6 +70,17 @@ def release(db: Database, after: str | None = None, job_id: str | None = None) -
             due += _due(db, waiting) if failed else ()
 
 
+def break_circle(db: Database) -> None:
+    """A revision refuses to close a circle. But an older take can come back by itself, and close one."""
+    with db.read() as connection:
+        job_id = find_circle(connection)
+    if job_id:
+        with db.write() as connection:
+            if row := _lock_waiting(connection, job_id):
+                cause = "Its `input_reference` waits for this very shot, so neither could ever start."
+                fail_waiting(connection, Job.from_row(row), NEED_FAILED, cause)
+
+
 def awaited_by(db: Database, job_ids: Collection[str]) -> dict[str, list[Awaited]]:
     found = defaultdict(list)
     with db.read() as connection:
@@ -82,7 +93,7 @@ def _due(db: Database, after: str | None) -> list[str]:
     def count(condition: ColumnElement[bool]) -> ColumnElement[int]:
         return func.count(case((condition, 1)))
 
-    query = select(needs.c.job_id).select_from(_WITH_NEEDED).where(~needs.c.met).group_by(needs.c.job_id)
+    query = select(needs.c.job_id).select_from(WITH_NEEDED).where(~needs.c.met).group_by(needs.c.job_id)
     query = query.having((count(_UNFINISHED) == 0) | (count(_BROKEN | _TO_HOLD) > 0)).limit(MOST_AT_ONCE)
     with db.read() as connection:
         if after:
@@ -95,10 +106,14 @@ def _due(db: Database, after: str | None) -> list[str]:
         return list(connection.scalars(query))
 
 
+def _lock_waiting(connection: Connection, job_id: str) -> Row[Any] | None:
+    waiting = (jobs.c.id == job_id, jobs.c.stage == Stage.WAIT, jobs.c.completed_at.is_(None))
+    return connection.execute(select(jobs).where(*waiting).with_for_update(skip_locked=True)).first()
+
+
 def _look_at(connection: Connection, job_id: str) -> bool:
     """Returns True if the job has failed."""
-    waiting = (jobs.c.id == job_id, jobs.c.stage == Stage.WAIT, jobs.c.completed_at.is_(None))
-    if (row := connection.execute(select(jobs).where(*waiting).with_for_update(skip_locked=True)).first()) is None:
+    if (row := _lock_waiting(connection, job_id)) is None:
         return False
     unmet = connection.execute(_UNMET.where(needs.c.job_id == job_id)).all()
     for need in unmet:
@@ -121,6 +136,8 @@ def _look_at(connection: Connection, job_id: str) -> bool:
         else:
             inputs[item.part] = given.model_copy(update={"item": StoredObject(item.key, item.size, item.sha256)})
     plan = job.any_plan.with_inputs(inputs)
+    if isinstance(plan, FilmPlan) and job.batch_id and not job.segments_done:
+        plan = plan.with_drafts(draft_keys(connection, job.batch_id))
     try:
         if isinstance(plan, FilmPlan):
             check_lengths(plan)
@@ -136,8 +153,8 @@ def _meet(connection: Connection, job: Row[Any], completed: Sequence[Row[Any]]) 
     met: dict[int, Input] = {}
     for chunk in in_chunks(completed, size=50):
         videos = {
-            needed.id: video_of(needed.any_plan, Need(job_id=needed.id), item)
-            for needed, item in videos_of(connection, [need.id for need in chunk])
+            source.id: video_of(source.any_plan, Need(job_id=source.id), item)
+            for source, item in videos_of(connection, [need.id for need in chunk])
             if item
         }
         if not videos.keys() >= {need.id for need in chunk}:
@@ -166,5 +183,5 @@ def _cause(need: Row[Any]) -> str:
 
 def _label(need: Row[Any]) -> str:
     if need.shot and need.position:
-        return f"shot {need.position} ({', '.join(filter(None, [need.name, need.id]))})"
+        return shot_label(need.position, ", ".join(filter(None, [need.name, need.id])))
     return str(need.id)

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, 
 from sqlalchemy.dialects import postgresql, sqlite
 
 from jobs.ledger.database import Database, Today, in_chunks
+from jobs.ledger.journal import add_entry
 from jobs.ledger.tables import batches, files, jobs, owners, schedules, usage
 from jobs.planning.request import Priority
 
@@ -76,6 +77,7 @@ def add_owner(connection: Connection, name: str) -> None:
 def change_owner(db: Database, name: str, values: Mapping[str, Any]) -> None:
     with db.write() as connection:
         connection.execute(update(owners).where(owners.c.name == name).values(values))
+        add_entry(connection, "terms", {"owner": name, "terms": dict(values)})
 
 
 def owners_of(db: Database, owned_ids: Collection[str]) -> dict[str, str]:

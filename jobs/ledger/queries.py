@@ -27,7 +27,7 @@ from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.owners import owned_by
 from jobs.ledger.records import Job, State, Status
-from jobs.ledger.tables import KEY_HOLDERS, events, jobs, objects
+from jobs.ledger.tables import INPUT_HOLDERS, KEY_HOLDERS, events, jobs, objects
 from jobs.rules.stages import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
@@ -211,7 +211,7 @@ def video_keys(db: Database) -> list[tuple[str, str]]:
 
 def any_objects(db: Database) -> bool:
     with db.read() as connection:
-        return any(connection.scalar(select(table.c.key).limit(1)) for table in KEY_HOLDERS)
+        return any(connection.scalar(select(table.c.key).limit(1)) for table in INPUT_HOLDERS)
 
 
 def live_tokens(db: Database, tokens: Collection[str]) -> set[str]:

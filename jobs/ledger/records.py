@@ -50,10 +50,9 @@ class Job:
     webhook_url: str | None
     # This is the client's own name for the person that the job is for.
     user: str | None
-    # In a batch, this is the shot that the job fills or once filled, counted from 1. A film has no position, and nor
-    # has a take of a row that an update has removed.
     batch_id: str | None
-    position: int | None
+    # A take has the key of its shot.
+    shot: int | None
 
     status: str
     phase: str | None

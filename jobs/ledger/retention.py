@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import exists, select
 
+from jobs.ledger.batches.shots import refill
+from jobs.ledger.batches.steering import remove_emptied
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import Job
-from jobs.ledger.tables import batches, jobs, shots
+from jobs.ledger.tables import batches, jobs
 from jobs.ledger.transitions import remove_locked
 
 JOBS_AT_ONCE = 20
@@ -33,10 +35,14 @@ def remove_expired_jobs(db: Database, keep_seconds: float) -> list[str]:
     """
     batch_is_kept = batches.c.closed_at.is_(None) | (batches.c.closed_at >= Now() - keep_seconds)
     in_kept_batch = exists().where(batches.c.id == jobs.c.batch_id, batch_is_kept)
-    expired = select(jobs.c.id).where(jobs.c.completed_at < Now() - keep_seconds, ~in_kept_batch)
+    expired = select(jobs.c.id, jobs.c.batch_id, jobs.c.shot).where(
+        jobs.c.completed_at < Now() - keep_seconds, ~in_kept_batch
+    )
     with db.write() as connection:
-        ids = list(connection.scalars(expired.limit(JOBS_AT_ONCE).with_for_update(skip_locked=True)))
-        remove_locked(connection, jobs.c.id.in_(ids))
+        found = connection.execute(expired.limit(JOBS_AT_ONCE).with_for_update(skip_locked=True)).all()
+        remove_locked(connection, jobs.c.id.in_(ids := [job.id for job in found]))
+        for batch_id, key in sorted({(job.batch_id, job.shot) for job in found if job.shot}):
+            refill(connection, batch_id, [key])
         return ids
 
 
@@ -45,5 +51,4 @@ def remove_emptied_batches(db: Database, keep_seconds: float) -> None:
     expired = select(batches.c.id).where(batches.c.closed_at < Now() - keep_seconds, ~has_jobs)
     with db.write() as connection:
         ids = list(connection.scalars(expired.limit(10).with_for_update(skip_locked=True)))
-        connection.execute(delete(shots).where(shots.c.batch_id.in_(ids)))
-        connection.execute(delete(batches).where(batches.c.id.in_(ids)))
+        remove_emptied(connection, ids)

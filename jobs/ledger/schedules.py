@@ -10,7 +10,7 @@ from sqlalchemy import Connection, Row, delete, exc, insert, select, update
 
 from jobs.errors import InvalidRequest
 from jobs.faults import fault_point
-from jobs.ledger.batch_transitions import NewBatch, insert_batch
+from jobs.ledger.batches.revisions import NewBatch, insert_batch
 from jobs.ledger.database import Database, Now
 from jobs.ledger.evidence import drop_rows
 from jobs.ledger.queries import page_by_size

@@ -128,8 +128,8 @@ jobs = Table(
     Column("request_digest", Text, nullable=False),
     Column("webhook_url", Text),
     Column("user", Text),
-    Column("batch_id", ForeignKey("batches.id"), index=True),
-    Column("position", Integer),
+    Column("batch_id", ForeignKey("batches.id")),
+    Column("shot", Integer),
     Column("work", Double, nullable=False),
     Column("status", Text, nullable=False),
     Column("phase", Text),
@@ -182,6 +182,7 @@ jobs = Table(
     CheckConstraint("(status IN ('queued', 'in_progress')) = (completed_at IS NULL)", name="ended_when_terminal"),
     CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),
     CheckConstraint("lease_expires_at IS NULL OR token IS NOT NULL", name="lease_needs_token"),
+    Index("ix_jobs_shot", "batch_id", "shot"),
     Index("ix_jobs_status", "status", "number"),
     Index("ix_jobs_owner", "owner", "number"),
     Index("ix_jobs_owner_status", "owner", "status", "number"),
@@ -309,35 +310,63 @@ batches = Table(
     # This is null until a transaction has seen that all the batch's jobs have ended.
     Column("closed_at", Double, index=True),
     Column("storyboard", Boolean, nullable=False, server_default=false()),
-    # The shots of a film share this size, unless they name their own.
-    Column("size", Text),
     _owner(),
     Column("metadata", JSON),
+    # This is the number of its last revision.
+    Column("revision", Integer, nullable=False, server_default="0"),
     Index("ix_batches_owner", "owner", "number"),
 )
 
-# Each row is a place in a batch, and names the job that now fills it.
+# `batches/shots.py` derives all columns but the first four from the shot's state and from its takes' statuses.
 shots = Table(
     "shots",
     metadata,
     Column("batch_id", ForeignKey("batches.id"), primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("job_id", ForeignKey("jobs.id", ondelete="SET NULL"), index=True),
-    # `planning.revision.Shot` says what the other columns mean.
-    Column("key", Integer, nullable=False, server_default="0"),
-    Column("digest", Text),
-    Column("takes", Integer, nullable=False, server_default="1"),
+    Column("key", Integer, primary_key=True),
+    # This is null while the shot is set aside.
+    Column("position", Integer),
+    # This revision wrote the state that the shot has now.
+    Column("revision", Integer, nullable=False),
+    # This take fills the shot. It is no foreign key, because setting it would then lock that take against its ending.
+    Column("job_id", Text, index=True),
+    Column("name", Text),
     Column("follows", Integer),
-    Column("finals", JSON),
-    Index("ix_shots_key", "batch_id", "key"),
+    Column("behind", Boolean, nullable=False),
+    Column("quality", Text),
+    # These count the takes that a retry would go on with.
+    Column("failed_takes", Integer, nullable=False),
+    Column("cancelled_takes", Integer, nullable=False),
+    Index("ix_shots_position", "batch_id", "position"),
 )
 
-# Each row says that a take gave its shot up to another, so that deleting that other can put it back.
-displaced = Table(
-    "displaced",
+# Each row is a `planning.batch.shots.Shot`, as one revision left it. No row ever changes.
+shot_states = Table(
+    "shot_states",
+    metadata,
+    Column("batch_id", Text, primary_key=True),
+    Column("key", Integer, primary_key=True),
+    Column("revision", Integer, primary_key=True),
+    Column("state", Text, nullable=False),
+    Index("ix_shot_states_revision", "revision", "batch_id", "key"),
+)
+
+# `journal.py` explains these rows.
+journal = Table(
+    "journal",
     metadata,
     _number(),
-    Column("job_id", ForeignKey("jobs.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("id", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+    # This is null until the entry has been copied to the storage.
+    Column("key", Text, index=True),
+    # Only a revision has the rest. Its order and its settings are null unless it has changed them.
+    Column("batch_id", Text),
+    Column("revision", Integer),
+    Column("shot_order", JSON(none_as_null=True)),
+    Column("settings", JSON(none_as_null=True)),
+    UniqueConstraint("batch_id", "revision"),
 )
 
 schedules = Table(
@@ -376,8 +405,10 @@ schedule_inputs = Table(
     Column("key", Text, primary_key=True, index=True),
 )
 
+# A job's input comes from one of these.
+INPUT_HOLDERS = (files, schedule_inputs, objects)
 # An object is kept while one of these names its key.
-KEY_HOLDERS = (files, schedule_inputs, objects)
+KEY_HOLDERS = (*INPUT_HOLDERS, journal)
 
 # These two are the evidence on which objects are deleted, as `evidence.py` explains. On SQLite a number must not be
 # used again, or a slow collector would forget a key that it has not seen.

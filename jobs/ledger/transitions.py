@@ -1,4 +1,4 @@
-"""Every change of one job's state. `batch_transitions.py` has those of many at once.
+"""Every change of one job's state. `batches/steering.py` has those of many at once.
 
 Each transition begins by locking or updating the job's row under a guard, reports whether it landed, and writes its
 event in the same transaction. Whatever an attempt writes is guarded by its token, and whatever ends the attempt voids
@@ -12,9 +12,11 @@ from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, 
 
 from jobs.errors import WorkerSilent
 from jobs.faults import fault_point
-from jobs.ledger.batch_endings import close_unless_locked
+from jobs.ledger.batches.endings import close_unless_locked
+from jobs.ledger.batches.shots import refill
 from jobs.ledger.database import Database, Now
 from jobs.ledger.evidence import drop_rows, record_attempt
+from jobs.ledger.journal import add_entry
 from jobs.ledger.records import Job, Lease, Phase, Progress, Status
 from jobs.ledger.tables import BORROWED, batches, events, jobs, needs, objects
 from jobs.ledger.tallies import Tally, count
@@ -293,6 +295,10 @@ def _end(connection: Connection, job: Job, status: Status, code: str | None = No
     _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
     add_webhooks(connection, f"video.{status}", job.owner, [(job.id, job.webhook_url)])
     count(connection, [(Tally.JOB_ENDED, job.any_plan.model, status)])
+    if status == Status.CANCELLED:
+        add_entry(connection, "cancel", {"jobs": [job.id]})
+    if job.batch_id and job.shot and status != Status.COMPLETED:
+        refill(connection, job.batch_id, [job.shot], lost=[job.id])
     if job.batch_id:
         close_unless_locked(connection, job.batch_id)
 

@@ -1,9 +1,11 @@
 """A film's plan, and how it follows from its clips. Everything that can be refused is refused here."""
 
 import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Literal
+
+from pydantic import Field
 
 from jobs.errors import InvalidRequest
 from jobs.planning.cut import Cut, Extent
@@ -27,6 +29,8 @@ class Clip(Frozen):
     to_seconds: float | None = None
     # In a storyboard, a shot's last frame is also the first of the next shot.
     drops_last_frame: bool = False
+    # The clip is a shot that falls short of its batch's finals.
+    is_draft: bool = Field(False, exclude_if=lambda is_draft: not is_draft)
 
     @property
     def is_rendered(self) -> bool:
@@ -62,8 +66,11 @@ class FilmPlan(Frozen):
 
     @cached_property
     def _shaping(self) -> Media:
-        """A rendered shot comes before an upload here, so that a title does not decide the film's size."""
-        return min(self.clips, key=lambda clip: (not clip.is_rendered, clip.input.media.type != "video")).input.media
+        """A rendered shot comes before an upload here, and a final before a draft, so that neither decides the size."""
+        first = min(
+            self.clips, key=lambda clip: (not clip.is_rendered, clip.is_draft, clip.input.media.type != "video")
+        )
+        return first.input.media
 
     @cached_property
     def _sides(self) -> tuple[int, int]:
@@ -126,7 +133,9 @@ class FilmPlan(Frozen):
         kinds = [clip.input.media for clip in self.clips]
         fitted = sum(abs(media.width * self.height / (media.height * self.width) - 1) > 0.01 for media in kinds)
         converted = sum(media.type == "video" and abs(media.fps - self.fps) > 0.01 for media in kinds)
+        drafts = [f"#{number}" for number, clip in enumerate(self.clips, start=1) if clip.is_draft]
         warnings = {
+            f"The film mixes finals with drafts: {', '.join(drafts[:10])}{' and more' * (len(drafts) > 10)}.": drafts,
             f"Clips of another shape than {self.width}x{self.height} get black bars: {fitted}.": fitted,
             f"Clips of another rate than {self.fps} fps have frames repeated or dropped: {converted}.": converted,
         }
@@ -140,8 +149,18 @@ class FilmPlan(Frozen):
         return (given.item for given in self.all_inputs if not given.is_pending)
 
     def with_inputs(self, inputs: Sequence[Input]) -> "FilmPlan":
-        """Takes a replacement for each of `all_inputs`. It builds a new plan, because a copy would keep the old cut."""
+        """Takes a replacement for each of `all_inputs`."""
         clips = tuple(clip.model_copy(update={"input": new}) for clip, new in zip(self.clips, inputs, strict=False))
+        return self._with_clips(clips)
+
+    def with_drafts(self, shots: Collection[int]) -> "FilmPlan":
+        """Takes the keys of the shots that are drafts by the time that the film gets its clips."""
+        marks = (bool(clip.input.need and clip.input.need.shot in shots) for clip in self.clips)
+        pairs = zip(self.clips, marks, strict=True)
+        return self._with_clips(tuple(clip.model_copy(update={"is_draft": mark}) for clip, mark in pairs))
+
+    def _with_clips(self, clips: tuple[Clip, ...]) -> "FilmPlan":
+        """This builds a new plan, because a copy would keep the old cut."""
         return FilmPlan(**{name: getattr(self, name) for name in FilmPlan.model_fields} | {"clips": clips})
 
     def may_copy(self, clip: Clip) -> bool:

@@ -65,6 +65,11 @@ def followed_shot(plan: Plan) -> int | None:
     return next((given.need.shot for given in plan.all_inputs if given.need), None)
 
 
+def source_of(plan: Plan) -> str | None:
+    """Returns the take that this one went on from, once it has got its video."""
+    return next((given.need.job_id for given in plan.all_inputs if given.need and given.need.shot), None)
+
+
 def rendered_again(plan: Plan, follows: int | None) -> Plan | None:
     """Returns the plan for another render of a take, in a shot that now continues the shot `follows`.
 

@@ -2,6 +2,7 @@
 
 import bisect
 import hashlib
+import uuid
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import Any, Literal, TypeVar
@@ -279,6 +280,10 @@ def _set_unknown_roles_apart(stored: dict[str, Any]) -> dict[str, Any]:
     roles = set(Role)
     unknown = {entry["role"]: entry for entry in entries if entry["role"] not in roles}
     return stored | unknown | {"inputs": [entry for entry in entries if entry["role"] in roles]}
+
+
+def new_job_id() -> str:
+    return f"video_{uuid.uuid4().hex}"
 
 
 def value_at(changes: Changes[T], index: int) -> T:

@@ -5,10 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field
 
 from jobs.catalog.entries import Catalog
-from jobs.planning.batch import BatchRequest
+from jobs.planning.batch.changes import Update
+from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.revise import plan_batch
+from jobs.planning.batch.revision import Revision
+from jobs.planning.batch.rows import Planner
 from jobs.planning.inputs import Input
 from jobs.planning.request import Name, Request
-from jobs.planning.shots import PlannedBatch, Planner, plan_batch
 from jobs.settings import Settings
 
 CatchUp = Literal["skip", "once"]
@@ -36,6 +39,6 @@ class Snapshot(BaseModel):
     inputs: dict[str, Input]
     soundtrack_name: str | None = None
 
-    def plan(self, catalog: Catalog, settings: Settings) -> PlannedBatch:
+    def plan(self, catalog: Catalog, settings: Settings) -> Revision:
         planner = Planner(catalog, settings, self.default_model, lambda _field, reference: self.inputs[reference])
-        return plan_batch(self.batch, planner, self.soundtrack_name)
+        return plan_batch(Update(self.batch, self.soundtrack_name), planner)

@@ -16,10 +16,11 @@ from jobs.faults import fault_point
 from jobs.ledger import evidence, queries, retention
 from jobs.ledger.database import in_chunks
 from jobs.ledger.installation import note_unknown_objects
+from jobs.ledger.journal import forget_old_cancels
 from jobs.runtime.marker import advance_marker, check_in_step
 from jobs.runtime.reserve import with_room
 from jobs.runtime.services import Services
-from jobs.storage.keys import is_input, job_prefix, jobs_prefix, kind_of, manifest_key, token_of
+from jobs.storage.keys import is_input, is_journal_entry, job_prefix, jobs_prefix, kind_of, manifest_key, token_of
 from jobs.storage.store import Listed
 from jobs.stored import Kind
 
@@ -80,6 +81,7 @@ def delete_leftovers_of(services: Services, job_id: str) -> None:
 def collect(services: Services) -> None:
     """Goes through the whole storage. It deletes what ended attempts left behind, and reports what is unknown."""
     check_in_step(services)
+    forget_old_cancels(services.db)
     delete_discarded(services)
     grace_seconds = services.settings.collect_grace_seconds
     outdated, cutoff = evidence.outdated_attempts(services.db, grace_seconds), time.time() - grace_seconds
@@ -97,15 +99,18 @@ def collect(services: Services) -> None:
 
 
 def delete_unknown(services: Services) -> int:
-    """Only an operator asks for this. A young upload is spared, because its request may not have ended yet."""
+    """Only an operator asks for this. A young upload or entry of the journal is spared, as its row may yet come."""
     cutoff, deleted = time.time() - services.settings.collect_grace_seconds, 0
     for batch in find_unnamed(services, jobs_prefix(services.installation)):
         unknown = [found.entry for found in batch if found.fate == Fate.UNKNOWN]
-        _delete(
-            services, keys := [each.key for each in unknown if each.modified_at <= cutoff or not is_input(each.key)]
-        )
+        keys = [each.key for each in unknown if each.modified_at <= cutoff or not _comes_before_its_row(each.key)]
+        _delete(services, keys)
         deleted += len(keys)
     return deleted
+
+
+def _comes_before_its_row(key: str) -> bool:
+    return is_input(key) or is_journal_entry(key)
 
 
 def abort_abandoned_uploads(services: Services) -> None:

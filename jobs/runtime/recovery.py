@@ -1,6 +1,7 @@
 """Brings a restored database up to date with its storage, and writes the manifests that make this possible."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -8,13 +9,15 @@ from hashlib import sha256
 from pydantic import ValidationError
 
 from jobs.errors import DamagedObject
-from jobs.ledger import adoption, evidence, manifests, queries
+from jobs.ledger import adoption, evidence, manifests, queries, replay
 from jobs.ledger.manifests import Manifest
+from jobs.planning.batch.strays import Stray
 from jobs.planning.needs import read_plan
 from jobs.runtime.collect import Fate, find_unnamed
+from jobs.runtime.journal import read_entry, write_journal
 from jobs.runtime.marker import is_in_step, reset_marker
 from jobs.runtime.services import Services
-from jobs.storage.keys import job_of, jobs_prefix, kind_of, manifest_key, token_of
+from jobs.storage.keys import is_journal_entry, job_of, jobs_prefix, kind_of, manifest_key, token_of
 from jobs.storage.store import Listed
 from jobs.stored import Kind, StoredObject
 
@@ -28,7 +31,9 @@ class Report:
     adopted: list[str] = field(default_factory=list)
     # These are the keys of videos that stay in the storage, but whose job has ended without them.
     spare_videos: list[str] = field(default_factory=list)
-    # These manifests cannot be used, and each key maps to the reason.
+    # This counts the journal's entries that are carried out again, by their kind.
+    replayed: dict[str, int] = field(default_factory=dict)
+    # These manifests and entries cannot be used, and each key maps to the reason.
     unusable: dict[str, str] = field(default_factory=dict)
     # These jobs are completed in the database, but their video is not in the storage.
     missing_videos: list[str] = field(default_factory=list)
@@ -39,6 +44,8 @@ def recover(services: Services, *, dry_run: bool) -> Report:
     """The stop is lifted last, so a run that is cut short can simply be repeated."""
     report = Report(was_behind=not is_in_step(services))
     candidates, unknown = _survey(services, report)
+    batches: dict[str, int] = {}
+    strays: defaultdict[str, list[Stray]] = defaultdict(list)
     for key in candidates:
         manifest, stored = _read(services, key)
         # An ended job never changes, so it does not get a video that it has ended without.
@@ -48,10 +55,17 @@ def recover(services: Services, *, dry_run: bool) -> Report:
             dry_run or adoption.adopt(services.db, manifest, stored, pruned=_was_pruned(services, manifest))
         ):
             report.adopted.append(manifest.id)
+            if batch := manifest.batch:
+                batches[batch.id] = batch.total
+                if manifest.shot or manifest.position:
+                    strays[batch.id].append(Stray(manifest.id, manifest.shot, manifest.position, manifest.spare))
             for item in manifest.objects:
                 unknown.pop(item.key, None)
         elif not queries.keys_with_rows(services.db, [manifest.video.key]):
             report.spare_videos.append(manifest.video.key)
+    _replay_journal(services, report, unknown, batches.keys(), dry_run=dry_run)
+    for batch_id, total in {} if dry_run else batches.items():
+        replay.place_strays(services.db, batch_id, strays[batch_id], total)
     report.unknown = list(unknown.values())
     report.missing_videos = list(_missing_videos(services))
     if not dry_run:
@@ -61,7 +75,29 @@ def recover(services: Services, *, dry_run: bool) -> Report:
             adoption.keep_with_job(services.db, token_of(key), job_of(key))
         reset_marker(services)
         write_missing_manifests(services)
+        write_journal(services)
     return report
+
+
+def _replay_journal(
+    services: Services, report: Report, unknown: dict[str, Listed], returning: Collection[str], *, dry_run: bool
+) -> None:
+    """Takes the entries that it can use out of `unknown`. `returning` has the batches that have adopted videos."""
+    due = []
+    for key in filter(is_journal_entry, list(unknown)):
+        try:
+            entry, _ = read_entry(services, key)
+        except DamagedObject as error:
+            report.unusable[key] = str(error)
+            continue
+        if replay.is_due(services.db, entry) or (dry_run and entry.batch_id in returning):
+            due.append((entry.created_at, entry.number, key, entry.kind))
+    for *_, key, kind in sorted(due):
+        if not dry_run:
+            entry, states = read_entry(services, key)
+            replay.replay(services.db, entry, key, states)
+        report.replayed[kind] = report.replayed.get(kind, 0) + 1
+        del unknown[key]
 
 
 def write_missing_manifests(services: Services) -> int:
@@ -91,7 +127,13 @@ def _survey(services: Services, report: Report) -> tuple[list[str], dict[str, Li
                 try:
                     manifest = _read(services, key)[0]
                     found.append(
-                        (manifest.created_at, manifest.position or 0, manifest.id, -manifest.completed_at, key)
+                        (
+                            manifest.created_at,
+                            manifest.number or manifest.position or 0,
+                            manifest.id,
+                            -manifest.completed_at,
+                            key,
+                        )
                     )
                 except DamagedObject as error:
                     report.unusable[key] = str(error)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from jobs.errors import InvalidRequest
+from jobs.planning.batch.manifest import METADATA
 from jobs.planning.fields import Shape
-from jobs.planning.manifest import METADATA
 from jobs.planning.request import ROW_FIELDS, RowRequest, parse_as
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.headings import field_named, first_field_named, misspelt_field

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from jobs.planning.manifest import COLUMNS, FIELD_COLUMNS, METADATA, RECORD_COLUMNS, text_of_cell
+from jobs.planning.batch.manifest import COLUMNS, FIELD_COLUMNS, METADATA, RECORD_COLUMNS, text_of_cell
 from jobs.planning.request import ROW_FIELDS
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.sheet import Sheet
@@ -39,6 +39,8 @@ def read_manifest_table(sheet: Sheet, header: Header, records: Iterable[Record])
 
 def read_manifest_rows(sheet: Sheet, rows: Iterable[tuple[int, dict[str, Any]]]) -> None:
     lost, storyboard = [], True
+    # Each variant has a row here, so an update must not apply the batch's sweep to them again.
+    sheet.settings["sweep"] = {}
     for line, row in rows:
         shot, cannot = f"Shot {row.get('position')}", row.get("cannot_restore")
         if row.get("status") == "deleted":

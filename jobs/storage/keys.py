@@ -1,4 +1,5 @@
-"""Key names: `<installation>/v1/<job>/<token>/<file>`, and for uploads `<installation>/v1/inputs/<random>/input`.
+"""Key names: `<installation>/v1/<job>/<token>/<file>`, for uploads `<installation>/v1/inputs/<random>/input`, and for
+the journal `<installation>/v1/journal/<entry>.jsonl`.
 
 The installation id hides these objects from a process with another database. The token keeps each attempt from
 overwriting another's objects, and tells collection whether the attempt that wrote an object may still commit it. `v1`
@@ -34,6 +35,14 @@ def object_key(installation: str, job_id: str, token: str, kind: Kind, *numbers:
 
 def new_input_key(installation: str) -> str:
     return f"{jobs_prefix(installation)}inputs/{uuid.uuid4().hex}/input"
+
+
+def journal_key(installation: str, entry_id: str) -> str:
+    return f"{jobs_prefix(installation)}journal/{entry_id}.jsonl"
+
+
+def is_journal_entry(key: str) -> bool:
+    return job_of(key) == "journal" and key.endswith(".jsonl")
 
 
 def is_input(key: str) -> bool:

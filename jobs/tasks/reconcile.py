@@ -3,7 +3,7 @@
 import logging
 
 from jobs.ledger import needs, transitions, workers
-from jobs.ledger.batch_endings import close_ended_batches
+from jobs.ledger.batches.endings import close_ended_batches
 from jobs.ledger.installation import begin_reconcile, finish_reconcile
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
@@ -23,6 +23,7 @@ def reconcile(services: Services, dispatcher: Dispatcher) -> None:
             dispatcher.broker.revoke(token)
         if gone := workers.silent_workers(db, FORGET_WORKER_SECONDS):
             dispatcher.forget_workers(gone)
+    needs.break_circle(db)
     needs.release(db)
     close_ended_batches(db)
     dispatcher.withdraw_overdue()

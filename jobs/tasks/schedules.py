@@ -6,7 +6,7 @@ from functools import partial
 from jobs.errors import InvalidRequest, QueueFull, describe
 from jobs.faults import fault_point
 from jobs.ledger import schedules
-from jobs.ledger.batch_transitions import NewBatch
+from jobs.ledger.batches.revisions import NewBatch
 from jobs.ledger.load import check_room
 from jobs.ledger.quotas import check_quotas
 from jobs.ledger.schedules import Run, Schedule

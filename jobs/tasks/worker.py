@@ -27,6 +27,7 @@ from jobs.rules.stages import SLOTS, Role
 from jobs.runtime.background import Errands, repeat, try_call
 from jobs.runtime.collect import abort_abandoned_uploads, collect, delete_discarded, delete_expired
 from jobs.runtime.disk import on_disk
+from jobs.runtime.journal import write_journal
 from jobs.runtime.marker import advance_marker
 from jobs.runtime.scratch import scratch_folder
 from jobs.runtime.services import Services
@@ -110,6 +111,7 @@ class _Parent:
             # These need no broker, so they do not wait for one.
             repeat("webhooks", WebhookSender(self._services).do_round, 0)
             repeat("marker", partial(advance_marker, self._services), self._services.settings.lease_seconds / 3)
+            repeat("journal", partial(write_journal, self._services), self._services.settings.lease_seconds / 3)
             repeat("tidy", self._tidy, self._services.settings.lease_seconds / 3)
         # Celery would only log that it cannot connect, without our advice.
         try_call(self._dispatcher.broker.check)

@@ -7,7 +7,8 @@ import pytest
 from sqlalchemy import update
 
 from jobs.errors import QuotaExceeded
-from jobs.ledger import batch_transitions, dispatch, forecast, load, queries, tables, transitions, usage, workers
+from jobs.ledger import dispatch, forecast, load, queries, tables, transitions, usage, workers
+from jobs.ledger.batches import steering
 from jobs.ledger.quotas import check_quotas
 from jobs.ledger.records import Progress
 from tests.support.ledger import add_owner, claim, commit, complete, fail, places_in_queue, start, submit, submit_batch
@@ -46,7 +47,7 @@ def test_usage_counts_every_ending_once_and_outlives_the_jobs(db):
     batch_id = submit_batch(db, 3, owner="art")
     (shot, *_), _ = queries.first_jobs(db, tables.jobs.c.batch_id == batch_id, 1, None, "art")
     transitions.renew_lease(db, start(db, shot), 60, Progress(gpu_seconds=2), None)
-    batch_transitions.remove(db, batch_id)
+    steering.remove(db, batch_id)
     expected = [("admin", "other", "", 7, 1, 0), ("art", "demo", "", 6, 4, 0), ("art", "demo", "u1", 25, 1, 29 / 16)]
     assert totals(db, "owner", "model", "user") == expected
     for job in (completed, cancelled):
@@ -113,7 +114,7 @@ def test_the_waiting_device_time_is_the_work_left_at_each_models_speed(db):
     first, *_ = (submit(db, model=model) for model in ("demo", "demo", "demo", "untimed"))
     forecast.record_speed(db, "demo", 10 / first.plan.work)
     start(db, first)
-    batch_transitions.pause(db, submit_batch(db, 5))
+    steering.pause(db, submit_batch(db, 5))
     waiting = load.waiting_gpu_seconds(db)
     assert (waiting["demo"], waiting["untimed"] > 0) == (pytest.approx(20), True)
 

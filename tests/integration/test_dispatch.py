@@ -8,7 +8,9 @@ from sqlalchemy import text
 
 from jobs import faults
 from jobs.errors import ServiceError, Stopped, StopReason
-from jobs.ledger import batch_queries, batch_transitions, forecast, queries, transitions, workers
+from jobs.ledger import forecast, queries, transitions, workers
+from jobs.ledger.batches import steering
+from jobs.ledger.batches.queries import list_shots
 from jobs.ledger.dispatch import assign, overdue_messages, withdraw
 from jobs.rules.scheduler import MOST_IN_A_ROW
 from jobs.rules.stages import Stage
@@ -166,11 +168,11 @@ def test_an_urgent_job_displaces_a_message_that_is_not_claimed_yet(db):
 def test_jobs_start_in_the_order_of_their_positions_also_after_a_pause(db):
     add_worker(db, "a")
     batch_id = submit_batch(db, 2)
-    resumed, unstarted = start_next(db), list(batch_queries.list_shots(db, batch_id))[1].job
-    batch_transitions.pause(db, batch_id)
+    resumed, unstarted = start_next(db), list(list_shots(db, batch_id))[1].job
+    steering.pause(db, batch_id)
     end_with(db, resumed.token, Stopped(StopReason.YIELD))
     low, later, high = submit(db, priority="low"), submit(db), submit(db, priority="high")
-    batch_transitions.resume(db, batch_id)
+    steering.resume(db, batch_id)
     expected = [high, resumed, unstarted, later, low]
     places = places_in_queue(db, expected)
     assert [places[job.id].position for job in expected] == [1, 2, 3, 4, 5]

@@ -14,9 +14,11 @@ from jobs.errors import InvalidRequest
 from jobs.media.images import image_size, read_image
 from jobs.media.probe import probe
 from jobs.planning import json_text
-from jobs.planning.batch import BatchRequest
+from jobs.planning.batch.changes import Update
+from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.revise import plan_batch
+from jobs.planning.batch.rows import Planner
 from jobs.planning.request import BranchRequest, VideoRequest, parse_as
-from jobs.planning.shots import Planner, plan_batch
 from jobs.settings import Settings
 from jobs.storage.s3 import PART_BYTES, _parts
 from tests.support.ledger import DEMO
@@ -67,7 +69,7 @@ def test_a_request_with_countless_faults_is_refused_at_the_first(kind, fields):
 def test_a_planned_batch_holds_its_metadata_as_text():
     metadata = {f"k{number}": [] for number in range(600)}
     batch = BatchRequest(jobs=[{}] * 200, defaults={"prompt": "a", "metadata": metadata})
-    peak = peak_of(lambda: plan_batch(batch, Planner({"demo": DEMO}, Settings(), "demo", None)))
+    peak = peak_of(lambda: plan_batch(Update(batch), Planner({"demo": DEMO}, Settings(), "demo", None)))
     assert peak < 1.8 * batch.expanded_bytes
 
 

@@ -11,7 +11,9 @@ from sqlalchemy import exc, insert, text
 
 from jobs import faults
 from jobs.errors import ConfigurationError, EngineFault, Rewind, ServiceError
-from jobs.ledger import batch_queries, batch_transitions, postgresql, queries, transitions, workers
+from jobs.ledger import postgresql, queries, transitions, workers
+from jobs.ledger.batches import steering
+from jobs.ledger.batches.queries import list_shots
 from jobs.ledger.database import Database
 from jobs.ledger.dispatch import assign
 from jobs.ledger.installation import begin_reconcile, installation_id
@@ -171,15 +173,15 @@ def test_a_rendered_job_outlives_the_deaths_of_control_workers(db):
 
 def test_a_rewind_in_a_paused_batch_waits_for_the_resume(db):
     batch_id = submit_batch(db, 2)
-    job = next(batch_queries.list_shots(db, batch_id)).job
+    job = next(list_shots(db, batch_id)).job
     token = start(db, job)
     assert commit(db, token, 0) and commit(db, token, 1)
     token = start(db, job)
-    batch_transitions.pause(db, batch_id)
+    steering.pause(db, batch_id)
     end_with(db, token, Rewind(1, "Gone."))
     workers.report_worker(db, "worker", "gpu", {"demo": None})
     assert (queries.find_job(db, job.id).phase, assign(db, 60)) == ("paused", [])
-    batch_transitions.resume(db, batch_id)
+    steering.resume(db, batch_id)
     assert [message.job_id for message in assign(db, 60)] == [job.id]
 
 

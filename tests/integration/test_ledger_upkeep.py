@@ -4,14 +4,15 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from jobs.ledger import batch_queries, batch_transitions, queries, retention, tallies, transitions, webhooks
-from jobs.ledger.batch_endings import close_ended_batches
+from jobs.ledger import queries, retention, tallies, transitions, webhooks
+from jobs.ledger.batches.endings import close_ended_batches
+from jobs.ledger.batches.queries import list_shots
 from jobs.ledger.database import Database
 from jobs.ledger.records import Status
 from jobs.ledger.schema import alembic_config, migrate
+from jobs.planning.batch.changes import Retry
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
-from jobs.planning.shots import Planned, PlannedBatch
 from tests.support import ledger
 from tests.support.ledger import DEMO, fail, start, submit
 
@@ -21,10 +22,8 @@ PLAN = make_plan(REQUEST, DEMO, max_seconds=60, drawn_seed=1)
 
 
 def submit_batch(db):
-    batch_id = batch_transitions.submit(
-        db, batch_transitions.NewBatch(PlannedBatch([Planned.of(REQUEST, PLAN)], []), None, webhook_url=URL)
-    )
-    return batch_id, next(batch_queries.list_shots(db, batch_id)).job
+    batch_id = ledger.submit_batch(db, 1, batch_url=URL, webhook_url=URL)
+    return batch_id, next(list_shots(db, batch_id)).job
 
 
 def told(db):
@@ -57,13 +56,13 @@ def test_the_ending_of_a_batch_that_was_locked_is_not_lost(db, retry_first):
         fail(db, start(db, job))
     assert told(db) == ["video.failed"]
     if retry_first:
-        batch_transitions.retry(db, batch_id, [Status.FAILED])
+        ledger.revise(db, batch_id, Retry([Status.FAILED]))
     close_ended_batches(db)
     assert told(db) == ["video.failed", "batch.completed"]
 
 
 def test_a_batchs_early_shot_is_kept_as_long_as_its_last(db):
-    early, last = (shot.job for shot in batch_queries.list_shots(db, ledger.submit_batch(db, 2)))
+    early, last = (shot.job for shot in list_shots(db, ledger.submit_batch(db, 2)))
     transitions.cancel(db, early.id)
     with db.write() as connection:
         connection.execute(text("UPDATE jobs SET completed_at = completed_at - 1000"))

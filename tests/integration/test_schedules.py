@@ -9,8 +9,10 @@ import pytest
 
 from jobs import faults
 from jobs.catalog.reading import load_catalog
-from jobs.ledger import batch_queries, batch_transitions, schedules
-from jobs.planning.batch import BatchRequest
+from jobs.ledger import schedules
+from jobs.ledger.batches import steering
+from jobs.ledger.batches.queries import list_batches, list_shots
+from jobs.planning.batch.request import BatchRequest
 from jobs.planning.cron import Cron
 from jobs.planning.schedule import Snapshot
 from jobs.settings import Settings
@@ -72,20 +74,18 @@ def test_downtime_across_several_due_times(db, catch_up, last):
     for now in ("2027-01-05 09:00", "2027-01-05 09:01", "2027-01-05 18:02"):
         clockwork.tick(at(now))
     assert clockwork.told() == ["01 18:00 CET skipped", f"04 18:00 CET {last}", "05 18:00 CET submitted"]
-    assert len(batch_queries.list_batches(db, limit=9, after=None, owner=None)[0]) == 1 + (catch_up == "once")
+    assert len(list_batches(db, limit=9, after=None, owner=None)[0]) == 1 + (catch_up == "once")
 
 
 def test_overlap_skips_only_while_a_run_is_unfinished_and_each_run_draws_new_seeds(db):
     clockwork = Clockwork(db, "@hourly", "2027-01-01 00:30", overlap="skip")
     clockwork.tick(at("2027-01-01 01:00"))
     clockwork.tick(at("2027-01-01 02:00"))
-    batch_transitions.cancel(db, clockwork.runs[0].batch_id)
+    steering.cancel(db, clockwork.runs[0].batch_id)
     clockwork.tick(at("2027-01-01 03:00"))
     first, skipped, third = clockwork.runs
     assert (skipped.status, first.batch_id in skipped.message) == ("skipped", True)
-    seeds = [
-        [shot.job.plan.seeds[0][1] for shot in batch_queries.list_shots(db, run.batch_id)] for run in (first, third)
-    ]
+    seeds = [[shot.job.plan.seeds[0][1] for shot in list_shots(db, run.batch_id)] for run in (first, third)]
     assert (seeds[0][0] != seeds[1][0], seeds[0][1], seeds[1][1]) == (True, 7, 7)
 
 
@@ -107,7 +107,7 @@ def test_two_that_fire_at_once_make_one_batch(db, monkeypatch):
         thread.start()
     for thread in threads:
         thread.join()
-    assert (len(clockwork.runs), len(batch_queries.list_batches(db, limit=9, after=None, owner=None)[0])) == (1, 1)
+    assert (len(clockwork.runs), len(list_batches(db, limit=9, after=None, owner=None)[0])) == (1, 1)
 
 
 def test_a_change_stops_a_run_that_was_planned_before_it(db):

@@ -17,6 +17,7 @@ from jobs.ledger.workers import forget_workers, live_workers
 from jobs.runtime.collect import collect
 from jobs.runtime.services import Services
 from jobs.settings import Settings
+from jobs.storage.keys import is_journal_entry
 from jobs.stored import Kind
 from jobs.tasks.app import COLLECT_QUEUE, inbox_of, make_app
 from jobs.tasks.dispatch import Dispatcher
@@ -297,7 +298,7 @@ class Cluster:
 
     def stored_keys(self, job_id=None):
         prefix = f"{self.services.installation}/v1/" + (f"{job_id}/" if job_id else "")
-        return {entry.key for entry in self.services.store.list(prefix)}
+        return {entry.key for entry in self.services.store.list(prefix) if not is_journal_entry(entry.key)}
 
     def collect(self):
         collect(self.services)

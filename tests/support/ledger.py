@@ -5,13 +5,19 @@ import uuid
 from sqlalchemy import update
 
 from jobs.catalog.reading import load_catalog
-from jobs.ledger import batch_transitions, forecast, owners, queries, submissions, tables, transitions
+from jobs.ledger import forecast, owners, queries, submissions, tables, transitions
+from jobs.ledger.batches import revisions
+from jobs.ledger.batches.boards import read_board
 from jobs.ledger.database import Now
 from jobs.ledger.records import Phase, Progress
+from jobs.planning.batch.changes import Update
+from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.revise import plan_batch, plan_revision
+from jobs.planning.batch.rows import Planned, Planner
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
-from jobs.planning.shots import Planned, PlannedBatch
 from jobs.rules.verdicts import Action, Situation, Verdict, judge
+from jobs.settings import Settings
 from jobs.stored import Kind, StoredObject
 
 DEMO = load_catalog()["demo"]
@@ -29,9 +35,22 @@ def submit(db, key=None, owner="admin", **fields):
     return submissions.submit(db, new)
 
 
-def submit_batch(db, count, owner="admin", **fields):
-    shots = PlannedBatch([planned(**fields)] * count, [])
-    return batch_transitions.submit(db, batch_transitions.NewBatch(shots, None, owner=owner))
+def planner_of(model="demo"):
+    return Planner(
+        {model: DEMO.model_copy(update={"id": model})}, Settings(webhook_secret="whsec_" + "a" * 32), model, None
+    )
+
+
+def submit_batch(db, count, owner="admin", model="demo", batch_url=None, **fields):
+    request = BatchRequest(jobs=[{}] * count, defaults={"prompt": "a ball", "num_frames": 29, "seed": 1} | fields)
+    revision = plan_batch(Update(request), planner_of(model))
+    return revisions.submit(db, revisions.NewBatch(revision, None, owner=owner, webhook_url=batch_url))
+
+
+def revise(db, batch_id, change):
+    revision = plan_revision(read_board(db, batch_id), change, planner_of())
+    revisions.revise(db, revision, revisions.Receipt())
+    return revision
 
 
 def add_owner(db, name, **terms):

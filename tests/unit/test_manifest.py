@@ -1,7 +1,7 @@
 import csv
 import io
 
-from jobs.planning.manifest import COLUMNS, file_names, manifest_csv
+from jobs.planning.batch.manifest import COLUMNS, file_names, manifest_csv
 
 
 def test_file_names_are_readable_safe_and_distinct_on_any_disk():

@@ -134,8 +134,8 @@ def test_a_stored_plan_of_format_1_keeps_its_inputs_and_is_stored_again_as_forma
 def test_a_stored_schedule_of_format_1_finds_its_inputs():
     batch = {"jobs": [{"prompt": "a", "input_reference": "sha256:1"}]}
     stored = {"format_version": 1, "batch": batch, "default_model": "demo", "inputs": {"sha256:1": stored_input("key")}}
-    (job,) = Snapshot.model_validate(stored).plan(CATALOG, Settings()).shots
-    assert job.plan.inputs.first(Role.START).item.key == "key"
+    (job,) = Snapshot.model_validate(stored).plan(CATALOG, Settings()).takes
+    assert job.planned.plan.inputs.first(Role.START).item.key == "key"
 
 
 EVERY_SETTING = {"guidance_scale_2": 3.0, "flow_shift": 5.0, "strength": 0.5, "color_anchor": True}

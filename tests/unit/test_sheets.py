@@ -6,9 +6,9 @@ import pytest
 
 from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidBatch, InvalidRequest
-from jobs.planning.batch import BatchRequest
+from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.rows import Expansion, Planner
 from jobs.planning.request import parse_as, parse_request
-from jobs.planning.shots import Planner, plan_batch
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet
 
@@ -26,7 +26,7 @@ def planned(data, filename="jobs.csv", settings=None, **overrides):
     if not sheet.jobs:
         raise InvalidBatch(sheet.problems)
     batch = parse_as(BatchRequest, sheet.as_batch(overrides))
-    return plan_batch(batch, Planner(CATALOG, settings or Settings(), "demo", None), None, sheet.problems).shots
+    return Expansion(batch, Planner(CATALOG, settings or Settings(), "demo", None)).run(sheet.problems)
 
 
 def essentials(jobs):

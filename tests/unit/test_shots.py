@@ -5,12 +5,14 @@ from dataclasses import replace
 import pytest
 
 from jobs.catalog.reading import load_catalog
-from jobs.planning.batch import BatchRequest
+from jobs.planning.batch.board import Board, StoredTake
+from jobs.planning.batch.changes import Pick, Redo, Update
+from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.revise import plan_revision
+from jobs.planning.batch.rows import Expansion, Planner
 from jobs.planning.inputs import Input, Media
 from jobs.planning.needs import followed_shot
 from jobs.planning.restate import comparable
-from jobs.planning.revision import RedoRequest, Shot, Standing, plan_redo, plan_update
-from jobs.planning.shots import Expansion, Planner
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet
 from jobs.stored import StoredObject
@@ -24,12 +26,34 @@ def expansion(rows, **fields):
     return Expansion(BatchRequest(jobs=rows, **{"defaults": {"prompt": "a"}} | fields), PLANNER)
 
 
-def standing(rows, *, as_released=False):
-    shots = enumerate(expansion(rows).run(), start=1)
-    return [
-        Standing(Shot(key, None if as_released else shot.digest, shot.takes, followed_shot(shot.plan)), str(key), shot)
-        for key, shot in shots
-    ]
+class Batch:
+    """A batch in memory, whose takes complete at once."""
+
+    def __init__(self, rows, **fields):
+        self.takes = {}
+        self.board = Board("batch_" + "0" * 32, read_take=lambda take_id: StoredTake(self.takes[take_id]))
+        self.first = self.update(rows, **fields)
+
+    def update(self, rows, **fields):
+        return self.change(Update(expansion(rows, **fields).batch))
+
+    def change(self, change):
+        """Returns the plans of the new takes."""
+        board, revision = self.board, plan_revision(self.board, change, PLANNER)
+        done = {shot.key: replace(shot, statuses=dict.fromkeys(shot.takes, "completed")) for shot in revision.shots}
+        self.takes |= {take.id: self._rendered(take.planned) for take in revision.takes}
+        self.board = replace(board, revision=board.revision + 1, shots=board.shots | done, positions=revision.positions)
+        self.revision = revision
+        return [take.planned.plan for take in revision.takes]
+
+    def _rendered(self, take):
+        met = [given.model_copy(update={"item": IMAGE.item}) for given in take.plan.all_inputs]
+        return replace(take, plan=take.plan.with_inputs(met))
+
+    def outcomes(self):
+        """For each row, this is its shot's position at the submit, and the number of takes that it has just got."""
+        new = [take.shot for take in self.revision.takes]
+        return [(key if key <= len(self.first) else None, new.count(key)) for key in self.board.positions]
 
 
 def test_a_sweep_draws_one_seed_for_each_row():
@@ -50,8 +74,12 @@ def test_each_variant_continues_the_like_variant_at_its_size():
     assert [(followed_shot(shot.plan), shot.plan.width) for shot in shots] == [(None, 32), (None, 32), (1, 32), (2, 32)]
 
 
-A, B, C = ({"prompt": text} for text in "abc")
+A, B, C, D = ({"prompt": text} for text in "abcd")
 NEXT = {"prompt": "next", "continues": "previous"}
+
+
+def numbered(*rows):
+    return [row | {"name": str(number)} for number, row in enumerate(rows, start=1)]
 
 
 @pytest.mark.parametrize(
@@ -68,62 +96,63 @@ NEXT = {"prompt": "next", "continues": "previous"}
         ([A, NEXT, NEXT, B], [C, NEXT, NEXT, B], [(1, 1), (2, 1), (3, 1), (4, 0)]),
         ([A, NEXT], [B, A, NEXT], [(None, 1), (1, 0), (2, 0)]),
         ([A, NEXT], [A, B, NEXT], [(1, 0), (None, 1), (2, 1)]),
+        (numbered(A, B, C), numbered(A, D, B, C), [(1, 0), (None, 1), (2, 0), (3, 0)]),
+        (numbered(A, B, C), numbered(B, C), [(2, 0), (3, 0)]),
+        (numbered(A, B, A), numbered(D, A, B, A), [(None, 1), (1, 0), (2, 0), (3, 0)]),
+        (numbered(A, B, C), numbered(D, A, B | {"seconds": 1}, C), [(None, 1), (1, 0), (2, 1), (3, 0)]),
+        (numbered(A, B, C), numbered(A, C, B), [(1, 0), (3, 0), (2, 0)]),
+        (numbered(A, B, C), numbered(A, D, C), [(1, 0), (2, 1), (3, 0)]),
     ],
 )
 def test_which_shot_each_row_is_and_how_many_takes_it_gets(old, new, expected):
-    outcomes = plan_update(expansion(new), standing(old), next_key=100)
-    assert [(each.shot.key if each.shot.key < 100 else None, len(each.new_takes)) for each in outcomes] == expected
+    (batch := Batch(old)).update(new)
+    assert batch.outcomes() == expected
 
 
 def test_a_batch_from_before_updates_is_compared_by_its_plans():
-    old = standing([A, B, C | {"name": "c"}], as_released=True)
-    outcomes = plan_update(expansion([B, A | {"seconds": 1}, C | {"name": "c"}]), old, next_key=100)
-    assert [(each.shot.key, len(each.new_takes)) for each in outcomes] == [(2, 0), (1, 1), (3, 0)]
+    batch = Batch([A, B, C | {"name": "c"}])
+    for key, shot in batch.board.shots.items():
+        batch.board.shots[key] = replace(shot, row=replace(shot.row, digest=None), versions={"None/None": 0})
+    batch.update([B, A | {"seconds": 1}, C | {"name": "c"}])
+    assert batch.outcomes() == [(2, 0), (1, 1), (3, 0)]
 
 
 @pytest.mark.parametrize("model", CATALOG)
 @pytest.mark.parametrize("fields", [{}, {"guidance_scale": 2, "negative_prompt": ""}])
 def test_a_redo_without_changes_plans_the_same_take(model, fields):
     distilled = any(each.distilled for each in CATALOG[model].with_successor)
-    (old,) = standing([{"model": model, "input_reference": "image", "seconds": 7.3} | ({} if distilled else fields)])
-    (outcome,), _ = plan_redo(RedoRequest(), [old], PLANNER, storyboard=False)
-    assert outcome.new_takes == [old.take.plan]
+    batch = Batch([{"model": model, "input_reference": "image", "seconds": 7.3} | ({} if distilled else fields)])
+    assert batch.change(Redo()) == batch.first
 
 
 def test_on_another_model_a_redo_keeps_what_was_chosen_and_takes_that_models_own_settings():
     row = {"input_reference": "image", "seconds": 4, "seed": 5, "color_anchor": True, "size": "832x480"}
-    old = standing([row | {"model": "wan2.2-a14b-fast"}])
-    (outcome,), _ = plan_redo(RedoRequest(set={"model": "wan2.2-5b"}), old, PLANNER, storyboard=False)
-    assert comparable(outcome.new_takes[0]) == comparable(standing([row | {"model": "wan2.2-5b"}])[0].take.plan)
+    (final,) = Batch([row | {"model": "wan2.2-a14b-fast"}]).change(Redo(set={"model": "wan2.2-5b"}))
+    assert comparable(final) == comparable(Batch([row | {"model": "wan2.2-5b"}]).first[0])
 
 
 def test_a_drafts_steps_and_size_do_not_follow_it_to_another_model_or_into_a_later_edit():
-    row = {"num_inference_steps": 2, "seed": 1}
-    (final,), _ = plan_redo(RedoRequest(set={"model": "wan2.2-5b"}), standing([row]), PLANNER, storyboard=False)
-    (edited,) = plan_update(expansion([row | B]), [Standing(final.shot, "1", final.take)], next_key=100)
-    direct = [standing([{"seed": 1, "model": "wan2.2-5b"} | each])[0].take.plan for each in (A, B)]
-    assert list(map(comparable, [*final.new_takes, *edited.new_takes])) == list(map(comparable, direct))
+    batch = Batch([row := {"num_inference_steps": 2, "seed": 1}])
+    made = [*batch.change(Redo(set={"model": "wan2.2-5b"})), *batch.update([row | B])]
+    direct = Batch([{"seed": 1, "model": "wan2.2-5b"} | each for each in (A, B)]).first
+    assert list(map(comparable, made)) == list(map(comparable, direct))
 
 
 def test_an_edit_keeps_the_pick_among_given_seeds_and_says_when_a_redo_overrides_it():
     row = {"seed": 10, "takes": 3}
-    (old,) = standing([row])
-    picked = [replace(old, take=replace(old.take, plan=old.take.take(2)))]
     for edit, seeds in ((B, [12, 10, 11]), ({"seed": 11}, [11, 12, 13])):
-        (outcome,) = plan_update(expansion([row | edit]), picked, next_key=100)
-        assert [take.seeds[0][1] for take in outcome.new_takes] == seeds
-    (final,), _ = plan_redo(RedoRequest(set={"num_inference_steps": 9}), [old], PLANNER, storyboard=False)
-    (outcome,) = plan_update(
-        expansion([row | {"num_inference_steps": 30}]), [Standing(final.shot, "1", final.take)], 100
-    )
-    assert (outcome.new_takes, "what a redo has set" in outcome.warning) == ([], True)
+        batch = Batch([row])
+        batch.change(Pick(1, list(batch.takes)[2]))
+        assert [plan.seeds[0][1] for plan in batch.update([row | edit])] == seeds
+    (batch := Batch([row])).change(Redo(set={"num_inference_steps": 9}))
+    assert batch.update([row | {"num_inference_steps": 30}]) == []
+    assert "what a redo has set" in batch.revision.warnings[0]
 
 
 def test_a_value_that_is_added_to_a_sweep_gets_its_rows_seed():
-    (shot,) = expansion([A], sweep={"num_inference_steps": [2]}).run()
-    old = [Standing(Shot(1, shot.digest), "1", shot)]
-    _, added = plan_update(expansion([A], sweep={"num_inference_steps": [2, 4]}), old, next_key=100)
-    assert added.new_takes[0].seeds == shot.plan.seeds
+    batch = Batch([A], sweep={"num_inference_steps": [2]})
+    (added,) = batch.update([A], sweep={"num_inference_steps": [2, 4]})
+    assert added.seeds == batch.first[0].seeds
 
 
 def test_as_a_default_previous_chains_the_rows_that_have_no_image():

@@ -7,10 +7,14 @@ from jobs.api.intake.references import References
 from jobs.api.intake.uploads import Upload
 from jobs.api.turns import take_turn_if_large
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
-from jobs.planning.batch import BatchRequest, check_size
+from jobs.planning.batch.changes import Update
+from jobs.planning.batch.request import BatchRequest, check_size
+from jobs.planning.batch.revise import plan_batch
+from jobs.planning.batch.revision import Revision
+from jobs.planning.batch.rows import Planner
 from jobs.planning.film_request import FilmOptions
+from jobs.planning.inputs import Input
 from jobs.planning.request import parse_as
-from jobs.planning.shots import PlannedBatch, Planner, plan_batch
 from jobs.runtime.services import Services
 from jobs.sheets.attachments import attach
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
@@ -24,8 +28,13 @@ def take_turn_to_plan(batch: BatchRequest) -> None:
     take_turn_if_large((batch.job_count + batch.keyframe_count) * PLAN_BYTES + batch.expanded_bytes)
 
 
-def planner_for(services: Services, references: References) -> Planner:
-    return Planner(services.catalog, services.settings, services.settings.default_model, references.find)
+def planner_for(services: Services, references: References | None = None) -> Planner:
+    find = references.find if references else _no_input
+    return Planner(services.catalog, services.settings, services.settings.default_model, find)
+
+
+def _no_input(field: str, _reference: str) -> Input:
+    raise InvalidRequest(field, f"This request takes no `{field}`.")
 
 
 def _maps_names_to_ids(value: Any) -> bool:
@@ -33,17 +42,14 @@ def _maps_names_to_ids(value: Any) -> bool:
 
 
 class BatchOrder:
-    def __init__(
-        self, context: Context, references: References, fields: dict[str, Any], *, storyboard: bool = False
-    ) -> None:
-        """`storyboard` holds unless the request says otherwise."""
+    def __init__(self, context: Context, references: References, fields: dict[str, Any]) -> None:
         self._services = context.services
         self._references = references
         self.problems: list[Problem] = []
         if not fields.keys() & {"file", "jobs", "defaults", "sweep"}:
             raise InvalidRequest("jobs", "Give `jobs`, a list of requests, or upload them as `file`.", "missing_field")
         fields = self._with_file_read(fields)
-        batch = parse_as(BatchRequest, ({"storyboard": True} if storyboard else {}) | self._with_film_read(fields))
+        batch = parse_as(BatchRequest, self._with_film_read(fields))
         check_size(batch, self._services.settings)
         take_turn_to_plan(batch)
         named = {
@@ -54,7 +60,8 @@ class BatchOrder:
                 for name, values in batch.sweep.items()
             },
         }
-        self.batch = batch.model_copy(update=named)
+        # An update keeps the sweep of its batch unless it gives one, so one that is left out must stay so.
+        self.batch = batch.model_copy(update={name: named[name] for name in named.keys() & batch.model_fields_set})
 
     @property
     def priorities(self) -> list[object]:
@@ -62,9 +69,11 @@ class BatchOrder:
         rows = [row for row in (self.batch.defaults, *self.batch.jobs) if isinstance(row, dict)]
         return [*(row.get("priority") for row in rows), *self.batch.sweep.get("priority", ())]
 
-    def plan(self) -> PlannedBatch:
-        planner = planner_for(self._services, self._references)
-        return plan_batch(self.batch, planner, self.soundtrack_name(), self.problems)
+    def as_update(self) -> Update:
+        return Update(self.batch, self.soundtrack_name(), self.problems)
+
+    def plan(self) -> Revision:
+        return plan_batch(self.as_update(), planner_for(self._services, self._references))
 
     def soundtrack_name(self) -> str | None:
         if not self.batch.film or not (reference := self.batch.film.soundtrack):

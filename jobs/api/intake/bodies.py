@@ -23,18 +23,18 @@ from jobs.api.intake.uploads import Upload
 from jobs.api.turns import use_line_for_bodies
 from jobs.errors import InvalidRequest
 from jobs.ledger import evidence
-from jobs.planning.batch import BatchRequest
+from jobs.planning.batch.changes import Redo
+from jobs.planning.batch.request import BatchRequest
 from jobs.planning.fields import Shape, fields_of
 from jobs.planning.film_request import FilmRequest
 from jobs.planning.json_text import check_containers
 from jobs.planning.request import BranchRequest, VideoRequest
-from jobs.planning.revision import RedoRequest
 from jobs.planning.schedule import ScheduleRequest
 
 # A body is read before its route parses it, so a field's name must have the same shape in every kind of request.
 _FIELDS = [
     each
-    for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest, FilmRequest, RedoRequest)
+    for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest, FilmRequest, Redo)
     for each in fields_of(kind).values()
 ]
 # No request model has `video`, `file`, `attachments` or `extra_params`. Their routes remove them first.

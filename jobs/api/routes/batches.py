@@ -1,6 +1,9 @@
 """Submitting and steering batches."""
 
+import asyncio
+import re
 import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Annotated, Literal
@@ -23,14 +26,15 @@ from jobs.api.intake.submit import IdempotencyKey
 from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.manifests import Manifest
 from jobs.api.parameters import OwnerFilter
-from jobs.api.turns import end_turn, take_turn_if_large
+from jobs.api.polls import POLL_SECONDS
+from jobs.api.turns import end_turn
 from jobs.api.views import Page
-from jobs.ledger import batch_queries, batch_transitions, changes, needs
-from jobs.ledger.batch_queries import Batch
-from jobs.ledger.batch_transitions import NewBatch
-from jobs.ledger.records import Status
-from jobs.planning.batch import BatchRequest
-from jobs.planning.manifest import manifest_csv
+from jobs.ledger import changes
+from jobs.ledger.batches import queries, revisions, steering
+from jobs.ledger.batches.queries import Batch
+from jobs.ledger.batches.revisions import NewBatch
+from jobs.planning.batch.manifest import manifest_csv
+from jobs.planning.batch.request import BatchRequest
 from jobs.planning.request import ChangeRequest, parse_as
 from jobs.runtime.disk import on_disk
 from jobs.runtime.reserve import with_room
@@ -51,16 +55,14 @@ def create_batch(context: UseContext, body: UseBody, idempotency_key: Idempotenc
     services, references = context.services, References(context, body)
     order = BatchOrder(context, references, body.fields)
     keyed = idempotency_key and not order.batch.dry_run
-    batch = batch_queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
+    batch = queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
     if batch is None:
         owner = context.caller.owner
         context.check_room(owner, 0 if order.batch.dry_run else order.batch.job_count + bool(order.batch.film))
         context.check_priorities(owner, order.priorities)
         planned = order.plan()
         if order.batch.dry_run:
-            return preview(
-                services, [(row, [row.plan] * row.takes) for row in planned.shots], planned.warnings, planned.film
-            )
+            return preview(services, planned)
         new = NewBatch(
             planned,
             order.batch.name,
@@ -69,8 +71,9 @@ def create_batch(context: UseContext, body: UseBody, idempotency_key: Idempotenc
             webhook_url=order.batch.webhook_url,
             owner=owner,
         )
-        batch = context.batch(batch_transitions.submit(services.db, new, references.store_uploads()))
+        batch = context.batch(revisions.submit(services.db, new, references.store_uploads()))
         context.dispatch_soon()
+        context.journal.write_soon()
     if keyed and batch.request_digest != order.batch.digest():
         raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {batch.id}.")
     return view_batch(services, batch)
@@ -83,15 +86,21 @@ def list_batches(
     limit: Annotated[int, Query(ge=1, le=100)] = 20,
     owner: OwnerFilter = None,
 ) -> Page[BatchView]:
-    found, has_more = batch_queries.list_batches(
+    found, has_more = queries.list_batches(
         context.services.db, limit=limit, after=after, owner=context.caller.narrowed_to(owner)
     )
     return Page[BatchView].of([view_batch(context.services, batch) for batch in found], has_more=has_more)
 
 
 @router.get("/{batch_id}")
-def get_batch(context: UseContext, batch_id: str) -> BatchView:
-    return view_batch(context.services, context.batch(batch_id))
+async def get_batch(context: UseContext, batch_id: str, wait: Annotated[float, Query(ge=0, le=60)] = 0) -> BatchView:
+    """`wait` holds the reply until all of its jobs have ended, for at most that many seconds."""
+    deadline = time.monotonic() + wait
+    while (
+        re.fullmatch(BATCH_ID, batch_id) and time.monotonic() < deadline and await context.polls.is_unfinished(batch_id)
+    ):
+        await asyncio.sleep(POLL_SECONDS)
+    return await run_in_threadpool(_view, context, batch_id)
 
 
 @router.patch("/{batch_id}", openapi_extra=body_schema(ChangeRequest))
@@ -101,7 +110,7 @@ def change_batch(context: UseContext, batch_id: str, body: UseBody) -> BatchView
     context.check_priorities(batch.owner, [change.priority])
     changes.change_batch(context.services.db, batch.id, change)
     context.dispatch_soon()
-    return get_batch(context, batch_id)
+    return _view(context, batch_id)
 
 
 @router.get("/{batch_id}/manifest", response_class=Response)
@@ -149,38 +158,25 @@ def _files_of(context: Context, batch: Batch) -> Iterator[tuple[str, int, Iterat
 
 @router.post("/{batch_id}/cancel")
 def cancel_batch(context: UseContext, batch_id: str) -> BatchView:
-    cancel = partial(batch_transitions.cancel, context.services.db, context.batch(batch_id).id)
+    cancel = partial(steering.cancel, context.services.db, context.batch(batch_id).id)
     for token in with_room(context.services.settings, cancel):
         context.revoke_soon(token)
-    return get_batch(context, batch_id)
+    context.journal.write_soon()
+    return _view(context, batch_id)
 
 
 @router.post("/{batch_id}/pause")
 def pause_batch(context: UseContext, batch_id: str) -> BatchView:
     """Running jobs save a checkpoint and give their workers up."""
-    batch_transitions.pause(context.services.db, context.batch(batch_id).id)
-    return get_batch(context, batch_id)
+    steering.pause(context.services.db, context.batch(batch_id).id)
+    return _view(context, batch_id)
 
 
 @router.post("/{batch_id}/resume")
 def resume_batch(context: UseContext, batch_id: str) -> BatchView:
-    batch_transitions.resume(context.services.db, context.batch(batch_id).id)
+    steering.resume(context.services.db, context.batch(batch_id).id)
     context.dispatch_soon()
-    return get_batch(context, batch_id)
-
-
-@router.post("/{batch_id}/retry")
-def retry_batch(context: UseContext, batch_id: str, cancelled: bool = False) -> BatchView:
-    """Each failed job, and with `cancelled` each cancelled one, gives its place to a branch that goes on from there."""
-    statuses = [Status.FAILED, Status.CANCELLED] if cancelled else [Status.FAILED]
-    batch = context.batch(batch_id)
-    takes = sum(batch.counts[status] + batch.take_counts[status] for status in statuses)
-    context.check_room(batch.owner, takes + bool(batch.film and batch.film.status in statuses), renders=takes > 0)
-    take_turn_if_large(batch.row_bytes)
-    batch_transitions.retry(context.services.db, batch.id, statuses)
-    context.errands.add(partial(needs.release, context.services.db))
-    context.dispatch_soon()
-    return get_batch(context, batch_id)
+    return _view(context, batch_id)
 
 
 @router.delete("/{batch_id}")
@@ -188,9 +184,13 @@ def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
     """Cancels it, and removes it with all its jobs and their videos."""
 
     def cancel_and_remove() -> None:
-        for token in batch_transitions.remove(context.services.db, batch_id):
+        for token in steering.remove(context.services.db, batch_id):
             context.revoke_soon(token)
 
     context.batch(batch_id)
     delete(context, cancel_and_remove)
     return BatchDeleted(id=batch_id)
+
+
+def _view(context: Context, batch_id: str) -> BatchView:
+    return view_batch(context.services, context.batch(batch_id))

@@ -7,8 +7,9 @@ from fastapi import APIRouter
 
 from jobs.api.context import JOB_ID, UseContext
 from jobs.api.intake.bodies import Body, UseBody, body_schema
+from jobs.api.intake.branch_requests import submit_branch
 from jobs.api.intake.references import References
-from jobs.api.intake.submit import IdempotencyKey, submit_branch, submit_video
+from jobs.api.intake.submit import IdempotencyKey, submit_video
 from jobs.api.views import Video, view_job
 from jobs.errors import InvalidRequest
 from jobs.planning.planner import count_frames

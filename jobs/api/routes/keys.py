@@ -70,6 +70,7 @@ def withdraw_key(context: UseContext, key_id: str) -> KeyDeleted:
     """Its links and streams end with it. Its owner's jobs and schedules go on."""
     if not (re.fullmatch(KEY_ID, key_id) and keys.withdraw_key(context.services.db, key_id)):
         raise not_found(key_id, "key")
+    context.journal.write()
     return KeyDeleted(id=key_id)
 
 

@@ -71,6 +71,7 @@ def change_owner(context: UseContext, name: str, body: UseBody) -> OwnerView:
     if values := parse_as(Terms, body.fields).model_dump(include=set(body.fields)):
         owners.change_owner(context.services.db, name, values)
         context.dispatch_soon()
+        context.journal.write()
     return _find(context, name)
 
 

@@ -6,9 +6,12 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from jobs.api.context import JOB_ID, UseContext
+from jobs.api.intake.revising import revise_shot
 from jobs.api.views import Page, Video, view_job, view_jobs
-from jobs.ledger import takes
+from jobs.errors import InvalidRequest
+from jobs.ledger.batches import takes
 from jobs.ledger.records import Job
+from jobs.planning.batch.changes import Pick
 from jobs.planning.restate import comparable
 
 router = APIRouter(prefix="/videos", tags=["videos"])
@@ -40,8 +43,15 @@ def list_takes(
 @router.post("/{video_id}/pick")
 def pick_take(context: UseContext, video_id: str) -> Video:
     """This take now fills its shot. Nothing is rendered: what went on from the other take is marked as out of date."""
-    takes.pick(context.services.db, context.job(video_id))
+    job = context.job(video_id)
+    if not job.batch_id or not job.shot:
+        advice = "A branch becomes a take with `replace`."
+        raise InvalidRequest(None, f"{job.id} is no take of any shot, so there is nothing for it to fill. {advice}")
+    storage_answers = context.journal.check_in_step()
+    revise_shot(context, job.batch_id, Pick(job.shot, job.id))
     context.release_after(video_id)
+    if storage_answers:
+        context.journal.write(job.batch_id)
     return view_job(context.services, context.job(video_id))
 
 

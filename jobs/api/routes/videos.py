@@ -5,6 +5,7 @@ import re
 import time
 from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -16,19 +17,21 @@ from jobs.api.deletes import delete
 from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
+from jobs.api.intake.revising import revise_shot
 from jobs.api.intake.submit import IdempotencyKey, submit_video
 from jobs.api.manifests import input_id
+from jobs.api.polls import POLL_SECONDS
 from jobs.api.routes.content import Choice, send_content
 from jobs.api.turns import end_turn
 from jobs.api.views import Video, view_job
 from jobs.errors import InvalidRequest, ServiceError
-from jobs.ledger import changes, takes, transitions
+from jobs.ledger import changes, transitions
 from jobs.ledger.records import Phase, State, Status
+from jobs.planning.batch.changes import Delete
 from jobs.planning.plan import format_seconds
 from jobs.planning.request import ChangeRequest, VideoRequest, parse_as
 from jobs.planning.restate import chosen_settings, content_of
 
-POLL_SECONDS = 0.2
 POLL_SECONDS_IN_ASSEMBLY = 0.04
 
 router = APIRouter(prefix="/videos", tags=["videos"])
@@ -115,13 +118,13 @@ def cancel_video(context: UseContext, video_id: str) -> Video:
 @router.delete("/{video_id}")
 def delete_video(context: UseContext, video_id: str) -> Deleted:
     def cancel_and_remove() -> None:
-        if not batch_id:
+        if batch_id and shot:
+            revise_shot(context, batch_id, Delete(shot, video_id))
+        else:
             context.cancel(video_id)
             transitions.remove(context.services.db, video_id)
-        elif token := takes.remove_take(context.services.db, batch_id, video_id):
-            context.revoke_soon(token)
 
-    batch_id = context.job(video_id).batch_id
+    batch_id, shot = attrgetter("batch_id", "shot")(context.job(video_id))
     delete(context, cancel_and_remove, video_id)
     return Deleted(id=video_id)
 

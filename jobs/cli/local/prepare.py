@@ -13,6 +13,7 @@ def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
     from jobs.ledger.queries import any_objects
     from jobs.ledger.schema import migrate
     from jobs.ledger.stamps import is_issued
+    from jobs.runtime.journal import write_journal
     from jobs.runtime.marker import find_marker, reset_marker
     from jobs.runtime.recovery import write_missing_manifests
     from jobs.runtime.services import Services
@@ -30,6 +31,7 @@ def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
             try:
                 if written := write_missing_manifests(services):
                     say(f"Wrote a manifest beside each of {written} older videos.")
+                write_journal(services)
             except ServiceError as error:
                 if adopt_store:
                     raise

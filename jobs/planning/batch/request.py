@@ -35,6 +35,7 @@ MAX_BATCH_KEYFRAMES = 50_000
 # A heading or a warning from the client is cut to this length, because a reply may repeat it for every row.
 MAX_QUOTED_CHARACTERS = 500
 LABEL_CHARACTERS = 24
+SIZE_FIELDS = {"size", "width", "height"}
 # Each pair is two ways to say the same thing. A row that uses one way does not inherit the other from the defaults.
 _ALTERNATIVES = (({"seconds"}, {"num_frames"}), ({"size"}, {"width", "height"}), ({"lora"}, {"loras"}))
 

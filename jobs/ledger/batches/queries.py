@@ -1,17 +1,18 @@
 """Reads of batches."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, case, exists, func, select
 
+from jobs.ledger.batches.boards import settings_at
+from jobs.ledger.batches.shots import IN_SHEET, FilmState, Review, film_of, out_of_date_shots, review
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.queries import page_by_size
 from jobs.ledger.records import Job, Status
-from jobs.ledger.shots import FilmState, last_film, out_of_date_shots, shot_from
 from jobs.ledger.tables import batches, jobs, objects, shots
-from jobs.planning.revision import Shot
+from jobs.planning.batch.board import BatchSettings
 from jobs.rules.stages import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
@@ -31,12 +32,13 @@ class Batch:
     webhook_url: str | None
     created_at: float
     storyboard: bool
-    size: str | None
+    revision: int
     # These are counted from the jobs that now fill its shots.
     counts: dict[str, int]
     gpu_seconds: float
     row_bytes: int
     out_of_date_shots: list[int]
+    review: Review
     # These are counted from its other takes.
     take_counts: dict[str, int]
     take_gpu_seconds: float
@@ -54,10 +56,19 @@ class Batch:
 @dataclass(frozen=True)
 class FilledShot:
     position: int
-    shot: Shot
+    key: int
+    name: str | None
     # This is None if the job was deleted.
     job: Job | None
     video: StoredObject | None
+
+
+@dataclass(frozen=True)
+class ShotLabel:
+    key: int
+    position: int | None
+    name: str | None
+    job_id: str | None
 
 
 def find_batch(db: Database, batch_id: str) -> Batch | None:
@@ -78,19 +89,19 @@ def list_batches(db: Database, *, limit: int, after: str | None, owner: str | No
 def list_shots(db: Database, batch_id: str) -> Iterator[FilledShot]:
     """Reads a few shots at a time, because all of a batch's plans together can fill the memory."""
     video = (objects.c.job_id == jobs.c.id) & (objects.c.kind == Kind.VIDEO)
-    described = [shots.c[name] for name in Shot.__dataclass_fields__]
     filled = shots.outerjoin(jobs, jobs.c.id == shots.c.job_id)
     query = (
         select(
             shots.c.position.label("place"),
-            *described,
+            shots.c.key,
+            shots.c.name.label("shot_name"),
             jobs,
             objects.c.key.label("video"),
             objects.c.size,
             objects.c.sha256,
         )
         .select_from(filled.outerjoin(objects, video))
-        .where(shots.c.batch_id == batch_id)
+        .where(shots.c.batch_id == batch_id, IN_SHEET)
         .order_by(shots.c.position)
     )
     with db.read() as connection:
@@ -101,13 +112,23 @@ def list_shots(db: Database, batch_id: str) -> Iterator[FilledShot]:
             rows = connection.execute(query.where(shots.c.position.between(chunk[0][0], chunk[-1][0]))).all()
         for row in rows:
             job, item = Job.from_row(row) if row.id else None, StoredObject(*row[-3:]) if row.video else None
-            yield FilledShot(row.place, shot_from(row), job, item)
+            yield FilledShot(row.place, row.key, row.shot_name, job, item)
 
 
-def out_of_date_takes(db: Database, batch_id: str) -> set[str]:
+def list_labels(db: Database, batch_id: str) -> tuple[list[ShotLabel], BatchSettings]:
+    """Returns every shot, with those that are set aside last, and what the batch was submitted with."""
+    columns = select(*(shots.c[name] for name in ShotLabel.__dataclass_fields__)).where(shots.c.batch_id == batch_id)
     with db.read() as connection:
-        film = last_film(connection, batch_id)
-        return {*out_of_date_shots(connection, batch_id).values(), *([film.id] if film and film.out_of_date else [])}
+        rows = connection.execute(columns.order_by(shots.c.position.nulls_last(), shots.c.key))
+        return [ShotLabel(*row) for row in rows], settings_at(connection, batch_id)
+
+
+def unfinished_among(db: Database, batch_ids: Collection[str]) -> dict[str, bool]:
+    unfinished = exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
+    with db.read() as connection:
+        return dict.fromkeys(
+            connection.scalars(select(batches.c.id).where(batches.c.id.in_(batch_ids), unfinished)), True
+        )
 
 
 def _find(db: Database, condition: ColumnElement[bool]) -> Batch | None:
@@ -117,7 +138,7 @@ def _find(db: Database, condition: ColumnElement[bool]) -> Batch | None:
 
 
 def _counted(connection: Connection, row: Row[Any]) -> Batch:
-    fills = shots.c.job_id.is_not(None).label("fills")
+    fills = IN_SHEET.label("fills")
     groups = connection.execute(
         select(
             fills,
@@ -161,7 +182,8 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         take_counts={status: sum(group.jobs for group in others if group.status == status) for status in Status},
         take_gpu_seconds=sum(group.gpu_seconds for group in others),
         out_of_date_shots=list(out_of_date_shots(connection, row.id)),
-        film=last_film(connection, row.id) if any(group.kind == "film" for group in groups) else None,
+        review=review(connection, row.id),
+        film=film_of(connection, row.id) if any(group.kind == "film" for group in groups) else None,
         unfinished=sum(group.jobs for group in groups if group.last_ending is None),
         chained=chained,
         progress=1 - sum(group.left for group in groups) / (sum(group.work for group in groups) or 1),

@@ -1,6 +1,8 @@
 """Closes a batch whose jobs have all ended, and writes its webhook. A new take of a shot opens the batch again."""
 
-from sqlalchemy import Connection, exists, select, update
+from typing import Any
+
+from sqlalchemy import Connection, Row, exists, select, update
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database, Now
@@ -10,10 +12,16 @@ from jobs.ledger.webhooks import add_webhooks
 _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
 
 
-def reopen(connection: Connection, batch_id: str) -> bool:
-    """Locks the batch, for new jobs to be added to it. Returns whether it is paused."""
-    if connection.scalar(select(batches.c.id).where(batches.c.id == batch_id).with_for_update()) is None:
+def lock_batch(connection: Connection, batch_id: str) -> Row[Any, Any]:
+    """Returns the batch's `revision` and `name`."""
+    locked = select(batches.c.revision, batches.c.name).where(batches.c.id == batch_id).with_for_update()
+    if (row := connection.execute(locked).first()) is None:
         raise InvalidRequest("batch_id", "The batch has just been deleted.", "batch_not_found")
+    return row
+
+
+def reopen(connection: Connection, batch_id: str) -> bool:
+    """Opens a locked batch, for new jobs to be added to it. Returns whether it is paused."""
     # If its jobs have all ended, that ending gets its webhook first.
     close_if_ended(connection, batch_id)
     opened = update(batches).where(batches.c.id == batch_id).values(closed_at=None, cancelled=False)

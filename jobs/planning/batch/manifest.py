@@ -29,7 +29,17 @@ COLUMNS = (
 FIELD_COLUMNS = tuple(
     name for name in ROW_FIELDS if name not in (*COLUMNS, "width", "height", "lora", "takes", "webhook_url", "metadata")
 )
-RECORD_COLUMNS = ("seed_changes", "take", "takes", "take_ids", "cannot_restore", "storyboard", "batch_id")
+RECORD_COLUMNS = (
+    "seed_changes",
+    "take",
+    "takes",
+    "take_ids",
+    "cannot_restore",
+    "storyboard",
+    "batch_id",
+    "shot_id",
+    "draft",
+)
 METADATA = "metadata."
 MOST_OWN_COLUMNS = 100
 _NOT_USERS_TEXT = ("position", "gpu_seconds", "seconds", "day")

@@ -6,14 +6,15 @@ import json
 import secrets
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from jobs.catalog.entries import Catalog, find_model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
-from jobs.planning.batch import (
+from jobs.planning.batch.request import (
     MAX_QUOTED_CHARACTERS,
+    SIZE_FIELDS,
     BatchRequest,
     Fields,
     check_bytes,
@@ -22,11 +23,11 @@ from jobs.planning.batch import (
     over,
     variants_of,
 )
-from jobs.planning.film import FilmPlan, Soundtrack, check_film_size, plan_film
+from jobs.planning.film import FilmPlan, check_film_size
 from jobs.planning.film_request import FilmOptions
 from jobs.planning.inputs import Input, JobInput, Need, Role, inputs_of
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.needs import shot_as_clip, video_of
+from jobs.planning.needs import video_of
 from jobs.planning.plan import Plan
 from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import Priority, RowRequest, VideoRequest, parse_as
@@ -37,7 +38,6 @@ from jobs.webhook_urls import check_webhook_url
 Find = Callable[[str, str], Input]
 
 PREVIOUS = "previous"
-_SIZE_FIELDS = {"size", "width", "height"}
 # A row whose other fields and inputs are the same as before gives the same video.
 _NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "user", "takes", "continues", "seed", "model", *Role}
 _NOT_CONTENT |= {"max_gpu_seconds"}
@@ -66,10 +66,10 @@ class Planned:
             plan, request.name, metadata, request.priority, request.webhook_url, seed, takes, digest, request.user
         )
 
-    def take(self, number: int) -> Plan:
+    def take(self, number: int) -> Self:
         """Takes count from 0, and have consecutive seeds."""
         seed = (self.plan.seeds[0][1] + number) % 2**64
-        return self.plan.model_copy(update={"seeds": ((0, seed),)}) if number else self.plan
+        return replace(self, plan=self.plan.model_copy(update={"seeds": ((0, seed),)})) if number else self
 
 
 @dataclass(frozen=True)
@@ -172,7 +172,7 @@ class Expansion:
             if earlier is not None:
                 followed = self.shots[place := self._first_shots[earlier] + number].plan
                 start, size = video_of(followed, Need(shot=place + 1)), size or f"{followed.width}x{followed.height}"
-            sized = fields | {"size": size} if size and not fields.keys() & _SIZE_FIELDS else fields
+            sized = fields | {"size": size} if size and not fields.keys() & SIZE_FIELDS else fields
             drawn = secrets.randbits(SEED_BITS) if "seed" in self.batch.sweep else seed
             request, plan = self.planner.plan(sized, storyboard=bool(self.batch.storyboard), seed=drawn, start=start)
             if self.batch.film or self.batch.storyboard:
@@ -215,7 +215,7 @@ class Expansion:
 
 
 def _digest(request: RowRequest, plan: Plan, *, own_size: bool) -> str:
-    fields = request.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT | (set() if own_size else _SIZE_FIELDS))
+    fields = request.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT | (set() if own_size else SIZE_FIELDS))
     # Which shot a row continues is compared apart, because a shot's position changes when rows are added above it.
     inputs = [
         (
@@ -235,17 +235,6 @@ def _content_of(request: RowRequest, entry: JobInput) -> str:
     return str(request.input_reference) if names_a_job else entry.input.identity
 
 
-def film_of_shots(
-    options: FilmOptions, shots: Sequence[tuple[int, Plan, str | None]], soundtrack: Soundtrack | None, storyboard: bool
-) -> FilmPlan:
-    """`shots` has the key, the plan and the name of each shot, in order."""
-    clips = [
-        shot_as_clip(plan, name, key, drops_last_frame=storyboard and number < len(shots))
-        for number, (key, plan, name) in enumerate(shots, start=1)
-    ]
-    return plan_film(options, clips, soundtrack)
-
-
 def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
     overridden = [name for name in batch.sweep if any(row.get(name) is not None for row in batch.jobs)]
     of_jobs = dict.fromkeys(warning for job in planned for warning in job.plan.warnings)
@@ -260,35 +249,5 @@ def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
 class PlannedFilm:
     plan: FilmPlan
     options: FilmOptions
-
-
-@dataclass(frozen=True)
-class PlannedBatch:
-    shots: list[Planned]
-    warnings: list[str]
-    storyboard: bool = False
-    film: PlannedFilm | None = None
-    # This is the size that the shots of a film share, unless they name their own.
-    size: str | None = None
-
-
-def plan_batch(
-    batch: BatchRequest, planner: Planner, soundtrack_name: str | None = None, known_problems: Sequence[Problem] = ()
-) -> PlannedBatch:
-    shots = (expansion := Expansion(batch, planner)).run(known_problems)
-    keyed = [(key, shot.plan, shot.name) for key, shot in enumerate(shots, start=1)]
-    film = ordered_film(batch, keyed, planner, soundtrack_name)
-    warnings = [*warnings_of(batch, shots), *(film.plan.warnings if film else ())]
-    return PlannedBatch(shots, warnings, bool(batch.storyboard), film, expansion.size)
-
-
-def ordered_film(
-    batch: BatchRequest, shots: Sequence[tuple[int, Plan, str | None]], planner: Planner, soundtrack_name: str | None
-) -> PlannedFilm | None:
-    if (options := batch.film) is None:
-        return None
-    check_webhook_url(options.webhook_url, planner.settings)
-    sound = options.soundtrack and Soundtrack(
-        input=planner.find("soundtrack", options.soundtrack), name=soundtrack_name
-    )
-    return PlannedFilm(film_of_shots(options, shots, sound or None, bool(batch.storyboard)), options)
+    priority: Priority = "normal"
+    user: str | None = None

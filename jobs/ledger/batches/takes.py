@@ -1,0 +1,89 @@
+"""Reads of the takes of a batch's shots."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from sqlalchemy import Text, case, cast, literal, select
+
+from jobs.ledger.batches.shots import IN_SHEET, IS_FILM, film_of, out_of_date_shots
+from jobs.ledger.database import Database
+from jobs.ledger.queries import first_jobs
+from jobs.ledger.records import Job
+from jobs.ledger.tables import jobs, shots
+
+
+@dataclass(frozen=True)
+class TakeSummary:
+    id: str
+    status: str
+    seed: int
+
+
+@dataclass(frozen=True)
+class TakePlace:
+    """Where a take stands in its batch. It has no position while its shot is set aside."""
+
+    position: int | None = None
+    shot_name: str | None = None
+    picked: bool = False
+
+
+def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tuple[list[Job], bool]:
+    """Returns a page of the takes of the job's shot, or of its batch's films, or else of its family of branches."""
+    if job.batch_id and (job.shot or job.is_film):
+        alike = IS_FILM if job.is_film else jobs.c.shot == job.shot
+        return first_jobs(db, (jobs.c.batch_id == job.batch_id) & alike, limit, after, job.owner)
+    family = select(cast(literal(job.id), Text).label("id")).cte(recursive=True)
+    # A deleted job stays in the family by its id, so that its branches still find each other.
+    relative = case((jobs.c.id == family.c.id, jobs.c.branched_from), else_=jobs.c.id)
+    related = (jobs.c.id == family.c.id) | (jobs.c.branched_from == family.c.id)
+    family = family.union(select(relative).select_from(family.join(jobs, related)))
+    return first_jobs(db, jobs.c.id.in_(select(family.c.id)), limit, after, job.owner)
+
+
+def takes_by_shot(db: Database, batch_id: str) -> dict[int, list[TakeSummary]]:
+    # The seeds are read as text, because SQLite would round one that needs all 64 bits.
+    seeds = jobs.c.plan["seeds"].as_string()
+    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds).where(jobs.c.batch_id == batch_id, ~IS_FILM)
+    found = defaultdict(list)
+    with db.read() as connection:
+        for key, job_id, status, text in connection.execute(query.order_by(jobs.c.number)):
+            found[key].append(TakeSummary(job_id, status, json.loads(text)[0][1]))
+    return found
+
+
+def places_of_takes(db: Database, some: Collection[Job]) -> dict[str, TakePlace]:
+    places = {}
+    for batch_id in {job.batch_id for job in some if job.shot}:
+        own = [job for job in some if job.batch_id == batch_id and job.shot]
+        chosen = select(shots).where(shots.c.batch_id == batch_id, shots.c.key.in_({job.shot for job in own}))
+        with db.read() as connection:
+            found = {shot.key: shot for shot in connection.execute(chosen)}
+        for job in own:
+            if shot := found.get(job.shot):
+                places[job.id] = TakePlace(
+                    shot.position, shot.name, shot.job_id == job.id and shot.position is not None
+                )
+    return places
+
+
+def out_of_date_among(db: Database, some: Collection[Job]) -> set[str]:
+    """Returns the ids of those takes and films that were made from a take which no longer fills its shot."""
+    with_needs = [job for job in some if any(given.need for given in job.any_plan.all_inputs)]
+    found: set[str] = set()
+    for batch_id in {job.batch_id for job in with_needs if job.batch_id}:
+        own = [job for job in with_needs if job.batch_id == batch_id]
+        with db.read() as connection:
+            if keys := {job.shot for job in own if job.shot}:
+                found.update(out_of_date_shots(connection, batch_id, keys).values())
+            if any(job.is_film for job in own) and (film := film_of(connection, batch_id)) and film.out_of_date:
+                found.add(film.id)
+    return found
+
+
+def batches_filled_by(db: Database, job_ids: Collection[str | None]) -> list[str]:
+    filled = select(shots.c.batch_id).where(shots.c.job_id.in_(job_ids), IN_SHEET)
+    with db.read() as connection:
+        return list(connection.scalars(filled.distinct()))

@@ -1,0 +1,63 @@
+"""A batch as it stands, which is all that a revision is planned from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import BaseModel
+
+from jobs.planning.batch.request import BatchRequest, Fields, over
+from jobs.planning.batch.rows import Planned, PlannedFilm
+from jobs.planning.batch.shots import Shot
+from jobs.planning.inputs import Input
+
+
+class BatchSettings(BaseModel):
+    """What a batch was submitted with, beside its rows. This is a stored format."""
+
+    defaults: Fields = {}
+    sweep: dict[str, list[Any]] = {}
+    takes: int | None = None
+    storyboard: bool = False
+    # The shots of a film share this size, unless they name their own.
+    size: str | None = None
+    default_model: str | None = None
+    # These are the inputs that the defaults and the sweep name, whose uploads may be gone. The takes hold the objects.
+    inputs: dict[str, Input] = {}
+
+    def applied_to(self, request: BatchRequest) -> BatchRequest:
+        """An update keeps what it leaves out. A default that it gives as null is removed."""
+        kept = {name: value for name, value in self.defaults.items() if request.defaults.get(name, value) is not None}
+        own = request.model_fields_set
+        settings = {name: getattr(self, name) for name in ("sweep", "takes", "storyboard") if name not in own}
+        return request.model_copy(update=settings | {"defaults": over(kept, request.defaults)})
+
+
+@dataclass(frozen=True)
+class StoredTake:
+    planned: Planned
+    segments_done: int = 0
+    error_code: str | None = None
+
+
+@dataclass(frozen=True)
+class StoredFilm:
+    planned: PlannedFilm
+    segments_done: int = 0
+
+
+@dataclass(frozen=True)
+class Board:
+    batch_id: str
+    # This is the number of the last revision.
+    revision: int = 0
+    # These are by key, and include the shots that are set aside. For a pick or a delete, only its own shot is read.
+    shots: Mapping[int, Shot] = field(default_factory=dict)
+    # These are by key and in order, from 1. A shot that is set aside has none.
+    positions: Mapping[int, int] = field(default_factory=dict)
+    settings: BatchSettings = field(default_factory=BatchSettings)
+    # This has the status of each of the batch's films, the oldest first.
+    films: Mapping[str, str] = field(default_factory=dict)
+    # Plans are large, so these two read one only when it is asked for.
+    read_take: Callable[[str], StoredTake] = dict[str, StoredTake]().__getitem__
+    read_film: Callable[[str], StoredFilm] = dict[str, StoredFilm]().__getitem__

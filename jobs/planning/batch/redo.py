@@ -1,0 +1,170 @@
+"""Renders picked takes again: whole, with some fields changed, or as a branch from their middle."""
+
+import json
+import secrets
+from dataclasses import replace
+from functools import partial
+
+from jobs.catalog.entries import find_model
+from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.planning.batch.changes import Redo, Retake, labels_of
+from jobs.planning.batch.films import check_waiting_film
+from jobs.planning.batch.request import Fields, over
+from jobs.planning.batch.reviser import Reviser
+from jobs.planning.batch.rows import Planned, Planner
+from jobs.planning.batch.shots import shot_id
+from jobs.planning.branch import plan_branch
+from jobs.planning.inputs import Input, Role
+from jobs.planning.json_text import as_json
+from jobs.planning.needs import followed_shot, is_waiting, rendered_again
+from jobs.planning.plan import Plan
+from jobs.planning.planner import SEED_BITS
+from jobs.planning.request import VIDEO_FIELDS, check_nested, unknown_field
+from jobs.planning.restate import chosen_settings, comparable, comparable_in_chain, content_of
+
+# A redo may set these, but they do not outlast an edit of the row, which would otherwise have no effect.
+_OF_THE_ROW = {"name", "prompt", "timeline", "seed", "seconds", "num_frames", "metadata", "user", "webhook_url", *Role}
+# What suits one model ruins another, so a change of model leaves these behind.
+_OF_THE_MODEL = {"num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift", "boundary_ratio"}
+_NOTHING_CHANGES = "Some shots have these settings already, so their new takes will be the same as the picked ones."
+_OUT_OF_CHAIN = "The take waited for a shot that the row no longer continues. Pick another."
+
+
+def plan_redo(reviser: Reviser, request: Redo, planner: Planner) -> None:
+    _check_fields(request.set)
+    chosen, changes, problems = _keys_of(reviser, request.shots or []), request.set, []
+    if request.finals:
+        finals, drafts = reviser.drafts()
+        if finals is None or not (chosen := chosen or set(drafts)):
+            raise InvalidRequest("finals", "No shot is a draft beside finals, so `finals` has nothing to render.")
+        changes = over(finals, changes)
+    for key, position in reviser.positions.items():
+        try:
+            if (basis := reviser.shots[key].basis) and (key in chosen or not chosen):
+                _redo_shot(reviser, key, basis, changes, planner)
+            elif key in chosen:
+                raise InvalidRequest(None, "This shot's takes are all deleted. Update the batch from its sheet.")
+            else:
+                reviser.follow(key)
+        except InvalidRequest as error:
+            problems.append(Problem(position, None, error.param, str(error)))
+    if problems:
+        raise InvalidBatch(problems)
+    check_waiting_film(reviser)
+
+
+def plan_retake(reviser: Reviser, change: Retake, planner: Planner) -> None:
+    """With `replace` the branch fills the shot. Without it, it does so only as the retry of the wanted take."""
+    key, old_id, request = change.shot, change.take_id, change.request
+    if key not in reviser.positions:
+        raise InvalidRequest("replace", f"The shot of {old_id} is set aside. Put its row back into the sheet first.")
+    shot, old = reviser.shots[key], reviser.read(old_id)
+    plan = old.planned.plan.model_copy(update={"max_gpu_seconds": reviser.limit_for(key, old_id)})
+    if is_waiting(plan) and rendered_again(plan, shot.row.follows) is None:
+        raise InvalidRequest(None, _OUT_OF_CHAIN)
+    model, seed = find_model(planner.catalog, plan.model), secrets.randbits(SEED_BITS)
+    max_seconds = planner.settings.max_seconds
+    branch = plan_branch(request, plan, old_id, old.segments_done, model, max_seconds=max_seconds, drawn_seed=seed)
+    labels = labels_of(request)
+    labels["metadata"] = as_json(labels.get("metadata", old.planned.metadata))
+    new = replace(old.planned, plan=branch.plan, **labels)
+    if request.replace:
+        # This take is of no use any more, and nor is an earlier branch of it that fills the shot.
+        filler = shot.filler or old_id
+        origin = reviser.read(filler).planned.plan.origin
+        replaced = [old_id, *([filler] if origin and origin.job_id == old_id else [])]
+        reviser.interrupt(key, [take_id for take_id in replaced if take_id in shot.unfinished])
+    if not reviser.shots[key].is_alive(old_id) and comparable_in_chain(branch.plan) == comparable_in_chain(plan):
+        new_id = reviser.add_retry(key, old_id, new, branch.kept)
+    else:
+        take = reviser.shots[key].takes[old_id]
+        new_id = reviser.add_take(key, new, take.quality.finals, is_of_row=False, segments_done=branch.kept)
+        reviser.annotate(key, old_id, replace(take, is_of_row=take.is_of_row and shot.statuses[old_id] == "completed"))
+    if request.replace or old_id == shot.wanted:
+        reviser.pick(key, new_id)
+    for later in reviser.positions:
+        reviser.follow(later)
+
+
+def _check_fields(changes: Fields) -> None:
+    for name in changes.keys() - VIDEO_FIELDS.keys():
+        raise InvalidRequest("set", f"`set`: {unknown_field(name, list(VIDEO_FIELDS))}")
+    try:
+        check_nested(changes, levels_left=10)
+    except ValueError:
+        raise InvalidRequest("set", "`set` must be valid text without NUL, and not nested deeply.") from None
+
+
+def _keys_of(reviser: Reviser, shots: list[int | str]) -> set[int]:
+    key_of: dict[int | str, int] = {position: key for key, position in reviser.positions.items()}
+    key_of |= {shot_id(reviser.board.batch_id, key): key for key in reviser.positions}
+    for shot in (shot for shot in shots if shot not in key_of):
+        if isinstance(shot, int):
+            raise InvalidRequest("shots", f"`shots` must be from 1 to {len(reviser.positions)}. Got {shot}.")
+        raise InvalidRequest("shots", f"`shots`: {shot} is not in this batch, or its row has left the sheet.")
+    return {key_of[shot] for shot in shots}
+
+
+def _redo_shot(reviser: Reviser, key: int, basis: str, changes: Fields, planner: Planner) -> None:
+    shot, old = reviser.shots[key], reviser.read(basis).planned
+    limited = replace(old, plan=old.plan.model_copy(update={"max_gpu_seconds": reviser.limit_for(key, basis)}))
+    new = _redone(limited, shot.row.follows, changes, planner, reviser.settings.storyboard)
+    told = (*_changes_of_composition(old.plan, new.plan), *new.plan.warnings)
+    new = replace(new, plan=new.plan.model_copy(update={"warnings": told}))
+    finals = over(shot.takes[basis].quality.finals, {name: changes[name] for name in changes.keys() - _OF_THE_ROW})
+    if new.plan.model != old.plan.model:
+        finals = {name: finals[name] for name in finals if name in changes or name not in _OF_THE_MODEL}
+        finals = over(finals, {"size": f"{new.plan.width}x{new.plan.height}"})
+    reviser.renew(key, basis, new, finals)
+    if len(reviser.warnings) < 20:
+        reviser.warn(*told)
+    if shot.is_alive(basis) and not shot.row.follows and comparable(new.plan) == comparable(old.plan):
+        reviser.warn(_NOTHING_CHANGES)
+
+
+def _redone(old: Planned, follows: int | None, changes: Fields, planner: Planner, storyboard: bool) -> Planned:
+    if (plan := rendered_again(old.plan, follows)) is None:
+        raise InvalidRequest(None, _OUT_OF_CHAIN)
+    inputs = {f"kept {part}": given for part, given in enumerate(plan.all_inputs)}
+    fields = content_of(plan, lambda part: f"kept {part}") | chosen_settings(plan, planner.catalog.get(plan.model))
+    fields |= {"model": plan.model, "seconds": (plan.num_frames - storyboard) / plan.fps, "name": old.name}
+    fields |= {"priority": old.priority, "webhook_url": old.webhook_url, "metadata": json.loads(old.metadata)}
+    fields |= {"user": old.user, "max_gpu_seconds": plan.max_gpu_seconds}
+    if followed_shot(plan) and "input_reference" in changes:
+        raise InvalidRequest("input_reference", "This shot continues another, so it takes no `input_reference`.")
+
+    def find(name: str, reference: str) -> Input:
+        return inputs.get(reference) or planner.find(name, reference)
+
+    seed = secrets.randbits(SEED_BITS)
+    plan_from = partial(replace(planner, find=find).plan, storyboard=storyboard, seed=seed)
+    if changes.get("model") not in (None, plan.model):
+        unsized = {name: value for name, value in fields.items() if name != "size"}
+        own = plan_from(unsized)[1] if plan.model in planner.catalog else None
+        fields = for_another_model(unsized if own and (own.width, own.height) == (plan.width, plan.height) else fields)
+    request, new = plan_from(over(fields, changes))
+    if "seed" not in changes:
+        # A take that was redone from its middle has a second seed, which the new take gets at the same time.
+        times = [(plan.start_of(index) / plan.fps, value) for index, value in plan.seeds]
+        seeds = {new.nearest_start(at): value for at, value in times if at * new.fps < new.num_frames}
+        new = new.model_copy(update={"seeds": tuple(seeds.items())})
+    return Planned.of(request, new)
+
+
+def for_another_model(fields: Fields) -> Fields:
+    return {name: value for name, value in fields.items() if name not in _OF_THE_MODEL}
+
+
+def _changes_of_composition(old: Plan, new: Plan) -> list[str]:
+    """A seed gives the same noise only in the same shape, and only the same model makes the same of it."""
+    changes = {
+        "model": old.model != new.model,
+        "size": (old.sampling.width, old.sampling.height) != (new.sampling.width, new.sampling.height),
+        "frame rate": old.fps != new.fps,
+    }
+    advice = "A start image or keyframes will still hold it."
+    return [
+        f"With another {what}, the same seed does not keep the composition. {advice}"
+        for what, changed in changes.items()
+        if changed
+    ]

@@ -1,0 +1,187 @@
+"""Makes a batch follow its sheet: at the submit, and again after each edit."""
+
+import secrets
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from jobs.errors import InvalidBatch, InvalidRequest
+from jobs.planning.batch.board import BatchSettings
+from jobs.planning.batch.changes import Update
+from jobs.planning.batch.films import keep_film_on_order, order_film_with_sheet
+from jobs.planning.batch.matching import match_rows
+from jobs.planning.batch.redo import for_another_model
+from jobs.planning.batch.request import BatchRequest, Fields, over
+from jobs.planning.batch.reviser import Reviser
+from jobs.planning.batch.rows import Expansion, Planned, Planner, warnings_of
+from jobs.planning.batch.shots import Row, Shot
+from jobs.planning.inputs import Input, Need
+from jobs.planning.needs import followed_shot, video_of
+from jobs.planning.plan import Plan
+from jobs.planning.planner import SEED_BITS
+from jobs.planning.request import ROW_FIELDS
+from jobs.planning.restate import comparable, comparable_in_chain
+
+# This plans a row with some fields in place of its own, and with a seed for the case that it gives none.
+Replan = Callable[[Fields, int], Planned]
+
+
+def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
+    request, board, found = update.request, reviser.board, {}
+
+    def find(name: str, reference: str) -> Input:
+        found[reference] = board.settings.inputs.get(reference) or planner.find(name, reference)
+        return found[reference]
+
+    own_planner = replace(planner, find=find, default_model=board.settings.default_model or planner.default_model)
+    row_fields: list[Fields] = []
+    # A new batch plans each row only once, so it need not keep the fields.
+    expansion = Expansion(request, own_planner, board.settings.size, fields=row_fields if board.shots else None)
+    rows = expansion.run(update.known_problems)
+    reviser.warn(*warnings_of(request, rows))
+    reviser.settings = _settings_of(request, expansion, found)
+    if not board.shots:
+        reviser.reorder(range(1, len(rows) + 1))
+        for key, row in enumerate(rows, start=1):
+            reviser.shots[key] = Shot(key)
+            _set_row(reviser, key, _row_of(row, followed_shot(row.plan)), version=0)
+            _add_takes(reviser, key, [row.take(number) for number in range(row.takes)], {})
+    else:
+        _revise_shots(reviser, expansion, rows, row_fields)
+    if request.film:
+        order_film_with_sheet(reviser, request.film, own_planner, update.soundtrack_name)
+    else:
+        keep_film_on_order(reviser)
+
+
+def _settings_of(request: BatchRequest, expansion: Expansion, found: dict[str, Input]) -> BatchSettings:
+    shared = [*request.defaults.items(), *request.sweep.items()]
+    named = str([value for name, value in shared if ROW_FIELDS[name].holds_inputs])
+    return BatchSettings(
+        defaults={name: value for name, value in request.defaults.items() if value is not None},
+        sweep=request.sweep,
+        takes=request.takes,
+        storyboard=bool(request.storyboard),
+        size=expansion.size,
+        default_model=expansion.planner.default_model,
+        inputs={reference: given for reference, given in found.items() if not given.need and reference in named},
+    )
+
+
+def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], row_fields: list[Fields]) -> None:
+    board, request = reviser.board, expansion.batch
+    matched = match_rows(rows, board)
+    keys = [key or _add_shot(reviser) for key in matched]
+    reviser.reorder(keys)
+
+    def replan(index: int, follows: int | None, changes: Fields, seed: int) -> Planned:
+        row, fields, start = rows[index], row_fields[index], None
+        if changes.get("model") not in (None, row.plan.model):
+            fields = for_another_model(fields)
+        if follows and (earlier := reviser.shots[follows].basis):
+            start = video_of(reviser.read(earlier).planned.plan, Need(shot=follows))
+        plan = expansion.planner.plan(
+            over(fields, changes), storyboard=bool(request.storyboard), seed=seed, start=start
+        )
+        return replace(row, plan=plan[1])
+
+    for index, (row, key) in enumerate(zip(rows, keys, strict=True)):
+        place, first = followed_shot(row.plan), index - index % request.variants
+        follows = keys[place - 1] if place else None
+
+        def seed_of_row(row: Planned = row, siblings: slice = slice(first, first + request.variants)) -> int:
+            """A value that is added to a sweep gets the seed that its row has drawn."""
+            known = [] if "seed" in request.sweep else [board.shots[each].basis for each in matched[siblings] if each]
+            basis = next(filter(None, known), None)
+            return (board.read_take(basis).planned if basis else row).plan.seeds[0][1]
+
+        try:
+            _revise_shot(reviser, key, _row_of(row, follows), partial(replan, index, follows), seed_of_row)
+        except InvalidRequest as error:
+            message = f"With the fields of this shot's last redo ({', '.join(reviser.shots[key].finals)}): {error}"
+            raise InvalidBatch([request.problem(index // request.variants, error.param, message)]) from None
+        reviser.follow(key)
+
+
+def _add_shot(reviser: Reviser) -> int:
+    """The key is drawn and not counted, so that it is new even to a database that was restored from a backup."""
+    while (key := secrets.randbits(31)) in reviser.shots or not key:
+        pass
+    reviser.shots[key] = Shot(key)
+    return key
+
+
+def _revise_shot(reviser: Reviser, key: int, row: Row, replan: Replan, seed_of_row: Callable[[], int]) -> None:
+    old = reviser.shots[key]
+    if row.content == old.row.content and old.picks_for_row:
+        _keep_takes(reviser, key, row, replan)
+        return
+    picked = reviser.read(old.basis).planned.plan if old.basis else None
+    seed, finals = picked.seeds[0][1] if picked else seed_of_row(), old.finals
+    if row.max_gpu_seconds != old.row.max_gpu_seconds:
+        finals = {name: value for name, value in finals.items() if name != "max_gpu_seconds"}
+    new = replan(finals, seed)
+    if old.basis and picked and comparable_in_chain(new.plan) == comparable_in_chain(picked):
+        reviser.shots[key] = replace(old, versions={**old.versions, row.content: old.version})
+        _keep_takes(reviser, key, row, replan)
+        if old.basis not in old.picks_for_row:
+            reviser.pick(key, old.basis)
+        if finals and comparable(replan({}, seed).plan) != comparable(new.plan):
+            reviser.warn(f"A row has changed only in what a redo has set ({', '.join(finals)}), so it does not render.")
+        return
+    shot = _set_row(reviser, key, row, old.versions.get(row.content, max(old.versions.values(), default=-1) + 1))
+    own = [each for each, take in shot.takes.items() if take.version == shot.version and shot.is_alive(each)]
+    reviser.interrupt(key, [each for each in shot.unfinished if each not in (*shot.picks_for_row, *own)])
+    # The row has been like this before, so the takes of that time come back.
+    if earlier_picks := shot.picks_for_row[::-1] or own[:1]:
+        for take_id in earlier_picks:
+            reviser.pick(key, take_id)
+        reviser.resume_interrupted(key)
+    else:
+        _add_takes(reviser, key, _picked_seed_first([new.take(number) for number in range(row.takes)], picked), finals)
+
+
+def _keep_takes(reviser: Reviser, key: int, row: Row, replan: Replan) -> None:
+    old = reviser.shots[key]
+    if (kept := replace(row, takes=max(row.takes, old.row.takes))) != old.row:
+        _set_row(reviser, key, kept, old.version)
+    if key not in reviser.board.positions:
+        reviser.resume_interrupted(key)
+    if row.max_gpu_seconds != old.row.max_gpu_seconds:
+        _apply_new_limit(reviser, key)
+    if row.takes > old.row.takes:
+        # The picked take may be any of the earlier ones, so a drawn seed is not counted on from its seed.
+        draft = replan({}, secrets.randbits(SEED_BITS))
+        for number in range(old.row.takes, row.takes):
+            reviser.add_take(key, draft.take(number), {}, is_of_row=True)
+
+
+def _apply_new_limit(reviser: Reviser, key: int) -> None:
+    if reviser.board.shots[key].unfinished:
+        reviser.warn("An unfinished take keeps its `max_gpu_seconds`. If it fails, a retry takes the row's new one.")
+    for take_id in reviser.shots[key].to_retry:
+        stored, limit = reviser.read(take_id), reviser.shots[key].row.max_gpu_seconds
+        if stored.error_code == "time_limit" and (limit is None or limit > (stored.planned.plan.max_gpu_seconds or 0)):
+            reviser.retry(key, take_id)
+
+
+def _row_of(planned: Planned, follows: int | None) -> Row:
+    return Row(planned.name, planned.metadata, planned.digest, follows, planned.takes, planned.plan.max_gpu_seconds)
+
+
+def _set_row(reviser: Reviser, key: int, row: Row, version: int) -> Shot:
+    shot = reviser.shots[key]
+    reviser.shots[key] = replace(shot, row=row, versions={**shot.versions, row.content: version})
+    return reviser.shots[key]
+
+
+def _add_takes(reviser: Reviser, key: int, takes: list[Planned], finals: Fields) -> None:
+    first, *_ = [reviser.add_take(key, take, finals, is_of_row=True) for take in takes]
+    reviser.pick(key, first)
+
+
+def _picked_seed_first(takes: list[Planned], picked: Plan | None) -> list[Planned]:
+    """A row that gives its seed has the same seeds again. The pick among them holds, unless that seed is the edit."""
+    if picked is None or comparable_in_chain(takes[0].plan) | {"seed": 0} == comparable_in_chain(picked) | {"seed": 0}:
+        return takes
+    return sorted(takes, key=lambda take: take.plan.seeds[0][1] != picked.seeds[0][1])

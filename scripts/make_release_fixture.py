@@ -29,7 +29,9 @@ from tests.upgrade.deployment import Deployment
 # The first request has two segments, and the second has one. Small frames keep the stored tensors small.
 LONG = {"prompt": "a red ball", "seed": 1, "size": "32x32", "num_frames": 29, "num_inference_steps": 8}
 SHORT = {"prompt": "a blue ball", "seed": 2, "size": "32x32", "num_frames": 9, "num_inference_steps": 2}
+DRAFT = {name: SHORT[name] for name in ("size", "num_frames", "num_inference_steps")}
 SAVED_STEPS = 5
+OPERATORS_KEY = "old key"
 # Every stored time is moved back by ten years of whole weeks. The lease has then expired and the schedule is overdue
 # on any machine, even on one whose clock is behind that of the machine that made the fixture.
 BACKDATE_SECONDS = 520 * 7 * 86_400
@@ -52,9 +54,10 @@ def make_fixture(checkout, folder, database_url, redis_url, target):
     release = Deployment(
         checkout / ".venv/bin/longtake", folder, database_url=database_url, redis_url=redis_url, checkpoint_seconds=1e-6
     )
+    release.use_key(OPERATORS_KEY)
     with redis.Redis.from_url(redis_url, decode_responses=True) as broker:
         with release:
-            facts = use_and_kill(release, broker)
+            facts = use_and_kill(release)
             replies = record_replies(release, facts)
         keys = dump_redis(broker)
     backdate_database(database_url)
@@ -74,16 +77,11 @@ def make_fixture(checkout, folder, database_url, redis_url, target):
             archive.writestr(entry, path.read_bytes(), zipfile.ZIP_DEFLATED)
 
 
-def use_and_kill(release, broker):
+def use_and_kill(release):
     """Returns what the test needs to know about the data. Only the API and beat are left running."""
 
-    def wait_for_message(job_id, queues):
-        wait_for(lambda: any(job_id in text for key in broker.keys(queues) for text in broker.lrange(key, 0, -1)))
-
     def submit_waiting(priority, **fields):
-        job_id = release.submit(SHORT | {"priority": priority} | fields)
-        wait_for_message(job_id, "gpu.*")
-        return job_id
+        return release.submit(SHORT | {"priority": priority} | fields)
 
     release.migrate()
     worker, control = release.start("worker", "--model=demo"), release.start("worker", "--control")
@@ -96,11 +94,12 @@ def use_and_kill(release, broker):
     submission = {"json": LONG | {"name": "take 1", "metadata": {"scene": 7}}, "headers": {"Idempotency-Key": "take-1"}}
     finished = release.post("/v1/videos", **submission)["id"]
     video = release.video(finished)
+    studio, abandoned = make_a_film(release), submit_and_finish(release, [{"prompt": "a red ball"}])
 
     # Without a control worker, the next job is rendered and never assembled.
     control.kill()
     rendered = release.submit(SHORT)
-    wait_for_message(rendered, "assemble*")
+    wait_for(lambda: release.get(f"/v1/videos/{rendered}")["segments_done"], "the render")
 
     saved = release.faults.log("checkpoint.committed", segment=1)
     gate = release.faults.gate("computed", segment=1, step=SAVED_STEPS)
@@ -109,10 +108,12 @@ def use_and_kill(release, broker):
     wait_for(lambda: sum(hit["outputs"] for hit in saved.hits) == SAVED_STEPS, "the checkpoints")
     worker.kill()
 
-    # The batch is paused after its messages were sent, so Redis also holds messages that must start nothing.
+    (good_take,) = release.shots(abandoned)
+    release.post(f"/v1/batches/{abandoned}/redo", json={"set": {"num_inference_steps": 200}})
+    release.post(f"/v1/batches/{abandoned}/cancel")
+
     shots = [{"prompt": "a yellow ball"}, {"prompt": "a green ball"}]
     batch_id = release.post("/v1/batches", json={"name": "paused", "jobs": shots, "defaults": SHORT})["id"]
-    wait_for_message(release.shots(batch_id)[-1], "gpu.*")
     release.post(f"/v1/batches/{batch_id}/pause")
 
     low, first_normal = submit_waiting("low"), submit_waiting("normal", **with_image)
@@ -130,17 +131,56 @@ def use_and_kill(release, broker):
         },
         "backlog_in_order": [high, first_normal, second_normal, low],
         "batch": batch_id,
+        "operators_key": OPERATORS_KEY,
+        "studio": studio,
+        "cancelled_redo": {"batch": abandoned, "good_take": good_take},
         "schedule": release.post("/v1/schedules", json=schedule)["id"],
+    }
+
+
+def submit_and_finish(release, rows, **fields):
+    batch_id = release.post("/v1/batches", json={"jobs": rows, "defaults": DRAFT} | fields)["id"]
+    return release.batch_ended(batch_id)["id"]
+
+
+def make_a_film(release):
+    """A member picks takes, renders finals, inserts one row and removes another, and makes the film."""
+    key, withdrawn = (release.post("/v1/keys", json={"owner": "studio"}) for _ in range(2))
+    release.http.delete(f"/v1/keys/{withdrawn['id']}").raise_for_status()
+    release.http.patch("/v1/owners/studio", json={"max_queued": 50}).raise_for_status()
+    release.http.headers["Authorization"] = f"Bearer {key['key']}"
+    lake, den, wood, sea = ({"name": name, "prompt": f"a ball, {name}"} for name in ("lake", "den", "wood", "sea"))
+    wood |= {"continues": "den"}
+    path = f"/v1/batches/{(batch_id := submit_and_finish(release, [sea, den, wood], takes=2))}"
+    cut_off, *kept = ([take["id"] for take in release.takes(job_id)] for job_id in release.shots(batch_id))
+    release.post(f"/v1/videos/{kept[0][1]}/pick")
+    release.post(f"{path}/redo", json={"set": {"num_inference_steps": 4}, "shots": [2, 3]})
+    release.batch_ended(batch_id)
+    sheet = {"jobs": [den, wood, lake], "defaults": DRAFT, "takes": 2}
+    release.http.put(path, json=sheet | {"film": {}}).raise_for_status()
+    film = release.batch_ended(batch_id)["film_id"]
+    release.http.headers["Authorization"] = f"Bearer {OPERATORS_KEY}"
+    keys = {"key": key["key"], "withdrawn_key": withdrawn["key"]}
+    return keys | {
+        "batch": batch_id,
+        "sheet": sheet,
+        "shots": release.shots(batch_id),
+        "film": film,
+        "cut_off": cut_off,
     }
 
 
 def record_replies(release, facts):
     paths = [
         f"/v1/videos/{job['id']}{part}"
-        for job in release.get("/v1/videos?order=asc")["data"]
+        for job in release.get("/v1/videos?order=asc&limit=100")["data"]
+        if job["batch_id"] != facts["cancelled_redo"]["batch"]
         for part in ("", "/events", "/segments")
     ]
     paths += [
+        f"/v1/batches/{facts['studio']['batch']}",
+        f"/v1/batches/{facts['studio']['batch']}/manifest?format=json",
+        "/v1/keys",
         f"/v1/batches/{facts['batch']}",
         f"/v1/batches/{facts['batch']}/manifest?format=json",
         f"/v1/files/{facts['file']['id']}",

@@ -51,6 +51,7 @@ def upgrade() -> None:
     tables = _create_tables()
     for batch in op.get_bind().execute(sa.select(_batches.c.id)).scalars().all():
         _write_first_revision(batch, *tables)
+    _write_withdrawals(journal=tables[-1])
     op.drop_table("old_shots")
     op.drop_table("displaced")
     op.drop_column("batches", "size")
@@ -133,6 +134,13 @@ def _write_first_revision(batch_id: str, shots: sa.Table, states: sa.Table, jour
         "settings": {"size": batch.size, "storyboard": batch.storyboard} | _choices_in_dashboard(batch.metadata),
     }
     connection.execute(journal.insert(), own | entry)
+
+
+def _write_withdrawals(journal: sa.Table) -> None:
+    """A backup from before a key's withdrawal may yet be restored."""
+    keys = op.get_bind().execute(sa.text("SELECT id, withdrawn_at FROM api_keys WHERE withdrawn_at IS NOT NULL")).all()
+    entries = [{"kind": "withdrawal", "data": {"key": key.id}, "created_at": key.withdrawn_at} for key in keys]
+    op.bulk_insert(journal, [entry | {"id": uuid.uuid4().hex} for entry in entries])
 
 
 def _choices_in_dashboard(metadata: dict[str, Any] | None) -> dict[str, Any]:

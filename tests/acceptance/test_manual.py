@@ -35,22 +35,23 @@ def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
 
     with (tmp_path / "shots/manifest.csv").open(encoding="utf-8-sig") as file:
         rows = {row["name"]: row for row in csv.DictReader(file)}
+    assert list(rows) == [str(number) for number in range(1, 14)]
     assert {row["num_inference_steps"] for row in rows.values()} == {"8"}
-    assert {name: row["takes"] for name, row in rows.items() if row["takes"] != "4"} == {"noon": "7", "dusk": "5"}
-    for name, picked in {"opening": 2, "meadow": 3, "night": 2, "river": 1}.items():
+    assert {name: row["takes"] for name, row in rows.items() if row["takes"] != "4"} == {"8": "7", "9": "5"}
+    for name, picked in {"1": 2, "6": 3, "10": 2, "7": 1}.items():
         assert cluster.job(rows[name]["take_ids"].split()[picked - 1])["seed"] == int(rows[name]["seed"].lstrip("'"))
 
     film = (tmp_path / "film.mp4").read_bytes()
     frames, shots = decode(film), [decode((tmp_path / "shots" / row["file"]).read_bytes()) for row in rows.values()]
-    assert len(frames) == 18 * 16 - 11 * 4
+    assert len(frames) == 19 * 16 - 12 * 4
     starts = np.cumsum([0, *(len(shot) - 4 for shot in shots[:-1])])
     for start, shot in zip(starts, shots, strict=True):
         assert np.abs(frames[start + 4 : start + len(shot) - 4].astype(int) - shot[4:-4]).mean() < 2
-    assert rows["noon"]["prompt"] == "a green ball on a white background"
+    assert rows["8"]["prompt"] == "a green ball on a white background"
     assert np.abs(sound_of(film)[0, -48_000:]).max() > 0.1
     cut = otio.adapters.read_from_file(str(tmp_path / "shots/film.otio"))
     assert [clip.name for clip in cut.video_tracks()[0].find_clips()] == [row["file"] for row in rows.values()]
 
     assert len(decode((tmp_path / "storyboard/film.mp4").read_bytes())) == 4 * 16 + 1
     titled = (tmp_path / "titled.mov").read_bytes()
-    assert (facts_of(titled)["codec"], decode(titled).shape) == ("prores", (19 * 24, 72, 128, 3))
+    assert (facts_of(titled)["codec"], decode(titled).shape) == ("prores", (20 * 24, 72, 128, 3))

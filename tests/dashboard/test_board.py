@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import on_team_cluster
-from tests.support.batches import QUICK, finished, submit, takes_of
+from tests.support.batches import QUICK, call, finished, submit, takes_of
 from tests.support.browser import (
     button,
     choose,
@@ -58,7 +58,7 @@ def test_from_a_shot_list_to_a_film(page, cluster):
     press(page, "Redo as finals")
     fill(page, {"Steps": 4, "Shots": "1-3"})
     press(page, "Render finals")
-    expect(page.locator(".refusal")).to_contain_text("“Shots” must be numbers or ranges from 1 to 2.")
+    expect(page.locator(".refusal")).to_contain_text("“Shots” must be names, or positions from #1 to #2")
     fill(page, {"Shots": "1 – 2"})
     expect(page.locator(".result")).to_contain_text("2 shots to render")
     confirm(page, "Render finals")
@@ -204,3 +204,65 @@ def test_finals_that_change_nothing_and_a_deleted_shot_are_told_of(page, cluster
     choose(page, "Shot list", sheet)
     confirm(page, "Update batch")
     expect(page.locator(".shot img")).to_have_count(2)
+
+
+def test_a_new_take_reaches_its_shot_although_the_sheet_was_reordered_meanwhile(page, cluster):
+    rows = [{"name": "den", "prompt": "a red ball"}, {"name": "wood", "prompt": "a blue ball"}]
+    batch_id = finished(cluster, rows)["id"]
+    page.goto(f"/#/batches/{batch_id}")
+    press(shot(page, 1), "New take")
+    call(cluster, "PUT", f"/batches/{batch_id}", jobs=rows[::-1], defaults=QUICK)
+    fill(page, {"Prompt": "a green ball"})
+    confirm(page, "Render")
+    assert [cluster.job(job_id)["prompt"] for job_id in cluster.shots(batch_id)] == ["a blue ball", "a green ball"]
+
+
+def test_an_update_asks_before_it_sets_a_shot_aside_and_the_history_leads_back(page, cluster):
+    batch_id = finished(cluster, [{"name": "1"}, {"name": "2A", "seed": 1}, {"name": "2", "seed": 2}])["id"]
+    page.goto(f"/#/batches/{batch_id}")
+    press(page, "Redo as finals")
+    fill(page, {"Steps": 4, "Shots": "2, #1"})
+    confirm(page, "Render finals")
+    expect(shot(page, 2).locator("header .badge")).to_have_text("Draft")
+    press(page, "Render as finals")
+    confirm(page, "Render")
+    expect(button(page, "Render as finals")).to_be_hidden()
+    finals = cluster.shots(cluster.batch_ended(batch_id)["id"])
+
+    press(page, "Upload edited sheet")
+    choose(page, "Shot list", {"short.csv": "name,prompt,seed\n1,a red ball,\n2,a red ball,2\n"})
+    question = page.get_by_role("dialog", name="Go on?")
+    for answer, total in (("Close", 3), ("Update anyway", 2)):
+        press(page, "Update batch")
+        expect(question).to_contain_text("This sets aside 1 shot: #2 2A.")
+        press(question, answer)
+        expect(question).to_be_hidden()
+        assert len(cluster.shots(batch_id)) == total
+    expect(page.locator(".shot")).to_have_count(2)
+    assert cluster.shots(batch_id) == [finals[0], finals[2]]
+
+    press(page, "Undo")
+    confirm(page, "Undo")
+    assert cluster.shots(batch_id) == finals
+    press(page, "History")
+    expect(page.get_by_role("dialog")).to_contain_text("1 shot set aside")
+    press(page, "Go back here, to revision 1")
+    press(page, "Go back")
+    expect(page.get_by_role("dialog", name="History")).to_contain_text("6. Undo to 1")
+    assert {cluster.job(job_id)["num_inference_steps"] for job_id in cluster.shots(batch_id)} == {2}
+
+
+def test_cancelled_takes_beside_finished_ones_can_be_retried_from_the_batch_and_from_their_pages(page, cluster):
+    batch_id = finished(cluster, [{}])["id"]
+    gate = cluster.faults.gate("block")
+    call(cluster, "PUT", f"/batches/{batch_id}", jobs=[{"takes": 3}], defaults=QUICK)
+    cluster.steer(batch_id, "cancel")
+    gate.lift()
+    lost = takes_of(cluster, cluster.shots(batch_id)[0])[1]["id"]
+    page.goto(f"/#/jobs/{lost}")
+    press(page, "Retry")
+    assert cluster.ended(opened(page, "video", lost))["batch_id"] == batch_id
+    page.goto(f"/#/batches/{batch_id}")
+    expect_state(page, "Partly completed")
+    press(page, "Retry all unfinished")
+    expect_state(page, "Completed")

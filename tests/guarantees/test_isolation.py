@@ -48,8 +48,9 @@ OWNED = {
         "videos/{video_id}/request": "GET",
         "batches": "GET",
         "batches/{batch_id}": "GET PATCH DELETE",
-        **{f"batches/{{batch_id}}/{part}": "GET" for part in ("manifest", "content", "link")},
+        **{f"batches/{{batch_id}}/{part}": "GET" for part in ("manifest", "content", "link", "shots", "history")},
         **{f"batches/{{batch_id}}/{action}": "POST" for action in ("cancel", "pause", "resume", "retry", "redo")},
+        "batches/{batch_id}/undo": "POST",
         "files/{file_id}": "GET DELETE",
         "files/{file_id}/content": "GET",
         "schedules/{schedule_id}": "GET PATCH DELETE",
@@ -87,7 +88,7 @@ NAMING_NOTHING = {
     *("priority", "metadata", "from_seconds", "replace", "crossfade", "format", "dry_run", "takes", "storyboard"),
     *("origin", "shots", "cron", "timezone", "catch_up", "overlap", "enabled", "older_than_days", "limit", "order"),
     *("status", "kind", "created_after", "created_before", "metadata.KEY", "wait", "variant", "segments", "segment"),
-    *("expires_in", "cancelled", "runs", "from", "to", "group_by"),
+    *("expires_in", "cancelled", "runs", "from", "to", "group_by", "finals", "revision"),
 }
 
 

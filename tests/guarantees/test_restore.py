@@ -98,6 +98,34 @@ def test_guarantee_13_a_restore_deletes_nothing(farm):
     assert (farm.stored_keys(), recover(farm)["adopted"]) == (set(), [])
 
 
+def test_guarantee_17_no_edit_loses_a_take(farm):
+    rows = [{"name": "1", "prompt": "a red ball"}, {"name": "2", "prompt": "a blue ball", "continues": "previous"}]
+    path = f"/batches/{(batch_id := batches.finished(farm, rows, takes=2)['id'])}"
+    backup = backed_up(farm)
+
+    def change(method, part="", **fields):
+        batches.call(farm, method, path + part, **fields)
+        return farm.shots(farm.batch_ended(batch_id)["id"])
+
+    def takes_by_shot():
+        return {shot["id"]: shot["takes"] for shot in farm.get(f"/v1{path}/shots")["data"]}
+
+    batches.call(farm, "POST", f"/videos/{batches.takes_of(farm, farm.shots(batch_id)[0])[1]['id']}/pick")
+    finals = change("POST", "/redo", set={"num_inference_steps": 4})
+    longer = [{"name": "1", "prompt": "a green ball"}, rows[0] | {"name": "2"}, rows[1] | {"name": "3"}]
+    approved = change("PUT", jobs=longer)
+    assert approved[1:] == finals
+    videos = list(map(farm.content, approved))
+    change("PUT", jobs=[{"name": "other", "prompt": "a yellow ball"}])
+    takes = takes_by_shot()
+
+    restore_and_start_the_api(farm, backup)
+    assert recover(farm)["replayed"] == {"revision": 4}
+    farm.heal()
+    assert (change("POST", "/undo"), change("PUT", jobs=longer), takes_by_shot()) == (approved, approved, takes)
+    assert list(map(farm.content, approved)) == videos
+
+
 def test_a_copy_of_the_database_deletes_nothing_of_the_live_one(farm, request, dialect):
     shared = farm.ended(farm.submit(**SHORT))["id"]
     url = f"sqlite:///{farm.folder}/copy.db" if dialect == "sqlite" else farm.postgres.new_database()

@@ -28,6 +28,10 @@ class Deployment(ExitStack):
         self.http = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", timeout=90, trust_env=False)
         self.callback(self.http.close)
 
+    def use_key(self, key):
+        self.environment["LONGTAKE_API_KEYS"] = key
+        self.http.headers["Authorization"] = f"Bearer {key}"
+
     def migrate(self):
         result = self.launcher.run([self.command, "migrate"], env=self.environment, cwd=self.folder)
         assert result.returncode == 0, result.stderr
@@ -63,6 +67,12 @@ class Deployment(ExitStack):
 
     def shots(self, batch_id):
         return [job["id"] for job in self.get(f"/v1/videos?batch_id={batch_id}&order=asc")["data"]]
+
+    def takes(self, job_id):
+        return self.get(f"/v1/videos/{job_id}/takes")["data"]
+
+    def batch_ended(self, batch_id):
+        return wait_for(lambda: (batch := self.get(f"/v1/batches/{batch_id}"))["completed_at"] and batch, "the batch")
 
     def completed(self, job_id):
         job = self.get(f"/v1/videos/{job_id}?wait=60")

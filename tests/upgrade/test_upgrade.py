@@ -16,6 +16,7 @@ import psycopg
 import pytest
 from redis import Redis
 
+from jobs.ledger.batches.shots import derived_columns, read_shots
 from jobs.ledger.database import Database
 from tests.support.backups import back_up, restore
 from tests.support.pictures import decode
@@ -73,6 +74,8 @@ def today(stored, database_url, redis_url, broker, tmp_path):
     }
     with Deployment(LONGTAKE, tmp_path, WarmProcess, **settings) as deployment:
         restore_database(database_url, (stored / "database.sql").read_text())
+        if key := read_json(stored / "facts.json").get("operators_key"):
+            deployment.use_key(key)
         restore_redis(broker, read_json(stored / "redis.json"))
         with zipfile.ZipFile(stored / "objects.zip") as archive:
             archive.extractall(deployment.objects)
@@ -196,6 +199,57 @@ def test_a_batch_of_a_release_can_be_updated_and_made_into_a_film(today, stored)
     assert np.abs(decode(today.video(film)).astype(int) - shots).mean() < ROUNDING_TOLERANCE
 
 
+@pytest.mark.parametrize("stored", ["554c7c2"], indirect=True)
+def test_the_picks_finals_chain_and_film_of_a_release_hold(today, stored):
+    facts = read_json(stored / "facts.json")
+    studio, redo = facts["studio"], facts["cancelled_redo"]
+    path, sheet, (den, wood, lake) = f"/v1/batches/{studio['batch']}", studio["sheet"], studio["shots"]
+    today.migrate()
+    today.start_api()
+    assert_shots_are_in_step(today.environment["LONGTAKE_DATABASE_URL"])
+
+    # The release had left the cancelled take in its shot.
+    lost = today.get(f"/v1/batches/{redo['batch']}")
+    assert (today.shots(lost["id"]), lost["behind_shots"], lost["finals"]) == ([redo["good_take"]], [1], None)
+
+    for key, status in ((studio["withdrawn_key"], 401), (studio["key"], 200)):
+        today.http.headers["Authorization"] = f"Bearer {key}"
+        assert today.http.get(path).status_code == status
+    assert today.get("/v1/me")["max_queued"] == 50
+    for take in (today.get(f"/v1/videos/{job_id}") for job_id in studio["cut_off"]):
+        assert (take["batch_id"], take["shot_id"], bool(today.video(take["id"]))) == (studio["batch"], None, True)
+
+    same = today.http.put(path, json=sheet).raise_for_status().json()
+    assert (same["renewed_shots"], today.shots(studio["batch"])) == ([], studio["shots"])
+    assert (same["film_id"], same["film_out_of_date"]) == (studio["film"], False)
+    assert (same["finals"], same["draft_shots"]) == ({"num_inference_steps": 4}, [3])
+
+    edited = [sheet["jobs"][0] | {"prompt": "an edit"}, *sheet["jobs"][1:]]
+    assert today.http.put(path, json={"jobs": edited}).raise_for_status().json()["renewed_shots"] == [1, 2]
+    for old_id, new_id in zip((den, wood), today.shots(studio["batch"]), strict=False):
+        old, new = (today.get(f"/v1/videos/{job_id}") for job_id in (old_id, new_id))
+        assert (new["seed"], new["num_inference_steps"], new["shot_id"]) == (old["seed"], 4, old["shot_id"])
+    assert not today.post(f"{path}/undo")["film_out_of_date"]
+    assert today.shots(studio["batch"]) == [den, wood, lake]
+
+    today.http.delete(f"/v1/videos/{den}").raise_for_status()
+    assert today.shots(studio["batch"])[0] == today.takes(today.shots(studio["batch"])[0])[1]["id"]
+    assert today.get(path)["out_of_date_shots"] == [2]
+
+
+@pytest.mark.parametrize("stored", ["554c7c2"], indirect=True)
+def test_what_was_decided_after_the_upgrade_survives_a_restore_of_the_releases_backup(today, stored, database_url):
+    studio = read_json(stored / "facts.json")["studio"]
+    backup = back_up(database_url, today.folder / "backup")
+    today.migrate()
+    today.start_api()
+    draft = today.post(f"/v1/videos/{today.takes(studio['shots'][2])[1]['id']}/pick")["id"]
+    restore(database_url, backup)
+    today.migrate()
+    WarmProcess.run([LONGTAKE, "recover"], env=today.environment, cwd=today.folder).check_returncode()
+    assert today.shots(studio["batch"]) == [*studio["shots"][:2], draft]
+
+
 def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_backup(today, stored, database_url):
     finished = read_json(stored / "facts.json")["finished"]
     backup = back_up(database_url, today.folder / "backup")
@@ -214,6 +268,14 @@ def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_back
     WarmProcess.run([LONGTAKE, "recover"], env=today.environment, cwd=today.folder).check_returncode()
     assert sha256(today.video(finished["id"])) == finished["sha256"]
     assert today.post("/v1/videos", **finished["submission"])["id"] == finished["id"]
+
+
+def assert_shots_are_in_step(url):
+    """The migration must derive the same from a shot's state as today's code does."""
+    with closing(Database(url)) as db, db.read() as connection:
+        for batch_id, key in connection.exec_driver_sql('SELECT batch_id, "key" FROM shots').all():
+            ((shot, row),) = read_shots(connection, batch_id, [key])
+            assert derived_columns(shot).items() <= row.items()
 
 
 def select_one(url, query):

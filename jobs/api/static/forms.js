@@ -11,7 +11,8 @@ const PREVIEW_AFTER_MS = 350;
 
 /**
  * Makes a form that calls `send(data, headers)` on submit, where `data` has only the fields that are filled in. If the
- * request is refused, the form shows why and keeps what the user entered.
+ * request is refused, the form shows why and keeps what the user entered. It also keeps that if `send`
+ * returns false.
  *
  * `preview(data)` returns what sending would do, and is called again after every change.
  */
@@ -28,8 +29,7 @@ export function form({ fields, buttons, send, preview, sendsOnEnter = false }) {
     clearRefusal(element);
     try {
       const data = filledIn(element);
-      await send(data, headers);
-      dropUploads(data.values());
+      if ((await send(data, headers)) !== false) dropUploads(data.values());
     } catch (error) {
       // The user may have closed the dialog, or left the page, during a long upload.
       if (!element.isConnected) toast(inWords(error.message));
@@ -82,7 +82,7 @@ export function valuesOf(data, ...names) {
 /** Shows a form in a dialog, whose button has the `label`. The returned promise resolves when the dialog closes. */
 export function dialog(title, { label, style = "primary", send, ...options }) {
   const sendAndClose = async (...request) => {
-    await send(...request);
+    if ((await send(...request)) === false) return false;
     element.close();
   };
   // Where the action cannot be undone, a stray Enter must not be enough for it.

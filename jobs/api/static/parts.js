@@ -9,7 +9,18 @@ const TOAST_MS = 8000;
 const TONES = {
   good: ["completed", "ready"],
   bad: ["failed", "not_ready"],
-  busy: ["in_progress", "loading", "rendering", "assembling", "busy", "partly_completed", "out_of_date", "draining"],
+  busy: [
+    "in_progress",
+    "loading",
+    "rendering",
+    "assembling",
+    "busy",
+    "partly_completed",
+    "out_of_date",
+    "draining",
+    "draft",
+    "behind",
+  ],
 };
 
 export function badge(state) {

@@ -1,18 +1,34 @@
 // Says what a dry run would render.
 
 import { h } from "./dom.js";
-import { dotted, duration, plural, sizeOf } from "./format.js";
+import { dotted, duration, plural, sizeOf, words } from "./format.js";
 import { notice, table, warnings } from "./parts.js";
 
 const SHOTS_LISTED = 10;
+const LOSSES = { set_aside: "sets aside", cancelled: "cancels the unfinished takes of" };
 
 export function costOf({ gpu_hours }) {
   if (gpu_hours == null) return "the device time is unknown until the model has rendered something";
   return `about ${duration(gpu_hours * 3600)} of device time`;
 }
 
+export function nameShots(shots, most = SHOTS_LISTED) {
+  const names = shots
+    .slice(0, most)
+    .map(({ position, name }) => [position && `#${position}`, name].filter(Boolean).join(" "));
+  return names.join(", ") + (shots.length > most ? ", and more" : "");
+}
+
+/** Says which finished shots a change would set aside, and whose unfinished takes it would cancel. */
+export function lossesOf({ losses }) {
+  return Object.entries(LOSSES).flatMap(([effect, what]) => {
+    const shots = losses.filter(({ effects }) => effects.includes(effect));
+    return shots.length ? [`This ${what} ${plural(shots.length, "shot")}: ${nameShots(shots)}.`] : [];
+  });
+}
+
 export function batchPreview(preview) {
-  const { total, takes, seconds, kept_shots, removed_shots, film_seconds, jobs } = preview;
+  const { total, takes, seconds, kept_shots, changes, revision, losses, film_seconds, jobs } = preview;
   const summary = dotted(
     total
       ? `${plural(total, "shot")} to render${takes > total ? `, in ${plural(takes, "take")}` : ""}`
@@ -20,7 +36,6 @@ export function batchPreview(preview) {
     total && `${duration(seconds)} of video`,
     total && costOf(preview),
     kept_shots && `${plural(kept_shots, "shot")} kept`,
-    removed_shots && `${plural(removed_shots, "shot")} removed`,
     film_seconds && `a film of ${duration(film_seconds)}`,
   );
   const rows = jobs
@@ -29,7 +44,9 @@ export function batchPreview(preview) {
   return h(
     "",
     {},
-    notice(removed_shots ? "busy" : "good", summary),
+    notice(losses.length ? "busy" : "good", summary),
+    revision > 0 && h("p.muted", {}, `${words(changes.description)}.`),
+    lossesOf(preview).map((text) => notice("busy", text)),
     warnings(preview.warnings),
     total > rows.length && h("p.muted", {}, `These are the first ${rows.length} of ${plural(total, "shot")}.`),
     total > 0 && table(["Prompt", "Model", "Video"], rows),

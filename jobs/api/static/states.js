@@ -31,9 +31,10 @@ export function jobStatus(job) {
 }
 
 /** The API calls a batch completed once all its jobs have ended, in whatever way, so we go by how they ended. */
-export function batchState({ status, counts, total, completed_at }) {
+export function batchState({ status, counts, total, completed_at, to_retry }) {
   if (!completed_at) return status;
-  if (counts.completed) return counts.completed === total ? "completed" : "partly_completed";
+  const isWhole = counts.completed === total && !to_retry.failed && !to_retry.cancelled;
+  if (counts.completed) return isWhole ? "completed" : "partly_completed";
   if (counts.failed) return "failed";
   return counts.cancelled ? "cancelled" : "empty";
 }

@@ -43,7 +43,7 @@ _NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "user", "takes", 
 _NOT_CONTENT |= {"max_gpu_seconds"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Planned:
     """A batch holds thousands of these at once, so each keeps as little of its request as it can."""
 

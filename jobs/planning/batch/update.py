@@ -42,10 +42,11 @@ def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
     reviser.settings = _settings_of(request, expansion, found)
     if not board.shots:
         reviser.reorder(range(1, len(rows) + 1))
+        no_finals: Fields = {}
         for key, row in enumerate(rows, start=1):
             reviser.shots[key] = Shot(key)
             _set_row(reviser, key, _row_of(row, followed_shot(row.plan)), version=0)
-            _add_takes(reviser, key, [row.take(number) for number in range(row.takes)], {})
+            _add_takes(reviser, key, [row.take(number) for number in range(row.takes)], no_finals)
     else:
         _revise_shots(reviser, expansion, rows, row_fields)
     if request.film:

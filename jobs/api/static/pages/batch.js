@@ -6,8 +6,9 @@ import { dotted, duration, plural } from "../format.js";
 import { pager, searchFilter, statusTabs } from "../lists.js";
 import { action, empty, heading, notice, progressBar, warnings } from "../parts.js";
 import { batchStatus, tally } from "../states.js";
-import { batchActions, filmSteps, redoOutOfDate } from "./batch_actions.js";
+import { batchActions, filmSteps } from "./batch_actions.js";
 import { FilmPanel } from "./film_panel.js";
+import { redoDrafts, redoOutOfDate } from "./redo_dialogs.js";
 import { Shot } from "./shot.js";
 
 const PAGE_SIZE = 24;
@@ -23,14 +24,14 @@ export function batchPage(view) {
       get("videos", { batch_id: view.id, status, q, after, before, order: "asc", limit: PAGE_SIZE }),
     ]);
     const hasTakes = Object.values(batch.take_counts).some(Boolean);
-    shots = new Map(page.data.map(({ batch_position: at }) => [at, shots.get(at) ?? new Shot(view, at)]));
+    shots = new Map(page.data.map(({ shot_id: id }) => [id, shots.get(id) ?? new Shot(view, id)]));
     if (!view.root.firstChild) view.root.append(top, film.element, filters, board, foot);
     update(top, summary(view, batch, page.data));
     update(filters, statusTabs(view), searchFilter(view));
     update(board, shots.size ? [...shots.values()].map((shot) => shot.element) : empty("No such shots"));
     update(foot, pager(view, page, { goesBack: true }));
     await Promise.all([
-      ...page.data.map((job) => shots.get(job.batch_position).show(job, hasTakes)),
+      ...page.data.map((job) => shots.get(job.shot_id).show(job, hasTakes, marksOf(batch, job))),
       (async () => film.show(batch, batch.film_id && (await getIfThere(`videos/${batch.film_id}`))))(),
     ]);
   };
@@ -50,7 +51,7 @@ function summary(view, batch, jobs) {
   return [
     heading(batch.name ?? "Batch", subtitle, batchActions(view, batch)),
     h(".status.large", {}, batchStatus(batch), !batch.completed_at && progressBar(batch.progress)),
-    h("", {}, warnings([...heldBy, deleted > 0 && refill]), outOfDate(view, batch)),
+    h("", {}, warnings([...heldBy, deleted > 0 && refill]), behind(batch), drafts(view, batch), outOfDate(view, batch)),
     h("", {}, batch.warnings.length > 0 && notes(batch.warnings)),
     h(".actions.steps", {}, filmSteps(view, batch)),
   ];
@@ -63,6 +64,23 @@ function notes(texts) {
     h("summary.muted", {}, `${plural(texts.length, "warning")} about the sheet`),
     warnings(texts),
   );
+}
+
+function marksOf({ draft_shots, behind_shots }, { batch_position: at }) {
+  return [draft_shots.includes(at) && "draft", behind_shots.includes(at) && "behind"].filter(Boolean);
+}
+
+function behind({ behind_shots: shots, to_retry }) {
+  const advice = to_retry.failed + to_retry.cancelled ? "A retry tries again." : "“Upload edited sheet” renders it.";
+  const text = `An older take fills ${plural(shots.length, "shot")}, because the new one was lost. ${advice}`;
+  return shots.length > 0 && notice("busy", text);
+}
+
+function drafts(view, batch) {
+  const count = batch.draft_shots.length;
+  const text = `Beside the finals, the batch has ${plural(count, "draft")}. `;
+  const render = action(view, "Render as finals", () => redoDrafts(batch), { style: "small" });
+  return count > 0 && notice("busy", text, render);
 }
 
 function outOfDate(view, batch) {

@@ -3,9 +3,9 @@
 import { getIfThere, linkTo, submitJob } from "../api.js";
 import { field, fileField, input, number, row, select } from "../controls.js";
 import { h, update } from "../dom.js";
-import { dotted, duration, sizeOf } from "../format.js";
+import { dotted, duration, plural, sizeOf } from "../format.js";
 import { dialog, valuesOf } from "../forms.js";
-import { action, download, notice } from "../parts.js";
+import { action, download, notice, warnings } from "../parts.js";
 import { jobStatus } from "../states.js";
 import { idOf } from "../uploads.js";
 import { Player } from "./player.js";
@@ -14,6 +14,7 @@ const FORMATS = [
   ["mp4", "MP4, to watch"],
   ["mov", "ProRes, to edit"],
 ];
+const LOST = { failed: "has failed", cancelled: "was cancelled" };
 const SAME_SOUNDTRACK = "same";
 
 export class FilmPanel {
@@ -48,6 +49,9 @@ export class FilmPanel {
         {},
         batch.film_out_of_date &&
           notice("busy", "The shots have changed since it was made. “Make film” makes it again."),
+        batch.last_film_status !== batch.film_status &&
+          notice("busy", `A newer film ${LOST[batch.last_film_status]}, so this one is back.`),
+        warnings(film.warnings),
       ),
       h(".actions", {}, film.status === "completed" && downloads),
     );
@@ -68,6 +72,8 @@ export async function filmDialog(batch) {
   const unless = last ? "as asked for last time" : "the first shot's";
   const fields = [
     h("p.muted", {}, "The film joins the picked takes in order. It waits for those that are not finished."),
+    batch.draft_shots.length > 0 &&
+      notice("busy", `The film would mix the finals with ${plural(batch.draft_shots.length, "draft")}.`),
     row(
       field(number("crossfade", { value: last?.film.crossfade || "", placeholder: "0" }), {
         hint: "In seconds. 0 is a cut.",

@@ -114,7 +114,7 @@ function facts(job) {
     Keyframes: job.keyframes.map(({ at }) => timecode(at)).join(", "),
     Priority: job.priority !== "normal" && job.priority,
     "Device time": job.gpu_seconds > 0 && duration(job.gpu_seconds),
-    Batch: link("batches", job.batch_id, job.batch_position ? `Shot ${job.batch_position}` : "Its batch"),
+    Batch: link("batches", job.batch_id, job.batch_position ? `Shot #${job.batch_position}` : "Its batch"),
     "Branch of": link("jobs", job.branched_from, `An earlier take, from ${timecode(job.from_seconds)}`),
     Owner: job.owner !== "admin" && job.owner,
     Submitted: dateTime(job.created_at),

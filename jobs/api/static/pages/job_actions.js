@@ -1,10 +1,10 @@
 // What can be done to one job.
 
 import { call, idempotencyKey, linkTo, submitJob } from "../api.js";
-import { checkbox, field, input, textarea } from "../controls.js";
+import { checkbox, field, input, number, textarea } from "../controls.js";
 import { h } from "../dom.js";
 import { timecode } from "../format.js";
-import { confirmed, dialog } from "../forms.js";
+import { confirmed, dialog, valuesOf } from "../forms.js";
 import { action, download } from "../parts.js";
 import { changeDialog } from "./changes.js";
 
@@ -39,15 +39,21 @@ function retryAction(view, job, takes) {
   const wish = ({ seed, prompt, timeline, num_frames }) => JSON.stringify([seed, prompt, timeline, num_frames]);
   const made = takes.find((take) => take.branched_from === job.id && wish(take) === wish(job));
   if (made) return h("a.button", { href: `#/jobs/${made.id}`, "data-key": "retried" }, "See its retry");
-  // The retry of an old take must not replace the picked one.
-  const retry = () => branch(job, { replace: job.picked }, idempotencyKey(`retry-${job.id}`));
+  const send = (body) => branch(job, body, idempotencyKey(`retry-${job.id}`));
+  const retry = () => (job.error?.code === "time_limit" && job.max_gpu_seconds ? limitDialog(job, send) : send({}));
   return action(view, "Retry", retry, { style: "primary" });
+}
+
+function limitDialog(job, send) {
+  const limit = number("max_gpu_seconds", { required: true, value: 2 * job.max_gpu_seconds });
+  const fields = field(limit, { hint: `In seconds of device time. It was ${job.max_gpu_seconds}.` });
+  return dialog("Retry", { fields, label: "Retry", send: (data) => send(valuesOf(data, "max_gpu_seconds")) });
 }
 
 function replaceChoice(job) {
   return (
     job.batch_position &&
-    checkbox("replace", `Let it fill shot ${job.batch_position}. Otherwise it becomes a job outside the batch.`, {
+    checkbox("replace", `Let it fill shot #${job.batch_position}. Otherwise it becomes a job outside the batch.`, {
       checked: true,
     })
   );

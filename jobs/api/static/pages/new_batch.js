@@ -14,7 +14,7 @@ export async function newBatchPage(view) {
 async function batchForm(leaveFor) {
   const send = async (data, headers) => {
     const batch = await call("POST", "batches", { body: await sheetBody(data, valuesOf(data, "name")), headers });
-    // The batch remembers the choices, because an edited sheet must come with the same ones to count as unchanged.
+    // The batch remembers the choices, so that they override an edited file as they did this one.
     const body = { name: batch.name ?? nameOfSheet(data), metadata: { sheet_form: choicesOf(data) } };
     await call("PATCH", `batches/${batch.id}`, { body });
     leaveFor(`/batches/${batch.id}`);

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { valuesOf } from "../forms.js";
 import { idsOf } from "../uploads.js";
 
-const DEFAULTS = ["model", "num_inference_steps", "size"];
+export const DEFAULTS = ["model", "num_inference_steps", "size"];
 const SHEET_HINT = "A workbook or CSV with a “prompt” column, JSON, or a text with one prompt on each line.";
 
 export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHEET_HINT } = {}) {

@@ -5,10 +5,10 @@ import { checkbox, field, textarea } from "../controls.js";
 import { h, update } from "../dom.js";
 import { duration, timecode } from "../format.js";
 import { labelOf } from "../labels.js";
-import { action } from "../parts.js";
+import { action, badge } from "../parts.js";
 import { jobStatus } from "../states.js";
 import { thumbnail } from "../thumbnail.js";
-import { redoDialog } from "./batch_actions.js";
+import { redoDialog } from "./redo_dialogs.js";
 import { TakesPlayer } from "./takes_player.js";
 
 const INPUTS = ["input_reference", "end_image", "video_reference", "audio_reference", "reference_images", "keyframes"];
@@ -20,15 +20,9 @@ export class Shot {
   #takes = [];
   #isNearView = false;
 
-  constructor(view, position) {
+  constructor(view, id) {
     this.view = view;
-    this.element = h(
-      "section.panel.shot",
-      { "data-key": position, "aria-label": `Shot ${position}` },
-      this.#header,
-      this.#list,
-      this.#player.element,
-    );
+    this.element = h("section.panel.shot", { "data-key": id }, this.#header, this.#list, this.#player.element);
     const onChange = (entries) => {
       this.#isNearView = entries.at(-1).isIntersecting;
       if (this.#isNearView && this.hasTakes) view.refreshSoon();
@@ -37,8 +31,8 @@ export class Shot {
   }
 
   /** `job` fills the shot. Its other takes are fetched only while the shot is near the view. */
-  async show(job, hasTakes) {
-    this.hasTakes = hasTakes;
+  async show(job, hasTakes, marks) {
+    Object.assign(this, { hasTakes, marks });
     if (!hasTakes) this.#takes = [];
     if (!this.#list.firstChild || !(hasTakes && this.#isNearView)) this.#draw(job, this.#takesWith(job));
     if (!(hasTakes && this.#isNearView)) return;
@@ -55,9 +49,14 @@ export class Shot {
   }
 
   #draw(job, takes) {
-    const title = h("h2", {}, h("span.muted", {}, `${job.batch_position}. `), job.name ?? job.prompt);
+    this.element.setAttribute("aria-label", `Shot ${job.batch_position}`);
+    const title = h("h2", {}, h("span.muted", {}, `#${job.batch_position} `), job.shot_name ?? job.name ?? job.prompt);
     const again = action(this.view, "New take", () => newTakeDialog(job), { style: "small" });
-    update(this.#header, h("", {}, title, job.name && h("p.muted.cause", {}, job.prompt)), again);
+    update(
+      this.#header,
+      h("", {}, title, job.name && h("p.muted.cause", {}, job.prompt)),
+      h(".actions", {}, this.marks.map(badge), again),
+    );
     update(
       this.#list,
       takes.map((take, index) => this.#card(take, index, takes)),
@@ -124,14 +123,14 @@ function inShort(value) {
   return "at" in value ? `${value.prompt ?? value.seed} from ${timecode(value.at)}` : Object.values(value).join(" ");
 }
 
-function newTakeDialog({ batch_id, batch_position, prompt }) {
+function newTakeDialog({ batch_id, batch_position, shot_id, prompt }) {
   const fields = [
     field(textarea("prompt", { required: true, value: prompt })),
     checkbox("new_seed", "Draw a new seed", { checked: true }),
   ];
   const requestFor = (data) => ({
-    shots: [batch_position],
+    shots: [shot_id],
     set: { prompt: data.get("prompt"), ...(data.has("new_seed") && { seed: -1 }) },
   });
-  return redoDialog(`New take of shot ${batch_position}`, batch_id, { fields, requestFor });
+  return redoDialog(`New take of shot #${batch_position}`, batch_id, { fields, requestFor });
 }

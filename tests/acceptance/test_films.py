@@ -221,7 +221,7 @@ def test_a_bad_film_is_refused_at_submit(cluster):
         "is a sound": {"clips": [music]},
         "Give `to_seconds`": {"clips": [picture]},
         "`format` must be mp4 for H.264, or mov": {"clips": [one], "format": "avi"},
-        "shot 1 is cancelled": {"batch_id": broken},
+        "shot #1 is cancelled": {"batch_id": broken},
     }
     for message, fields in cases.items():
         assert message in refusal(cluster, "POST", "/films", **fields)

@@ -34,7 +34,7 @@ def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
     assert len(list((tmp_path / "takes").iterdir())) == 36
 
     with (tmp_path / "shots/manifest.csv").open(encoding="utf-8-sig") as file:
-        rows = {row["name"]: row for row in csv.DictReader(file)}
+        rows = {row["name"].lstrip("'"): row for row in csv.DictReader(file)}
     assert list(rows) == [str(number) for number in range(1, 14)]
     assert {row["num_inference_steps"] for row in rows.values()} == {"8"}
     assert {name: row["takes"] for name, row in rows.items() if row["takes"] != "4"} == {"8": "7", "9": "5"}

@@ -53,7 +53,7 @@ def test_a_chain_does_not_hold_up_other_rows_and_a_retry_remakes_it_with_its_fil
     shots = cluster.shots(batch_id)
     assert gate.reached()["job"] == shots[0]
     cluster.ended(shots[3])
-    assert cluster.job(shots[1])["wait_reason"] == f"It waits for shot 1 (one, {shots[0]})."
+    assert cluster.job(shots[1])["wait_reason"] == f"It waits for shot #1 (one, {shots[0]})."
     cluster.cancel(shots[0])
     gate.lift()
     broken = cluster.batch_ended(batch_id)

@@ -81,9 +81,9 @@ def test_shots_that_cannot_be_joined_are_named(cluster):
     batch_id = cluster.submit_batch([{"num_frames": 1}, {"num_frames": 1, "size": "32x32", "name": "small"}])
     run(cluster, "watch", batch_id)
     result = cluster.run("download", batch_id, "--join=odd.mp4")
-    assert (result.returncode, "32x32 at 16 fps: shot 2 (small)" in result.stderr) == (1, True)
+    assert (result.returncode, "32x32 at 16 fps: shot #2 (small)" in result.stderr) == (1, True)
     cluster.http.delete(f"/v1/videos/{cluster.shots(batch_id)[0]}")
-    assert "shot 1 is deleted" in cluster.run("download", batch_id, "--join=odd.mp4").stderr
+    assert "shot #1 is deleted" in cluster.run("download", batch_id, "--join=odd.mp4").stderr
 
 
 def test_a_schedule_keeps_its_snapshot_until_it_is_updated(cluster):

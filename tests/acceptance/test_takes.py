@@ -120,7 +120,7 @@ def test_an_update_renders_only_what_changed_and_what_continues_from_it(cluster)
 def test_an_update_cancels_the_takes_of_changed_rows_and_keeps_the_film_on_order(cluster):
     batch_id = submit(cluster, [{"name": "a"}, {"name": "b"}], defaults=UNRENDERED, takes=2, film={"crossfade": 0.25})
     before, old = cluster.get(f"/v1/batches/{batch_id}"), cluster.shots(batch_id)
-    update(cluster, batch_id, [{"name": "a"}, {"name": "b"}, {"name": "c"}])
+    update(cluster, batch_id, [{"name": "a"}, {"name": "b"}, {"name": "c"}], defaults=QUICK | {"model": None}, takes=1)
     batch = cluster.batch_ended(batch_id)
     assert [take["status"] for take in takes_of(cluster, old[0])] == ["cancelled", "cancelled", "completed"]
     assert (cluster.job(before["film_id"])["status"], cluster.job(batch["film_id"])["seconds"]) == ("cancelled", "2.5")
@@ -139,9 +139,10 @@ def test_a_chain_that_still_waits_is_not_rendered_twice_after_an_update_or_a_red
 
 
 def test_a_take_from_before_a_chain_was_reversed_can_be_picked_and_redone(cluster):
-    batch_id = finished(cluster, [{"name": "a"}, {"name": "b", "continues": "a"}])["id"]
+    a, b = {"name": "a"}, {"name": "b", "prompt": "blue"}
+    batch_id = finished(cluster, [a, b | {"continues": "a"}])["id"]
     old = cluster.shots(batch_id)[1]
-    update(cluster, batch_id, [{"name": "b"}, {"name": "a", "continues": "b"}])
+    update(cluster, batch_id, [b, a | {"continues": "b"}])
     call(cluster, "POST", f"/videos/{old}/pick")
     call(cluster, "POST", f"/batches/{batch_id}/redo", set={"num_inference_steps": 3})
     assert cluster.batch_ended(batch_id)["counts"]["completed"] == 2
@@ -154,7 +155,7 @@ def test_a_retry_brings_back_every_take_that_is_still_wanted_and_only_once(clust
     rows = [{"name": "a"}, {"name": "b", "prompt": "blue"}]
     update(cluster, batch_id, rows, defaults=UNRENDERED, takes=2)
     cluster.steer(batch_id, "cancel")
-    assert "shot 1 has no video" in refusal(
+    assert "shot #1 (a) is cancelled" in refusal(
         cluster, "PUT", f"/batches/{batch_id}", jobs=rows, defaults=UNRENDERED, takes=2, film={}
     )
     for _ in range(2):
@@ -223,7 +224,7 @@ def test_a_manifest_submitted_again_gives_the_same_jobs(cluster, format_, storyb
     again = resubmitted(cluster, batch_id, format_)
     cluster.steer(again["id"], "cancel")
     old, new = ([cluster.job(job) for job in cluster.shots(each)] for each in (batch_id, again["id"]))
-    of_the_run = dict.fromkeys(("id", "batch_id", "created_at", "completed_at"))
+    of_the_run = dict.fromkeys(("id", "batch_id", "shot_id", "created_at", "completed_at"))
     assert [job | of_the_run for job in new] == [job | of_the_run for job in old]
     assert (again["storyboard"], again["warnings"]) == (storyboard, cluster.get(f"/v1/batches/{batch_id}")["warnings"])
 

@@ -6,6 +6,7 @@
 import io
 import json
 import tracemalloc
+from functools import partial
 
 import pytest
 from PIL import ExifTags, Image
@@ -69,8 +70,9 @@ def test_a_request_with_countless_faults_is_refused_at_the_first(kind, fields):
 def test_a_planned_batch_holds_its_metadata_as_text():
     metadata = {f"k{number}": [] for number in range(600)}
     batch = BatchRequest(jobs=[{}] * 200, defaults={"prompt": "a", "metadata": metadata})
-    peak = peak_of(lambda: plan_batch(Update(batch), Planner({"demo": DEMO}, Settings(), "demo", None)))
-    assert peak < 1.8 * batch.expanded_bytes
+    plan = partial(plan_batch, Update(batch), Planner({"demo": DEMO}, Settings(), "demo", None))
+    plan()  # The first plan in a process also fills caches.
+    assert peak_of(plan) < 1.8 * batch.expanded_bytes
 
 
 def test_json_that_is_mostly_brackets_is_refused_but_brackets_in_text_are_not(monkeypatch):

@@ -255,10 +255,11 @@ def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_back
     backup = back_up(database_url, today.folder / "backup")
     today.migrate()
     restore(database_url, backup)
-    # This makes it a backup from before the job was submitted.
-    for table, column in (("events", "job_id"), ("objects", "job_id"), ("jobs", "id")):
-        restore_database(database_url, f"DELETE FROM {table} WHERE {column} = '{finished['id']}';")
     today.migrate()
+    # This makes it a backup from before the job was submitted.
+    with closing(Database(database_url)) as db, db.write() as connection:
+        for table, column in (("attempts", "job_id"), ("objects", "job_id"), ("jobs", "id")):
+            connection.exec_driver_sql(f"DELETE FROM {table} WHERE {column} = '{finished['id']}'")
     today.start_api()
     before = set(today.objects.rglob("*"))
     control = today.start("worker", "--control")

@@ -4,7 +4,6 @@ It locks the batch first, then jobs in the order of their numbers, and the shots
 row while it locks its shot, so any other order could deadlock with it.
 """
 
-import json
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -25,8 +24,7 @@ from jobs.ledger.tables import ADMIN, batches, jobs, shot_states, shots
 from jobs.ledger.transitions import remove_locked
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.revision import Revision
-from jobs.planning.batch.shots import Row, Shot
-from jobs.planning.json_text import as_json
+from jobs.planning.batch.shots import Shot
 
 
 @dataclass(frozen=True)
@@ -198,16 +196,8 @@ def _relabel_takes(connection: Connection, batch_id: str, changed: Sequence[Shot
     known, new = set(), {shot.key: shot for shot in changed}
     for old, _ in read_shots(connection, batch_id, new):
         known.add(old.key)
-        if (old.row.name, old.row.metadata) != ((row := new[old.key].row).name, row.metadata):
+        if old.row.labels != (row := new[old.key].row).labels:
             takes = select(jobs.c.number, jobs.c.name, jobs.c.metadata).where(jobs.c.id.in_(old.statuses))
             found = connection.execute(takes.order_by(jobs.c.number).with_for_update()).all()
-            relabel(connection, [(take.number, *_labels(take.name, take.metadata, old.row, row)) for take in found])
+            relabel(connection, [(take.number, *row.relabelled(old.row, take.name, take.metadata)) for take in found])
     return known
-
-
-def _labels(name: str | None, metadata: dict[str, Any], old: Row, new: Row) -> tuple[str | None, Any]:
-    """Only what has changed in the row is passed on, so what a person has put on the take stays."""
-    before, after = json.loads(old.metadata), json.loads(new.metadata)
-    kept = {key: value for key, value in metadata.items() if key in after or key not in before}
-    changed = {key: value for key, value in after.items() if key not in before or before[key] != value}
-    return new.name if name == old.name else name, as_json(kept | changed)

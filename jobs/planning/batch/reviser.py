@@ -1,6 +1,7 @@
 """The steps that all changes are made of. A `Reviser` applies them to a copy of the board, and gives the revision."""
 
 import itertools
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -52,6 +53,10 @@ class Reviser:
 
     def add_take(self, key: int, planned: Planned, finals: Fields, *, is_of_row: bool, segments_done: int = 0) -> str:
         shot, take_id = self.shots[key], new_job_id()
+        if (before := self.board.shots.get(key)) and before.row.labels != shot.row.labels:
+            # The take may be made from a stored one, which this revision has yet to relabel.
+            name, metadata = shot.row.relabelled(before.row, planned.name, json.loads(planned.metadata))
+            planned = replace(planned, name=name, metadata=metadata)
         take = Take(Quality.of(planned.plan, finals), shot.version, is_of_row, shot.row.max_gpu_seconds)
         self.shots[key] = shot.with_take(take_id, take, "queued")
         self._takes[take_id] = NewTake(take_id, key, planned, segments_done)
@@ -209,7 +214,7 @@ class Reviser:
         effects: dict[Effect, bool] = {
             "set_aside": was_in and not is_in,
             "returned": is_in and not was_in,
-            "relabelled": (old.row.name, old.row.metadata) != (new.row.name, new.row.metadata),
+            "relabelled": old.row.labels != new.row.labels,
             "renewed": has_new_takes,
             "picked": is_in and new.wanted != old.wanted and new.wanted not in self._takes,
             "cancelled": any(take_id in self.cancelled for take_id in old.statuses),

@@ -13,6 +13,7 @@ from typing import Annotated, Self
 from pydantic import Field, TypeAdapter
 
 from jobs.planning.batch.request import SIZE_FIELDS, Fields
+from jobs.planning.json_text import JsonText, as_json
 from jobs.planning.plan import Plan
 
 SHOT_ID = r"^shot_[0-9a-f]{32}$"
@@ -37,6 +38,17 @@ class Row:
     @property
     def content(self) -> str:
         return f"{self.digest}/{self.follows}"
+
+    @property
+    def labels(self) -> tuple[str | None, str]:
+        return self.name, self.metadata
+
+    def relabelled(self, old: "Row", name: str | None, metadata: Fields) -> tuple[str | None, JsonText]:
+        """Passes on to a take only what has changed since the row was `old`, so what a person has put on it stays."""
+        before, after = json.loads(old.metadata), json.loads(self.metadata)
+        kept = {key: value for key, value in metadata.items() if key in after or key not in before}
+        changed = {key: value for key, value in after.items() if key not in before or before[key] != value}
+        return self.name if name == old.name else name, as_json(kept | changed)
 
 
 @dataclass(frozen=True, slots=True)

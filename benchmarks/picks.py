@@ -30,16 +30,20 @@ def milliseconds_to_pick(cluster: Cluster, take_id: str) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (catalog := Path(folder, "catalog.toml")).write_text('[spare]\nbase = "demo"\n')
-        with running_cluster(models=catalog, lease_seconds=30, max_batch_jobs=25_000) as cluster:
-            batches = [takes_to_pick(cluster, size) for size in SIZES]
+        # Each batch has an installation of its own, so that the size of the tables counts too.
+        options = {"models": catalog, "lease_seconds": 30, "max_batch_jobs": 25_000}
+        with running_cluster(**options) as small, running_cluster(**options) as large:
+            pairs = list(zip(takes_to_pick(small, SIZES[0]), takes_to_pick(large, SIZES[1]), strict=True))
             medians = []
             for turn in range(ROUNDS):
-                pairs = zip(*batches, strict=True)
-                times = [[milliseconds_to_pick(cluster, takes[turn % 2]) for takes in pair] for pair in pairs]
+                times = [
+                    (milliseconds_to_pick(small, one[turn % 2]), milliseconds_to_pick(large, other[turn % 2]))
+                    for one, other in pairs
+                ]
                 medians.append([statistics.median(each) for each in zip(*times, strict=True)])
     for size, own in zip(SIZES, zip(*medians, strict=True), strict=True):
         print(f"A pick in {size} shots, median of {PICKS}: {spread(own, 'ms')}")
-    sys.exit(not report("The large batch over the small one", [large / small for small, large in medians], 1.5, ""))
+    sys.exit(not report("The large batch over the small one", [second / first for first, second in medians], 1.5, ""))
 
 
 if __name__ == "__main__":

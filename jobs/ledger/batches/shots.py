@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, func, literal_column, select, update
+from sqlalchemy import Connection, func, literal_column, select, update
 
 from jobs.ledger.database import in_chunks
 from jobs.ledger.tables import jobs, needs, shot_states, shots
@@ -51,10 +51,10 @@ class Review:
 
 
 def derived_columns(shot: Shot) -> dict[str, Any]:
-    lost = Counter(shot.statuses[take_id] for take_id in shot.to_retry)
+    lost = [shot.statuses[take_id] for take_id in shot.to_retry]
     quality = shot.takes[shot.filler].quality.as_text() if shot.filler else None
     columns = {"job_id": shot.filler, "name": shot.row.name, "follows": shot.row.follows, "behind": shot.is_behind}
-    return columns | {"quality": quality} | {f"{status}_takes": lost[status] for status in LOST}
+    return columns | {"quality": quality} | {f"{status}_takes": lost.count(status) for status in LOST}
 
 
 def read_shots(connection: Connection, batch_id: str, keys: Collection[int]) -> Iterator[tuple[Shot, dict[str, Any]]]:
@@ -79,15 +79,17 @@ def refill(connection: Connection, batch_id: str, keys: Collection[int], lost: C
     for some in in_chunks(sorted(keys), size=500):
         own = (shots.c.batch_id == batch_id) & shots.c.key.in_(some)
         connection.execute(select(shots.c.key).where(own).order_by(shots.c.key).with_for_update())
-        changed = []
+        # When a batch is cancelled, most of its rows change alike, and one statement does for them all.
+        alike = defaultdict(list)
         for shot, row in read_shots(connection, batch_id, some):
-            if not (columns := derived_columns(shot)).items() <= row.items():
-                changed.append(columns | {"shot": shot.key})
+            if changes := frozenset(derived_columns(shot).items() - row.items()):
+                alike[changes].append(shot.key)
             if row["job_id"] in lost and row["job_id"] != shot.filler:
                 _tie_needs_to(connection, batch_id, shot.key, row["job_id"])
-        if changed:
-            one = update(shots).where(shots.c.batch_id == batch_id, shots.c.key == bindparam("shot"))
-            connection.execute(one, changed)
+        for changes, changed in alike.items():
+            connection.execute(
+                update(shots).where(shots.c.batch_id == batch_id, shots.c.key.in_(changed)), dict(changes)
+            )
 
 
 def _tie_needs_to(connection: Connection, batch_id: str, key: int, lost_id: str) -> None:

@@ -6,7 +6,7 @@ These classes are a stored format: the database and the storage hold a shot as e
 import json
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Self
 
@@ -19,6 +19,8 @@ from jobs.planning.plan import Plan
 SHOT_ID = r"^shot_[0-9a-f]{32}$"
 LOST = ("failed", "cancelled")
 UNFINISHED = ("queued", "in_progress")
+
+_SORTED = json.JSONEncoder(sort_keys=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,7 @@ class Quality:
         return smaller or ("num_inference_steps" in final.finals and self.steps < final.steps)
 
     def as_text(self) -> str:
-        return json.dumps(asdict(self), sort_keys=True)
+        return _SORTED.encode({"finals": self.finals, "model": self.model, "pixels": self.pixels, "steps": self.steps})
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +160,8 @@ class Shot:
     @property
     def to_retry(self) -> list[str]:
         """The lost takes that are still of use, with the wanted one first."""
+        if all(map(self.is_alive, self.statuses)):
+            return []
         if (basis := self.basis) is None or (wanted := self.wanted) is None:
             return []
         spares = [

@@ -176,6 +176,10 @@ class ServiceError(LongtakeError):
         self.service = service
 
 
+class NoAnswer(ServiceError):
+    """A service has taken a request, and has neither done nor refused it in time."""
+
+
 class DiskFault(ServiceError):
     """This process's own disk is full or broken. Other processes may be well, so waiting here is of no use."""
 

@@ -109,7 +109,7 @@ class Settings(BaseSettings):
     max_queued_jobs: int = Field(100_000, ge=1)
     schedule_grace_seconds: Seconds = 300
     max_upload_bytes: int = Field(8 << 30, ge=1)
-    prompt_in_video: bool = True
+    prompt_in_video: bool = False
 
     server: str | None = None
     api_key: str | None = Field(None, repr=False)

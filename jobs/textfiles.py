@@ -2,27 +2,25 @@
 
 from pathlib import Path
 
-from charset_normalizer import CharsetMatch, from_bytes
+import chardet
 
 from jobs.errors import ConfigurationError
 
-# Without this list, a short file is now and then taken for one in a rare encoding. The likeliest come first.
-_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252", "utf_16_le", "utf_16_be"]
-NOT_TEXT = "is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8."
+# With more candidates, a short file in Windows-1252 is often taken for one in a rarer encoding.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251", "cp932", "gb18030"]
+NOT_TEXT = "is not text in an encoding that we read. Save it as UTF-8."
 
 
-def decoded(data: bytes) -> CharsetMatch | None:
-    """The library's own ranking counts signs against an encoding, and would take "€5" in UTF-8 for Windows-1252."""
-    return min(
-        from_bytes(data, cp_isolation=_ENCODINGS), key=lambda each: _ENCODINGS.index(each.encoding), default=None
-    )
+def decoded(data: bytes) -> tuple[str, str]:
+    """Returns the text and its encoding. Raises UnicodeError for bytes that are no text."""
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or "utf-8"
+    return data.decode(encoding), encoding
 
 
 def read_text_file(path: Path) -> str:
     try:
-        text = decoded(path.read_bytes())
+        return decoded(path.read_bytes())[0]
     except OSError as error:
         raise ConfigurationError(f"Cannot read {path}: {error}") from error
-    if text is None:
-        raise ConfigurationError(f"{path} {NOT_TEXT}")
-    return str(text)
+    except UnicodeError:
+        raise ConfigurationError(f"{path} {NOT_TEXT}") from None

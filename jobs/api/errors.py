@@ -26,7 +26,8 @@ from jobs.errors import (
     full_disk_behind,
 )
 
-_STATUSES = {"input_too_large": 413, "body_too_large": 413, "name_taken": 409, "batch_changed": 409, "pruned": 409}
+_STATUSES = dict.fromkeys(("input_too_large", "body_too_large"), 413)
+_STATUSES |= dict.fromkeys(("name_taken", "batch_changed", "schedule_changed", "pruned"), 409)
 
 log = logging.getLogger(__name__)
 

@@ -40,7 +40,9 @@ def wait_reason_of(services: Services, job: Job) -> str | None:
         return job.wait_reason
     workers = _recent_workers(services, _second())
     unserved = why_unserved(workers, job.stage, model_for(job.stage, job.any_plan.model))
-    capped = _why_capped(owner_named(services, job.owner), workers) if job.stage == Stage.RENDER else None
+    capped = _why_capped(owner_named(services, job.owner), job.stage, workers)
+    if job.stage == Stage.EDIT and not (capped or unserved):
+        capped = _why_behind(workers)
     setback = None if unserved and job.wait_reason and job.wait_reason in unserved else job.wait_reason
     return " ".join(filter(None, [setback, capped, unserved])) or None
 
@@ -61,14 +63,21 @@ def recent_rivalry(services: Services, model_id: str) -> Rivalry:
     return rivalry
 
 
-def _why_capped(owner: Owner, workers: Sequence[Worker]) -> str | None:
-    if owner.is_out_of_hours:
+def _why_capped(owner: Owner, stage: Stage, workers: Sequence[Worker]) -> str | None:
+    if stage == Stage.RENDER and owner.is_out_of_hours:
         return out_of_hours(owner)
-    if owner.max_running is None:
+    if owner.max_running is None or stage == Stage.ASSEMBLE:
         return None
-    running = sum(name == owner.name for worker in workers if worker.role == "gpu" for name in worker.jobs.values())
+    running = sum((job.owner, job.stage) == (owner.name, stage) for worker in workers for job in worker.jobs)
     held = f"It is held by {owner.name}'s `max_running` of {owner.max_running}."
     return held if running >= owner.max_running else None
+
+
+def _why_behind(workers: Sequence[Worker]) -> str | None:
+    """A film has no `queue_position`, so this says that it waits for its turn."""
+    able = (worker for worker in workers if worker.role == "control" and not worker.why_off)
+    are_busy = all(any(job.stage == Stage.EDIT for job in worker.jobs) for worker in able)
+    return "Every control worker is making another film. Owners take turns, by their shares." if are_busy else None
 
 
 def _second() -> int:

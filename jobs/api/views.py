@@ -16,7 +16,7 @@ from jobs.planning.fields import Shape
 from jobs.planning.film import FilmPlan
 from jobs.planning.film_request import FilmFormat
 from jobs.planning.inputs import Input, Inputs, MediaType, Role
-from jobs.planning.plan import Plan, Sampling, format_seconds
+from jobs.planning.plan import Plan, Sampling, format_seconds, real_changes
 from jobs.planning.request import VIDEO_FIELDS, LoraChoice, Priority
 from jobs.rules.stages import Stage
 from jobs.runtime.services import Services
@@ -213,7 +213,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
         "queue_position": place.position if place else None,
         "eta_seconds": None if eta_seconds is None else round(eta_seconds, 1),
         "gpu_seconds": round(job.gpu_seconds, 2),
-        "warnings": list(plan.warnings),
+        "warnings": [*plan.warnings, *(job.warnings or ())],
     }
 
 
@@ -230,7 +230,10 @@ def _plan_fields(plan: Plan) -> dict[str, Any]:
         "prompt": plan.prompts[0][1],
         "seed": plan.seeds[-1][1],
         "seeds": [SeedView(at=plan.start_of(index) / plan.fps, seed=seed) for index, seed in plan.seeds],
-        "timeline": [TimelineView(at=plan.start_of(index) / plan.fps, prompt=text) for index, text in plan.prompts[1:]],
+        "timeline": [
+            TimelineView(at=plan.start_of(index) / plan.fps, prompt=text)
+            for index, text in real_changes(plan.prompts)[1:]
+        ],
         **_settings(plan.sampling),
         **_input_views(plan.inputs, plan.fps),
     }

@@ -26,9 +26,6 @@ from jobs.runtime.disk import on_disk
 from jobs.storage.store import read_span
 from jobs.stored import Kind, StoredObject
 
-# These are generous figures for the size of one pixel of one frame.
-BYTES_PER_PIXEL = {"mp4": 0.03, "mov": 0.5}
-
 
 def make_film(attempt: Attempt) -> None:
     """Each piece is committed and added to the film while the next is made. Those of earlier attempts are fetched."""
@@ -94,16 +91,10 @@ class _Background:
 
 def _disk_bytes(attempt: Attempt, plan: FilmPlan) -> int:
     """This is room for the film, two of its pieces, and the inputs that are open at once: two clips and the music."""
-    film = sum(
-        clip.input.item.size * extent.frames / (clip.input.media.seconds * plan.fps)
-        if extent.is_copied
-        else extent.frames * plan.width * plan.height * BYTES_PER_PIXEL[plan.format]
-        for clip, extent in zip(plan.clips, plan.extents, strict=True)
-    )
     copies: float = 3 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
     longest = max(sum(span.frames for span in piece) for piece in plan.cut.pieces)
     copies += min(1, 2 * longest / plan.num_frames)
-    return round(copies * film) + sum(sorted(item.size for item in plan.items())[-3:])
+    return round(copies * plan.expected_bytes) + sum(sorted(item.size for item in plan.items())[-3:])
 
 
 def _fetch_input(attempt: Attempt, part: int, path: Path) -> None:

@@ -105,7 +105,8 @@ def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load))
     # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
-    loader.use_loras(job.plan.sampling.all_loras, offered_by=attempt.services.catalog[job.plan.model])
+    if warnings := loader.use_loras(job.plan.sampling.all_loras, offered_by=attempt.services.catalog[job.plan.model]):
+        attempt.fenced(lambda: transitions.add_warnings(attempt.services.db, attempt.token, warnings))
     return engine
 
 

@@ -89,9 +89,7 @@ class LocalBatch:
             try:
                 row[field] = uploads.with_ids(row[field], self._folder)
             except InvalidRequest as error:
-                sheet.problems.append(
-                    Problem(index + 1, sheet.line_of(index), sheet.columns.get(field, field), str(error))
-                )
+                sheet.reject_cell(index, field, str(error))
                 del row[field]
         return row
 

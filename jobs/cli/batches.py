@@ -134,7 +134,7 @@ def see_through(connection: Connection, batch: Json, output: Path | None, *, wai
     if as_json:
         print_json(batch)
     if wait or output:
-        raise_unless_all_completed(batch)
+        raise_if_any_is_lost(batch)
 
 
 def _introduce(batch: Json) -> None:
@@ -185,8 +185,9 @@ def say_how_to_start(connection: Connection, batch: Json) -> None:
         say(f"The batch is stored. It starts when you run: {up_command(connection, batch)}", style="yellow")
 
 
-def raise_unless_all_completed(batch: Json) -> None:
-    if batch["counts"]["completed"] < batch["total"]:
+def raise_if_any_is_lost(batch: Json) -> None:
+    """A job that is still unfinished is not lost."""
+    if sum(batch["counts"][status] for status in ("completed", "queued", "in_progress")) < batch["total"]:
         causes = f"`longtake list --batch {batch['id']} --status failed` shows why, and `longtake retry` goes on."
         raise LongtakeError(f"The batch is {summary(batch)}. {causes if batch['counts']['failed'] else ''}".strip())
     if behind := batch["behind_shots"]:

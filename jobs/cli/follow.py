@@ -14,7 +14,7 @@ NOTICE_AFTER_SECONDS = 20
 
 def follow(connection: Connection, job: Json) -> Json:
     job_id, started = job["id"], time.monotonic()
-    said: set[str] = set()
+    said: set[str] = set(job["warnings"])
     with ProgressDisplay() as display:
         while job["completed_at"] is None:
             display.update(job)
@@ -26,6 +26,9 @@ def follow(connection: Connection, job: Json) -> Json:
                 said.add(notice)
                 say(notice, style="yellow")
             job = connection.keep_trying(lambda client: client.get(job_id, wait=POLL_SECONDS))
+            for warning in (warning for warning in job["warnings"] if warning not in said):
+                said.add(warning)
+                say(warning, style="yellow")
     return job
 
 

@@ -27,9 +27,9 @@ from jobs.cli import (
     workers,
 )
 from jobs.cli.client import Refused
+from jobs.cli.command import Command
 from jobs.cli.display import say
 from jobs.cli.flag_names import with_flags
-from jobs.cli.help import PlainHelp
 from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError
 from jobs.redaction import redact
 from jobs.settings import export_env_file
@@ -62,7 +62,7 @@ for role in (roles.migrate, roles.api, roles.worker, roles.beat, roles.flower):
 app.command(rich_help_panel="After a restore of the database")(recover.recover)
 for group in (app, schedules.app, keys.app, owners.app, workers.app):
     for registered in group.registered_commands:
-        registered.cls = PlainHelp
+        registered.cls = Command
 
 
 def _print_version(asked: bool) -> None:

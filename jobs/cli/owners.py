@@ -32,7 +32,7 @@ def list_owners(context: Context, server: Server = None, as_json: AsJson = False
 def set_terms(
     owner: Annotated[str, Argument(help="Its name.")],
     share: Annotated[str | None, Option(metavar="NUMBER", help="Its weight against other owners. At first 1.")] = None,
-    max_running: Annotated[str | None, Option(metavar="N", help="Jobs that render at once.")] = None,
+    max_running: Annotated[str | None, Option(metavar="N", help="Videos, and films, made at once.")] = None,
     max_queued: Annotated[str | None, Option(metavar="N", help="Unfinished jobs.")] = None,
     max_priority: Annotated[str | None, Option(metavar="PRIORITY", help="low, normal or high.")] = None,
     gpu_hours_per_month: Annotated[str | None, Option(metavar="HOURS")] = None,
@@ -50,6 +50,23 @@ def set_terms(
         print_json(changed)
     else:
         _print_owners([changed])
+
+
+@app.command()
+def secret(
+    new: Annotated[bool, Option("--new", help="Draw a new one. The old one goes on signing beside it.")] = False,
+    server: Server = None,
+    as_json: AsJson = False,
+) -> None:
+    """Print the secret that signs your owner's webhooks."""
+    with Connection(server) as connection:
+        reply = connection.client.call("POST" if new else "GET", "/webhooks/secret")
+    if reply["secret"] is None:
+        raise LongtakeError("The server sends no webhooks, because it has no LONGTAKE_WEBHOOK_SECRET.")
+    if as_json:
+        print_json(reply)
+    else:
+        print(reply["secret"])
 
 
 def usage(

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from tzlocal import get_localzone_name
 
 from jobs.cli.batch_file import Defaults, LocalBatch, Model, Paragraphs, Sweeps
-from jobs.cli.batches import BatchFile, say_how_to_start
+from jobs.cli.batches import BatchFile, say_how_to_start, send_once
 from jobs.cli.client import Json
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import plain, print_json, say
@@ -155,7 +155,7 @@ def show(which: Which, server: Server = None, as_json: AsJson = False) -> None:
 def run(which: Which, server: Server = None, as_json: AsJson = False) -> None:
     """Submit a schedule's batch now, and print the batch's id."""
     with Connection(server) as connection:
-        batch = connection.client.call("POST", f"/schedules/{_find(connection, which)['id']}/run")
+        batch = send_once(connection, "POST", f"/schedules/{_find(connection, which)['id']}/run", {})
         say_how_to_start(connection, batch)
     if as_json:
         print_json(batch)

@@ -11,7 +11,7 @@ from typer import Argument, Option, confirm
 
 from jobs.cli.batch_display import follow_batch, print_batches
 from jobs.cli.batch_download import download_batch
-from jobs.cli.batches import raise_unless_all_completed, steer
+from jobs.cli.batches import raise_if_any_is_lost, steer
 from jobs.cli.client import Json, is_batch, is_film, path_of
 from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_job, print_jobs, print_json, say
@@ -107,7 +107,7 @@ def watch(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> 
             raise LongtakeError(f"No stack is running. Start one: {up_command(connection, found)}")
         found = (follow_batch if is_batch(video_id) else follow)(connection, found)
     (print_json if as_json else print_job)(found)
-    (raise_unless_all_completed if is_batch(video_id) else raise_unless_completed)(found)
+    (raise_if_any_is_lost if is_batch(video_id) else raise_unless_completed)(found)
 
 
 def cancel(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> None:
@@ -178,6 +178,8 @@ def download(
         print_json(found | {"file": str(target.absolute())})
     else:
         print(target.absolute())
+    if is_batch(video_id):
+        raise_if_any_is_lost(found)
 
 
 def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:

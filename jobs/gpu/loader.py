@@ -72,15 +72,16 @@ class Loader:
         engine.family.model, engine.lora_digest = model, slot.digest
         return engine
 
-    def use_loras(self, choices: Sequence[LoraChoice], offered_by: Model | None = None) -> None:
+    def use_loras(self, choices: Sequence[LoraChoice], offered_by: Model | None = None) -> list[str]:
         """Puts a job's LoRAs on the engine that was last returned, in place of the last job's. Call it for every job.
 
-        The names are looked up in the entry `offered_by`, which is by default the engine's.
+        The names are looked up in the entry `offered_by`, which is by default the engine's. Returns warnings.
         """
         assert self._loaded is not None
         _, engine, slot = self._loaded
         slot.use_chosen(choices, offered_by or engine.family.model)
         engine.lora_digest = slot.digest
+        return slot.warnings
 
     def forget_job(self) -> None:
         if self._loaded is not None:

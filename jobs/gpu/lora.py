@@ -15,7 +15,7 @@ from jobs.faults import fault_point
 from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Family
-from jobs.gpu.lora_files import Patch, read_lora
+from jobs.gpu.lora_files import LoraFile, read_lora
 from jobs.gpu.overlays import Change, set_patches, shapes_of
 from jobs.planning.request import LoraChoice
 
@@ -30,7 +30,8 @@ class _File(NamedTuple):
 
 
 class _Active(NamedTuple):
-    files: dict[_File, dict[str, Patch]]
+    name: str
+    files: dict[_File, LoraFile]
     scale: float
     digest: str
 
@@ -48,10 +49,20 @@ class LoraSlot:
         """Stands for the LoRAs that are on the model. The scales of a job's LoRAs are in its plan, so not in this."""
         return "+".join([*(f"{own.digest}*{own.scale}" for own in self._own), *(each.digest for each in self._chosen)])
 
+    @property
+    def warnings(self) -> list[str]:
+        return [
+            f"The LoRA {lora.name} is applied only in part. It changes {len(read.skipped)} weights that the model "
+            f"lacks, such as {read.skipped[0][:200]}, and {len(read.patches)} that it has."
+            for lora in (*self._own, *self._chosen)
+            for read in lora.files.values()
+            if read.skipped
+        ]
+
     def use_own(self, model: Model) -> None:
         """Takes a job's LoRAs off, and puts on those that are part of this entry."""
         with sorted_errors():
-            self._put_on([self._read(lora, lora.scale, model) for lora in model.own_loras.values()], [])
+            self._put_on([self._read(name, lora, None, model) for name, lora in model.own_loras.items()], [])
 
     def use_chosen(self, choices: Sequence[LoraChoice], offered_by: Model) -> None:
         """Reads every file before it changes anything, so that a failure leaves the model as it was."""
@@ -60,7 +71,7 @@ class LoraSlot:
             try:
                 with sorted_errors():
                     lora = weights.find_lora(offered_by, choice.name)
-                    chosen.append(self._read(lora, lora.scale if choice.scale is None else choice.scale, offered_by))
+                    chosen.append(self._read(choice.name, lora, choice.scale, offered_by))
             except (JobFailed, ModelUnavailable) as error:
                 # Only the job fails. The model itself still works, so the worker goes on serving it.
                 cause = describe(error.__cause__ if isinstance(error, JobFailed) and error.__cause__ else error)
@@ -68,22 +79,24 @@ class LoraSlot:
                 raise JobFailed("lora_unavailable", message) from error
         self._put_on(self._own, chosen)
 
-    def _read(self, lora: Lora, scale: float, model: Model) -> _Active:
+    def _read(self, name: str, lora: Lora, scale: float | None, model: Model) -> _Active:
         paths = weights.locate_files(lora, model)
-        held = {file: patches for active in (*self._own, *self._chosen) for file, patches in active.files.items()}
+        held = {file: read for active in (*self._own, *self._chosen) for file, read in active.files.items()}
         files = {}
         for component, path in paths.items():
             file = _File(component, weights.files_digest([path]))
             files[file] = held[file] if file in held else self._read_file(component, path)
         only_second = "" if lora.file else "/2"
-        return _Active(files, scale, weights.files_digest(paths.values()) + only_second)
+        return _Active(
+            name, files, lora.scale if scale is None else scale, weights.files_digest(paths.values()) + only_second
+        )
 
-    def _read_file(self, component: str, path: Path) -> dict[str, Patch]:
+    def _read_file(self, component: str, path: Path) -> LoraFile:
         fault_point("lora.load", file=path.name)
         (transformer,) = self._family.modules([component])
-        patches = read_lora(path, shapes_of(transformer), self._family.to_diffusers_names, self._device)
+        read = read_lora(path, shapes_of(transformer), self._family.to_diffusers_names, self._device)
         log.info("Loaded the LoRA %s.", path.name)
-        return patches
+        return read
 
     def _put_on(self, own: list[_Active], chosen: list[_Active]) -> None:
         before, after = _changes([*self._own, *self._chosen]), _changes([*own, *chosen])
@@ -97,7 +110,7 @@ def _changes(loras: Sequence[_Active]) -> dict[tuple[str, str], list[Change]]:
     """Returns the changes to each weight of each component, in the order of the LoRAs."""
     changes: defaultdict[tuple[str, str], list[Change]] = defaultdict(list)
     for lora in (lora for lora in loras if lora.scale):
-        for file, patches in lora.files.items():
-            for weight, patch in patches.items():
+        for file, read in lora.files.items():
+            for weight, patch in read.patches.items():
                 changes[file.component, weight].append(partial(patch.apply, scale=lora.scale))
     return changes

@@ -4,7 +4,6 @@ We do not use diffusers' own reader. It refuses some of these layouts, and silen
 """
 
 import json
-import logging
 import math
 import re
 from collections import defaultdict
@@ -38,12 +37,16 @@ _ENDINGS = {
     "lora_B.bias": ("bias", "difference"),
     "diff_m": ("modulation", "difference"),
 }
+# Trainers wrap a model to compile it, to spread it over devices or to save memory, and each wrapper leaves its name.
+_WRAPPERS = re.compile(
+    r"(?:^|(?<=[._]))(?:_orig_mod|_checkpoint_wrapped_module|_fsdp_wrapped_module|base_layer|module)[._]"
+)
+# PEFT puts the adapter's name into the key, as in `lora_A.default.weight`.
+_ADAPTER = re.compile(r"(\.lora_(?:A|B|magnitude_vector))\.(?!weight$|bias$)[^.]+")
 _KEY = re.compile(
-    r"(?:transformer\.|(?:model\.)?diffusion_model\.|base_model\.model\.|pipe\.dit\.|lora_unet_+)?"
+    r"(?:(?:transformer|diffusion_model|base_model|model|pipe|dit|unet)\.|lora_(?:unet|transformer)_+)*"
     rf"(?P<layer>.+?)\.(?P<ending>{'|'.join(map(re.escape, _ENDINGS))})"
 )
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -59,24 +62,34 @@ class Patch:
     magnitude: torch.Tensor | None = None
 
     def apply(self, weight: torch.Tensor, scale: float) -> torch.Tensor:
+        if self.magnitude is None:
+            return self._add(weight, scale)
+        # The scale is for a DoRA's whole change, or its lengths would take full effect at any scale.
+        trained, along = self._add(weight.clone(), 1), 1 if self.magnitude.shape[1] == 1 else 0
+        return weight.lerp_(trained.mul_(self.magnitude.to(weight) / trained.norm(dim=along, keepdim=True)), scale)
+
+    def _add(self, weight: torch.Tensor, scale: float) -> torch.Tensor:
         if self.up is not None and self.down is not None:
             weight.add_((self.up.to(weight) @ self.down.to(weight)).view_as(weight), alpha=scale * self.gain)
         if self.difference is not None:
             weight.add_(self.difference.to(weight), alpha=scale)
-        if self.magnitude is not None:
-            along = 1 if self.magnitude.shape[1] == 1 else 0
-            weight.mul_(self.magnitude.to(weight) / weight.norm(dim=along, keepdim=True))
         return weight
 
 
-def read_lora(path: Path, shapes: Mapping[str, torch.Size], rename: Rename, device: torch.device) -> dict[str, Patch]:
-    """Returns a patch for each weight that the file changes. `rename` turns the publisher's names into diffusers'."""
+@dataclass(frozen=True)
+class LoraFile:
+    patches: dict[str, Patch]
+    # The file also changes these weights, which the model lacks.
+    skipped: list[str]
+
+
+def read_lora(path: Path, shapes: Mapping[str, torch.Size], rename: Rename, device: torch.device) -> LoraFile:
+    """`rename` turns the publisher's names into diffusers'."""
     parts: defaultdict[str, dict[str, torch.Tensor]] = defaultdict(dict)
     with reading(path), safe_open(path, framework="pt") as file:
         settings = json.loads((file.metadata() or {}).get("lora_adapter_metadata", "{}"))
         for key in file.keys():  # noqa: SIM118 - the file is not a mapping.
-            # DiffSynth keeps the adapter's name in its keys.
-            if (match := _KEY.fullmatch(key.replace(".default.", "."))) is None:
+            if (match := _KEY.fullmatch(_ADAPTER.sub(r"\1", _WRAPPERS.sub("", key)))) is None:
                 raise ModelUnavailable(f"{path.name} is no LoRA of a kind that we read: it has the key {key[:200]}.")
             weight, part = _ENDINGS[match["ending"]]
             # The copy keeps the LoRA whole if the operator overwrites its file.
@@ -84,13 +97,12 @@ def read_lora(path: Path, shapes: Mapping[str, torch.Size], rename: Rename, devi
     targets = _find_weights(parts, shapes, rename)
     if not targets:
         raise ModelUnavailable(f"{path.name} has no weights for this model's transformer.")
-    # A LoRA for a related model, such as Wan 2.1's for images, is in common use although it has more layers.
-    if skipped := sorted(parts.keys() - targets.keys()):
-        log.warning("%s changes %d weights that the model lacks, such as %s.", path.name, len(skipped), skipped[0])
     try:
-        return {target: _patch(target, parts[name], shapes[target], settings) for name, target in targets.items()}
+        patches = {target: _patch(target, parts[name], shapes[target], settings) for name, target in targets.items()}
     except ValueError as error:
         raise ModelUnavailable(f"{path.name} does not fit this model: {error}") from error
+    # A LoRA for a related model, such as Wan 2.1's for images, is in common use although it has more layers.
+    return LoraFile(patches, sorted(parts.keys() - targets.keys()))
 
 
 def _find_weights(names: Iterable[str], shapes: Mapping[str, torch.Size], rename: Rename) -> dict[str, str]:

@@ -207,8 +207,8 @@ def _store(
     another process has taken or locked, and returns it: the rest of the decision may no longer be the best."""
     for job, slot in decision.starts:
         token = str(uuid.uuid4())
-        is_capped = job.stage == Stage.RENDER and math.isfinite(accounts.get(job.owner, Account()).room)
-        if is_capped and not lock_room_of(connection, job.owner):
+        is_capped = math.isfinite(accounts.get(job.owner, Account()).room_in(job.stage))
+        if is_capped and not lock_room_of(connection, job.owner, job.stage):
             return job
         if not connection.execute(_TAKE_SLOT, {"slot": slot.number, "new": token}).rowcount:
             return slot.number

@@ -41,7 +41,7 @@ def add_key(db: Database, owner: str, role: KeyRole, name: str | None) -> tuple[
     secret = PREFIX + secrets.token_urlsafe(32)
     row = {"id": f"key_{uuid.uuid4().hex}", "owner": owner, "role": role, "name": name, "digest": _digest(secret)}
     with db.write() as connection:
-        add_owner(connection, owner)
+        add_owner(connection, owner, max_priority=None if role == "admin" else "normal")
         added = connection.execute(insert(api_keys).values(**row, created_at=Now()).returning(*_COLUMNS)).one()
         return Key(*added), secret
 

@@ -62,6 +62,7 @@ class Manifest(BaseModel):
     completed_at: float
     attempts: int
     gpu_seconds: float
+    warnings: list[str] | None = None
     objects: list[ManifestObject]
 
     @property

@@ -1,7 +1,9 @@
 """Owners, with their shares and caps."""
 
+import base64
+import secrets
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, case, func, select, update
@@ -9,9 +11,11 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from jobs.ledger.database import Database, Today, in_chunks
 from jobs.ledger.journal import add_entry
-from jobs.ledger.tables import batches, files, jobs, owners, schedules, usage
+from jobs.ledger.tables import ADMIN, batches, files, jobs, owners, schedules, usage
 from jobs.planning.request import Priority
 
+# The older secrets go on signing, so that a receiver can be given the newest at any time.
+WEBHOOK_SECRETS_KEPT = 3
 # An id starts with one of these words.
 OWNED: dict[str, Table] = {"video": jobs, "batch": batches, "file": files, "schedule": schedules}
 
@@ -33,8 +37,9 @@ class Owner:
     name: str
     # Owners who all have work get device time in proportion to this.
     share: float
-    # At most this many of its jobs render at once, and at most this many are unfinished.
+    # At most this many of its videos render at once, and as many of its films are made.
     max_running: int | None
+    # At most this many of its jobs are unfinished.
     max_queued: int | None
     max_priority: Priority | None
     gpu_hours_per_month: float | None
@@ -52,7 +57,7 @@ class Owner:
 
 
 _OWNERS = select(
-    *(column for column in owners.c if column.name != "standing"), HOURS_LEFT.label("gpu_hours_left")
+    *(owners.c[each.name] for each in fields(Owner) if each.name in owners.c), HOURS_LEFT.label("gpu_hours_left")
 ).order_by(owners.c.name)
 _OWNER = _OWNERS.where(owners.c.name == bindparam("name"))
 
@@ -68,16 +73,39 @@ def list_owners(db: Database) -> list[Owner]:
         return [Owner(**row._mapping) for row in connection.execute(_OWNERS)]
 
 
-def add_owner(connection: Connection, name: str) -> None:
-    """Does nothing if the owner exists."""
+def add_owner(connection: Connection, name: str, *, max_priority: Priority | None = "normal") -> None:
+    """Does nothing if the owner exists. By default it cannot preempt others, until an admin allows that."""
     insert = postgresql.insert if connection.dialect.name == "postgresql" else sqlite.insert
-    connection.execute(insert(owners).values(name=name).on_conflict_do_nothing())
+    row = {"name": name, "max_priority": max_priority, "webhook_secrets": [_draw_secret()]}
+    connection.execute(insert(owners).values(row).on_conflict_do_nothing())
 
 
 def change_owner(db: Database, name: str, values: Mapping[str, Any]) -> None:
     with db.write() as connection:
-        connection.execute(update(owners).where(owners.c.name == name).values(values))
-        add_entry(connection, "terms", {"owner": name, "terms": dict(values)})
+        _change(connection, name, values)
+
+
+def webhook_secrets_of(db: Database, name: str, of_admin: list[str]) -> list[str]:
+    if name == ADMIN:
+        return of_admin
+    with db.read() as connection:
+        return list(connection.execute(select(owners.c.webhook_secrets).where(owners.c.name == name)).scalar_one())
+
+
+def renew_webhook_secret(db: Database, name: str) -> None:
+    with db.write() as connection:
+        own = select(owners.c.webhook_secrets).where(owners.c.name == name).with_for_update()
+        kept = connection.execute(own).scalar_one()[: WEBHOOK_SECRETS_KEPT - 1]
+        _change(connection, name, {"webhook_secrets": [_draw_secret(), *kept]})
+
+
+def _change(connection: Connection, name: str, values: Mapping[str, Any]) -> None:
+    connection.execute(update(owners).where(owners.c.name == name).values(values))
+    add_entry(connection, "terms", {"owner": name, "terms": dict(values)})
+
+
+def _draw_secret() -> str:
+    return f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
 
 
 def owners_of(db: Database, owned_ids: Collection[str]) -> dict[str, str]:

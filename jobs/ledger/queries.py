@@ -148,10 +148,12 @@ def page_by_size(
         return connection.execute(chosen.order_by(table.c.number.desc())).all(), len(sizes) > len(page)
 
 
-def models_with_work(db: Database) -> list[str]:
+def models_with_work(db: Database, owner: str | None = None) -> list[str]:
     to_render = jobs.c.completed_at.is_(None) & ~jobs.c.paused & (jobs.c.stage == Stage.RENDER)
     with db.read() as connection:
-        return list(connection.scalars(models_where(to_render)))
+        models = connection.scalars(models_where(to_render)).all()
+        own = select(jobs.c.number).where(to_render, *owned_by(jobs, owner)).limit(1)
+        return [model for model in models if connection.scalar(own.where(jobs.c.stage_model == model))]
 
 
 def models_where(condition: ColumnElement[bool]) -> Select[Any]:

@@ -3,17 +3,17 @@
 import math
 from datetime import UTC, datetime, timedelta
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
 from jobs.errors import QuotaExceeded
 from jobs.ledger.database import Database
 from jobs.ledger.owners import Owner, find_owner
 from jobs.ledger.records import Status
-from jobs.ledger.tables import jobs
+from jobs.ledger.tables import jobs, owners
 
 
 def check_quotas(db: Database, name: str, adding: int, *, renders: bool = True) -> None:
-    """It takes no lock, so requests that arrive together can pass `max_queued` by their own size."""
+    """Refuses a request before any work is spent on it. It takes no lock, so `hold_to_max_queued` has the last word."""
     if not adding or (owner := find_owner(db, name)) is None:
         return
     if renders and owner.is_out_of_hours:
@@ -27,9 +27,23 @@ def check_quotas(db: Database, name: str, adding: int, *, renders: bool = True) 
         raise QuotaExceeded(
             "max_queued", f"These are {adding} jobs, and {name}'s `max_queued` is {limit}. {advice}", None
         )
-    own = select(func.count()).where(jobs.c.owner == name, jobs.c.status.in_([Status.QUEUED, Status.IN_PROGRESS]))
     with db.read() as connection:
-        unfinished = connection.execute(own).scalar_one()
+        _check_fits(name, _count_unfinished(connection, name), adding, limit)
+
+
+def hold_to_max_queued(connection: Connection, name: str, added: int) -> None:
+    """Call this last in a transaction that has added jobs. The owner's lock makes it count all that came before."""
+    capped = select(owners.c.max_queued).where(owners.c.name == name, owners.c.max_queued.is_not(None))
+    if (limit := connection.scalar(capped.with_for_update())) is not None:
+        _check_fits(name, _count_unfinished(connection, name) - added, added, limit)
+
+
+def _count_unfinished(connection: Connection, name: str) -> int:
+    own = select(func.count()).where(jobs.c.owner == name, jobs.c.status.in_([Status.QUEUED, Status.IN_PROGRESS]))
+    return connection.execute(own).scalar_one()
+
+
+def _check_fits(name: str, unfinished: int, adding: int, limit: int) -> None:
     if (excess := unfinished + adding - limit) > 0:
         message = f"{name} has {unfinished} unfinished jobs, and `max_queued` is {limit}."
         raise QuotaExceeded("max_queued", f"{message} This fits when {excess} of them have ended.", 30)

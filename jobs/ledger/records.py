@@ -65,9 +65,10 @@ class Job:
     stage: Stage
     # The token names the one attempt that may write to this job. A job without one waits for a slot, or has ended.
     token: str | None
-    # This is set while a worker holds the claim.
+    # These are set while a worker holds the claim.
     worker: str | None
     claimant: str | None
+    claimed_at: float | None
     # A paused job is not dispatched.
     paused: bool
     # This says why the current attempt is asked to give the job back: "paused" or "preempted".
@@ -76,8 +77,9 @@ class Job:
     attempts: int
     # This is true once the current attempt has committed a segment or a checkpoint.
     progressed: bool
-    # These count, since the last commit, the attempts that crashed and those after which the job backed off.
+    # These count, since the last commit, the attempts that crashed, that hung, and after which the job backed off.
     crashes: int
+    hangs: int
     waits: int
     rewinds: int
     low_memory: bool
@@ -91,6 +93,8 @@ class Job:
     charged_seconds: float
     # Its segments and carries have been dropped, and only its video and its inputs are left.
     pruned: bool
+    # Workers have found these, beside the warnings in its plan.
+    warnings: list[str] | None
 
     @classmethod
     def from_row(cls, row: Row[*tuple[Any, ...]], plan: dict[str, Any] | None = None) -> "Job":

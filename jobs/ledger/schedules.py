@@ -36,6 +36,8 @@ class Schedule:
     snapshot: Snapshot
     # The version rises with every change to the schedule, and whenever runs are recorded for it.
     version: int
+    # The revision rises only when somebody changes it.
+    revision: int
     created_at: float
 
     @property
@@ -60,11 +62,23 @@ def add_schedule(db: Database, values: Mapping[str, Any], snapshot: Snapshot, up
 
 
 def change_schedule(
-    db: Database, schedule_id: str, values: Mapping[str, Any], snapshot: Snapshot | None, uploaded: Collection[str]
+    db: Database,
+    schedule_id: str,
+    values: Mapping[str, Any],
+    snapshot: Snapshot | None,
+    uploaded: Collection[str],
+    only_at: int | None = None,
 ) -> None:
-    statement = update(schedules).where(schedules.c.id == schedule_id).values(**values, version=schedules.c.version + 1)
+    """With `only_at`, the change is refused unless that is the schedule's revision."""
+    counters = {name: schedules.c[name] + 1 for name in ("version", "revision")}
+    statement = update(schedules).where(schedules.c.id == schedule_id).values(**values, **counters)
     with _unique_name(), db.write() as connection:
-        if connection.execute(statement).rowcount and snapshot:
+        if (revision := connection.scalar(statement.returning(schedules.c.revision))) is None:
+            return
+        if only_at not in (None, revision - 1):
+            message = "Somebody has changed the schedule meanwhile. Open it again, and make your change there."
+            raise InvalidRequest(None, message, "schedule_changed")
+        if snapshot:
             _set_snapshot(connection, schedule_id, snapshot, uploaded)
 
 

@@ -14,6 +14,7 @@ from jobs.ledger.database import Database, Now, in_chunks
 from jobs.ledger.findable import make_findable
 from jobs.ledger.owners import at_most
 from jobs.ledger.queries import find_job_by_key
+from jobs.ledger.quotas import hold_to_max_queued
 from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.tables import ADMIN, BORROWED, INPUT_HOLDERS, batches, events, jobs, needs, objects, owners
 from jobs.ledger.transitions import in_stage
@@ -144,6 +145,7 @@ def unless_key_is_taken(idempotency_key: str | None) -> Iterator[None]:
 
 def _insert_one(connection: Connection, new: NewJob) -> Job:
     insert_jobs(connection, [new])
+    hold_to_max_queued(connection, new.owner, 1)
     return Job.from_row(connection.execute(select(jobs).where(jobs.c.id == new.id)).one())
 
 

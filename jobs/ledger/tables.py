@@ -79,8 +79,11 @@ owners = Table(
     Column("max_queued", Integer),
     Column("max_priority", Text),
     Column("gpu_hours_per_month", Double),
-    # `rules/shares.py` explains this. It covers only the usage that has been folded.
+    # `rules/shares.py` explains these two. They cover only the usage that has been folded.
     Column("standing", Double, nullable=False, server_default="0"),
+    Column("control_standing", Double, nullable=False, server_default="0"),
+    # The newest comes first. The admin has none here, because its secrets are a setting.
+    Column("webhook_secrets", JSON),
 )
 
 # A withdrawn key keeps its row, so that the API stays closed when the last one is gone.
@@ -109,6 +112,7 @@ usage = Table(
     Column("gpu_seconds", Double, nullable=False),
     Column("jobs", BigInteger, nullable=False),
     Column("video_seconds", Double, nullable=False),
+    Column("control_seconds", Double, nullable=False, server_default="0"),
     Column("folded", Boolean, nullable=False),
     Index("ix_usage_owner", "owner", "day"),
     _partial_index("ix_usage_unfolded", "owner", where="NOT folded"),
@@ -159,6 +163,7 @@ jobs = Table(
     Column("progressed", Boolean, nullable=False, default=False),
     Column("crashes", Integer, nullable=False, default=0),
     Column("waits", Integer, nullable=False, default=0),
+    Column("hangs", Integer, nullable=False, server_default="0"),
     Column("rewinds", Integer, nullable=False, default=0),
     Column("low_memory", Boolean, nullable=False, default=False),
     Column("segments_done", Integer, nullable=False, default=0),
@@ -178,6 +183,7 @@ jobs = Table(
     # This much of `gpu_seconds` is in the usage already.
     Column("charged_seconds", Double, nullable=False, server_default="0"),
     Column("pruned", Boolean, nullable=False, server_default=false()),
+    Column("warnings", JSON),
     CheckConstraint("status IN ('queued', 'in_progress', 'completed', 'failed', 'cancelled')", name="status"),
     CheckConstraint("(status IN ('queued', 'in_progress')) = (completed_at IS NULL)", name="ended_when_terminal"),
     CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),
@@ -382,6 +388,7 @@ schedules = Table(
     Column("next_run_at", Double, index=True),
     Column("snapshot", JSON, nullable=False),
     Column("version", BigInteger, nullable=False),
+    Column("revision", Integer, nullable=False, server_default="1"),
     Column("created_at", Double, nullable=False),
     _owner(),
     UniqueConstraint("owner", "name"),

@@ -5,7 +5,8 @@ event in the same transaction. Whatever an attempt writes is guarded by its toke
 that token. This is the fence. A caller whose reply was lost may repeat any transition.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
@@ -50,7 +51,7 @@ VOID: dict[str, Any] = dict.fromkeys(
         "eta_seconds",
     )
 )
-_PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0}
+_PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0, "hangs": 0}
 
 
 def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: float) -> Job | None:
@@ -111,6 +112,15 @@ def start_rendering(db: Database, token: str, load: Mapping[str, Any] | None = N
         # A call that is repeated after a lost reply must not add a second event.
         if (job := _lock(connection, _held_by(token))) and job.phase == Phase.LOADING:
             _change(connection, job, values, "model.loaded", **load)
+        return job is not None
+
+
+def add_warnings(db: Database, token: str, warnings: Sequence[str]) -> bool:
+    """Tells the job of what only a worker can find out."""
+    with db.write() as connection:
+        if job := _lock(connection, _held_by(token)):
+            known = list(dict.fromkeys([*(job.warnings or ()), *warnings]))
+            connection.execute(update(jobs).where(jobs.c.id == job.id).values(warnings=known))
         return job is not None
 
 
@@ -277,11 +287,13 @@ def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: 
     connection.execute(
         insert(events).values(job_id=job.id, seq=row.last_event, type=event, created_at=Now(), data=data)
     )
+    used = Charge(job.owner, job.any_plan.model, job.user, row.charged_seconds - job.charged_seconds)
+    if job.claimed_at and not row.claimed_at and job.stage != Stage.RENDER:
+        used = replace(used, control_seconds=max(0, connection.execute(select(Now())).scalar_one() - job.claimed_at))
     if not job.is_film:
-        plan, seconds = job.plan, row.charged_seconds - job.charged_seconds
-        frames = max(0, plan.start_of(row.segments_done) - plan.start_of(job.segments_done))
-        ended = int(row.completed_at is not None)
-        charge(connection, [Charge(job.owner, plan.model, job.user, seconds, ended, frames / plan.fps)])
+        frames = max(0, job.plan.start_of(row.segments_done) - job.plan.start_of(job.segments_done))
+        used = replace(used, jobs=int(row.completed_at is not None), video_seconds=frames / job.plan.fps)
+    charge(connection, [used])
     return Job.from_row(row)
 
 
@@ -316,7 +328,7 @@ def _carry_out(connection: Connection, job: Job, verdict: Verdict) -> None:
 
 
 def _give_back(connection: Connection, job: Job, verdict: Verdict) -> None:
-    """Lets the job wait for another attempt, unless this was one crash too many."""
+    """Lets the job wait for another attempt, unless this was one crash or hang too many."""
     reason = (job.yield_reason or "yield") if verdict.reason == "yield" else verdict.reason
     count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.any_plan.model, reason)])
     values = _waiting(paused=job.paused, reason=verdict.message)
@@ -326,6 +338,13 @@ def _give_back(connection: Connection, job: Job, verdict: Verdict) -> None:
             advice = "Try a smaller size or another seed, and read the worker's log."
             message = f"{crashes} attempts in a row crashed without progress. {advice} The last one: {verdict.message}"
             _end(connection, job, Status.FAILED, "worker_crashed", message)
+            return
+    if verdict.hang_limit is not None and not job.progressed:
+        values["hangs"] = hangs = job.hangs + 1
+        if hangs >= verdict.hang_limit:
+            advice = "Check the storage, the database and any proxy before them. A retry keeps what was rendered."
+            message = f"{hangs} attempts in a row hung without progress. {advice} The last one: {verdict.message}"
+            _end(connection, job, Status.FAILED, "service_hangs", message)
             return
     if verdict.back_off:
         values |= {"waits": job.waits + 1, "not_before": Now() + min(2**job.waits, MAX_BACK_OFF_SECONDS)}

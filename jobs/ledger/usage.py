@@ -16,13 +16,18 @@ from jobs.ledger.database import Database, Today
 from jobs.ledger.owners import owned_by
 from jobs.ledger.records import Status
 from jobs.ledger.tables import jobs, owners, usage
-from jobs.rules.shares import forgiven
+from jobs.rules.shares import LONGEST_CONTROL_LEAD_SECONDS, LONGEST_LEAD_SECONDS, forgiven
 
 Grouping = Literal["owner", "model", "user", "day"]
 
-AMOUNTS = ("gpu_seconds", "jobs", "video_seconds")
+AMOUNTS = ("gpu_seconds", "jobs", "video_seconds", "control_seconds")
 MOST_FOLDED_AT_ONCE = 20_000
 
+# Each of an owner's standings has the amount that raises it, and the longest lead in it.
+_STANDINGS = {
+    "standing": ("gpu_seconds", LONGEST_LEAD_SECONDS),
+    "control_standing": ("control_seconds", LONGEST_CONTROL_LEAD_SECONDS),
+}
 _CHARGE = insert(usage).values(day=Today(), folded=False)
 
 
@@ -35,6 +40,8 @@ class Charge:
     # A job counts when it ends, in whatever way.
     jobs: int = 0
     video_seconds: float = 0
+    # Control workers have spent this on assemblies and films.
+    control_seconds: float = 0
 
 
 def charge(connection: Connection, charges: Iterable[Charge]) -> None:
@@ -62,17 +69,19 @@ def fold(db: Database) -> None:
     with db.write() as connection:
         # These locks also keep two folds apart.
         before = connection.execute(select(owners).order_by(owners.c.name).with_for_update()).all()
-        rows = connection.execute(delete(usage).where(usage.c.number.in_(unfolded)).returning(usage)).mappings()
-        seconds: defaultdict[str, float] = defaultdict(float)
+        rows = connection.execute(delete(usage).where(usage.c.number.in_(unfolded)).returning(usage)).mappings().all()
         for key, amounts in _sums(rows, ("owner", "day", "model", "user")):
             _add(connection, key, amounts)
-            seconds[key["owner"]] += amounts["gpu_seconds"]
-        standings = {owner.name: owner.standing + seconds.get(owner.name, 0) / owner.share for owner in before}
-        standings = forgiven(standings, {*seconds, *_owners_with_work(connection)} & standings.keys())
-        changed = [each.name for each in before if standings[each.name] != each.standing]
-        if changed:
-            one = update(owners).where(owners.c.name == bindparam("owner"))
-            connection.execute(one, [{"owner": name, "standing": standings[name]} for name in changed])
+        used = {key["owner"]: amounts for key, amounts in _sums(rows, ["owner"])}
+        active = {*used, *_owners_with_work(connection)} & {owner.name for owner in before}
+        for column, (amount, longest_lead) in _STANDINGS.items():
+            old = {owner.name: getattr(owner, column) for owner in before}
+            raised = {
+                each.name: old[each.name] + used.get(each.name, {}).get(amount, 0) / each.share for each in before
+            }
+            new = forgiven(raised, active, longest_lead)
+            if changed := [{"owner": name, column: new[name]} for name in old if new[name] != old[name]]:
+                connection.execute(update(owners).where(owners.c.name == bindparam("owner")), changed)
 
 
 def _sums(rows: Iterable[Mapping[Any, Any]], by: Sequence[str]) -> list[tuple[dict[str, str], dict[str, float]]]:

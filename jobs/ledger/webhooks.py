@@ -24,6 +24,7 @@ class Webhook:
     type: str
     # This is the id of the job or the batch that ended.
     subject_id: str
+    owner: str
     url: str
     receiver: str
     status: State

@@ -16,7 +16,7 @@ from jobs.ledger.database import Database, Now
 from jobs.ledger.records import About, Usage
 from jobs.ledger.tables import jobs, slots, workers
 from jobs.rules.scheduler import LAST_CHOICE_SECONDS
-from jobs.rules.stages import SLOTS, Role
+from jobs.rules.stages import SLOTS, Role, Stage
 
 # Such a worker cannot tell that it is at fault. It is shown as sick, but still gets a message now and then.
 MISSES_OF_A_DEAF_WORKER = 3
@@ -49,6 +49,13 @@ class Health:
 
 
 @dataclass(frozen=True)
+class HeldJob:
+    id: str
+    owner: str
+    stage: Stage
+
+
+@dataclass(frozen=True)
 class Worker:
     name: str
     role: Role
@@ -56,8 +63,7 @@ class Worker:
     models: dict[str, str | None]
     seen_at: float
     usage: Usage
-    # The id of each job that it holds maps to its owner.
-    jobs: dict[str, str]
+    jobs: list[HeldJob]
     health: Health
     about: About
     # It finishes the jobs that it has, and gets no other.
@@ -143,18 +149,18 @@ def silent_workers(db: Database, seconds: float) -> list[str]:
 
 
 def live_workers(db: Database, within_seconds: float) -> list[Worker]:
-    held: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    held: defaultdict[str, list[HeldJob]] = defaultdict(list)
     with db.read() as connection:
         for job in connection.execute(
-            select(jobs.c.id, jobs.c.worker, jobs.c.owner).where(jobs.c.claimed_at.is_not(None))
+            select(jobs.c.id, jobs.c.worker, jobs.c.owner, jobs.c.stage).where(jobs.c.claimed_at.is_not(None))
         ):
-            held[job.worker][job.id] = job.owner
+            held[job.worker].append(HeldJob(job.id, job.owner, Stage(job.stage)))
         deaf = set(connection.scalars(_DEAF))
         rows = connection.execute(select(workers).where(workers.c.seen_at > Now() - within_seconds).order_by("name"))
         return [_worker(row, held[row.name], row.name in deaf) for row in rows]
 
 
-def _worker(row: Row[Any], held: dict[str, str], deaf: bool) -> Worker:
+def _worker(row: Row[Any], held: list[HeldJob], deaf: bool) -> Worker:
     unheard = f"The worker has left {MISSES_OF_A_DEAF_WORKER} or more messages in a row unclaimed. Restart it."
     health = Health(_without_ids(row.fault) or (unheard if deaf else None), row.free_bytes)
     usage, about = Usage.model_validate(row.usage or {}), About.model_validate(row.about or {})

@@ -7,7 +7,7 @@ from jobs.catalog.entries import Model
 from jobs.catalog.traits import TRAITS
 from jobs.errors import InvalidRequest
 from jobs.planning.keyframes import keyframes_after_resize
-from jobs.planning.plan import Changes, Origin, Plan, format_seconds, value_at
+from jobs.planning.plan import Changes, Origin, Plan, format_seconds, real_changes, value_at
 from jobs.planning.planner import check_source_lasts, count_frames, place_prompts, with_warnings
 from jobs.planning.request import BranchRequest
 
@@ -49,9 +49,10 @@ def plan_branch(
         fork = kept  # A last segment that is cut shorter comes out differently, so it is rendered again.
     elif fork == plan.segments_total:
         _check_nothing_changes(request, plan, seed, grown=num_frames > old.num_frames)
+    seeds = old.seeds if seed is None else _before((*_before(old.seeds, fork), (fork, seed)), plan.segments_total)
     changes = {
-        "prompts": _prompts(request, plan, fork, old.start_of(fork)),
-        "seeds": old.seeds if seed is None else _before((*_before(old.seeds, fork), (fork, seed)), plan.segments_total),
+        "prompts": real_changes(_prompts(request, plan, fork, old.start_of(fork))),
+        "seeds": real_changes(seeds),
         "origin": Origin(job_id=old_id, segment=fork),
         "max_gpu_seconds": request.max_gpu_seconds or old.max_gpu_seconds,
     }

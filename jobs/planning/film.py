@@ -17,6 +17,10 @@ from jobs.stored import StoredObject
 
 MAX_SIDE = 4096
 MAX_FILM_SECONDS = 12 * 3600
+# A film waits for a control worker with room for it, which for a larger one would be for ever.
+MAX_FILM_BYTES = 500 * 10**9
+# These are generous figures for the size of one pixel of one frame.
+BYTES_PER_PIXEL = {"mp4": 0.03, "mov": 0.5}
 # A film of nothing but still images has no rate to take over.
 RATE_OF_STILLS = 24
 
@@ -117,6 +121,15 @@ class FilmPlan(Frozen):
         return len(self.cut.pieces)
 
     @property
+    def expected_bytes(self) -> float:
+        return sum(
+            clip.input.item.size * extent.frames / (clip.input.media.seconds * self.fps)
+            if extent.is_copied
+            else extent.frames * self.width * self.height * BYTES_PER_PIXEL[self.format]
+            for clip, extent in zip(self.clips, self.extents, strict=True)
+        )
+
+    @property
     def work(self) -> float:
         return 0
 
@@ -209,6 +222,11 @@ def check_lengths(plan: FilmPlan) -> None:
     """This runs again when a film gets its shots, because a redo may have changed their lengths."""
     if sum(extent.frames for extent in plan.extents) > MAX_FILM_SECONDS * plan.fps:
         raise InvalidRequest("clips", f"A film's clips may last {MAX_FILM_SECONDS // 3600} hours in all.")
+    if plan.expected_bytes > MAX_FILM_BYTES:
+        size, most = (f"{count / 1e9:,.0f} GB" for count in (plan.expected_bytes, MAX_FILM_BYTES))
+        advice = f"Give a smaller `size` or `fps`,{' mp4 as its `format`,' * (plan.format != 'mp4')} or make parts."
+        message = f"This film could take {size}, and the limit is {most}. {advice}"
+        raise InvalidRequest("size", message, "film_too_large")
     for number, (clip, extent) in enumerate(zip(plan.clips, plan.extents, strict=True), start=1):
         if extent.frames < 1:
             raise InvalidRequest(

@@ -2,6 +2,7 @@
 
 import bisect
 import hashlib
+import itertools
 import uuid
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
@@ -288,6 +289,11 @@ def new_job_id() -> str:
 
 def value_at(changes: Changes[T], index: int) -> T:
     return changes[bisect.bisect_right(changes, index, key=lambda change: change[0]) - 1][1]
+
+
+def real_changes(changes: Changes[T]) -> Changes[T]:
+    """Leaves out each change to the value that holds already."""
+    return tuple(next(same) for _, same in itertools.groupby(changes, key=lambda change: change[1]))
 
 
 def round_up(value: int, grid: int) -> int:

@@ -146,12 +146,13 @@ _LORA = 'a name from the catalog, or {"name": "...", "scale": 0.8} with a scale 
 _PRIORITY = "low, normal or high"
 METADATA_RULE = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
+_SHOT_HEADINGS = Headings("shot", "shot_name", "shot_id", "shot_no", "shot_number")
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: Annotated[Name | None, FreeText(), Flag("Names the saved file.")] = Field(
+    name: Annotated[Name | None, FreeText(), _SHOT_HEADINGS, Flag("Names the saved file.")] = Field(
         None, description="text of 1 to 200 characters, without NUL"
     )
 
@@ -168,7 +169,7 @@ class JobRequest(Request):
     """The fields that a new job and a branch both take."""
 
     seconds: Annotated[
-        Number | None, Headings("duration"), Flag("Default: 5, or the length of --video or --audio.")
+        Number | None, Headings("duration", "length"), Flag("Default: 5, or the length of --video or --audio.")
     ] = Field(None, gt=0, description="a finite number above 0")
     num_frames: Annotated[Integer | None, Headings("frames"), Flag("The length, in frames.")] = Field(
         None, ge=1, description="a whole number, 1 or more"
@@ -221,7 +222,7 @@ class VideoRequest(JobRequest):
     # of an upload.
     input_reference: Annotated[
         str | None,
-        Headings("image"),
+        Headings("image", "start_image", "start_still"),
         Flag("An image to start from, or a video to continue.", names=("--image", "--continue", "--input-reference")),
     ] = Field(None, description=f"an image or a video: {REFERENCE_FORMS}")
     video_reference: Annotated[
@@ -243,9 +244,9 @@ class VideoRequest(JobRequest):
         fail_fast=True,
         description=f"a list of at most {MAX_REFERENCE_IMAGES} images",
     )
-    end_image: Annotated[str | None, OnlyTakes("image"), Needs(Capability.KEYFRAMES), Flag("The last frame.")] = Field(
-        None, description=f"an image: {REFERENCE_FORMS}"
-    )
+    end_image: Annotated[
+        str | None, OnlyTakes("image"), Needs(Capability.KEYFRAMES), Headings("end_still"), Flag("The last frame.")
+    ] = Field(None, description=f"an image: {REFERENCE_FORMS}")
     keyframes: Annotated[
         list[Keyframe],
         Shape.TIMED_INPUTS,

@@ -9,7 +9,7 @@ from jobs.planning.fields import Shape
 from jobs.planning.inputs import Role
 from jobs.planning.keyframes import joints_for_keyframes
 from jobs.planning.needs import followed_shot, waiting_again
-from jobs.planning.plan import Plan, Sampling
+from jobs.planning.plan import Plan, Sampling, real_changes
 from jobs.planning.request import VIDEO_FIELDS
 
 Fields = dict[str, Any]
@@ -21,7 +21,7 @@ SETTINGS = [name for name in VIDEO_FIELDS if name in Sampling.model_fields and n
 def content_of(plan: Plan, name_input: Callable[[int], str]) -> Fields:
     """What the video shows. `name_input` gives the reference for an input, from its place in the plan's inputs."""
     fields: Fields = {"prompt": plan.prompts[0][1], "seed": plan.seeds[0][1], "size": f"{plan.width}x{plan.height}"}
-    if changes := plan.prompts[1:]:
+    if changes := real_changes(plan.prompts)[1:]:
         fields["timeline"] = [{"at": plan.start_of(index) / plan.fps, "prompt": text} for index, text in changes]
     for part, entry in enumerate(plan.inputs.root):
         field, reference = VIDEO_FIELDS[entry.role], name_input(part)
@@ -63,7 +63,7 @@ def chosen_settings(plan: Plan, model: Model | None) -> Fields:
 
 
 def seed_changes(plan: Plan) -> list[Fields]:
-    return [{"at": plan.start_of(index) / plan.fps, "seed": seed} for index, seed in plan.seeds[1:]]
+    return [{"at": plan.start_of(index) / plan.fps, "seed": seed} for index, seed in real_changes(plan.seeds)[1:]]
 
 
 def beyond_a_request(plan: Plan) -> list[str]:

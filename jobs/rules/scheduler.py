@@ -6,7 +6,7 @@ is that a worker stays with the model that it holds for a while, because loading
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from jobs.planning.request import Priority
@@ -117,18 +117,16 @@ class _Accounts:
         self._accounts = defaultdict(Account, accounts)
 
     def has_room(self, owner: str, stage: Stage) -> bool:
-        return stage != Stage.RENDER or self._accounts[owner].room >= 1
+        return self._accounts[owner].room_in(stage) >= 1
 
     def standing(self, job: Ready) -> float:
-        return self._accounts[job.owner].standing
+        return self._accounts[job.owner].standing_in(job.stage)
 
     def turn_of(self, job: Ready) -> tuple[float, int]:
         return self.standing(job), job.number
 
     def charge(self, job: Ready) -> None:
-        if job.stage == Stage.RENDER:
-            old = self._accounts[job.owner]
-            self._accounts[job.owner] = replace(old, standing=old.standing + job.seconds / old.share, room=old.room - 1)
+        self._accounts[job.owner] = self._accounts[job.owner].after_start(job.stage, job.seconds)
 
 
 def decide(slots: Sequence[Slot], ready: Iterable[Ready], accounts: Mapping[str, Account] | None = None) -> Decision:

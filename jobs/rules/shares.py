@@ -1,13 +1,21 @@
-"""Fair shares: how an owner stands against the others, in device seconds for its share."""
+"""Fair shares: how an owner stands against the others, in seconds for its share.
+
+GPUs and control workers are shared separately, because a second of one is worth nothing to the other.
+"""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+
+from jobs.rules.stages import Stage
 
 # No owner counts as further ahead of the next one than this. So old use is forgiven, and an owner who had the farm to
 # itself for a month waits for a newcomer only until that has had these seconds.
 LONGEST_LEAD_SECONDS = 4 * 3600
+LONGEST_CONTROL_LEAD_SECONDS = 15 * 60
+# Nobody knows how long a control worker will take, so a job counts as this much until it has run.
+CONTROL_SECONDS = 1
 # A model that has not been timed is taken to be as fast as Wan 2.2 5B on a 24 GB card.
 UNTIMED_SECONDS_PER_WORK = 5e-8
 
@@ -19,16 +27,34 @@ class Account:
     standing: float = 0
     # Its caps let this many more of its jobs render now.
     room: float = math.inf
+    # These are the same for the time of control workers, and for its films.
+    control_standing: float = 0
+    film_room: float = math.inf
+
+    def standing_in(self, stage: Stage) -> float:
+        return self.standing if stage == Stage.RENDER else self.control_standing
+
+    def room_in(self, stage: Stage) -> float:
+        """An assembly is never capped, because it finishes what a cap has let render."""
+        return {Stage.RENDER: self.room, Stage.EDIT: self.film_room}.get(stage, math.inf)
+
+    def after_start(self, stage: Stage, gpu_seconds: float) -> "Account":
+        if stage == Stage.RENDER:
+            return replace(self, standing=self.standing + gpu_seconds / self.share, room=self.room - 1)
+        standing = self.control_standing + CONTROL_SECONDS / self.share
+        return replace(self, control_standing=standing, film_room=self.film_room - (stage == Stage.EDIT))
 
 
-def forgiven(standings: Mapping[str, float], active: Collection[str]) -> dict[str, float]:
+def forgiven(
+    standings: Mapping[str, float], active: Collection[str], longest_lead: float = LONGEST_LEAD_SECONDS
+) -> dict[str, float]:
     """Closes each gap between the active owners, and that below the first, to the longest lead.
 
     Smaller gaps stay as they are. If they faded with time, long jobs would get more than their share.
     """
     after, floor = dict(standings), 0.0
     for owner in sorted(active, key=standings.__getitem__):
-        if (excess := after[owner] - floor - LONGEST_LEAD_SECONDS) > 0:
+        if (excess := after[owner] - floor - longest_lead) > 0:
             after = {name: max(value - excess, min(value, floor)) for name, value in after.items()}
         floor = after[owner]
     return after

@@ -13,6 +13,7 @@ from jobs.errors import (
     FencedOut,
     JobFailed,
     ModelUnavailable,
+    NoAnswer,
     OutOfMemory,
     PlanTooNew,
     ProcessLost,
@@ -29,6 +30,8 @@ from jobs.rules.stages import Stage
 # A job that is fully rendered has cost its GPU time, and a control worker seldom dies because of it. The limit on
 # crashes is multiplied by this, so that only a job that kills every control worker for many minutes is failed.
 PATIENCE_AFTER_RENDERING = 10
+# Each attempt whose write hangs holds a GPU for minutes, and renders its segment in vain.
+MAX_HANGS = 5
 
 
 class Action(Enum):
@@ -66,6 +69,8 @@ class Verdict:
     back_off: bool = False
     # If this is set, the attempt counts as a crash, and so many in a row without progress fail the job.
     crash_limit: int | None = None
+    # The same, for an attempt that a service has left without an answer.
+    hang_limit: int | None = None
     # If this is set, the job goes only to a worker with this much free disk.
     disk_bytes: int = 0
 
@@ -87,7 +92,7 @@ def judge(error: Exception, situation: Situation) -> Verdict:
         return replace(verdict, action=Action.CANCEL)
     if stop == StopReason.YIELD and verdict.action == Action.RESUME:
         # The job was about to be given back anyway, and a shutdown may well be what broke the attempt.
-        return replace(verdict, reason="yield", message=None, back_off=False, crash_limit=None)
+        return replace(verdict, reason="yield", message=None, back_off=False, crash_limit=None, hang_limit=None)
     return verdict
 
 
@@ -103,6 +108,9 @@ def _by_fault(error: Exception, situation: Situation) -> Verdict:
         case DiskFault():
             elsewhere = Verdict(Action.RESUME, "service_unavailable", cause, back_off=True, prefer_others=True)
             return replace(elsewhere, disk_bytes=situation.disk_bytes)
+        case NoAnswer():
+            limit = MAX_HANGS * (1 if situation.stage == Stage.RENDER else PATIENCE_AFTER_RENDERING)
+            return Verdict(Action.RESUME, "service_unavailable", cause, back_off=True, hang_limit=limit)
         case ServiceError() | DatabaseBehind():
             return Verdict(Action.RESUME, "service_unavailable", cause, back_off=True)
         case PlanTooNew():

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import PureWindowsPath
 from typing import Any
 
-from jobs.errors import InvalidRequest, Problem
+from jobs.errors import InvalidRequest
 from jobs.filenames import loosely
 from jobs.sheets.paths import INPUT_FIELDS, replace_paths, unquoted
 from jobs.sheets.sheet import Sheet
@@ -25,8 +25,7 @@ def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
             try:
                 row[field] = replace_paths(row[field], id_of)
             except InvalidRequest as error:
-                column = sheet.columns.get(field, field)
-                sheet.problems.append(Problem(index + 1, sheet.line_of(index), column, str(error)))
+                sheet.reject_cell(index, field, str(error))
                 del row[field]
     for place in ("defaults", "sweep", "film"):
         fields: Any = sheet.settings.get(place)

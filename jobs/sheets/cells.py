@@ -6,7 +6,9 @@ from typing import Any
 
 from jobs.planning.fields import Shape
 from jobs.planning.request import ROW_FIELDS
+from jobs.sheets.workbook_marks import UNCALCULATED
 
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|NAME\?|GETTING_DATA|[A-Z][A-Z/0]{2,11}!)|Err:5[0-9]{2}")
 _NUMBER = r"[0-9]{1,9}(?:[.,][0-9]{1,9})?"
 _CLOCK = re.compile(r"(?:([0-9]{1,3}):(?=[0-5][0-9]:))?([0-9]{1,4}):([0-5][0-9](?:[.,][0-9]{1,6})?)")
 _WITH_UNITS = re.compile(
@@ -21,6 +23,10 @@ def parse_cell(field: str, text: str, *, decimal_comma: bool = False) -> Any:
     """
     if field not in ROW_FIELDS:
         return text
+    if text == UNCALCULATED:
+        raise ValueError("This formula has no stored result. Open the file in a spreadsheet, and save it again.")
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise ValueError(f"The spreadsheet shows the error {text} here.")
     shape, is_list = ROW_FIELDS[field].shape, ROW_FIELDS[field].is_list
     if field == "seconds":
         return _seconds(field, text, decimal_comma)

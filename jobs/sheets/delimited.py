@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from jobs.sheets.columns import misfit
-from jobs.sheets.headings import first_field_named
+from jobs.sheets.headings import field_named
 from jobs.sheets.sheet import Sheet
 from jobs.sheets.table import HEADER_WITHIN_LINES, Header, Record, as_headings, likeliest
 
@@ -59,7 +59,7 @@ def is_surely_a_header(lines: list[str], header: Header) -> bool:
         return False
     fits = list(_fits(header, rows))
     if "prompt" in fields:
-        return not is_prose or (first_field_named(named[0]) is not None and 2 * sum(fits) >= len(fits))
+        return not is_prose or (field_named(named[0]) is not None and 2 * sum(fits) >= len(fits))
     return len(fields) > 2 and 2 * sum(fits) > len(fits)
 
 
@@ -67,5 +67,5 @@ def _fits(header: Header, rows: list[list[str]]) -> Iterator[bool]:
     """Says of each cell under a field whether the field takes it. A prompt takes anything, and so tells nothing."""
     for cells in rows:
         for heading, cell in zip(header.headings, cells, strict=False):
-            if (field := first_field_named(heading)) and field != "prompt" and cell.strip():
+            if (field := field_named(heading)) and field != "prompt" and cell.strip():
                 yield not misfit(field, cell.strip(), decimal_comma=header.delimiter == ";")

@@ -7,7 +7,7 @@ from typing import Any
 
 from jobs.planning.json_text import check_containers
 from jobs.sheets.columns import Columns
-from jobs.sheets.headings import first_field_named
+from jobs.sheets.headings import field_named
 from jobs.sheets.manifests import is_manifest, read_manifest_rows
 from jobs.sheets.sheet import Sheet
 
@@ -25,10 +25,10 @@ def read_json(sheet: Sheet, text: str) -> None:
         read_manifest_rows(sheet, ((1, row) for row in listed))
         return
 
-    def cells_under(key: str) -> Iterator[tuple[int, Any]]:
-        yield from ((line, job[key]) for line, job in jobs if isinstance(job, dict) and job.get(key) is not None)
+    def cells_under(key: str) -> Iterator[Any]:
+        yield from (job[key] for _, job in jobs if isinstance(job, dict) and job.get(key) is not None)
 
-    columns = Columns(sheet, {key for _, job in jobs if isinstance(job, dict) for key in job}, cells_under)
+    columns = Columns(sheet, cells_under)
     for line, job in jobs:
         if isinstance(job, dict):
             sheet.add(line, columns.job({key: value for key, value in job.items() if value is not None}, line))
@@ -47,7 +47,7 @@ def holds_jobs(text: str) -> bool:
     jobs = [job for _, job in _jobs(sheet, text)]
     if sheet.settings or (jobs and not sheet.problems and text.lstrip().startswith("[")):
         return True
-    keys = [{first_field_named(key) or key for key in job} for job in jobs if isinstance(job, dict)]
+    keys = [{field_named(key) or key for key in job} for job in jobs if isinstance(job, dict)]
     requests = sum(bool(each & {"prompt", "input_reference", "video_reference", "data"}) for each in keys)
     return 2 * requests > len(jobs) + len(sheet.problems)
 

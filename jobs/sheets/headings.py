@@ -5,19 +5,13 @@ import re
 
 from jobs.planning.request import ROW_FIELDS
 
-# These came after sheets did, so a sheet that works may already have notes under one of their names. Add every new
-# field to the first list, and every new name for a field to the second.
-_LATER_FIELDS = {"audio_reference", "boundary_ratio", "end_image", "generate_sound", "keyframes", "loras"}
-_LATER_FIELDS |= {"continues", "takes", "user", "max_gpu_seconds"}
-_LATER_NAMES = {
-    "name": ("shot", "shot_name", "shot_id", "shot_no", "shot_number"),
-    "seconds": ("length",),
-    "input_reference": ("start_still", "start_image"),
-    "end_image": ("end_still",),
-}
 _HEADINGS = {heading: name for name, field in ROW_FIELDS.items() for heading in field.headings}
-_FIRST_HEADINGS = {heading: name for heading, name in _HEADINGS.items() if name not in _LATER_FIELDS}
-_HEADINGS |= {heading: name for name, headings in _LATER_NAMES.items() for heading in headings}
+# A heading that has only such words is spelt rightly, however close it is to a field's, as `Speed` is to `seed`.
+_USUAL_WORDS = re.compile(
+    "action|angle|audio|camera|cast|code|continuity|count|date|day|desc|description|dialogue|end|frame|framing|in|label|"
+    "lens|lights?|list|location|mood|move|notes?|order|out|pages?|props?|ref|reference|reel|scene|set|setup|shoot|shot|"
+    "sides?|size|slate|sound|speed|start|state|status|step|style|take|time|timing|type|video|vfx|weight"
+)
 # Each unit has the fields that it can stand after, and the field that the column then is.
 _UNITS = {
     "s|secs?|seconds?|(h?h:)?m?m:ss": {"seconds": "seconds"},
@@ -34,14 +28,11 @@ def field_named(heading: str) -> str | None:
     return next((fields.get(field) for units, fields in _UNITS.items() if re.fullmatch(units, unit)), None)
 
 
-def first_field_named(heading: str) -> str | None:
-    """Knows only the headings that the first release knew, which a sheet cannot have notes under."""
-    return _FIRST_HEADINGS.get(_normal(heading))
-
-
 def misspelt_field(heading: str) -> str | None:
     name = _name_and_unit(heading[:100])[0]
-    return next(iter(difflib.get_close_matches(name, _FIRST_HEADINGS, n=1, cutoff=0.75)), None)
+    if name not in _HEADINGS and all(map(_USUAL_WORDS.fullmatch, name.split("_"))):
+        return None
+    return next(iter(difflib.get_close_matches(name, _HEADINGS, n=1, cutoff=0.75)), None)
 
 
 def is_unit(cell: str) -> bool:

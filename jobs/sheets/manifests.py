@@ -9,7 +9,7 @@ from jobs.sheets.cells import parse_cell
 from jobs.sheets.sheet import Sheet
 from jobs.sheets.table import Header, Record
 
-_REPORT = {*COLUMNS, *RECORD_COLUMNS, "sha256"} - {"name", "prompt", "seed", "model", "seconds", "size"}
+_REPORT = {*COLUMNS, *RECORD_COLUMNS} - {"name", "prompt", "seed", "model", "seconds", "size"}
 _NAMED_AT_MOST = 50
 
 

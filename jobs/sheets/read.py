@@ -21,11 +21,11 @@ MAX_LINES = 200_000
 _FENCED = re.compile(r'(?P<above>(?:[^"`\n]*\n){0,5})```\w* *\n(?P<inside>.*\n)``` *(?P<below>\n[^`]*)?', re.DOTALL)
 
 
-def read_sheet(data: bytes, filename: str, *, paragraphs: bool = False, may_name_files: bool = True) -> Sheet:
+def read_sheet(data: bytes, filename: str, *, paragraphs: bool = False) -> Sheet:
     """With `paragraphs`, the file is a text that has a prompt in each paragraph."""
     if len(data) > MAX_FILE_BYTES:
         raise _refusal(f"A file of jobs must be at most {MAX_FILE_BYTES} bytes.")
-    sheet, suffix = Sheet(may_name_files), PurePath(filename).suffix.lower()
+    sheet, suffix = Sheet(), PurePath(filename).suffix.lower()
     if paragraphs and (is_workbook(data) or suffix in (".csv", ".tsv", ".json", ".jsonl", ".ndjson")):
         raise InvalidRequest("paragraphs", "`paragraphs` is for a text of prompts, and not for a table or JSON.")
     if is_workbook(data):
@@ -43,12 +43,14 @@ def read_sheet(data: bytes, filename: str, *, paragraphs: bool = False, may_name
 
 def plain_text(sheet: Sheet, data: bytes) -> str:
     """Returns the text with \\n at the end of each line."""
-    if (match := decoded(data)) is None:
-        raise _refusal(f"The file {NOT_TEXT}")
-    if "\0" in (text := str(match)) or text.startswith("{\\rtf"):
+    try:
+        text, encoding = decoded(data)
+    except UnicodeError:
+        raise _refusal(f"The file {NOT_TEXT}") from None
+    if "\0" in text or text.startswith("{\\rtf"):
         raise _refusal("The file is not plain text. Save it as text.")
-    warning = f"The text is not UTF-8, and was read as {match.encoding}. If letters look wrong, save it as UTF-8."
-    if match.encoding != "utf_8" and not match.bom and warning not in sheet.warnings:
+    warning = f"The text is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8."
+    if not encoding.lower().startswith("utf") and not text.isascii() and warning not in sheet.warnings:
         sheet.warnings.append(warning)
     # Files that were joined have a byte order mark inside, and DOS programs end with a Ctrl-Z.
     return re.sub(r"\r\r?\n|\r", "\n", text).replace("\ufeff", "").removesuffix("\x1a")

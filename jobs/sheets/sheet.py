@@ -4,12 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jobs.errors import Problem
+from jobs.planning.batch.request import advice_on_notes
 
 
 @dataclass
 class Sheet:
-    # The server reads no path, so there a sheet may name files only if they are attached.
-    may_name_files: bool = True
     jobs: list[dict[str, Any]] = field(default_factory=list)
     # Where each job starts in the file.
     lines: list[int] = field(default_factory=list)
@@ -27,8 +26,9 @@ class Sheet:
     def complain(self, line: int, column: str | None, message: str) -> None:
         self.problems.append(Problem(None, line, column, message))
 
-    def line_of(self, index: int) -> int | None:
-        return self.lines[index] if self.lines else None
+    def reject_cell(self, index: int, field: str, message: str) -> None:
+        line, heading = self.lines[index] if self.lines else None, self.columns.get(field)
+        self.problems.append(Problem(index + 1, line, heading or field, message + advice_on_notes(field, heading)))
 
     def as_batch(self, overrides: dict[str, Any]) -> dict[str, Any]:
         """Returns the batch as the API takes it. `defaults`, `sweep` and `film` in `overrides` add to the file's."""

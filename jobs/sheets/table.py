@@ -1,15 +1,21 @@
 """Reads a table with a row of headings, whatever stands above it. A workbook's table and a CSV's are read alike."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from jobs.planning.batch.request import advice_on_notes
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.columns import Columns
-from jobs.sheets.headings import field_named, first_field_named, is_unit
+from jobs.sheets.headings import field_named, is_unit
 from jobs.sheets.sheet import Sheet
 
 HEADER_WITHIN_LINES = 30
+_SCENE = re.compile(
+    r"\W{0,5}((?P<numbered>(scene|sc|act|seq|sequence|reel|part|day)\b[.: #]*([0-9]+|[ivx]+\b|one|two|three))"
+    r"|([0-9]+\w?\W+)?(int|ext|i/e)\b)",
+    re.IGNORECASE,
+)
 # This is a row's line, from 1, with its cells.
 Record = tuple[int, list[str]]
 
@@ -29,8 +35,7 @@ class Header:
 
     @property
     def fields(self) -> set[str]:
-        """This leaves out the later headings, so that they do not change which line of a file counts as its header."""
-        return {field for heading in self.headings if (field := first_field_named(heading))}
+        return {field for heading in self.headings if (field := field_named(heading))}
 
 
 def as_headings(cells: Sequence[str]) -> list[str]:
@@ -42,7 +47,7 @@ def likeliest(rows: Sequence[Header]) -> Header | None:
 
     One field's name is not enough to tell: a title may be "Prompts", and a prompt may hold a field's name.
     """
-    candidates = [row for row in rows if row.fields] or [row for row in rows if any(map(field_named, row.headings))]
+    candidates = [row for row in rows if row.fields]
 
     def likeness(header: Header) -> tuple[bool, bool, int, int, int]:
         is_title = len(header.named) == 1 and any(0 < other.index - header.index <= 3 for other in candidates)
@@ -56,15 +61,17 @@ def read_table(sheet: Sheet, header: Header, records: Iterator[Record]) -> None:
     headings = [heading or f"column {number}" for number, heading in enumerate(header.headings, start=1)]
     rows = _rows_of_jobs(sheet, header, records)
 
-    def cells_under(heading: str) -> Iterator[tuple[int, str]]:
+    def cells_under(heading: str) -> Iterator[str]:
         place = headings.index(heading)
-        yield from ((line, cells[place]) for line, cells in rows if any(cells[place : place + 1]))
+        yield from (cells[place] for _, cells in rows if any(cells[place : place + 1]))
 
-    columns = Columns(sheet, named, cells_under, decimal_comma=decimal_comma)
+    columns = Columns(sheet, cells_under)
     taken = set()
     for heading in named:
         if (target := columns.target(heading, header_line)) and target in taken:
-            sheet.complain(header_line, heading, "There are two columns for this.")
+            sheet.complain(
+                header_line, heading, f"There are two columns for `{target}`.{advice_on_notes(target, heading)}"
+            )
         taken.add(target)
     last_named = max(number for number, heading in enumerate(header.headings) if heading)
     # Some programs end every row with a delimiter, which is harmless. If only some rows have a cell too many, their
@@ -77,16 +84,19 @@ def read_table(sheet: Sheet, header: Header, records: Iterator[Record]) -> None:
             continue
         values = {}
         for heading, text in zip(headings, cells, strict=False):
+            if not text:
+                continue
             try:
-                if text:
-                    values[heading] = parse_cell(columns.target(heading, line) or "", text, decimal_comma=decimal_comma)
+                values[heading] = parse_cell(
+                    field := columns.target(heading, line) or "", text, decimal_comma=decimal_comma
+                )
             except ValueError as error:
-                sheet.complain(line, heading, str(error))
+                sheet.complain(line, heading, f"{error}{advice_on_notes(field, heading)}")
         sheet.add(line, columns.job(values, line))
 
 
 def _rows_of_jobs(sheet: Sheet, header: Header, records: Iterator[Record]) -> list[Record]:
-    """Leaves out empty rows and repeated headings, a rule or units under the headings, and a total at the end."""
+    """Leaves out empty rows and repeated headings, a rule or units under the headings, scenes, and a total."""
     stripped, named = ((line, [cell.strip() for cell in cells]) for line, cells in records), header.named
     rows = [(line, cells) for line, cells in stripped if [cell for cell in cells if cell] not in ([], named)]
     if len(rows) > 1 and all(re.fullmatch(":?---*:?", cell) for cell in rows[0][1] if cell):
@@ -100,7 +110,23 @@ def _rows_of_jobs(sheet: Sheet, header: Header, records: Iterator[Record]) -> li
             sheet.warnings.append(f"Line {rows.pop(0)[0]} holds only units, and was skipped.")
     if len(rows) > 1 and _is_a_total([cell for cell in rows[-1][1] if cell]):
         sheet.warnings.append(f"Line {rows.pop()[0]} is a total, and was skipped.")
-    return rows
+    if scenes := {line for line, cells in rows if len(named) > 1 and _heads_a_scene(header, cells)}:
+        sheet.warnings.append(f"These lines are headings of scenes, and were skipped: {some_lines(scenes)}.")
+    return [(line, cells) for line, cells in rows if line not in scenes]
+
+
+def some_lines(lines: Collection[int]) -> str:
+    return ", ".join(map(str, sorted(lines)[:20])) + " and more" * (len(lines) > 20)
+
+
+def _heads_a_scene(header: Header, cells: Sequence[str]) -> bool:
+    filled = [(heading, cell) for heading, cell in zip(header.headings, cells, strict=False) if cell]
+    if len(filled) != 1 or not (match := _SCENE.match(text := filled[0][1])):
+        return False
+    # A prompt may well begin like a scene's heading, so in its column only a numbered one in capitals counts.
+    if "prompt" in header.fields and field_named(filled[0][0]) != "prompt":
+        return True
+    return bool(match["numbered"]) and text.isupper() and len(text) < 60
 
 
 def _is_a_total(cells: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A program that reads a workbook from its standard input, and prints each visible sheet's cells as JSON.
+"""A program that reads a workbook from its standard input, and prints each visible sheet's cells and marks as JSON.
 
 It is a process of its own, because a file of a few kilobytes can make the reader ask for any amount of memory, and the
 reader then aborts instead of raising.
@@ -12,6 +12,8 @@ from contextlib import suppress
 from datetime import timedelta
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from jobs.sheets.workbook_marks import Marks, read_marks
 
 MAX_MEMORY_BYTES = 512 << 20
 MAX_CELLS = 2_000_000
@@ -36,7 +38,8 @@ def main() -> None:
     with suppress(ValueError, OSError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    book, tables, cells, characters = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read())), {}, 0, 0
+    data, tables, cells, characters = sys.stdin.buffer.read(), {}, 0, 0
+    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for each in book.sheets_metadata:
         if each.typ != SheetTypeEnum.WorkSheet or each.visible != SheetVisibleEnum.Visible:
             continue
@@ -47,7 +50,9 @@ def main() -> None:
         tables[each.name] = rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
         if (characters := characters + sum(len(cell) for row in rows for cell in row)) > MAX_CHARACTERS:
             sys.exit(TOO_LARGE)
-    sys.stdout.buffer.write(json.dumps(tables, ensure_ascii=False).encode())
+    marks = read_marks(data)
+    marked = {name: (rows, vars(marks.get(name, Marks()))) for name, rows in tables.items()}
+    sys.stdout.buffer.write(json.dumps(marked, ensure_ascii=False).encode())
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ from typing import Any
 
 import boto3
 from botocore.config import Config
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, ClientError, ConnectTimeoutError
 from urllib3.exceptions import HTTPError
 
-from jobs.errors import DamagedObject, ServiceError
+from jobs.errors import DamagedObject, NoAnswer, ServiceError
 from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store, UnfinishedUpload
 
 # S3 allows 10,000 parts, so an object can reach 78 GiB.
@@ -223,4 +223,13 @@ def _as_service_error() -> Iterator[None]:
         yield
     except (BotoCoreError, ClientError, HTTPError, OSError) as error:
         # Reading a reply's body raises HTTPError and OSError, which boto3 does not wrap.
-        raise ServiceError("storage", error) from error
+        raise (NoAnswer if _has_hung(error) else ServiceError)("storage", error) from error
+
+
+def _has_hung(error: BaseException | None) -> bool:
+    """A server that cannot even be reached is down, and an outage must fail no job."""
+    while error is not None and not isinstance(error, ConnectTimeoutError):
+        if isinstance(error, TimeoutError):
+            return True
+        error = error.__context__
+    return False

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from jobs.errors import LongtakeError
+from jobs.ledger.database import Database
 from jobs.ledger.installation import seconds_since_reconcile
 from jobs.ledger.queries import models_with_work
 from jobs.ledger.workers import Worker, live_workers
-from jobs.rules.stages import NO_MODEL, Stage, queue_name
+from jobs.rules.stages import NO_MODEL, Stage
 from jobs.runtime.services import Services
 
 _SEE_WORKERS = "The list of workers says why."
@@ -23,13 +24,14 @@ def check_workers(services: Services) -> None:
     workers = live_workers(services.db, services.settings.lease_seconds)
     if cause := why_unserved(workers, Stage.ASSEMBLE, NO_MODEL, in_detail=False):
         raise LongtakeError(cause)
-    for model_id in models_with_work(services.db):
-        if cause := why_unserved(workers, Stage.RENDER, model_id, in_detail=False):
-            queue = queue_name(Stage.RENDER, model_id)
-            raise LongtakeError(f"Jobs wait in {queue}, which no live worker serves. {cause}")
     if not any(worker.serves(model_id) for worker in workers for model_id in worker.models):
         sick = any(worker.why_off for worker in workers if worker.role == "gpu")
         raise LongtakeError(f"No live worker serves a model.{f' {_SEE_WORKERS}' * sick}")
+
+
+def unserved_models(db: Database, workers: Sequence[Worker], owner: str | None) -> list[str]:
+    """This is no part of readiness, because one owner's job for such a model holds up nobody else."""
+    return [model for model in models_with_work(db, owner) if not any(worker.serves(model) for worker in workers)]
 
 
 def why_unserved(workers: Sequence[Worker], stage: Stage, model_id: str, *, in_detail: bool = True) -> str | None:

@@ -40,7 +40,13 @@ def fire(services: Services, schedule: Schedule, now: float) -> None:
         run, batch = plan_run(services, schedule, due)
         runs.append(run)
     fault_point("schedule.firing", schedule=schedule.id)
-    if schedules.record_runs(services.db, schedule, runs, batch, next(times.after(now), None)):
+    record = partial(schedules.record_runs, services.db, schedule, next_run_at=next(times.after(now), None))
+    try:
+        is_recorded = record(runs, batch)
+    except QueueFull as error:
+        runs[-1] = Run(due, "failed", describe(error))
+        is_recorded = record(runs, None)
+    if is_recorded:
         log.info("Schedule %s: %s. %s", schedule.id, runs[-1].status, runs[-1].message or "")
 
 

@@ -9,7 +9,7 @@ from functools import partial
 import psutil
 
 from jobs.attempt.flags import Activity, Flags
-from jobs.errors import Bystander, LongtakeError, ProcessLost, ServiceError
+from jobs.errors import Bystander, LongtakeError, NoAnswer, ProcessLost
 from jobs.ledger import transitions
 from jobs.rules.verdicts import judge
 from jobs.runtime.background import Errands, try_call
@@ -70,7 +70,7 @@ class Watchdog:
         if clock.silent <= settings.step_seconds:
             return None
         if activity.doing == "waiting":
-            return ServiceError("database or the storage", f"it gave no answer for {settings.step_seconds:g} s.")
+            return NoAnswer("database or the storage", f"it gave no answer for {settings.step_seconds:g} s.")
         return ProcessLost(f"A step hung for {settings.step_seconds:g} s.")
 
     def _give_up(self, activity: Activity, error: LongtakeError) -> None:

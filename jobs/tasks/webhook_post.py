@@ -28,12 +28,12 @@ class NotDelivered(LongtakeError):
         self.for_good = for_good
 
 
-def post(webhook: Webhook, settings: Settings) -> None:
-    if not settings.webhook_secrets:
+def post(webhook: Webhook, secrets: list[str], settings: Settings) -> None:
+    if not secrets:
         raise NotDelivered("The control worker has no LONGTAKE_WEBHOOK_SECRET.")
     try:
         url = httpx.URL(webhook.url)
-        status = asyncio.run(_send(url, _checked_addresses(url, settings), *_signed(webhook, settings), settings))
+        status = asyncio.run(_send(url, _checked_addresses(url, settings), *_signed(webhook, secrets), settings))
     except TimeoutError:
         raise NotDelivered(f"No answer in {settings.webhook_timeout_seconds:g} s.") from None
     except (OSError, UnicodeError, httpx.TransportError, httpx.InvalidURL) as error:
@@ -52,10 +52,10 @@ def _checked_addresses(url: httpx.URL, settings: Settings) -> list[str]:
     return allowed
 
 
-def _signed(webhook: Webhook, settings: Settings) -> tuple[bytes, dict[str, str]]:
+def _signed(webhook: Webhook, secrets: list[str]) -> tuple[bytes, dict[str, str]]:
     event = {"id": webhook.id, "object": "event", "created_at": int(webhook.created_at), "type": webhook.type}
     body, now = json.dumps(event | {"data": {"id": webhook.subject_id}}), datetime.now(UTC)
-    signatures = (standardwebhooks.Webhook(secret).sign(webhook.id, now, body) for secret in settings.webhook_secrets)
+    signatures = (standardwebhooks.Webhook(secret).sign(webhook.id, now, body) for secret in secrets)
     return body.encode(), {
         "Content-Type": "application/json",
         "User-Agent": USER_AGENT,

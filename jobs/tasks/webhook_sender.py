@@ -8,6 +8,7 @@ from functools import partial
 from jobs.errors import describe
 from jobs.faults import fault_point
 from jobs.ledger import webhooks
+from jobs.ledger.owners import webhook_secrets_of
 from jobs.ledger.webhooks import Webhook
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
@@ -61,14 +62,14 @@ class WebhookSender:
         self._one_ended.set()
 
     def _deliver(self, webhook: Webhook) -> None:
-        cause = again_in = None
+        db, settings, cause, again_in = self._services.db, self._services.settings, None, None
         fault_point("webhook.sending", subject=webhook.subject_id)
         try:
-            post(webhook, self._services.settings)
+            post(webhook, webhook_secrets_of(db, webhook.owner, settings.webhook_secrets), settings)
         except Exception as error:  # Any error must be recorded as a failed try.
             cause = describe(error)
             if webhook.tries <= len(PAUSES_SECONDS) and not (isinstance(error, NotDelivered) and error.for_good):
                 again_in = PAUSES_SECONDS[webhook.tries - 1]
             outlook = "Giving up." if again_in is None else f"Trying again in {again_in} s."
             log.warning("The webhook for %s to %s failed. %s %s", webhook.subject_id, webhook.receiver, cause, outlook)
-        webhooks.record_try(self._services.db, webhook, cause, again_in)
+        webhooks.record_try(db, webhook, cause, again_in)

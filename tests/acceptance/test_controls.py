@@ -188,7 +188,10 @@ def test_lora_a_then_b_then_none_gives_a_fresh_workers_video(cluster):
     fields = {"model": "tiny-ltx", "num_frames": 30, "num_inference_steps": 2}
     fresh, loads = cluster.reference(**fields), cluster.faults.log("lora.load")
     loras = ["a", {"name": "a", "scale": 1}, {"name": "b", "scale": 0.5}, None]
-    first, again, second, none = (cluster.output(cluster.submit(**fields, lora=lora)) for lora in loras)
+    job_ids = [cluster.ended(cluster.submit(**fields, lora=lora))["id"] for lora in loras]
+    first, again, second, none = map(cluster.output, job_ids)
+    told = ["LoRA b is applied only in part" in str(cluster.job(job_id)["warnings"]) for job_id in job_ids]
+    assert told == [False, False, True, False]
     assert (first == again, none == fresh, len({first[0], second[0], none[0]})) == (True, True, 3)
     assert [hit["file"] for hit in loads.hits] == ["ltx-a.safetensors", "ltx-b.safetensors"]
 

@@ -271,13 +271,12 @@ def test_the_zip_has_the_videos_the_film_and_the_manifest(cluster):
     assert files == dict(zip(names, [*videos, manifest], strict=True))
 
 
-def test_a_video_says_how_it_was_made_and_the_operator_can_keep_the_prompt_out(cluster):
+def test_a_video_says_that_it_is_generated_and_has_its_prompt_only_if_the_operator_asks(cluster):
     fields = QUICK | {"prompt": 'a "red" ball\n雪', "seed": 0}
     facts = facts_of(cluster.output(cluster.submit(**fields))[0])
-    assert facts["comment"] == "AI-generated with Longtake. Model: demo"
-    assert json.loads(facts["description"]) == {"prompt": fields["prompt"], "seed": 0}
+    assert (facts["comment"], "description" in facts) == ("AI-generated with Longtake. Model: demo", False)
     cluster.control.kill()
-    discreet = cluster.role("worker", "--control", prompt_in_video=False).start()
-    wait_for(lambda: cluster.view_of(discreet), "the worker to start")
+    telling = cluster.role("worker", "--control", prompt_in_video=True).start()
+    wait_for(lambda: cluster.view_of(telling), "the worker to start")
     facts = facts_of(cluster.output(cluster.submit(**fields))[0])
-    assert ("comment" in facts, "description" in facts) == (True, False)
+    assert json.loads(facts["description"]) == {"prompt": fields["prompt"], "seed": 0}

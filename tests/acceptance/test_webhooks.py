@@ -1,12 +1,16 @@
 """Webhooks, from real processes to a receiver on loopback."""
 
+from contextlib import suppress
+
 import openai
 import pytest
 from sqlalchemy import text
 
 from jobs.tasks.webhook_sender import MOST_PER_RECEIVER
+from tests.conftest import on_team_cluster
 from tests.support.cluster import REQUEST, UNSERVED
 from tests.support.receiver import SECRET, Receiver
+from tests.support.team import Member
 from tests.support.waiting import wait_for
 
 # No worker serves it, so a job waits until it is cancelled.
@@ -94,3 +98,25 @@ def test_a_url_that_could_never_be_called_is_refused(cluster, url):
     for route, body in (("videos", REQUEST | WAITING), ("batches", {"jobs": [REQUEST | WAITING]})):
         reply = cluster.http.post(f"/v1/{route}", json=body | {"webhook_url": url})
         assert (reply.status_code, reply.json()["error"]["param"]) == (400, "webhook_url")
+
+
+@on_team_cluster
+def test_each_owner_has_its_own_secret_which_changes_without_a_gap(cluster):
+    member, other = Member(cluster.http), Member(cluster.http)
+
+    def verified_by(*secrets):
+        with Receiver() as receiver, openai.OpenAI(api_key="unused") as client:
+            cluster.cancel(member.make("videos", **REQUEST | WAITING, webhook_url=receiver.url))
+            (delivery,) = receiver.wait()
+            for secret in secrets:
+                with suppress(openai.InvalidWebhookSignatureError):
+                    client.webhooks.unwrap(delivery.body, delivery.headers, secret=secret)
+                    yield secret
+
+    assert list(verified_by(SECRET)) == []
+    first, theirs = (each.read("webhooks/secret")["secret"] for each in (member, other))
+    assert list(verified_by(theirs, first)) == [first]
+    second = cluster.run("owners", "secret", "--new", api_key=member.key["key"]).stdout.strip()
+    assert (list(verified_by(first, second)), first != second) == ([first, second], True)
+    assert cluster.get("/v1/webhooks/secret")["secret"] == SECRET
+    assert cluster.http.post("/v1/webhooks/secret").status_code == 409

@@ -89,6 +89,11 @@ def test_a_member_sees_its_usage_and_is_told_when_its_key_ends(page, cluster):
     sign_in(page, member.key["key"])
     page.get_by_role("link", name="Usage").click()
     expect(page.locator("h1 + p")).to_contain_text("has 10 of 10 GPU hours left this month")
+    press(page, "Webhook secret")
+    expect(page.get_by_role("dialog")).to_contain_text(old := member.read("webhooks/secret")["secret"])
+    press(page, "Draw a new one")
+    expect(page.get_by_role("dialog")).not_to_contain_text(old)
+    confirm(page, "Close")
     labelled(page, "Day").check()
     expect(page.locator("tbody tr")).to_contain_text([f"{member.name}demo"])
     expect(page.locator("th").first).to_have_text("Day")
@@ -98,8 +103,37 @@ def test_a_member_sees_its_usage_and_is_told_when_its_key_ends(page, cluster):
     assert (button(page, "Drain").count(), page.get_by_role("link", name="Keys").count()) == (0, 0)
 
     page.get_by_role("link", name="New video").click()
-    fill(page, {"Prompt": "a thought worth keeping"})
+    fill(page, {"Prompt": "a private thought"})
     cluster.http.delete(f"/v1/keys/{member.key['id']}").raise_for_status()
     expect(page.get_by_text("The server no longer accepts your key.")).to_be_visible()
     sign_in(page, "operator")
-    expect(labelled(page, "Prompt")).to_have_value("a thought worth keeping")
+    expect(labelled(page, "Prompt")).to_have_value("")
+
+
+@on_team_cluster
+def test_a_sign_out_in_another_tab_takes_the_unsent_prompt_away(page, cluster):
+    labelled(page, "Remember it on this device").check()
+    sign_in(page, Member(cluster.http).key["key"])
+    page.get_by_role("link", name="New video").click()
+    fill(page, {"Prompt": "a private thought"})
+    (other := page.context.new_page()).goto("/")
+    press(other, "Sign out")
+    sign_in(page, "operator")
+    expect(labelled(page, "Prompt")).to_have_value("")
+
+
+def test_an_abandoned_edit_of_a_schedule_is_gone_and_a_stale_one_is_refused(page, cluster):
+    fields = {"name": "nightly", "cron": "@yearly", "batch": {"jobs": [{"prompt": "a ball"}]}}
+    path = f"schedules/{cluster.http.post('/v1/schedules', json=fields).json()['id']}"
+    page.goto(f"/#/{path}/edit")
+    fill(page, {"Name": "abandoned"})
+    page.get_by_role("link", name="Schedules").click()
+    page.get_by_role("link", name="nightly").click()
+    page.get_by_role("link", name="Edit").click()
+    expect(labelled(page, "Name")).to_have_value("nightly")
+    cluster.http.patch(f"/v1/{path}", json={"cron": "@monthly"}).raise_for_status()
+    fill(page, {"Name": "mine"})
+    with page.expect_request(lambda request: request.method == "PATCH") as sent:
+        press(page, "Save")
+    expect(page.get_by_text("Somebody has changed the schedule meanwhile.")).to_be_visible()
+    assert (sent.value.post_data_json, cluster.get(f"/v1/{path}")["cron"]) == ({"name": "mine"}, "@monthly")

@@ -4,8 +4,11 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
+from sqlalchemy import update
+
 from jobs import faults
 from jobs.attempt.writer import MAX_UNFINISHED
+from jobs.ledger import tables
 from jobs.runtime.collect import find_unnamed
 from jobs.storage import open_store
 from jobs.storage.keys import job_prefix
@@ -115,3 +118,21 @@ def test_deleting_a_running_job_stops_it_and_leaves_nothing(cluster):
     gate.lift()
     assert cluster.stored_keys(job_id) == set()
     assert cluster.output(cluster.submit()) == cluster.reference()
+
+
+def test_a_write_that_always_hangs_fails_its_job_in_the_end_and_says_why(cluster):
+    with Proxy(cluster.s3.port, hold=b"carry-000001", hold_count=1000) as proxy:
+        worker = cluster.role("worker", f"--model={UNSERVED}", storage_timeout_seconds=0.5, service_retry_seconds=0.1)
+        worker.options["env"]["AWS_ENDPOINT_URL"] = proxy.url
+        worker.start()
+        job_id = cluster.submit(model=UNSERVED, num_frames=29, num_inference_steps=1)
+
+        def has_ended():
+            with cluster.services.db.write() as connection:  # This cuts the back-off short.
+                connection.execute(update(tables.jobs).filter_by(id=job_id).values(not_before=0))
+            return (job := cluster.job(job_id))["completed_at"] or job["attempts"] > 8
+
+        wait_for(has_ended, "the last attempt")
+        job = cluster.job(job_id)
+    assert (job["status"], job["segments_done"]) == ("failed", 1)
+    assert (job["error"]["code"], "5 attempts in a row hung" in job["error"]["message"]) == ("service_hangs", True)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jobs.stored import Kind
-from tests.support.cluster import REQUEST, SHORT, UNSERVED
+from tests.support.cluster import REQUEST, SHORT
 from tests.support.ledger import submit as submit_directly
 from tests.support.waiting import wait_for
 
@@ -164,10 +164,6 @@ def test_a_restart_of_s3_is_waited_out_with_its_cause_visible(cluster):
 
 
 def test_health_says_when_jobs_cannot_finish(cluster):
-    job_id = cluster.submit(model=UNSERVED)
-    assert f"gpu.{UNSERVED}, which no live worker serves" in not_ready(cluster, "workers")
-    cluster.cancel(job_id)
-    assert cluster.try_get("/readyz")
     cluster.beat.freeze()
     assert "longtake beat" in wait_for(lambda: not_ready(cluster, "reconcile"))
     assert cluster.try_get("/healthz")

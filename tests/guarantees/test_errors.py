@@ -97,7 +97,7 @@ def test_a_worker_that_cannot_load_fails_no_job_and_says_why(cluster):
     first, second = cluster.submit(model="broken"), cluster.submit(model="broken")
     assert "Cannot load broken" in wait_for(lambda: cluster.view_of(worker)["errors"])["broken"]
     assert "Cannot load broken" in cluster.wait_job(first, lambda job: job["wait_reason"])["wait_reason"]
-    assert "gpu.broken" in cluster.http.get("/readyz").json()["error"]["message"]
+    assert cluster.get("/v1/workers")["unserved_models"] == ["broken"]
     assert cluster.view_of(worker)["models"] == []
     assert [cluster.job(job_id)["error"] for job_id in (first, second)] == [None, None]
     assert cluster.job(second)["attempts"] == 0

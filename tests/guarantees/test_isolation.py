@@ -22,7 +22,7 @@ ADMIN_ONLY = {
 }
 # These show nothing of any owner but the caller, whatever they are asked.
 WITHOUT_IDS = {"GET /healthz", "GET /readyz", "GET /v1/models", "GET /v1/models/{model_id}", "GET /v1/me"}
-WITHOUT_IDS |= {"GET /v1/workers", "POST /v1/files"}
+WITHOUT_IDS |= {"GET /v1/workers", "POST /v1/files", "GET /v1/webhooks/secret", "POST /v1/webhooks/secret"}
 # Each of the other routes has the least that a good request to it holds.
 OWNED = {
     "POST /v1/videos": WAITING,
@@ -231,3 +231,11 @@ def test_workers_streams_and_links_show_a_member_only_its_own(cluster):
         assert stranger.get(re.sub("key_id=[^&]*&", "", link)).status_code == 401
         cluster.http.delete(f"/v1/keys/{holder.key['id']}").raise_for_status()
         assert [stranger.get(each).status_code for each in (link, own_link)] == [401, 200]
+
+
+def test_one_members_job_without_a_worker_troubles_nobody_else(cluster):
+    holder, other = Member(cluster.http), Member(cluster.http)
+    holder.make("videos", **WAITING)
+    assert other.get("/readyz").status_code == 200
+    assert [each.read("workers")["unserved_models"] for each in (holder, other)] == [[UNSERVED], []]
+    assert f'longtake_unserved{{model="{UNSERVED}"}} 1.0' in cluster.http.get("/metrics").text

@@ -1,22 +1,37 @@
 """Usage, standings and caps in the ledger, on both databases."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from sqlalchemy import update
 
 from jobs.errors import QuotaExceeded
-from jobs.ledger import dispatch, forecast, load, queries, tables, transitions, usage, workers
+from jobs.ledger import dispatch, forecast, load, queries, submissions, tables, transitions, usage, workers
 from jobs.ledger.batches import steering
 from jobs.ledger.quotas import check_quotas
 from jobs.ledger.records import Progress
-from tests.support.ledger import add_owner, claim, commit, complete, fail, places_in_queue, start, submit, submit_batch
+from jobs.planning.film import Clip, plan_film
+from jobs.planning.film_request import FilmOptions
+from jobs.planning.inputs import Input, Media
+from tests.support.ledger import (
+    add_owner,
+    an_object,
+    claim,
+    commit,
+    complete,
+    fail,
+    places_in_queue,
+    start,
+    submit,
+    submit_batch,
+)
 
 
 def totals(db, *groups, owner=None, first_day=None, last_day=None):
     rows = usage.usage_by(db, groups or ["owner"], owner=owner, first_day=first_day, last_day=last_day)
-    return [tuple(row.values()) for row in rows]
+    return [tuple(value for name, value in row.items() if name != "control_seconds") for row in rows]
 
 
 def use(db, owner, seconds):
@@ -125,3 +140,43 @@ def test_the_waiting_device_time_goes_no_further_than_the_caps(db):
     for model in ("demo", "other"):
         forecast.record_speed(db, model, 10_000 / job.plan.work)
     assert load.waiting_gpu_seconds(db) == {"demo": 2 * 1800, "other": 3600}
+
+
+def submit_film(db, owner):
+    still = Input(item=an_object(), media=Media(type="image", width=64, height=64))
+    plan = plan_film(FilmOptions(), [Clip(input=still, to_seconds=1)], None)
+    return submissions.submit(db, submissions.NewJob(plan, None, {}, "normal", owner=owner), [still.item.key])
+
+
+@pytest.mark.parametrize("folded", [False, True])
+def test_films_go_by_shares_and_by_max_running(db, folded):
+    for name, terms in {"held": {"max_running": 0}, "first": {}, "second": {}}.items():
+        add_owner(db, name, **terms)
+        for _ in range(3):
+            submit_film(db, name)
+    workers.report_worker(db, "worker", "control", {})
+    order = []
+    while messages := dispatch.assign(db, 60):
+        order += owners_of(db, messages)
+        claim(db, token := messages[0].token)
+        with db.write() as connection:
+            seconds = 100 if order[-1] == "first" else 60
+            connection.execute(update(tables.jobs).values(claimed_at=tables.jobs.c.claimed_at - seconds))
+        complete(db, token)
+        workers.free_slot(db, token)
+        if folded:
+            usage.fold(db)
+    assert order == ["first", "second", "second", "first", "second", "first"]
+    used = usage.usage_by(db, ["model"], owner="second", first_day=None, last_day=None)
+    assert [(row["model"], row["jobs"], row["control_seconds"] // 60) for row in used] == [("film", 0, 3)]
+
+
+def test_submits_at_once_never_pass_max_queued(db):
+    def try_to_submit(number):
+        with suppress(QuotaExceeded):
+            return submit(db, owner="art") if number % 2 else submit_batch(db, 1, owner="art")
+
+    add_owner(db, "art", max_queued=5)
+    with ThreadPoolExecutor(10) as threads:
+        assert sum(map(bool, threads.map(try_to_submit, range(10)))) == 5
+    assert load.queue_loads(db)["gpu.demo"].waiting == 5

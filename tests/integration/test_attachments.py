@@ -51,9 +51,14 @@ def test_a_schedule_keeps_the_files_that_its_sheet_names(cluster, attached):
 
 def test_a_missing_or_an_ambiguous_file_is_a_problem_of_its_row(cluster, attached):
     reply = post(cluster, "prompt,image\na,one/lake.png\nb,two/lake.png\nc,fox.png\n", attached)
+    advice = "To keep notes in this column, call it `metadata.image`."
     assert [(each["line"], each["column"], each["message"]) for each in reply.json()["error"]["problems"]] == [
-        (3, "image", "two/lake.png and one/lake.png cannot be told apart by their names. Rename one of them."),
-        (4, "image", "fox.png is not among the `attachments`."),
+        (
+            3,
+            "image",
+            f"two/lake.png and one/lake.png cannot be told apart by their names. Rename one of them. {advice}",
+        ),
+        (4, "image", f"fox.png is not among the `attachments`. {advice}"),
     ]
 
 

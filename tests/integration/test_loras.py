@@ -29,6 +29,8 @@ LAYOUTS = {
     "ComfyUI": (lambda name: f"diffusion_model.{wan_name(name)}", "lora_down.weight", "lora_up.weight", True),
     "Kohya": (lambda name: f"lora_unet_{wan_name(name).replace('.', '_')}", "lora_down.weight", "lora_up.weight", True),
     "DiffSynth": (wan_name, "lora_A.default.weight", "lora_B.default.weight", False),
+    "PEFT, wrapped": ("module.base_model.model.{}".format, "lora_A.ink.weight", "lora_B.ink.weight", False),
+    "compiled blocks": (lambda name: name.replace(".attn", "._orig_mod.attn"), "lora_A.weight", "lora_B.weight", False),
 }
 
 
@@ -170,3 +172,13 @@ def test_a_lora_that_fails_says_why_and_leaves_the_model_as_it_was(catalog, tmp_
         with pytest.raises(JobFailed, match=f"LoRA cannot be loaded. Check '{name}'.*{cause}"):
             worker.use_loras([LoraChoice(name="good"), LoraChoice(name=name)])
         assert same(render(engine, plan.segment(0), start_of(plan))[1], expected)
+
+
+@pytest.mark.parametrize("scale", [0.0001, 0.5, 1])
+def test_a_doras_scale_holds_for_its_whole_change(loader, model, tmp_path, scale):
+    layer = "blocks.0.attn1.to_q"
+    weight = loader.engine_for(model).family.transformers[0].get_submodule(layer).weight.detach().cpu()
+    down, up, lengths = torch.randn(RANK, 24), torch.randn(24, RANK), torch.rand(24, 1) + 1
+    tensors = {f"{layer}.lora_A.weight": down, f"{layer}.lora_B.weight": up, f"{layer}.dora_scale": lengths}
+    expected = {f"{layer}.weight": scale * (lengths * torch.nn.functional.normalize(weight + up @ down) - weight)}
+    assert_changes(loader, offering(model, tmp_path, ink=tensors), [LoraChoice(name="ink", scale=scale)], expected)

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.lone_api import lone_api
+from tests.support.media import ball, image_file
 from tests.support.team import Member, streamed
 from tests.support.waiting import wait_for
 
@@ -127,7 +128,7 @@ def test_bad_terms_are_refused(api, terms):
 
 
 def test_a_change_of_priority_moves_a_job_and_a_new_name_is_found(api):
-    member = Member(api)
+    member = Member(api, max_priority="high")
     fields = GOOD | {"model": "ltx"}
     batch_id, job_id = member.make("batches", jobs=[fields] * 2), member.make("videos", **fields, metadata={"a": 1})
 
@@ -172,3 +173,35 @@ def test_only_the_listed_origins_may_call_from_a_browser(api, tmp_path):
     with lone_api(tmp_path, api_keys="", cors_origins="http://localhost:3000") as keyless:
         replies = [keyless.get("/v1/videos", headers={"Origin": f"http://localhost:{port}"}) for port in (3000, 3001)]
         assert [reply.status_code for reply in replies] == [200, 403]
+
+
+def test_a_new_member_cannot_preempt_others(api):
+    replies = [Member(api, role).post("/v1/videos", json=GOOD | {"priority": "high"}) for role in ("member", "admin")]
+    assert [reply.status_code for reply in replies] == [403, 200]
+
+
+def test_a_film_that_no_disk_holds_is_refused_and_a_capped_one_says_why_it_waits(api):
+    member = Member(api, max_running=0)
+    still = member.post("/v1/files", files={"file": image_file(ball(20, 20))}).json()["id"]
+    huge = {"clips": [{"id": still, "to_seconds": 36_000}], "size": "4096x4096", "fps": 60, "format": "mov"}
+    assert error_of(reply := member.post("/v1/films", json=huge)) == (400, "film_too_large", "size")
+    assert "the limit is 500 GB" in reply.text
+    film_id = member.make("films", clips=[{"id": still, "to_seconds": 1}])
+    assert "`max_running` of 0" in member.read(f"videos/{film_id}")["wait_reason"]
+
+
+def test_a_schedules_run_honours_its_key_and_a_stale_edit_is_refused(api):
+    member = Member(api)
+    path, other = (f"/v1/schedules/{member.make('schedules', **NIGHTLY | {'name': name})}" for name in "ab")
+    first, again, elsewhere = (
+        member.post(f"{each}/run", headers={"Idempotency-Key": "1"}) for each in (path, path, other)
+    )
+    assert (first.json()["id"], elsewhere.status_code) == (again.json()["id"], 409)
+    seen = member.get(path).json()
+    assert (len(seen["runs"]), seen["revision"]) == (1, 1)
+    member.patch(path, params={"revision": 1}, json={"cron": "@weekly"}).raise_for_status()
+    assert error_of(member.patch(path, params={"revision": 1}, json={"cron": "@daily"}))[:2] == (
+        409,
+        "schedule_changed",
+    )
+    assert member.get(path).json()["cron"] == "@weekly"

@@ -30,8 +30,9 @@ def answers(monkeypatch):
 
 
 def post(url, **settings):
-    webhook = Webhook("evt_1", "video.completed", "video_1", url, "", "pending", 1, 0, None, 1)
-    webhook_post.post(webhook, Settings(**WEBHOOK_SETTINGS | settings))
+    webhook = Webhook("evt_1", "video.completed", "video_1", "admin", url, "", "pending", 1, 0, None, 1)
+    settings = Settings(**WEBHOOK_SETTINGS | settings)
+    webhook_post.post(webhook, settings.webhook_secrets, settings)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """A retry goes on with what the batch asks for now."""
 
+import csv
+import hashlib
+
 import pytest
 
 from tests.support import stand_in
@@ -75,3 +78,22 @@ def test_a_redo_that_would_wait_for_its_own_chain_is_refused(studio):
     refusal = studio.refusal("POST", f"{batch.path}/redo", shots=[1], set={"input_reference": before[2]})
     assert (refusal["param"], batch.ids) == ("input_reference", before)
     assert batch.finish()["counts"]["completed"] == 3
+
+
+def test_a_download_fails_when_a_shot_has_and_its_manifest_has_checksums(studio):
+    batch = studio.submit(rows_of("hall", "yard"))
+    stand_in.finish(studio.services, batch.ids[0])
+    assert studio.run("download", batch.id, "-o", batch.id).returncode == 0
+    stand_in.fail(studio.services, batch.ids[1])
+    result = studio.run("download", batch.id, "-o", batch.id)
+    assert (result.returncode, "1 failed" in result.stderr) == (1, True)
+    with (studio.folder / batch.id / "manifest.csv").open(encoding="utf-8-sig") as file:
+        digests = [row["sha256"] for row in csv.DictReader(file)]
+    assert digests == [hashlib.sha256((studio.folder / batch.id / "hall.mp4").read_bytes()).hexdigest(), ""]
+
+
+def test_a_flag_for_one_value_is_refused_when_it_is_given_twice(studio):
+    for name in ("a.txt", "a.wav", "b.wav"):
+        (studio.folder / name).write_text("a ball")
+    result = studio.run("submit", "a.txt", "--film", "--soundtrack", "a.wav", "--soundtrack", "b.wav")
+    assert (result.returncode, "'--soundtrack': It is given 2 times" in result.stderr) == (2, True)

@@ -55,7 +55,7 @@ def revise(db, batch_id, change):
 
 def add_owner(db, name, **terms):
     with db.write() as connection:
-        owners.add_owner(connection, name)
+        owners.add_owner(connection, name, max_priority=None)
     owners.change_owner(db, name, {"share": 1} | terms)
     return name
 

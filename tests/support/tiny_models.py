@@ -275,6 +275,8 @@ def _write_lora(transformer, path):
         if name.endswith(("attn1.to_v", "proj_out")):
             tensors[f"transformer.{name}.lora_A.weight"] = torch.randn(2, layer.in_features)
             tensors[f"transformer.{name}.lora_B.weight"] = torch.randn(layer.out_features, 2)
+    if path.name == "ltx-b.safetensors":
+        tensors["transformer.a_layer_of_another_model.diff"] = torch.ones(2)
     save_file(tensors, path)
 
 

@@ -9,6 +9,7 @@ from jobs.errors import InvalidRequest
 from jobs.planning.branch import plan_branch
 from jobs.planning.planner import make_plan
 from jobs.planning.request import BranchRequest, VideoRequest
+from jobs.planning.restate import content_of
 
 CATALOG = load_catalog()
 
@@ -114,3 +115,11 @@ def test_a_branch_says_truly_how_much_it_keeps():
     old = plan("wan2.2-5b", seconds=15)
     assert branch(old, seconds=8).plan.origin.segment == 1
     assert "To redo more, give 5.042" in branch(old, from_seconds=8, seed=2).plan.warnings[0]
+
+
+def test_a_redo_that_keeps_the_prompt_or_the_seed_records_no_change_of_it():
+    old = plan(seconds=5)
+    new = branch(old, from_seconds=2, prompt="old", seed=1).plan
+    assert (new.prompts, new.seeds) == (old.prompts, old.seeds)
+    as_older_releases_stored_it = old.model_copy(update={"prompts": ((0, "old"), (2, "old"))})
+    assert "timeline" not in content_of(as_older_releases_stored_it, str)

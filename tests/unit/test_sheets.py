@@ -7,7 +7,7 @@ import pytest
 from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidBatch, InvalidRequest
 from jobs.planning.batch.request import BatchRequest
-from jobs.planning.batch.rows import Expansion, Planner
+from jobs.planning.batch.rows import Expansion, Planner, warnings_of
 from jobs.planning.request import parse_as, parse_request
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet
@@ -100,10 +100,51 @@ def test_columns_for_keyframes_loras_and_sound_become_fields():
     assert "SECONDS=FILE" in problems("prompt,keyframes\na ball,a.png\n")[0].message
 
 
-def test_notes_under_the_name_of_a_later_field_stay_notes():
-    text = "prompt,End image,Generate sound\na ball,the door closes,ask the composer\n"
-    notes = {"End image": "the door closes", "Generate sound": "ask the composer"}
-    assert json.loads(planned(text)[0].metadata) == notes
+@pytest.mark.parametrize(
+    ("heading", "good", "bad"),
+    [("Length", 1, "2o"), ("max_gpu_seconds", 60, -1), ("Takes", 2, "the first"), ("Continues", "", "yes")],
+)
+def test_one_bad_cell_is_an_error_that_names_the_way_to_keep_notes(heading, good, bad):
+    (problem,) = problems(f"prompt,{heading}\na,{good}\nb,{bad}\nc,{good}\n")
+    assert (problem.line, problem.column, f"`metadata.{heading}`" in problem.message) == (3, heading, True)
+
+
+@pytest.mark.parametrize("heading", ["end_imgae", "Lenght", "Start stil", "max_gpu_secnds", "Keyframs"])
+def test_a_misspelling_of_any_heading_is_an_error(heading):
+    assert "Did you mean" in problems(f"prompt,{heading}\na,1\n")[0].message
+
+
+def test_the_usual_columns_of_a_shot_list_are_notes():
+    usual = "Take,Props,Speed,Size,Shot Type,Shot size,Start time,Sound,Audio,Set,Frame,Reference,Continuity,Lens"
+    (job,) = planned(f"prompt,{usual}\na{',CU' * len(usual.split(','))}\n")
+    assert list(json.loads(job.metadata)) == usual.split(",")
+    for sizes in (("CU", "128x64"), ("HD", "4K")):
+        assert problems("prompt,Size\na,{}\nb,{}\n".format(*sizes))[0].column == "Size"
+
+
+def test_headings_of_scenes_are_no_shots():
+    text = "Shot,Prompt\nSCENE 1 - HALL,\n1A,a\nInt. yard - day,\n,SCENE 3\n3A,b\n,Scene 4 opens on a fox\n"
+    assert [job.plan.prompts[0][1] for job in planned(text)] == ["a", "b", "Scene 4 opens on a fox"]
+    assert read_sheet(text.encode(), "a.csv").warnings[0].endswith("were skipped: 2, 4, 5.")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "encoding"),
+    [
+        ("Лиса бежит по снегу в лесу", "cp1251"),
+        ("雪の中を走るキツネ、夜明け", "cp932"),
+        ("一只狐狸在雪地里奔跑，黎明", "gbk"),
+    ],
+)
+def test_russian_japanese_and_chinese_sheets_are_read(prompt, encoding):
+    assert planned(f"prompt,seed\n{prompt},1\n".encode(encoding))[0].plan.prompts[0][1] == prompt
+
+
+def test_rows_that_would_render_the_same_video_get_a_warning():
+    text = "name,prompt,seed\none,a,1\ntwo,a,2\nthree,a,1\nfour,a,\nfive,a,\n"
+    batch = parse_as(BatchRequest, read_sheet(text.encode(), "a.csv").as_batch({}))
+    (warning,) = warnings_of(batch, planned(text))
+    assert warning.endswith(": line 4 is like line 2.")
 
 
 def test_every_bad_row_is_listed_with_its_line_and_column():
@@ -128,7 +169,6 @@ def test_every_bad_row_is_listed_with_its_line_and_column():
         (b"prompt,seed\n,\n", "no jobs"),
         (b"PK\x03\x04", "workbook"),
         (b"a ball,1\na fox,2\n", "no heading"),
-        ("prompt\nЛиса бежит по снегу".encode("cp1251"), "not text in UTF-8"),
         (b"\x89PNG\0\0\0\0", "not text|not plain text"),
     ],
 )

@@ -14,7 +14,7 @@ from jobs.errors import InvalidRequest
 from jobs.planning.request import parse_request
 from jobs.sheets.read import read_sheet
 from tests.support.shot_lists import drawn_file
-from tests.support.workbooks import WRITERS, ods, saved, xlsx
+from tests.support.workbooks import WRITERS, Error, Hidden, Merged, Padded, ods, saved, xlsx
 
 
 def read(text, filename="shots.csv", **options):
@@ -87,26 +87,37 @@ def test_a_workbook_that_expands_too_far_or_is_none_is_refused(make, cause):
         read(make())
 
 
-def test_a_shot_lists_headings_are_taken_and_announced():
+def test_a_shot_lists_headings_are_taken():
     sheet = read("Shot,Prompt,Duration (s)\nSH010,a,8s\nSH020,a,0:08\nSH030,a,00:00:08\n")
     assert requests(sheet) == [{"name": f"SH0{n}0", "prompt": "a", "seconds": 8} for n in (1, 2, 3)]
-    assert sheet.warnings[0] == "The column 'Shot' is taken as the field `name`."
+    assert sheet.warnings == []
     assert read('Start Still,Length (frames)\n"""a b.png""",81').jobs == [
         {"input_reference": '"a b.png"', "num_frames": "81"}
     ]
 
 
-@pytest.mark.parametrize(
-    ("headings", "cells", "notes"),
-    [
-        ("Shot,Name", "wide,opening", {"Shot": "wide"}),
-        ("Length,frames", "2,33", {"Length": "2"}),
-        ("Length,Start Still", "short,to be drawn", {"Length": "short", "Start Still": "to be drawn"}),
-        ("Length (min),seed", "2,1", {"Length (min)": "2"}),
-    ],
-)
-def test_a_sheet_with_notes_under_a_new_heading_is_read_as_before(headings, cells, notes):
-    assert requests(read(f"prompt,{headings}\na,{cells}\n"))[0]["metadata"] == notes
+@pytest.mark.parametrize("format_", WRITERS)
+def test_a_workbook_is_read_as_a_spreadsheet_shows_it(format_):
+    rows = [["Shot", "Prompt", "Length"], [Padded(10), "a", Merged(2, rows=3)], Hidden([Padded(15), "cut", None])]
+    sheet = read(WRITERS[format_]([*rows, [Padded(20), "b", None], [Padded(100), "c", None]]))
+    assert [(job["name"], job.get("seconds")) for job in requests(sheet)] == [("0010", 2), ("0020", 2), ("0100", None)]
+    assert sheet.warnings == ["These lines are hidden, and were left out: 3."]
+
+
+@pytest.mark.parametrize("format_", WRITERS)
+def test_a_cell_that_shows_an_error_is_refused(format_):
+    found = read(
+        WRITERS[format_]([["Prompt", "Length", "Notes"], ["a", Error(), Error()], [Error(), 1, None]])
+    ).problems
+    assert [(each.line, each.column, "#REF!" in each.message) for each in found] == [
+        (2, "Length", True),
+        (3, "Prompt", True),
+    ]
+
+
+def test_a_formula_without_a_result_is_refused():
+    (problem,) = read(xlsx([["Prompt", "Length"], ["a", "=1+1"]])).problems
+    assert (problem.line, problem.column, "no stored result" in problem.message) == (2, "Length", True)
 
 
 @pytest.mark.parametrize(
@@ -159,14 +170,6 @@ def test_a_text_is_never_refused_for_what_a_prompt_says(lines):
 
 def test_a_comment_is_no_heading():
     assert prompts(read('# Prompts\n# Act one\n"Run!" she shouts', "prompts.txt")) == ['"Run!" she shouts']
-
-
-def test_the_server_keeps_the_names_of_stills_as_notes_and_takes_their_ids():
-    def job_with(still):
-        return read_sheet(f"prompt,Start Still\na,{still}".encode(), "a.csv", may_name_files=False).jobs[0]
-
-    assert job_with("sh010.png") == {"prompt": "a", "metadata": {"Start Still": "sh010.png"}}
-    assert "input_reference" in job_with(f"file_{'0' * 32}")
 
 
 @pytest.mark.parametrize(

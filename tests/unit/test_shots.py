@@ -14,7 +14,6 @@ from jobs.planning.inputs import Input, Media
 from jobs.planning.needs import followed_shot
 from jobs.planning.restate import comparable
 from jobs.settings import Settings
-from jobs.sheets.read import read_sheet
 from jobs.stored import StoredObject
 
 CATALOG = load_catalog()
@@ -159,10 +158,3 @@ def test_as_a_default_previous_chains_the_rows_that_have_no_image():
     rows = [{"input_reference": "image"}, {}, {"input_reference": "image"}, {}]
     shots = expansion(rows, defaults=NEXT).run()
     assert [followed_shot(shot.plan) for shot in shots] == [None, 1, None, 3]
-
-
-def test_notes_under_the_new_headings_stay_notes():
-    sheet = read_sheet(b"prompt,takes,continues\na,the first was best,yes\n", "shots.csv")
-    assert sheet.jobs == [{"prompt": "a", "metadata": {"takes": "the first was best", "continues": "yes"}}]
-    mixed = read_sheet(b"name,prompt,continues\na,a,no\nb,b,a\n", "shots.csv")
-    assert [job["continues"] for job in mixed.jobs] == ["no", "a"]

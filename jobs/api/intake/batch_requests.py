@@ -106,9 +106,7 @@ class BatchOrder:
         take_turn_if_large(MAX_FILE_BYTES if is_workbook(upload.file.read(8)) else upload.size)
         upload.file.seek(0)
         data = upload.file.read(MAX_FILE_BYTES + 1)
-        sheet = read_sheet(
-            data, upload.filename, paragraphs=paragraphs == "true", may_name_files=attachments is not None
-        )
+        sheet = read_sheet(data, upload.filename, paragraphs=paragraphs == "true")
         if attachments is not None:
             attach(sheet, attachments)
         self.problems += sheet.problems

@@ -11,6 +11,7 @@ from jobs.api.errors import ApiError
 from jobs.api.intake.references import References
 from jobs.catalog.entries import find_model
 from jobs.ledger import queries, submissions
+from jobs.ledger.batches.queries import Batch, find_batch_by_key
 from jobs.ledger.records import Job
 from jobs.ledger.submissions import NewJob
 from jobs.ledger.tables import ADMIN
@@ -74,3 +75,13 @@ def submit_once(context: Context, key: str | None, digest: str, store: Callable[
         message = f"This Idempotency-Key was used for another request, {job.id}."
         raise ApiError(409, "idempotency_conflict", message, headers={"Location": f"/v1/videos/{job.id}"})
     return job
+
+
+def submit_batch_once(context: Context, key: str | None, digest: str, store: Callable[[], str]) -> Batch:
+    if (batch := find_batch_by_key(context.services.db, key) if key else None) is None:
+        batch = context.batch(store())
+        context.dispatch_soon()
+        context.journal.write_soon()
+    if batch.request_digest != digest:
+        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {batch.id}.")
+    return batch

@@ -18,11 +18,10 @@ from jobs.api.batch_views import BatchView, Preview, preview, view_batch
 from jobs.api.context import BATCH_ID, Context, UseContext
 from jobs.api.deletes import delete
 from jobs.api.downloads import Download, stream
-from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
-from jobs.api.intake.submit import IdempotencyKey
+from jobs.api.intake.submit import IdempotencyKey, submit_batch_once
 from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.manifests import Manifest
 from jobs.api.parameters import OwnerFilter
@@ -35,6 +34,7 @@ from jobs.ledger.batches.queries import Batch
 from jobs.ledger.batches.revisions import NewBatch
 from jobs.planning.batch.manifest import manifest_csv
 from jobs.planning.batch.request import BatchRequest
+from jobs.planning.batch.revision import Revision
 from jobs.planning.request import ChangeRequest, parse_as
 from jobs.runtime.disk import on_disk
 from jobs.runtime.reserve import with_room
@@ -54,29 +54,20 @@ def create_batch(context: UseContext, body: UseBody, idempotency_key: Idempotenc
     """All of its jobs are stored, or none. In a form, `file` may stand for `jobs`: CSV, JSON, JSON Lines or text."""
     services, references = context.services, References(context, body)
     order = BatchOrder(context, references, body.fields)
-    keyed = idempotency_key and not order.batch.dry_run
-    batch = queries.find_batch_by_key(services.db, idempotency_key or "") if keyed else None
-    if batch is None:
-        owner = context.caller.owner
-        context.check_room(owner, 0 if order.batch.dry_run else order.batch.job_count + bool(order.batch.film))
+    owner, request = context.caller.owner, order.batch
+
+    def plan() -> Revision:
+        context.check_room(owner, 0 if request.dry_run else request.job_count + bool(request.film))
         context.check_priorities(owner, order.priorities)
-        planned = order.plan()
-        if order.batch.dry_run:
-            return preview(services, planned)
-        new = NewBatch(
-            planned,
-            order.batch.name,
-            order.batch.digest(),
-            idempotency_key,
-            webhook_url=order.batch.webhook_url,
-            owner=owner,
-        )
-        batch = context.batch(revisions.submit(services.db, new, references.store_uploads()))
-        context.dispatch_soon()
-        context.journal.write_soon()
-    if keyed and batch.request_digest != order.batch.digest():
-        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {batch.id}.")
-    return view_batch(services, batch)
+        return order.plan()
+
+    def store() -> str:
+        new = NewBatch(plan(), request.name, digest, idempotency_key, webhook_url=request.webhook_url, owner=owner)
+        return revisions.submit(services.db, new, references.store_uploads())
+
+    if request.dry_run:
+        return preview(services, plan())
+    return view_batch(services, submit_batch_once(context, idempotency_key, digest := request.digest(), store))
 
 
 @router.get("")

@@ -17,6 +17,7 @@ from jobs.ledger.tallies import Tally
 from jobs.ledger.workers import live_workers
 from jobs.rules.stages import Stage, queue_name
 from jobs.runtime.services import Services
+from jobs.tasks.readiness import unserved_models
 
 router = APIRouter(tags=["health"], dependencies=[Depends(admins_only)])
 
@@ -90,4 +91,8 @@ class _FromLedger(Collector):
             share.add_metric([worker.name], worker.usage.busy_share)
             for model in worker.models:
                 steps.add_metric([worker.name, model], *worker.usage.steps.get(model, (0, 0)))
-        yield from (count, sick, busy, share, steps)
+        unserved = GaugeMetricFamily("longtake_unserved", "1 while its jobs wait without a worker", labels=["model"])
+        waiting = unserved_models(self._services.db, live, None)
+        for model in sorted({*self._services.catalog, *waiting}):
+            unserved.add_metric([model], model in waiting)
+        yield from (count, sick, busy, share, steps, unserved)

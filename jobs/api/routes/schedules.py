@@ -1,6 +1,7 @@
 """Routes for schedules, each of which submits the same batch at every due time."""
 
 import itertools
+from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -14,10 +15,12 @@ from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder, take_turn_to_plan
 from jobs.api.intake.bodies import Body, UseBody, body_schema
 from jobs.api.intake.references import References
+from jobs.api.intake.submit import IdempotencyKey, submit_batch_once
 from jobs.api.parameters import OwnerFilter
 from jobs.api.views import Page
 from jobs.errors import InvalidRequest
 from jobs.ledger import schedules
+from jobs.ledger.batches.queries import find_batch_by_key
 from jobs.ledger.schedules import Run, Schedule
 from jobs.planning.cron import Cron
 from jobs.planning.film_request import FilmOptions
@@ -53,6 +56,7 @@ class ScheduleView(BaseModel):
     warnings: list[str]
     next_runs: list[int] = Field(description="The next five due times")
     runs: list[Run] = Field(description="Past runs, the newest first")
+    revision: int = Field(description="It rises with each change, and not with a run")
     created_at: int
 
 
@@ -110,7 +114,12 @@ def get_schedule(
 
 
 @router.patch("/{schedule_id}", openapi_extra=body_schema(ScheduleRequest))
-def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> ScheduleView:
+def change_schedule(
+    context: UseContext,
+    schedule_id: str,
+    body: UseBody,
+    revision: Annotated[int | None, Query(description="Refuse the change unless the schedule has this one")] = None,
+) -> ScheduleView:
     """Changes the fields that are given, and keeps the others. A `batch` replaces the old one as a whole."""
     old, request = context.schedule(schedule_id), parse_as(ScheduleRequest, _with_batch(body.fields))
     values = request.model_dump(exclude={"batch", "enabled"}, exclude_none=True)
@@ -119,7 +128,7 @@ def change_schedule(context: UseContext, schedule_id: str, body: UseBody) -> Sch
     if (times, enabled) != (old.times, was_enabled):
         values["next_run_at"] = _next_run(context, times, enabled)
     snapshot, uploaded = (None, []) if request.batch is None else _snapshot(context, old.owner, body, request.batch)
-    schedules.change_schedule(context.services.db, old.id, values, snapshot, uploaded)
+    schedules.change_schedule(context.services.db, old.id, values, snapshot, uploaded, only_at=revision)
     return get_schedule(context, schedule_id)
 
 
@@ -132,19 +141,26 @@ def delete_schedule(context: UseContext, schedule_id: str) -> ScheduleDeleted:
 
 
 @router.post("/{schedule_id}/run")
-def run_schedule(context: UseContext, schedule_id: str) -> BatchView:
+def run_schedule(context: UseContext, schedule_id: str, idempotency_key: IdempotencyKey = None) -> BatchView:
     """Runs the schedule now, whatever its times and `overlap` say, and replies with the new batch."""
-    db, recorded = context.services.db, None
-    while recorded is None:  # The loop repeats only if the schedule changed while we planned the run.
-        schedule = context.schedule(schedule_id)
-        context.check_room(schedule.owner, schedule.snapshot.batch.job_count + bool(schedule.snapshot.batch.film))
-        take_turn_to_plan(schedule.snapshot.batch)
-        run, batch = plan_run(context.services, schedule, db.now())
-        recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)
-    if recorded.batch_id is None:
-        raise ApiError(409, "run_failed", recorded.message or "")
-    context.dispatch_soon()
-    return view_batch(context.services, context.batch(recorded.batch_id))
+    db, digest = context.services.db, f"a run of {context.schedule(schedule_id).id}"
+
+    def store() -> str:
+        recorded = None
+        while recorded is None:  # The loop repeats only if the schedule changed while we planned the run.
+            schedule = context.schedule(schedule_id)
+            if idempotency_key and (holder := find_batch_by_key(db, idempotency_key)):
+                return holder.id
+            context.check_room(schedule.owner, schedule.snapshot.batch.job_count + bool(schedule.snapshot.batch.film))
+            take_turn_to_plan(schedule.snapshot.batch)
+            run, batch = plan_run(context.services, schedule, db.now())
+            batch = batch and replace(batch, idempotency_key=idempotency_key, request_digest=digest)
+            recorded = schedules.record_runs(db, schedule, [run], batch, schedule.next_run_at)
+        if recorded.batch_id is None:
+            raise ApiError(409, "run_failed", recorded.message or "")
+        return recorded.batch_id
+
+    return view_batch(context.services, submit_batch_once(context, idempotency_key, digest, store))
 
 
 def _with_batch(fields: dict[str, Any]) -> dict[str, Any]:
@@ -196,5 +212,6 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
         warnings=batch.origin.warnings,
         next_runs=_next_five(schedule.times, db.now()) if schedule.next_run_at else [],
         runs=schedules.list_runs(db, schedule.id, runs),
+        revision=schedule.revision,
         created_at=int(schedule.created_at),
     )

@@ -27,6 +27,7 @@ class UsageRow(BaseModel):
     gpu_seconds: float = Field(description="Failed and cancelled work included")
     jobs: int = Field(description="Those that ended, in whatever way. Films are not counted")
     video_seconds: float = Field(description="Those that were rendered")
+    control_seconds: float = Field(description="The time that control workers spent on joining videos and on films")
 
 
 class Usage(BaseModel):
@@ -61,5 +62,5 @@ def get_usage(
 
 
 def _rounded(row: dict[str, Any]) -> dict[str, Any]:
-    seconds = {name: round(row[name], 3) for name in ("gpu_seconds", "video_seconds")}
+    seconds = {name: round(row[name], 3) for name in AMOUNTS}
     return {name: value or None for name, value in row.items()} | seconds | {"jobs": int(row["jobs"])}

@@ -10,6 +10,7 @@ from jobs.api.context import Context, UseContext
 from jobs.ledger.records import About
 from jobs.ledger.workers import Worker, live_workers, set_drained
 from jobs.rules.stages import Role
+from jobs.tasks.readiness import unserved_models
 
 router = APIRouter(tags=["workers"])
 
@@ -37,11 +38,14 @@ class WorkerView(About, _Work):
 class WorkerList(BaseModel):
     object: Literal["list"] = "list"
     data: list[WorkerView]
+    unserved_models: list[str] = Field(description="The models for which jobs that you may see wait without a worker")
 
 
 @router.get("/workers")
 def list_workers(context: UseContext) -> WorkerList:
-    return WorkerList(data=[_view(worker, context.caller) for worker in _live(context)])
+    live = _live(context)
+    unserved = unserved_models(context.services.db, live, context.caller.scope)
+    return WorkerList(data=[_view(worker, context.caller) for worker in live], unserved_models=unserved)
 
 
 @router.post("/workers/{worker_id}/drain", dependencies=[Depends(admins_only)])
@@ -77,7 +81,7 @@ def _view(worker: Worker, caller: Caller) -> WorkerView:
         errors={model_id: cause for model_id, own in worker.models.items() if (cause := own or worker.health.fault)},
         drained=worker.drained,
         running=len(worker.jobs),
-        video_ids=[job_id for job_id, owner in worker.jobs.items() if caller.sees(owner)],
+        video_ids=[job.id for job in worker.jobs if caller.sees(job.owner)],
         free_disk_bytes=worker.health.free_bytes,
         busy_share=round(worker.usage.busy_share, 3) if worker.role == "gpu" else None,
         seen_at=int(worker.seen_at),

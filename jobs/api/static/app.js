@@ -2,7 +2,6 @@
 
 import { isAdmin, Refusal, savedKey, saveKey } from "./api.js";
 import { h, update } from "./dom.js";
-import { forgetDrafts } from "./drafts.js";
 import { inWords } from "./labels.js";
 import { batchPage } from "./pages/batch.js";
 import { batchesPage } from "./pages/batches.js";
@@ -42,6 +41,7 @@ const main = document.querySelector("main");
 const [offline, signOut, keysLink] = ["offline", "sign-out", "keys-link"].map((id) => document.getElementById(id));
 // For each entry of the history that the user has left, this holds how far it was scrolled.
 const scrolled = new Map();
+const firstKey = savedKey();
 let current, entry, stopFollowing;
 
 async function open() {
@@ -124,7 +124,9 @@ function askForKey() {
   saveKey(null);
   followWhileSeen();
   offline.hidden = signOut.hidden = keysLink.hidden = true;
-  signInPage(main, hadKey, open);
+  document.getElementById("toasts").replaceChildren();
+  // Whoever signs in gets a page that is loaded anew, so that nothing is left of what the last person had typed.
+  signInPage(main, hadKey, () => location.reload());
 }
 
 async function showHealth() {
@@ -147,13 +149,14 @@ function ignoreRepeats(event) {
 
 signOut.onclick = () => {
   saveKey(null);
-  forgetDrafts();
   askForKey();
 };
 document.getElementById("skip").onclick = () => main.focus();
 history.scrollRestoration = "manual";
 addEventListener("hashchange", open);
 addEventListener("keyrefused", askForKey);
+// Another tab may have signed out, or in as somebody else, also while this page lay in the browser's history.
+for (const type of ["storage", "pageshow"]) addEventListener(type, () => savedKey() === firstKey || location.reload());
 addEventListener("click", ignoreRepeats, { capture: true });
 addEventListener("keydown", ignoreRepeats, { capture: true });
 document.addEventListener("visibilitychange", followWhileSeen);

@@ -13,5 +13,3 @@ export async function draftOf({ path }, make) {
   form.addEventListener("input", () => drafts.set(path, form), { once: true });
   return form;
 }
-
-export const forgetDrafts = () => drafts.clear();

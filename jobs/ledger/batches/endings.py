@@ -12,9 +12,10 @@ from jobs.ledger.webhooks import add_webhooks
 _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
 
 
-def lock_batch(connection: Connection, batch_id: str) -> Row[Any, Any]:
-    """Returns the batch's `revision` and `name`."""
-    locked = select(batches.c.revision, batches.c.name).where(batches.c.id == batch_id).with_for_update()
+def lock_batch(connection: Connection, batch_id: str) -> Row[Any, Any, Any]:
+    locked = (
+        select(batches.c.revision, batches.c.name, batches.c.owner).where(batches.c.id == batch_id).with_for_update()
+    )
     if (row := connection.execute(locked).first()) is None:
         raise InvalidRequest("batch_id", "The batch has just been deleted.", "batch_not_found")
     return row

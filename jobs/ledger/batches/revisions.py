@@ -19,6 +19,7 @@ from jobs.ledger.circles import refuse_circle
 from jobs.ledger.database import Database, Now, in_chunks, insert_rows
 from jobs.ledger.findable import relabel
 from jobs.ledger.journal import add_entry
+from jobs.ledger.quotas import hold_to_max_queued
 from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, new_film, segments_to_share, unless_key_is_taken
 from jobs.ledger.tables import ADMIN, batches, jobs, shot_states, shots
 from jobs.ledger.transitions import remove_locked
@@ -101,6 +102,8 @@ def _store(connection: Connection, revision: Revision, receipt: Receipt) -> list
         refuse_circle(connection, batch_id)
     if revision.cancelled:
         close_if_ended(connection, batch_id)
+    if added := len(revision.takes) + bool(revision.film):
+        hold_to_max_queued(connection, batch.owner, added)
     return tokens
 
 

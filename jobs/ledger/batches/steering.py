@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from operator import attrgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, exists, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, func, insert, literal, select, update
 
 from jobs.ledger.batches.endings import close_if_ended
 from jobs.ledger.batches.shots import refill
@@ -82,7 +82,8 @@ def cancel_jobs(connection: Connection, chosen: ColumnElement[bool]) -> Sequence
     unfinished = chosen & jobs.c.completed_at.is_(None)
     names = ("id", "owner", "batch_id", "shot", "token", "claimed_at", "webhook_url", "kind", "user")
     uncharged = (jobs.c.gpu_seconds - jobs.c.charged_seconds).label("uncharged")
-    columns = select(*(jobs.c[name] for name in names), jobs.c.plan["model"].as_string().label("model"), uncharged)
+    on_control = func.coalesce(case((jobs.c.stage != Stage.RENDER, Now() - jobs.c.claimed_at)), 0).label("on_control")
+    columns = select(*jobs.c[names], jobs.c.plan["model"].as_string().label("model"), uncharged, on_control)
     if not (rows := connection.execute(columns.where(unfinished).order_by(jobs.c.number).with_for_update()).all()):
         return rows
     own = objects.c.job_id.in_(select(jobs.c.id).where(unfinished))
@@ -94,7 +95,13 @@ def cancel_jobs(connection: Connection, chosen: ColumnElement[bool]) -> Sequence
     )
     values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1, "charged_seconds": jobs.c.gpu_seconds}
     connection.execute(update(jobs).where(unfinished).values(values))
-    charge(connection, (Charge(row.owner, row.model, row.user, row.uncharged, 1) for row in rows if row.kind != "film"))
+    charge(
+        connection,
+        (
+            Charge(row.owner, row.model, row.user, row.uncharged, int(row.kind != "film"), 0, row.on_control)
+            for row in rows
+        ),
+    )
     count(connection, ((Tally.JOB_ENDED, row.model, Status.CANCELLED) for row in rows))
     for (owner, batch_id), group in itertools.groupby(rows, key=attrgetter("owner", "batch_id")):
         some = list(group)

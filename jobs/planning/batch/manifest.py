@@ -39,6 +39,7 @@ RECORD_COLUMNS = (
     "batch_id",
     "shot_id",
     "draft",
+    "sha256",
 )
 METADATA = "metadata."
 MOST_OWN_COLUMNS = 100

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from jobs.errors import InvalidRequest, Problem
+from jobs.planning.batch.manifest import METADATA
 from jobs.planning.film_request import MAX_CLIPS, FilmOptions
 from jobs.planning.request import (
     MAX_TAKES,
@@ -81,8 +82,10 @@ class BatchRequest(Request):
 
     def problem(self, index: int, field: str | None, message: str) -> Problem:
         line = self.origin.lines[index] if index < len(self.origin.lines) else None
-        column = self.origin.columns.get(field or "", field)
-        return Problem(index + 1, line, column and column[:MAX_QUOTED_CHARACTERS], message)
+        heading, row = self.origin.columns.get(field or ""), self.jobs[index]
+        if field and isinstance(row, dict) and field in row:
+            message += advice_on_notes(field, heading)
+        return Problem(index + 1, line, (column := heading or field) and column[:MAX_QUOTED_CHARACTERS], message)
 
     @property
     def keyframe_count(self) -> int:
@@ -107,6 +110,13 @@ class BatchRequest(Request):
     @property
     def _jobs_per_row(self) -> int:
         return math.ceil(self.job_count / len(self.jobs))
+
+
+def advice_on_notes(field: str, heading: str | None) -> str:
+    """Follows the message about a bad cell, which may be a note that was never meant for the field."""
+    if heading is None or field in ("prompt", "metadata"):
+        return ""
+    return f" To keep notes in this column, call it `{METADATA}{heading[:100]}`."
 
 
 def _count_of_takes(value: Any) -> int:

@@ -27,7 +27,7 @@ from jobs.planning.film import FilmPlan, check_film_size
 from jobs.planning.film_request import FilmOptions
 from jobs.planning.inputs import Input, JobInput, Need, Role, inputs_of
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.needs import video_of
+from jobs.planning.needs import followed_shot, video_of
 from jobs.planning.plan import Plan
 from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import Priority, RowRequest, VideoRequest, parse_as
@@ -242,7 +242,22 @@ def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
     if batch.film and batch.variants > 1:
         swept.append("The film will show every variant of the sweep. To choose one for each shot, use `takes`.")
     of_file = [warning[:MAX_QUOTED_CHARACTERS] for warning in batch.origin.warnings]
-    return [*of_file, *swept, *itertools.islice(of_jobs, 20)]
+    return [*of_file, *swept, *_warnings_of_twins(batch, planned), *itertools.islice(of_jobs, 20)]
+
+
+def _warnings_of_twins(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
+    def place(index: int) -> str:
+        row = index // batch.variants
+        return f"line {batch.origin.lines[row]}" if row < len(batch.origin.lines) else f"job {row + 1}"
+
+    first: dict[tuple[str, int | None], int] = {}
+    seeded = ((index, shot) for index, shot in enumerate(planned) if shot.given_seed is not None)
+    pairs = ((first.setdefault((shot.digest, followed_shot(shot.plan)), index), index) for index, shot in seeded)
+    if not (twins := [pair for pair in pairs if pair[0] != pair[1]]):
+        return []
+    named = "; ".join(f"{place(later)} is like {place(earlier)}" for earlier, later in twins[:10])
+    more = f"; and {len(twins) - 10} more" * (len(twins) > 10)
+    return [f"Some shots have the same content and seed, and so render the same video again: {named}{more}."]
 
 
 @dataclass(frozen=True)

@@ -21,12 +21,14 @@ const PRESETS = [
 ];
 
 export async function scheduleFormPage(view) {
-  const element = await draftOf(view, async (leaveFor) => {
+  const make = async (leaveFor) => {
     const [models, old] = await Promise.all([get("models"), view.id && get(`schedules/${view.id}`)]);
     return scheduleForm(models.data, old, leaveFor);
-  });
-  if (view.id) view.root.append(h(".narrow", {}, heading("Edit the schedule"), h(".panel", {}, element)));
-  else showNew(view, "Schedule", element);
+  };
+  if (!view.id) return showNew(view, "Schedule", await draftOf(view, make));
+  // An abandoned edit is not kept, because it would look as if it had been saved.
+  const element = await make((hash) => Object.assign(location, { hash }));
+  view.root.append(h(".narrow", {}, heading("Edit the schedule"), h(".panel", {}, element)));
 }
 
 function scheduleForm(models, old, leaveFor) {
@@ -55,10 +57,13 @@ function scheduleForm(models, old, leaveFor) {
       catch_up: data.has("catch_up") ? "once" : "skip",
       overlap: data.has("overlap") ? "allow" : "skip",
     };
+    const changed = Object.fromEntries(Object.entries(own).filter(([name, value]) => value !== old?.[name]));
     const body = data.has("file")
-      ? await sheetBody(data, { ...own, ...(old?.webhook_url && { webhook_url: old.webhook_url }) })
-      : own;
-    const schedule = await (old ? call("PATCH", `schedules/${old.id}`, { body }) : call("POST", "schedules", { body }));
+      ? await sheetBody(data, { ...changed, ...(old?.webhook_url && { webhook_url: old.webhook_url }) })
+      : changed;
+    const schedule = await (old
+      ? call("PATCH", `schedules/${old.id}`, { body, params: { revision: old.revision } })
+      : call("POST", "schedules", { body }));
     leaveFor(`/schedules/${schedule.id}`);
   };
   const preview = async (data) =>

@@ -1,4 +1,4 @@
-import { call, get, getIfThere } from "../api.js";
+import { call, get, getIfThere, idempotencyKey } from "../api.js";
 import { h, update } from "../dom.js";
 import { dateTime, dotted, plural } from "../format.js";
 import { confirmed } from "../forms.js";
@@ -77,8 +77,10 @@ export function schedulePage(view) {
 
 function actions(view, { id, enabled }) {
   const path = `schedules/${id}`;
+  // The key outlasts a refresh of the page, so that a second click after a lost reply makes no second batch.
+  view.runHeaders ??= idempotencyKey();
   const run = async () => {
-    location.hash = `/batches/${(await call("POST", `${path}/run`)).id}`;
+    location.hash = `/batches/${(await call("POST", `${path}/run`, { headers: view.runHeaders })).id}`;
   };
   const remove = async () => {
     await call("DELETE", path);

@@ -1,9 +1,10 @@
 // Who has used the devices, and for what.
 
-import { get } from "../api.js";
+import { call, get } from "../api.js";
 import { checkbox } from "../controls.js";
 import { h, update } from "../dom.js";
 import { duration, words } from "../format.js";
+import { dialog } from "../forms.js";
 import { dayFilter, filterTo } from "../lists.js";
 import { action, downloadReply, empty, heading, table } from "../parts.js";
 
@@ -34,6 +35,7 @@ export function usagePage(view) {
       heading(
         "Usage",
         ["Failed and cancelled work counts too. Days are in UTC.", left],
+        action(view, "Webhook secret", () => showSecret(me.name)),
         action(view, "Download CSV", () => downloadReply("usage.csv", "usage", { ...params, format: "csv" })),
       ),
       h(".filters", {}, dayFilter(view, "From", "from"), dayFilter(view, "To", "to"), groupChoice(view, groups)),
@@ -53,6 +55,23 @@ export function usagePage(view) {
         : empty(isReversed ? "“To” is before “From”" : "Nothing was rendered in this time"),
     );
   };
+}
+
+async function showSecret(owner) {
+  const { secret } = await get("webhooks/secret");
+  const shown = h("code", {}, secret ?? "The server has no LONGTAKE_WEBHOOK_SECRET, and so sends no webhooks.");
+  const send = async () => {
+    shown.textContent = (await call("POST", "webhooks/secret")).secret;
+    return false;
+  };
+  const mayRenew = secret && owner !== "admin";
+  const about = `This signs the webhooks of ${owner}.${mayRenew ? " Beside a new one, the old one goes on signing." : ""}`;
+  dialog("Webhook secret", {
+    fields: [h("p", {}, about), h("p", {}, shown)],
+    label: mayRenew && "Draw a new one",
+    style: "danger",
+    send,
+  });
 }
 
 function groupChoice(view, groups) {

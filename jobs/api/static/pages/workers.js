@@ -28,6 +28,11 @@ export function workersPage(view) {
       view.root,
       heading("Workers"),
       h("", {}, trouble && notice("bad", h("b", {}, "Jobs cannot finish. "), trouble)),
+      h(
+        "",
+        {},
+        workers.unserved_models.map((model) => notice("busy", `Jobs wait for ${model}, which no worker serves.`)),
+      ),
       gpuFirst.length
         ? h(
             ".grid.wide",

@@ -14,11 +14,11 @@ from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition
 
 from jobs.gpu.library_logs import adopt_library_logs
 from jobs.media.encode import encode_segment
-from jobs.planning.plan import Plan
+from jobs.planning.plan import VideoPlan
 
 
 @torch.no_grad()
-def render(pipeline: Any, plan: Plan, output: Path) -> None:
+def render(pipeline: Any, plan: VideoPlan, output: Path) -> None:
     """The plan gives only the settings and the seeds, so that both sides render the same video."""
     sampling, kept, conditions = plan.sampling, [], None
     embeddings, mask, _, _ = pipeline.encode_prompt(
@@ -52,7 +52,7 @@ def main(model: str, output: str) -> None:
     pipeline.set_progress_bar_config(disable=True)
     for line in sys.stdin:
         started = time.perf_counter()
-        render(pipeline, Plan.model_validate_json(line), Path(output))
+        render(pipeline, VideoPlan.model_validate_json(line), Path(output))
         print(time.perf_counter() - started, flush=True)
 
 

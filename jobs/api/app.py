@@ -33,14 +33,11 @@ from jobs.api.routes import (
     health,
     keys,
     listing,
-    lookup,
     metrics,
     models,
     owners,
     revisions,
     schedules,
-    segments,
-    shots,
     storage,
     takes,
     usage,
@@ -108,9 +105,9 @@ def create_app(services: Services, is_stopping: Callable[[], bool]) -> FastAPI:
             allow_headers=["*"],
         )
     prepare_links(settings.accepted_keys)
-    of_jobs = (videos, listing, events, branches, takes, content, segments, films, files, lookup)
+    of_jobs = (videos, listing, events, branches, takes, content, films, files)
     of_the_farm = (models, workers, keys, owners, usage, storage)
-    for routes in (*of_jobs, batches, shots, revisions, schedules, webhooks, *of_the_farm):
+    for routes in (*of_jobs, batches, revisions, schedules, webhooks, *of_the_farm):
         app.include_router(
             routes.router,
             prefix="/v1",

@@ -14,7 +14,7 @@ from jobs.planning.batch.rows import PREVIOUS
 from jobs.planning.batch.shots import shot_id
 from jobs.planning.film import FilmPlan
 from jobs.planning.inputs import Input
-from jobs.planning.plan import format_seconds
+from jobs.planning.plan import VideoPlan, format_seconds
 from jobs.planning.restate import beyond_a_request, content_of, seed_changes, settings_of
 from jobs.runtime.services import Services
 from jobs.stored import StoredObject
@@ -22,7 +22,7 @@ from jobs.stored import StoredObject
 Row = dict[str, Any]
 
 
-class Manifest:
+class BatchManifest:
     def __init__(self, services: Services, batch: Batch) -> None:
         self.rows: list[Row] = []
         # This has the batch's finished videos, by the name of their file.
@@ -48,14 +48,14 @@ class Manifest:
                 row["file"], self.files[name] = name, video
         for film, video in queries.find_videos(services.db, [batch.film.id] if batch.film else []):
             if video:
-                self.files[name := film_file_name(names, film.id, film.film.format)] = video
+                self.files[name := film_file_name(names, film.id, film.plan.container)] = video
                 self.film = {"id": film.id, "file": name, "sha256": video.sha256}
 
     def _row(self, shot: FilledShot) -> Row:
         row = dict.fromkeys((*COLUMNS, *FIELD_COLUMNS, "sha256")) | {"position": shot.position, "status": "deleted"}
         if (job := shot.job) is None:
             return row
-        plan = job.plan
+        plan = job.plan_as(VideoPlan)
         row |= content_of(plan, lambda part: input_id(job, part)) | settings_of(plan)
         row |= {name: getattr(job, name) for name in ("id", "name", "status", "priority", "metadata", "user")}
         for given in plan.all_inputs:
@@ -94,8 +94,8 @@ def input_id(job: Job, part: int) -> str:
 
 def file_names_of(context: Context, film: Job) -> list[str]:
     """Returns the name under which each of a film's inputs is downloaded, or was uploaded."""
-    plan = film.film
-    manifest = Manifest(context.services, context.batch(film.batch_id)) if film.batch_id else None
+    plan = film.plan_as(FilmPlan)
+    manifest = BatchManifest(context.services, context.batch(film.batch_id)) if film.batch_id else None
     of_shots = {} if manifest else _names_of_shots(context, plan)
     by_name = {(clip.name, clip.input.identity) for clip in plan.clips}
     shared = {name for name, count in Counter(name for name, _ in by_name).items() if count > 1}
@@ -121,7 +121,7 @@ def _names_of_shots(context: Context, plan: FilmPlan) -> dict[str | None, str]:
     db, job_ids = context.services.db, {clip.input.need.job_id for clip in plan.clips if clip.input.need} - {None}
     names: dict[str | None, str] = {}
     for batch in filter(None, (find_batch(db, each) for each in takes.batches_filled_by(db, job_ids))):
-        names |= {row["id"]: row["file"] for row in Manifest(context.services, batch).rows if row["file"]}
+        names |= {row["id"]: row["file"] for row in BatchManifest(context.services, batch).rows if row["file"]}
     return names
 
 

@@ -10,8 +10,9 @@ from jobs.ledger.owners import Owner, list_owners
 from jobs.ledger.quotas import out_of_hours
 from jobs.ledger.records import Job, Phase
 from jobs.ledger.workers import Worker, live_workers
+from jobs.planning.kind import Stage
 from jobs.rules.shares import Rivalry
-from jobs.rules.stages import Stage, model_for
+from jobs.rules.stages import model_for
 from jobs.runtime.services import Services
 from jobs.tasks.readiness import why_unserved
 
@@ -25,7 +26,7 @@ def places_of(services: Services, jobs: Sequence[Job]) -> dict[str, Place]:
     """Returns, by id, the place of each of these jobs that waits for a GPU."""
     queues: defaultdict[tuple[str, str], list[Job]] = defaultdict(list)
     for job in (job for job in jobs if job.phase == Phase.WAITING and job.stage == Stage.RENDER):
-        queues[job.plan.model, job.owner].append(job)
+        queues[job.plan.rendered_by, job.owner].append(job)
     places: dict[str, Place] = {}
     for (model_id, name), in_queue in queues.items():
         if not (owner := owner_named(services, name)).is_held:
@@ -39,7 +40,7 @@ def wait_reason_of(services: Services, job: Job) -> str | None:
     if job.phase != Phase.WAITING or job.token or job.stage == Stage.WAIT:
         return job.wait_reason
     workers = _recent_workers(services, _second())
-    unserved = why_unserved(workers, job.stage, model_for(job.stage, job.any_plan.model))
+    unserved = why_unserved(workers, job.stage, model_for(job.stage, job.plan.rendered_by))
     capped = _why_capped(owner_named(services, job.owner), job.stage, workers)
     if job.stage == Stage.EDIT and not (capped or unserved):
         capped = _why_behind(workers)

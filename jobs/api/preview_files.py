@@ -15,6 +15,7 @@ from jobs.faults import fault_point
 from jobs.media.encode import encode_thumbnail
 from jobs.media.join import copy_beginning, join_segments, joining
 from jobs.media.stills import encode_spritesheet, frames_of
+from jobs.planning.kind import Plan
 from jobs.planning.tags import Tags
 from jobs.runtime.services import Services
 from jobs.storage.seekable import open_object
@@ -25,14 +26,11 @@ Listing = Callable[[], list[StoredObject]]
 Check = Callable[[], None]
 
 
-def write_partial(services: Services, listed: Listing, fps: int, tags: Tags, path: Path, check: Check) -> None:
-    join_segments((b"".join(_read(services, item, check)) for item in listed()), fps, path, tags=tags)
-
-
-def write_partial_film(
-    services: Services, listed: Listing, fps: int, container: str, tags: Tags, path: Path, check: Check
-) -> None:
-    with joining(path, fps, container, with_sound=False, tags=tags) as film:
+def write_partial(services: Services, listed: Listing, plan: Plan, tags: Tags, path: Path, check: Check) -> None:
+    if plan.KIND.renders:
+        join_segments((b"".join(_read(services, item, check)) for item in listed()), plan.fps, path, tags=tags)
+        return
+    with joining(path, plan.fps, plan.container, with_sound=False, tags=tags) as film:
         for item in listed():
             with _beside(path, _read(services, item, check)) as piece:
                 film.add_file(piece)

@@ -1,7 +1,7 @@
 """A job, as clients see it."""
 
 from collections.abc import Sequence
-from typing import Any, Generic, Literal, Self, TypeVar
+from typing import Any, Generic, Literal, Self, TypeVar, get_origin
 
 from pydantic import BaseModel, Field, create_model
 
@@ -13,12 +13,12 @@ from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.retention import expiries
 from jobs.planning.batch.shots import shot_id
 from jobs.planning.fields import Shape
-from jobs.planning.film import FilmPlan
 from jobs.planning.film_request import FilmFormat
-from jobs.planning.inputs import Input, Inputs, MediaType, Role
-from jobs.planning.plan import Plan, Sampling, format_seconds, real_changes
+from jobs.planning.inputs import MediaType
+from jobs.planning.kind import Stage
+from jobs.planning.kinds import KindName
+from jobs.planning.plan import Sampling, format_seconds
 from jobs.planning.request import VIDEO_FIELDS, LoraChoice, Priority
-from jobs.rules.stages import Stage
 from jobs.runtime.services import Services
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ class FilmView(BaseModel):
 class _Summary(BaseModel):
     id: str
     object: Literal["video"] = "video"
-    kind: Literal["video", "film"]
+    kind: KindName
     model: str
     prompt: str
     status: Status
@@ -156,14 +156,14 @@ class Video(_Details, _Settings, _Summary):
     pass
 
 
-_SHOWN = set(Video.model_fields)
-_NO_SAMPLING = Sampling(
-    **dict.fromkeys(("width", "height", "fps", "num_inference_steps", "guidance_scale", "max_prompt_tokens"), 0),
-    **dict.fromkeys(("guidance_scale_2", "flow_shift", "strength", "lora")),
-    negative_prompt="",
-    options={},
-    color_anchor=False,
-)
+# A job has every field, because clients print them. One that its kind lacks is an empty value of the same type.
+_EMPTY: dict[str, Any] = {
+    name: plain()
+    if (plain := get_origin(field.annotation) or field.annotation) in (str, int, float, bool, list)
+    else None
+    for name, field in Video.model_fields.items()
+    if field.is_required()
+}
 
 
 def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
@@ -174,14 +174,17 @@ def view_jobs(services: Services, jobs: Sequence[Job]) -> list[Video]:
     awaited = awaited_by(services.db, waiting) if waiting else {}
     takes, out_of_date = places_of_takes(services.db, jobs), out_of_date_among(services.db, jobs)
     return [
-        Video(
-            **_progress(job, places.get(job.id)),
-            **(_film_fields(job.film) if job.is_film else _plan_fields(job.plan)),
-            expires_at=int(expiry[job.id]) if job.id in expiry else None,
-            wait_reason=_waits_for(awaited[job.id]) if job.id in awaited else wait_reason_of(services, job),
-            waits_for=[each.id for each in awaited.get(job.id, [])[:AWAITED_SHOWN]],
-            **_take_fields(job, takes.get(job.id, TakePlace())),
-            out_of_date=job.id in out_of_date,
+        Video.model_validate(
+            _EMPTY
+            | job.plan.described()
+            | _progress(job, places.get(job.id))
+            | _take_fields(job, takes.get(job.id, TakePlace()))
+            | {
+                "expires_at": int(expiry[job.id]) if job.id in expiry else None,
+                "wait_reason": _waits_for(awaited[job.id]) if job.id in awaited else wait_reason_of(services, job),
+                "waits_for": [each.id for each in awaited.get(job.id, [])[:AWAITED_SHOWN]],
+                "out_of_date": job.id in out_of_date,
+            }
         )
         for job in jobs
     ]
@@ -192,12 +195,14 @@ def view_job(services: Services, job: Job) -> Video:
 
 
 def _progress(job: Job, place: Place | None) -> dict[str, Any]:
-    """Returns the fields that a video and a film fill in alike."""
+    """Returns the fields that all kinds fill in alike."""
     eta_seconds = place.eta_seconds if place else job.eta_seconds
-    plan, origin = job.any_plan, job.any_plan.origin
+    plan, origin = job.plan, job.plan.origin
     as_stored = ("id", "progress", "priority", "segments_done", "segment", "step", "attempts", "batch_id", "name")
     return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "owner", "user", "pruned", "metadata")} | {
-        "model": plan.model,
+        "kind": plan.KIND.name,
+        "model": plan.label,
+        "fps": plan.fps,
         "status": Status(job.status),
         "seconds": format_seconds(plan.num_frames / plan.fps),
         "size": f"{plan.width}x{plan.height}",
@@ -222,62 +227,6 @@ def _take_fields(job: Job, place: TakePlace) -> dict[str, Any]:
     return {"shot_id": own, "shot_name": place.shot_name, "batch_position": place.position, "picked": place.picked}
 
 
-def _plan_fields(plan: Plan) -> dict[str, Any]:
-    return {
-        "kind": "video",
-        "film": None,
-        "max_gpu_seconds": plan.max_gpu_seconds,
-        "prompt": plan.prompts[0][1],
-        "seed": plan.seeds[-1][1],
-        "seeds": [SeedView(at=plan.start_of(index) / plan.fps, seed=seed) for index, seed in plan.seeds],
-        "timeline": [
-            TimelineView(at=plan.start_of(index) / plan.fps, prompt=text)
-            for index, text in real_changes(plan.prompts)[1:]
-        ],
-        **_settings(plan.sampling),
-        **_input_views(plan.inputs, plan.fps),
-    }
-
-
-def _film_fields(plan: FilmPlan) -> dict[str, Any]:
-    """A film has every field of a video, with an empty value of the same type, because clients print them."""
-    soundtrack = _input_view(plan.soundtrack.input) if plan.soundtrack else None
-    crossfade = plan.crossfade_frames / plan.fps
-    return {
-        "kind": "film",
-        "film": FilmView(clips=len(plan.clips), crossfade=crossfade, soundtrack=soundtrack, format=plan.format),
-        "prompt": "",
-        "seed": 0,
-        "seeds": [],
-        "max_gpu_seconds": None,
-        "timeline": [],
-        **_settings(_NO_SAMPLING) | {"fps": plan.fps},
-        **_input_views(Inputs(), plan.fps),
-    }
-
-
-def _settings(sampling: Sampling) -> dict[str, Any]:
-    return sampling.model_dump(include=_SHOWN - {"loras"}) | {"loras": list(sampling.all_loras)}
-
-
 def _waits_for(awaited: Sequence[Awaited]) -> str:
     more = f", and for {len(awaited) - 1} more" * (len(awaited) > 1)
     return f"It waits for {awaited[0].label}{more}."
-
-
-def _input_views(inputs: Inputs, fps: int) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for role in Role:
-        views = [_input_view(given) for given in inputs.with_role(role)]
-        fields[role.value] = views if VIDEO_FIELDS[role].is_list else next(iter(views), None)
-    timed = sorted((entry for entry in inputs.root if entry.role == Role.KEYFRAME), key=lambda entry: entry.frame or 0)
-    keyframes = [KeyframeView(at=(entry.frame or 0) / fps, image=_input_view(entry.input)) for entry in timed]
-    return fields | {Role.KEYFRAME.value: keyframes}
-
-
-def _input_view(given: Input) -> InputView:
-    media = given.media
-    seconds = round(media.seconds, 3) if media.type != "image" else None
-    return InputView(
-        type=media.type, size=f"{media.width}x{media.height}", seconds=seconds, sha256=given.item.sha256 or None
-    )

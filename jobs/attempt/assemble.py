@@ -9,6 +9,7 @@ from pathlib import Path
 
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import fetched
+from jobs.attempt.host import Host
 from jobs.errors import DamagedObject, DatabaseBehind, FencedOut, Rewind, ServiceError
 from jobs.faults import fault_point
 from jobs.ledger import needs, queries, transitions
@@ -17,7 +18,7 @@ from jobs.logs import label_this_thread
 from jobs.media.join import join_segments
 from jobs.media.sound import Sound
 from jobs.media.videos import open_video
-from jobs.planning.inputs import Input, Role
+from jobs.planning.inputs import Input, InputRole
 from jobs.planning.tags import tags_of
 from jobs.runtime.background import try_call
 from jobs.runtime.disk import on_disk
@@ -28,17 +29,17 @@ from jobs.stored import Kind, StoredObject
 SEGMENTS_AHEAD = 4
 
 
-def assemble_job(attempt: Attempt) -> None:
+def assemble_job(attempt: Attempt, _: Host) -> None:
     path = attempt.flags.scratch_file(attempt.token)
     segments = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
-    source = attempt.job.plan.inputs.first(Role.SOURCE)
+    source = attempt.video_plan.inputs.first(InputRole.SOURCE)
     source = source if source and source.media.sound else None
     # The video is about as large as its segments. Its sound is small, but comes from a whole copy of the source.
     copies = 2 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
     attempt.need_disk(copies * sum(item.size for item in segments) + (source.item.size if source else 0))
-    tags = tags_of(attempt.job.plan, with_prompt=attempt.services.settings.prompt_in_video)
+    tags = tags_of(attempt.video_plan, with_prompt=attempt.services.settings.prompt_in_video)
     with on_disk("worker"), _sound(attempt, source) as sound:
-        join_segments(_downloaded(attempt, segments), attempt.job.plan.fps, path, sound, tags)
+        join_segments(_downloaded(attempt, segments), attempt.video_plan.fps, path, sound, tags)
     complete_with(attempt, path)
 
 
@@ -70,7 +71,7 @@ def _sound(attempt: Attempt, source: Input | None) -> Iterator[Sound | None]:
     if source is None:
         yield None
         return
-    with fetched(attempt, source, Role.SOURCE) as file, open_video(file) as container:
+    with fetched(attempt, source, InputRole.SOURCE) as file, open_video(file) as container:
         yield Sound(container, source.media.start)
 
 

@@ -27,6 +27,7 @@ from jobs.errors import (
 from jobs.faults import fault_point
 from jobs.ledger.records import Job, Progress
 from jobs.logs import label_this_thread
+from jobs.planning.plan import VideoPlan
 from jobs.runtime.disk import as_size, free_bytes
 from jobs.runtime.marker import read_marker
 from jobs.runtime.services import Services
@@ -59,13 +60,17 @@ class Attempt:
         self.token_is_void = False
         # This is true once the attempt has freed its slot before its end.
         self.asked_ahead = False
-        self.activity = Activity(os.getpid(), job.id, token, job.stage, job.any_plan.model, job.low_memory)
+        self.activity = Activity(os.getpid(), job.id, token, job.stage, job.plan.label, job.low_memory)
         # A stop or a failure interrupts this thread, and lets the others go on.
         self._main_thread = threading.current_thread()
 
     @property
     def finishing(self) -> bool:
         return self.activity.finishing
+
+    @property
+    def video_plan(self) -> VideoPlan:
+        return self.job.plan_as(VideoPlan)
 
     def announce(self, doing: Doing) -> None:
         """Tells the parent process which deadline applies, and whom to blame if this process dies."""

@@ -11,6 +11,7 @@ import numpy as np
 from jobs.attempt.assemble import complete_with
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.fetch import download_into
+from jobs.attempt.host import Host
 from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, JobFailed, Rewind
 from jobs.faults import fault_point
@@ -27,9 +28,9 @@ from jobs.storage.store import read_span
 from jobs.stored import Kind, StoredObject
 
 
-def make_film(attempt: Attempt) -> None:
+def make_film(attempt: Attempt, _: Host) -> None:
     """Each piece is committed and added to the film while the next is made. Those of earlier attempts are fetched."""
-    plan, path = attempt.job.film, attempt.flags.scratch_file(attempt.token)
+    plan, path = attempt.job.plan_as(FilmPlan), attempt.flags.scratch_file(attempt.token)
     folder = attempt.flags.scratch_folder(attempt.token)
     committed = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
     attempt.need_disk(_disk_bytes(attempt, plan))
@@ -98,7 +99,7 @@ def _disk_bytes(attempt: Attempt, plan: FilmPlan) -> int:
 
 
 def _fetch_input(attempt: Attempt, part: int, path: Path) -> None:
-    plan = attempt.job.film
+    plan = attempt.job.plan_as(FilmPlan)
     given = plan.clips[part].input if part < len(plan.clips) else plan.all_inputs[part]
     try:
         with path.open("wb") as file:
@@ -120,7 +121,9 @@ def _commit(attempt: Attempt, index: int, piece: Path) -> None:
     with piece.open("rb") as file:
         stored = {Kind.SEGMENT: attempt.upload(Kind.SEGMENT, (index,), lambda: read_span(file))}
     if index == 0:
-        (picture,) = frames_of(piece, [attempt.job.film.start_of(1) // 2], attempt.job.film.fps)
+        (picture,) = frames_of(
+            piece, [attempt.job.plan_as(FilmPlan).start_of(1) // 2], attempt.job.plan_as(FilmPlan).fps
+        )
         stored[Kind.THUMBNAIL] = attempt.upload(Kind.THUMBNAIL, (), lambda: [encode_thumbnail(np.asarray(picture))])
     fault_point("segment.uploaded", job=attempt.job.id, segment=index)
     db = attempt.services.db
@@ -130,13 +133,13 @@ def _commit(attempt: Attempt, index: int, piece: Path) -> None:
 class _Meter:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
-        self._first = attempt.job.film.start_of(attempt.job.segments_done)
+        self._first = attempt.job.plan_as(FilmPlan).start_of(attempt.job.segments_done)
         self._began = self._reported_at = time.monotonic()
 
     def on_frame(self, frame: int) -> None:
         if (now := time.monotonic()) < self._reported_at + 0.05:
             return
-        self._reported_at, plan = now, self._attempt.job.film
+        self._reported_at, plan = now, self._attempt.job.plan_as(FilmPlan)
         self._attempt.show_life()
         left = (plan.num_frames - frame) * (now - self._began) / (frame - self._first) if frame > self._first else None
         self._attempt.progress = Progress(min(99, 100 * frame // plan.num_frames), plan.segment_at(frame), None, left)

@@ -7,13 +7,13 @@ from typing import BinaryIO
 
 from jobs.attempt.attempt import Attempt
 from jobs.errors import DamagedObject, JobFailed, UnreadableMedia
-from jobs.planning.inputs import Input, Role
+from jobs.planning.inputs import Input, InputRole
 from jobs.runtime.disk import on_disk
 from jobs.stored import StoredObject
 
 
 @contextmanager
-def fetched(attempt: Attempt, given: Input, role: Role) -> Iterator[BinaryIO]:
+def fetched(attempt: Attempt, given: Input, role: InputRole) -> Iterator[BinaryIO]:
     """Downloads the whole input before anything reads it, so that its checksum has been checked.
 
     If the caller finds that it cannot decode the file, the job fails.

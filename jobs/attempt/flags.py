@@ -18,7 +18,7 @@ from typing import Literal
 
 from jobs.errors import StopReason
 from jobs.ledger.records import Usage
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Situation
 from jobs.runtime.disk import on_disk
 from jobs.settings import Settings

@@ -18,15 +18,15 @@ from jobs.logs import label_this_thread
 from jobs.media.fit import Canvas, Pixels
 from jobs.media.images import read_image
 from jobs.media.videos import frames_at, open_video
-from jobs.planning.inputs import Input, Role
+from jobs.planning.inputs import Input, InputRole
 
 
 def start_carry(attempt: Attempt) -> Carry | None:
     """Returns the first segment's carry: the start image, or the last frames of the video to continue."""
-    plan = attempt.job.plan
+    plan = attempt.video_plan
     if (start := plan.inputs.start) is None:
         return None
-    with fetched(attempt, start, Role.START if plan.inputs.first(Role.START) else Role.KEYFRAME) as file:
+    with fetched(attempt, start, InputRole.START if plan.inputs.first(InputRole.START) else InputRole.KEYFRAME) as file:
         if start.media.type == "image":
             return {"frames": _as_tensor(_fitted(attempt, [read_image(file)]))}
         wanted = max(plan.overlap, TRAITS[plan.family].context_frames)
@@ -48,14 +48,14 @@ class JobInputs:
         self._references = _reference_images(attempt)
         with ExitStack() as opened:
             self._sound = None
-            if sound := attempt.job.plan.inputs.first(Role.AUDIO):
-                file = opened.enter_context(fetched(attempt, sound, Role.AUDIO))
+            if sound := attempt.video_plan.inputs.first(InputRole.AUDIO):
+                file = opened.enter_context(fetched(attempt, sound, InputRole.AUDIO))
                 self._sound = SoundFeed(attempt, opened.enter_context(open_video(file)), sound.media.start)
             self._feed = opened.enter_context(closing(SourceFeed(attempt)))
             self._opened = opened.pop_all()
 
     def given(self, index: int, carry: Carry | None) -> Given:
-        segment = self._attempt.job.plan.segment(index)
+        segment = self._attempt.video_plan.segment(index)
         first = segment.start - segment.overlap
         sound = self._sound.between(first, first + segment.render_frames) if self._sound else None
         return Given(carry, self._feed.take(index), self._references, _keyframe(self._attempt, index), sound)
@@ -65,21 +65,23 @@ class JobInputs:
 
 
 def _keyframe(attempt: Attempt, segment: int) -> torch.Tensor | None:
-    plan = attempt.job.plan
+    plan = attempt.video_plan
     if (image := plan.keyframe_of(segment)) is None:
         return None
     with (
         attempt.waiting(),
-        fetched(attempt, image, Role.END if image == plan.inputs.first(Role.END) else Role.KEYFRAME) as file,
+        fetched(
+            attempt, image, InputRole.END if image == plan.inputs.first(InputRole.END) else InputRole.KEYFRAME
+        ) as file,
     ):
         return _as_tensor(_fitted(attempt, [read_image(file)]))
 
 
 def _reference_images(attempt: Attempt) -> torch.Tensor | None:
     images = []
-    for reference in attempt.job.plan.inputs.with_role(Role.REFERENCE):
-        with fetched(attempt, reference, Role.REFERENCE) as file:
-            images.append(Canvas.of(attempt.job.plan).contain(read_image(file)))
+    for reference in attempt.video_plan.inputs.with_role(InputRole.REFERENCE):
+        with fetched(attempt, reference, InputRole.REFERENCE) as file:
+            images.append(Canvas.of(attempt.video_plan).contain(read_image(file)))
     return _as_tensor(images) if images else None
 
 
@@ -89,7 +91,7 @@ class SourceFeed:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
         self._thread = ThreadPoolExecutor(1, "source", initializer=label_this_thread, initargs=(attempt.job.id,))
-        source = attempt.job.plan.inputs.first(Role.SOURCE)
+        source = attempt.video_plan.inputs.first(InputRole.SOURCE)
         self._segments = _source_segments(attempt, source) if source else None
         self._next: Future[torch.Tensor] | None = None
 
@@ -100,7 +102,7 @@ class SourceFeed:
         current = self._next or self._thread.submit(next, self._segments)
         with nullcontext() if current.done() else self._attempt.waiting():
             frames = self._attempt.result_of(current)
-        if index + 1 < self._attempt.job.plan.segments_total:
+        if index + 1 < self._attempt.video_plan.segments_total:
             self._next = self._thread.submit(next, self._segments)
         return frames
 
@@ -113,12 +115,12 @@ class SourceFeed:
 
 
 def _source_segments(attempt: Attempt, source: Input) -> Generator[torch.Tensor]:
-    plan = attempt.job.plan
+    plan = attempt.video_plan
     first = plan.segment(attempt.job.segments_done)
     position = first.start - plan.overlap
     times = (source.media.start + frame / plan.fps for frame in range(position, plan.num_frames + plan.segment_frames))
     with (
-        fetched(attempt, source, Role.SOURCE) as file,
+        fetched(attempt, source, InputRole.SOURCE) as file,
         closing(frames_at(file, source.media, times, plan.fps)) as shown,
     ):
         frames = _fitted(attempt, shown)
@@ -134,7 +136,7 @@ def _source_segments(attempt: Attempt, source: Input) -> Generator[torch.Tensor]
 
 
 def _fitted(attempt: Attempt, pictures: Iterable[Image.Image]) -> Generator[Pixels]:
-    canvas = Canvas.of(attempt.job.plan)
+    canvas = Canvas.of(attempt.video_plan)
     for picture in pictures:
         attempt.check()
         yield canvas.cover(picture)

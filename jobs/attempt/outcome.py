@@ -16,7 +16,7 @@ from jobs.errors import DatabaseBehind, PlanTooNew, Rewind, ServiceError, Stoppe
 from jobs.faults import fault_point
 from jobs.ledger import transitions, workers
 from jobs.ledger.records import Job
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Action, Verdict, judge
 from jobs.runtime.background import try_call
 
@@ -39,7 +39,7 @@ def run_attempt(host: Host, token: str, worker: str, work: Work) -> Verdict | No
         try_call(host.dispatch)
         return NOT_CLAIMED
     attempt = Attempt(host.services, host.flags, job, token)
-    log.info("Claimed to %s, with %d of %d segments done.", job.stage, job.segments_done, job.any_plan.segments_total)
+    log.info("Claimed to %s, with %d of %d segments done.", job.stage, job.segments_done, job.plan.segments_total)
     with ExitStack() as ending:
         ending.callback(_clear, attempt)
         ending.enter_context(heartbeat(attempt))
@@ -70,7 +70,7 @@ def _work(attempt: Attempt, host: Host, work: Work, ending: ExitStack) -> None:
     host.finished_before.check(attempt)
     if attempt.job.stage == Stage.RENDER:
         # This comes before the model is loaded, and a worker holds only one input on its disk at a time.
-        attempt.need_disk(max((item.size for item in attempt.job.plan.inputs.items()), default=0))
+        attempt.need_disk(max((item.size for item in attempt.job.plan.items()), default=0))
     if attempt.job.crashes:
         host.finisher.wait_until_idle(attempt)
     last_writes = work(attempt, host)
@@ -114,7 +114,7 @@ def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | Non
         with suppress(ServiceError):  # A full disk must not keep the job from being given back.
             attempt.announce("waiting")
             if verdict.suspend_model:
-                attempt.flags.suspend_model(attempt.job.any_plan.model, describe(error))
+                attempt.flags.suspend_model(attempt.job.plan.label, describe(error))
         settle = partial(transitions.settle, attempt.services.db, attempt.token, verdict, attempt.progress)
         _insist(attempt.flags, attempt.token, settle)
         return verdict

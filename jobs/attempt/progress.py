@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from jobs.ledger.records import Job, Progress
-from jobs.planning.plan import Segment
+from jobs.planning.plan import Segment, VideoPlan
 
 REPORT_SECONDS = 10
 
@@ -16,10 +16,10 @@ class ProgressMeter:
     """Measures work in rendered frames, overlap included, and estimates the time left from this attempt's speed."""
 
     def __init__(self, job: Job) -> None:
-        self._plan = job.plan
+        self._plan = job.plan_as(VideoPlan)
         self._earlier_seconds = job.gpu_seconds
-        self._last_segment = job.plan.segment(job.plan.segments_total - 1)
-        self._frames_from = lru_cache(1)(job.plan.frames_to_render)
+        self._last_segment = self._plan.segment(self._plan.segments_total - 1)
+        self._frames_from = lru_cache(1)(self._plan.frames_to_render)
         self._started = self._timed_from = time.monotonic()
         self._timed_work = 0.0
         self._reported_at = -math.inf

@@ -33,7 +33,7 @@ _decode_pace: dict[str, float] = {}
 
 
 def render_job(attempt: Attempt, host: Host) -> LastWrites:
-    job, plan = attempt.job, attempt.job.plan
+    job, plan = attempt.job, attempt.video_plan
     engine = _prepare_engine(attempt, host, job.segments_done)
     carry = _last_carry(attempt) if job.segments_done else start_carry(attempt)
     with closing(JobInputs(attempt)) as inputs:
@@ -70,27 +70,27 @@ class _Decode:
     def __init__(self, attempt: Attempt, host: Host, segment: Segment) -> None:
         self._attempt = attempt
         self._host = host
-        self._is_last = segment.index + 1 == attempt.job.plan.segments_total
+        self._is_last = segment.index + 1 == attempt.video_plan.segments_total
         self._pixels = segment.render_frames * segment.sampling.width * segment.sampling.height
         self._began = time.monotonic()
 
     def begin(self) -> None:
         self._began = time.monotonic()
-        expected_seconds = _decode_pace.get(self._attempt.job.plan.model, math.inf) * self._pixels
+        expected_seconds = _decode_pace.get(self._attempt.video_plan.model, math.inf) * self._pixels
         if self._is_last and expected_seconds < ASK_AHEAD_SECONDS and self._host.finisher.can_take(self._attempt):
             self._host.ask_ahead(self._attempt)
 
     def end(self) -> None:
-        _decode_pace[self._attempt.job.plan.model] = (time.monotonic() - self._began) / self._pixels
+        _decode_pace[self._attempt.video_plan.model] = (time.monotonic() - self._began) / self._pixels
 
 
 def _renderer_of(attempt: Attempt, segment: int) -> Model:
-    plan = attempt.job.plan
+    plan = attempt.video_plan
     return attempt.services.catalog[plan.model].renderer(has_carry=plan.has_carry(segment))
 
 
 def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
-    job, loader = attempt.job, _loader_for(attempt)
+    job, plan, loader = attempt.job, attempt.video_plan, _loader_for(attempt)
     model, load = _renderer_of(attempt, segment), None
     if not loader.holds(model, job.low_memory):
         # A process that dies while it loads suspends the model, so no other job's writes may run beside the load.
@@ -105,13 +105,13 @@ def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load))
     # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
-    if warnings := loader.use_loras(job.plan.sampling.all_loras, offered_by=attempt.services.catalog[job.plan.model]):
+    if warnings := loader.use_loras(plan.sampling.all_loras, offered_by=attempt.services.catalog[plan.model]):
         attempt.fenced(lambda: transitions.add_warnings(attempt.services.db, attempt.token, warnings))
     return engine
 
 
 def _loader_for(attempt: Attempt) -> Loader:
-    settings, model_id = attempt.services.settings, attempt.job.plan.model
+    settings, model_id = attempt.services.settings, attempt.video_plan.model
     if model_id not in attempt.services.catalog:
         raise ModelUnavailable(f"This worker's catalog has no model {model_id}.")
     try:

@@ -53,7 +53,7 @@ def render_segment(
 
 def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, speed: float | None) -> None:
     """Writes the objects first and their rows last, so that a row never names an object that is not there."""
-    plan, index = attempt.job.plan, segment.index
+    plan, index = attempt.video_plan, segment.index
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
     pixels = Canvas.of(plan).crop(rendered.frames[segment.overlap : segment.overlap + segment.frames].numpy())
     sound = None if rendered.sound is None else sound_to_store(rendered.sound.numpy(), segment)
@@ -104,7 +104,7 @@ class _SegmentObserver(Observer):
     def after_step(self, steps_done: int, steps: int) -> None:
         self._steps_done = steps_done
         if self._step_began is not None:  # A replayed step runs no block.
-            self._attempt.usage.add_step(self._attempt.job.plan.model, time.monotonic() - self._step_began)
+            self._attempt.usage.add_step(self._attempt.video_plan.model, time.monotonic() - self._step_began)
             self._step_began = None
         self._attempt.progress = self._meter.after_step(self._segment, steps_done, steps, computed=self._computing)
         if steps_done == steps:
@@ -123,7 +123,7 @@ class _SegmentObserver(Observer):
 
     def _check_time_limit(self) -> None:
         """This is asked only before a step, so a segment whose steps are all done is still decoded and kept."""
-        if (limit := self._attempt.job.plan.max_gpu_seconds) and self._attempt.progress.gpu_seconds > limit:
+        if (limit := self._attempt.video_plan.max_gpu_seconds) and self._attempt.progress.gpu_seconds > limit:
             advice = "Its finished segments are kept, and a retry goes on from them."
             raise JobFailed("time_limit", f"The job has used its `max_gpu_seconds` of {limit:g}. {advice}")
 

@@ -18,12 +18,12 @@ class SoundFeed:
         self._sound = Sound(container, start, between_pieces=attempt.show_life)
         # The window holds the samples from `_position` on, because each segment needs the end of the one before.
         # It begins with silence, for the overlap of a segment near the video's start.
-        self._position = sample_at(-attempt.job.plan.overlap, attempt.job.plan.fps)
+        self._position = sample_at(-attempt.video_plan.overlap, attempt.video_plan.fps)
         self._window = silence(-self._position)
 
     def between(self, first_frame: int, end_frame: int) -> torch.Tensor:
         """Returns the sound of these frames, as (channel, sample). No call may start before the last one did."""
-        begin, end = (sample_at(frame, self._attempt.job.plan.fps) for frame in (first_frame, end_frame))
+        begin, end = (sample_at(frame, self._attempt.video_plan.fps) for frame in (first_frame, end_frame))
         read_to = self._position + self._window.shape[1]
         self._sound.skip(max(0, begin - read_to))
         more = self._sound.read(max(0, end - max(begin, read_to)))

@@ -17,15 +17,13 @@ _LORA_TABLES = ("loras", "own_loras")
 _MERGED = {"options", *_LORA_TABLES}
 # These are true only of particular weights, so an entry with other weights than its base does not inherit them.
 _ABOUT_THE_WEIGHTS = {"licence", "description", "download_gb", "weights_gb"}
-# These entries came after the first release, so an operator's file may define one of its own under the same id.
-_LATER_IDS = {"ltx-2.5", "wan2.2-a14b-fast", "wan2.2-a14b-long", "wan2.2-t2v-a14b", "wan2.2-t2v-a14b-fast"}
 
 
 def load_catalog(extra: Path | None = None) -> Catalog:
     built_in = _with_entries(BUILT_IN, {})
     catalog = _with_entries(extra, built_in) if extra else built_in
     # This comes last, so that it finds an entry as the operator's file has changed it.
-    return {name: _with_successor(model, catalog, built_in, extra or BUILT_IN) for name, model in catalog.items()}
+    return {name: _with_successor(model, catalog, extra or BUILT_IN) for name, model in catalog.items()}
 
 
 def _with_entries(path: Path, earlier: Catalog) -> Catalog:
@@ -51,8 +49,7 @@ def _build_model(path: Path, model_id: str, entry: Any, known: Catalog) -> Model
     base = str(entry.pop("base", model_id))
     if base != model_id and base not in known:
         raise ConfigurationError(f"{where}: base must be one of: {', '.join(known)}.")
-    stands_alone = base == model_id and model_id in _LATER_IDS and "family" in entry
-    inherited = known[base].model_dump() if base in known and not stands_alone else {}
+    inherited = known[base].model_dump() if base in known else {}
     if "transformer" in entry and inherited.get("continues_with") and "continues_with" not in entry:
         raise ConfigurationError(
             f"{where}: with a transformer of its own, it must also give continues_with. Name an entry that has the "
@@ -81,15 +78,12 @@ def _resolve_sources(entry: dict[str, Any], catalog_folder: Path) -> None:
             files["source"] = _folder_or_hub_id(files["source"], catalog_folder)
 
 
-def _with_successor(model: Model, catalog: Catalog, built_in: Catalog, path: Path) -> Model:
+def _with_successor(model: Model, catalog: Catalog, path: Path) -> Model:
     if model.continues_with is None:
         return model
     where, family = f"The catalog {path}, entry {model.id!r}", model.traits.continued_by
     fitting = [each.id for each in catalog.values() if each.family == family]
     if model.continues_with not in fitting:
-        # The operator has given the id of a built-in entry's successor to a model of another family.
-        if (original := built_in.get(model.continues_with)) and original.family == family:
-            return model.continued_with(original)
         raise ConfigurationError(f"{where}: continues_with must be one of: {', '.join(fitting)}.")
     return model.continued_with(catalog[model.continues_with])
 

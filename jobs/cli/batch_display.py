@@ -24,8 +24,8 @@ NAMED_AT_MOST = 20
 def summary(batch: Json) -> str:
     counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in batch["counts"].items() if count)
     eta = f", ETA {timedelta(seconds=round(batch['eta_seconds']))}" if batch["eta_seconds"] is not None else ""
-    others = sum(batch.get("take_counts", {}).values())
-    film = "out of date" if batch.get("film_out_of_date") else batch.get("film_status")
+    others = sum(batch["take_counts"].values())
+    film = "out of date" if batch["film_out_of_date"] else batch["film_status"]
     more = f"; {others} other takes" * bool(others) + (f"; film {film.replace('_', ' ')}" if film else "")
     return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{more}{eta}"
 
@@ -61,7 +61,7 @@ def say_what_is_out_of_date(batch: Json) -> None:
     if shots := ",".join(f"#{position}" for position in batch["out_of_date_shots"]):
         problem = "Some shots go on from a take that is no longer picked."
         say(f"{problem} To render them again: longtake redo {batch['id']} --shots '{shots}'", style="yellow")
-    if batch.get("film_out_of_date"):
+    if batch["film_out_of_date"]:
         say(f"The film is out of date. To make it again: longtake film {batch['id']}", style="yellow")
 
 
@@ -77,19 +77,19 @@ def print_preview(preview: Json) -> None:
         _add_row(table, job["file"], job["model"], job["seconds"], job["size"], seed, job["prompt"])
     if preview["jobs"]:
         Console().print(table)
-    if kept := preview.get("kept_shots"):
+    if kept := preview["kept_shots"]:
         print(f"{kept} shots would stay as they are.")
     if preview["revision"]:
         print(f"It would change this: {preview['changes']['description']}.")
     for line in describe_losses(preview):
         Console().print(plain(line), soft_wrap=True)
-    if film := preview.get("film_seconds"):
+    if film := preview["film_seconds"]:
         print(f"A film of {film:g} s would be made.")
     hidden, hours = preview["total"] - len(preview["jobs"]), preview["gpu_hours"]
     cost = "GPU-hours are unknown until the model has run once" if hours is None else f"About {hours:.2g} GPU-hours"
     if hours and hours >= 10:
         cost = f"About {hours:,.0f} GPU-hours"
-    jobs = preview.get("takes", preview["total"])
+    jobs = preview["takes"]
     length = timedelta(seconds=round(preview["seconds"]))
     print(f"... and {hidden} more.\n" * bool(hidden), end="")
     print(f"{jobs} jobs, {preview['segments']} segments, {length} of video. {cost}. Nothing was submitted.")

@@ -29,7 +29,7 @@ def download_batch(connection: Connection, batch: Json, folder: Path | None, joi
     shots = manifest["data"]
     if joined is None:
         folder = folder or Path(file_stem(batch["name"], batch["id"]))
-        _save(connection, batch["id"], shots, manifest.get("film"), folder)
+        _save(connection, batch["id"], shots, manifest["film"], folder)
         say_what_is_out_of_date(batch)
         return folder.absolute()
     from jobs.media.join import join_shots  # Imported only here, because the import is slow.
@@ -43,7 +43,7 @@ def download_batch(connection: Connection, batch: Json, folder: Path | None, joi
     with tempfile.TemporaryDirectory(dir=joined.parent, prefix=".shots-") as scratch:
         paths, draft = _save(connection, batch["id"], shots, None, folder or Path(scratch)), Path(scratch, "film.part")
         tags = generated_by(shot["model"] for shot in shots)
-        join_shots(paths, shots[0]["fps"], draft, container, tags, share_frames=batch.get("storyboard", False))
+        join_shots(paths, shots[0]["fps"], draft, container, tags, share_frames=batch["storyboard"])
         draft.replace(joined)
     return joined.absolute()
 
@@ -90,7 +90,7 @@ def save_video(connection: Connection, row: Json, folder: Path) -> bool:
 def _share_folder(folder: Path, batch_id: str, shots: list[Json]) -> tuple[Path, set[str]]:
     """Returns the path for this batch's manifest, and the names of the files that other batches have in the folder."""
     sheet, theirs = folder / MANIFEST, set()
-    own_ids = {take["id"] for shot in shots for take in shot.get("takes") or [shot]} - {None}
+    own_ids = {take["id"] for shot in shots for take in shot["takes"]}
     second = folder / f"manifest-{batch_id[-8:]}.csv"
     for path in {sheet, *folder.glob("manifest-????????.csv")} - {second}:
         if not path.is_file():

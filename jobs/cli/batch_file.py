@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Annotated, Any
-
-from typer import Option
+from typing import Any
 
 from jobs.cli.client import Client, Json, Refused
 from jobs.cli.stills_folder import read_folder
@@ -24,16 +22,6 @@ MAX_RANGE = 1_000_000
 # An update keeps its batch's sweep unless it gives another, or this.
 NO_SWEEP = "none"
 
-Model = Annotated[str | None, Option(help="The model, for rows that name none.")]
-Paragraphs = Annotated[bool, Option("--paragraphs", help="In a text, each paragraph is a prompt, and not each line.")]
-Defaults = Annotated[
-    list[str] | None, Option("--set", metavar="FIELD=VALUE", help="For rows that leave it out. May be repeated.")
-]
-Sweeps = Annotated[
-    list[str] | None,
-    Option("--sweep", metavar="FIELD=A,B", help="Each row with each value, or seed=1..4. For text, repeat the flag."),
-]
-
 
 class LocalBatch:
     def __init__(
@@ -42,8 +30,7 @@ class LocalBatch:
         model: str | None,
         defaults: list[str] | None,
         sweeps: list[str] | None,
-        webhook_url: str | None = None,
-        options: Json | None = None,
+        options: Json,
         *,
         paragraphs: bool = False,
     ) -> None:
@@ -51,10 +38,8 @@ class LocalBatch:
         self._folder = path if path.is_dir() else path.parent
         self._sheet = read_folder(path) if path.is_dir() else _read_file(path, paragraphs)
         self._flags: Json = {"defaults": {"model": model} if model else {}}
-        if webhook_url:
-            self._flags["webhook_url"] = webhook_url
         self._flags["defaults"] |= fields_of_flags(defaults)
-        self._flags |= options or {}
+        self._flags |= options
         for flag in sweeps or []:
             sweep = self._flags.setdefault("sweep", {})
             if flag != NO_SWEEP:

@@ -3,7 +3,7 @@
 import sys
 import uuid
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -18,22 +18,11 @@ from jobs.cli.batch_display import (
     summary,
 )
 from jobs.cli.batch_download import download_batch
-from jobs.cli.batch_file import Defaults, LocalBatch, Model, Paragraphs, Sweeps
 from jobs.cli.client import Json, check_writable, is_batch, path_of
 from jobs.cli.connection import Connection, Server, up_command
 from jobs.cli.display import print_json, say
-from jobs.cli.film_flags import (
-    Crossfade,
-    Film,
-    FilmFormat,
-    FilmFps,
-    FilmSize,
-    Soundtrack,
-    Storyboard,
-    Takes,
-    batch_options,
-)
-from jobs.cli.flags import INTERRUPTED, AsJson, Webhook
+from jobs.cli.film_flags import local_batch, with_batch_flags
+from jobs.cli.flags import INTERRUPTED, AsJson
 from jobs.cli.ids import whole_id
 from jobs.errors import LongtakeError
 
@@ -46,14 +35,10 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before shots are se
 BatchId = Annotated[str, Argument(metavar="BATCH", help="The batch's name, its id, or the start of that.")]
 
 
+@with_batch_flags
 def submit(
     file: BatchFile,
-    model: Model = None,
-    defaults: Defaults = None,
-    sweeps: Sweeps = None,
-    paragraphs: Paragraphs = False,
     name: Annotated[str | None, Option(help="Names the batch and its folder. Default: the file's name.")] = None,
-    webhook_url: Webhook = None,
     update: Annotated[
         str | None, Option(metavar="BATCH", help="Change this batch, and render only the rows that differ.")
     ] = None,
@@ -63,20 +48,12 @@ def submit(
     output: Annotated[
         Path | None, Option("--output", "-o", file_okay=False, help="Wait, and download the videos into this folder.")
     ] = None,
-    takes: Takes = None,
-    storyboard: Storyboard = False,
-    film: Film = False,
-    crossfade: Crossfade = None,
-    soundtrack: Soundtrack = None,
-    film_size: FilmSize = None,
-    film_fps: FilmFps = None,
-    film_format: FilmFormat = None,
     server: Server = None,
     as_json: AsJson = False,
+    **flags: Any,
 ) -> None:
     """Submit a file of jobs as a batch, and print its id. If one row is bad, nothing is stored."""
-    options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs)
+    local = local_batch(file, **flags)
     path = path_of_batch(whole_id(update, server, "batch")) if update else None
     if output:
         check_writable(output / "video.mp4")
@@ -139,7 +116,7 @@ def see_through(connection: Connection, batch: Json, output: Path | None, *, wai
 
 def _introduce(batch: Json) -> None:
     if "renewed_shots" not in batch:
-        jobs = batch["total"] + sum(batch.get("take_counts", {}).values())
+        jobs = batch["total"] + sum(batch["take_counts"].values())
         say(f"Batch {batch['id']}: {jobs} jobs, on {', '.join(batch['models']) or 'no model'}.")
         return
     renewed = batch["renewed_shots"]

@@ -9,8 +9,7 @@ from jobs.cli.batches import DryRun, Wait, steer
 from jobs.cli.client import Json, Order, is_batch, path_of
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import say
-from jobs.cli.film_flags import given
-from jobs.cli.flags import AsJson, At, Timeline, parse_timeline
+from jobs.cli.flags import AsJson, At, Timeline, given, parse_timeline
 from jobs.cli.ids import whole_id
 from jobs.cli.order import Detach, Output, carry_out
 from jobs.cli.takes import redo_batch

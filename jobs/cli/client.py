@@ -117,13 +117,13 @@ class Client:
         """Returns the models that a job or a batch needs a worker for, with those of the jobs that it waits for."""
         if is_batch(found["id"]):
             return list(found["models"])
-        if found["batch_id"] and found.get("waits_for"):
+        if found["batch_id"] and found["waits_for"]:
             return self.models_needed(self.get(found["batch_id"]))
         models, waiting = set(), [found]
         while waiting:
             job = waiting.pop()
             models |= set() if is_film(job) else {job["model"]}
-            waiting += map(self.get, job.get("waits_for", ()))
+            waiting += map(self.get, job["waits_for"])
         return sorted(models)
 
     def manifest(self, batch_id: str) -> Json:
@@ -191,7 +191,7 @@ def is_batch(identifier: str) -> bool:
 
 
 def is_film(job: Json) -> bool:
-    return job.get("kind") == "film"
+    return bool(job["kind"] == "film")
 
 
 def path_of(identifier: str) -> str:

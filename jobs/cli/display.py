@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from jobs.planning.inputs import Role
+from jobs.planning.inputs import InputRole
 
 # When there is no terminal to redraw, a line of progress is printed this often.
 LOG_SECONDS = 10
@@ -39,7 +39,7 @@ def print_job(job: dict[str, Any]) -> None:
     table.add_column(overflow="fold")
     for field, value in job.items():
         # A film has the fields of a video, but nothing to say in them.
-        if value in (None, "", [], {}) or field == "object" or (value == 0 and job.get("kind") == "film"):
+        if value in (None, "", [], {}) or field == "object" or (value == 0 and job["kind"] == "film"):
             continue
         if field == "pruned" and not value:
             continue
@@ -53,7 +53,7 @@ def print_job(job: dict[str, Any]) -> None:
             value = "\n".join(value)
         elif field == "keyframes":
             value = "\n".join(f"{entry['at']:g} s: {_describe_input(entry['image'])}" for entry in value)
-        elif field in list(Role):
+        elif field in list(InputRole):
             value = "\n".join(map(_describe_input, value if isinstance(value, list) else [value]))
         elif field in ("metadata", "lora", "loras", "counts", "take_counts", "to_retry", "finals", "film"):
             value = json.dumps(value, ensure_ascii=False)

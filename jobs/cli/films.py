@@ -9,8 +9,7 @@ from typer import Argument, Option
 
 from jobs.cli.client import Client, Json, Order, check_writable, is_batch
 from jobs.cli.connection import Connection, Server
-from jobs.cli.film_flags import given
-from jobs.cli.flags import AsJson, Webhook, parse_json
+from jobs.cli.flags import AsJson, Crossfade, FilmFps, FilmSize, Soundtrack, Webhook, given, parse_json
 from jobs.cli.ids import look_up
 from jobs.cli.order import Detach, carry_out
 from jobs.cli.uploads import Uploads
@@ -27,11 +26,11 @@ def film(
     output: Annotated[
         Path | None, Option("--output", "-o", dir_okay=False, help="The .mp4 to write, or a .mov for ProRes.")
     ] = None,
-    crossfade: Annotated[float | None, Option(metavar="SECONDS", help="At each joint. Default: a cut.")] = None,
-    soundtrack: Annotated[Path | None, Option(exists=True, dir_okay=False, help="A sound to mix in.")] = None,
+    crossfade: Crossfade = None,
+    soundtrack: Soundtrack = None,
     no_soundtrack: Annotated[bool, Option("--no-soundtrack", help="Leave out that of the batch's last film.")] = False,
-    size: Annotated[str | None, Option(metavar="WxH", help="Default: the first shot's.")] = None,
-    fps: Annotated[int | None, Option(help="Default: the first shot's.")] = None,
+    size: FilmSize = None,
+    fps: FilmFps = None,
     format_: Annotated[str | None, Option("--format", metavar="mp4|mov", help="Default: that of --output.")] = None,
     name: Annotated[str | None, Option(help="Names the saved file.")] = None,
     metadata: Annotated[str | None, Option(metavar="JSON", help="An object of your own, kept with the job.")] = None,

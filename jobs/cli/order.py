@@ -132,7 +132,7 @@ def _introduce(connection: Connection, job: Json) -> None:
         say(f"It keeps the first {job['from_seconds']:.2f} s of {job['branched_from']}.")
     if job["model"] == "demo" and (demo := connection.client.model("demo")):
         say(f"demo: {demo['description']} For real video, choose a --model from docs/models.md.", style="dim")
-    if keyframes := job.get("keyframes"):
+    if keyframes := job["keyframes"]:
         times = ", ".join(format_seconds(keyframe["at"]) for keyframe in keyframes[:10])
         say(f"Its keyframes are at {times}{' and later' * (len(keyframes) > 10)}, in seconds.")
     for warning in job["warnings"]:

@@ -24,6 +24,7 @@ def list_owners(context: Context, server: Server = None, as_json: AsJson = False
         return
     with Connection(server) as connection:
         me = connection.client.call("GET", "/me")
+        del me["webhook_secret"]
         owners = connection.client.call("GET", "/owners")["data"] if me["role"] == "admin" else [me]
     (print_json if as_json else _print_owners)(owners)
 
@@ -60,13 +61,13 @@ def secret(
 ) -> None:
     """Print the secret that signs your owner's webhooks."""
     with Connection(server) as connection:
-        reply = connection.client.call("POST" if new else "GET", "/webhooks/secret")
-    if reply["secret"] is None:
+        reply = connection.client.call(*(("POST", "/me/webhook_secret") if new else ("GET", "/me")))
+    if reply["webhook_secret"] is None:
         raise LongtakeError("The server sends no webhooks, because it has no LONGTAKE_WEBHOOK_SECRET.")
     if as_json:
         print_json(reply)
     else:
-        print(reply["secret"])
+        print(reply["webhook_secret"])
 
 
 def usage(

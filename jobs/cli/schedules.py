@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 import typer
@@ -11,22 +11,11 @@ from rich.console import Console
 from typer import Argument, Option
 from tzlocal import get_localzone_name
 
-from jobs.cli.batch_file import Defaults, LocalBatch, Model, Paragraphs, Sweeps
 from jobs.cli.batches import BatchFile, say_how_to_start, send_once
 from jobs.cli.client import Json
 from jobs.cli.connection import Connection, Server
 from jobs.cli.display import plain, print_json, say
-from jobs.cli.film_flags import (
-    Crossfade,
-    Film,
-    FilmFormat,
-    FilmFps,
-    FilmSize,
-    Soundtrack,
-    Storyboard,
-    Takes,
-    batch_options,
-)
+from jobs.cli.film_flags import local_batch, with_batch_flags
 from jobs.cli.flags import AsJson
 from jobs.cli.ids import the_only
 from jobs.errors import LongtakeError
@@ -35,7 +24,6 @@ app = typer.Typer(help="Submit a file of jobs again and again, by the clock.", n
 
 Which = Annotated[str, Argument(metavar="NAME", help="The schedule's name, its id, or the start of that.")]
 CRON_HELP = 'When: minute, hour, day, month and weekday, such as "0 18 * * 1-5".'
-WEBHOOK_HELP = "A URL that gets a POST when a run's batch ends."
 CatchUp = Annotated[
     str | None, Option(metavar="skip|once", help="Skip the runs missed during downtime, or run once. Default: skip.")
 ]
@@ -45,6 +33,7 @@ Overlap = Annotated[
 
 
 @app.command()
+@with_batch_flags
 def create(
     file: BatchFile,
     cron: Annotated[str, Option(help=CRON_HELP)],
@@ -52,27 +41,14 @@ def create(
     timezone: Annotated[str | None, Option(help="Such as Europe/Berlin. Default: this machine's.")] = None,
     catch_up: CatchUp = None,
     overlap: Overlap = None,
-    model: Model = None,
-    defaults: Defaults = None,
-    sweeps: Sweeps = None,
-    paragraphs: Paragraphs = False,
-    webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
-    takes: Takes = None,
-    storyboard: Storyboard = False,
-    film: Film = False,
-    crossfade: Crossfade = None,
-    soundtrack: Soundtrack = None,
-    film_size: FilmSize = None,
-    film_fps: FilmFps = None,
-    film_format: FilmFormat = None,
     server: Server = None,
     as_json: AsJson = False,
+    **flags: Any,
 ) -> None:
     """Store a snapshot of a file, and of the files that it names, and submit it at each due time."""
     fields = {"name": name or file.resolve().stem, "cron": cron, "catch_up": catch_up, "overlap": overlap}
     fields["timezone"] = timezone or _local_zone()
-    options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs)
+    local = local_batch(file, **flags)
     with Connection(server) as connection, local.uploaded(connection.client) as batch:
         _print(connection.client.call("POST", "/schedules", json=fields | {"batch": batch}), as_json)
         if connection.own_stack:
@@ -80,6 +56,7 @@ def create(
 
 
 @app.command()
+@with_batch_flags
 def update(
     which: Which,
     file: Annotated[
@@ -92,31 +69,18 @@ def update(
     catch_up: CatchUp = None,
     overlap: Overlap = None,
     enabled: Annotated[bool | None, Option("--enable/--disable", show_default=False)] = None,
-    model: Model = None,
-    defaults: Defaults = None,
-    sweeps: Sweeps = None,
-    paragraphs: Paragraphs = False,
-    webhook_url: Annotated[str | None, Option(metavar="URL", help=WEBHOOK_HELP)] = None,
-    takes: Takes = None,
-    storyboard: Storyboard = False,
-    film: Film = False,
-    crossfade: Crossfade = None,
-    soundtrack: Soundtrack = None,
-    film_size: FilmSize = None,
-    film_fps: FilmFps = None,
-    film_format: FilmFormat = None,
     server: Server = None,
     as_json: AsJson = False,
+    **flags: Any,
 ) -> None:
     """Change a schedule. Anything that you do not give stays as it is."""
-    options = batch_options(takes, storyboard, film, crossfade, soundtrack, film_size, film_fps, film_format)
-    if file is None and (model or defaults or sweeps or webhook_url or options):
+    if file is None and any(value is not None and value is not False for value in flags.values()):
         raise LongtakeError(
             "--model, --set, --sweep, --webhook-url and the flags for takes and films are stored with the file "
             "of jobs. To change them, give it again."
         )
     fields: Json = {"name": name, "cron": cron, "timezone": timezone, "catch_up": catch_up, "overlap": overlap}
-    local = LocalBatch(file, model, defaults, sweeps, webhook_url, options, paragraphs=paragraphs) if file else None
+    local = local_batch(file, **flags) if file else None
     with Connection(server) as connection, ExitStack() as uploads:
         old = _find(connection, which)
         fields |= {"enabled": enabled, "batch": local and uploads.enter_context(local.uploaded(connection.client))}
@@ -204,7 +168,7 @@ def _print(schedule: Json, as_json: bool) -> None:
 
 
 def _when(schedule: Json) -> str:
-    return f"{schedule['cron']} ({words})" if (words := schedule.get("cron_in_words")) else str(schedule["cron"])
+    return f"{schedule['cron']} ({schedule['cron_in_words']})"
 
 
 def _time(schedule: Json, moment: float) -> str:

@@ -37,15 +37,15 @@ def verify(
     from jobs.gpu.machine import inspect_machine
     from jobs.verify import picture, report, run
 
-    found, outcome = inspect_machine(settings.device), run.verify_model(model, say)
+    found, findings = inspect_machine(settings.device), run.verify_model(model, say)
     (sheet := folder / "contact-sheet.png").unlink(missing_ok=True)
-    if outcome.segments:
-        picture.contact_sheet(outcome.segments).save(sheet)
+    if findings.segments:
+        picture.contact_sheet(findings.segments).save(sheet)
     try:
-        if tune and outcome.passed:
-            outcome.tried.extend(run.tune(model, found, say))
+        if tune and findings.passed:
+            findings.tried.extend(run.tune(model, found, say))
     finally:
-        (folder / "report.md").write_text(text := report.report_text(model, found, outcome), encoding="utf-8")
+        (folder / "report.md").write_text(text := report.report_text(model, found, findings), encoding="utf-8")
         print(text, end="")
-        say(f"The report{' and a contact sheet are' if outcome.segments else ' is'} in {folder}.")
-    raise typer.Exit(not outcome.passed)
+        say(f"The report{' and a contact sheet are' if findings.segments else ' is'} in {folder}.")
+    raise typer.Exit(not findings.passed)

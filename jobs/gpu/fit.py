@@ -32,7 +32,7 @@ STILL_SHARE = 1 / 8
 
 
 @dataclass(frozen=True)
-class Clip:
+class Volume:
     frames: int
     width: int
     height: int
@@ -77,7 +77,7 @@ def room_for_vae(placement: Placement, model: Model, sizes: Mapping[str, int], m
     return int(USABLE_SHARE * memory) - _weights_in_decode(placement, model, sizes)
 
 
-def choose_tiles(model: Model, clip: Clip, room: int) -> Tiles | None:
+def choose_tiles(model: Model, clip: Volume, room: int) -> Tiles | None:
     """Returns the fewest tiles that fit, or the smallest if none does. Returns None if the whole clip fits."""
     if _vae_bytes(model, clip) <= room:
         return None
@@ -87,12 +87,12 @@ def choose_tiles(model: Model, clip: Clip, room: int) -> Tiles | None:
     return min(fitting, key=lambda tiles: (count_tiles(clip, tiles), tiles.width + tiles.height))
 
 
-def count_tiles(clip: Clip, tiles: Tiles | None) -> int:
+def count_tiles(clip: Volume, tiles: Tiles | None) -> int:
     return math.ceil(clip.width / tiles.width) * math.ceil(clip.height / tiles.height) if tiles else 1
 
 
-def _own_clip(model: Model) -> Clip:
-    return Clip(model.segment_frames, *map(int, model.size.split("x")))
+def _own_clip(model: Model) -> Volume:
+    return Volume(model.segment_frames, *map(int, model.size.split("x")))
 
 
 def _weights_in_decode(placement: Placement, model: Model, sizes: Mapping[str, int]) -> int:
@@ -107,11 +107,11 @@ def _strides(side: int) -> range:
     return range(max(smallest, math.ceil(side / grid) * grid), smallest - 1, -grid)
 
 
-def _least_vae_bytes(model: Model, clip: Clip, side: int) -> float:
+def _least_vae_bytes(model: Model, clip: Volume, side: int) -> float:
     return min(_vae_bytes(model, clip), _vae_bytes(model, clip, Tiles(side - TILE_OVERLAP, side - TILE_OVERLAP)))
 
 
-def _vae_bytes(model: Model, clip: Clip, tiles: Tiles | None = None) -> float:
+def _vae_bytes(model: Model, clip: Volume, tiles: Tiles | None = None) -> float:
     fixed = model.vae_bytes_per_pixel * (STILL_SHARE if clip.frames == 1 else 1)
     per_pixel = MARGIN * (fixed + model.vae_bytes_per_pixel_and_frame * clip.frames)
     if tiles is None:

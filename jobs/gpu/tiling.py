@@ -5,21 +5,21 @@ from typing import Any
 
 import torch
 
-from jobs.gpu.fit import TILE_OVERLAP, Clip, Tiles
+from jobs.gpu.fit import TILE_OVERLAP, Tiles, Volume
 
 
-def tile_when_needed(vae: Any, frame_grid: int, choose: Callable[[Clip], Tiles | None]) -> None:
+def tile_when_needed(vae: Any, frame_grid: int, choose: Callable[[Volume], Tiles | None]) -> None:
     """Decides for each call, because diffusers' one switch would also tile the encode of a single frame."""
     encode, decode, scale = vae._encode, vae._decode, vae.spatial_compression_ratio
 
     def encode_what_fits(video: torch.Tensor, **options: Any) -> Any:
-        _set_tiles(vae, choose(Clip(video.shape[2], video.shape[4], video.shape[3])))
+        _set_tiles(vae, choose(Volume(video.shape[2], video.shape[4], video.shape[3])))
         return encode(video, **options)
 
     def decode_what_fits(latents: torch.Tensor, *arguments: Any, **options: Any) -> Any:
         _, _, count, height, width = latents.shape
         # Even a single frame's decode needs more than an encode does, so it counts as two.
-        _set_tiles(vae, choose(Clip(max(2, (count - 1) * frame_grid + 1), width * scale, height * scale)))
+        _set_tiles(vae, choose(Volume(max(2, (count - 1) * frame_grid + 1), width * scale, height * scale)))
         return decode(latents, *arguments, **options)
 
     vae._encode, vae._decode = encode_what_fits, decode_what_fits

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, bindparam, case, func, select
 from jobs.ledger.database import Now
 from jobs.ledger.owners import HOURS_LEFT
 from jobs.ledger.tables import jobs, owners, speeds, usage
+from jobs.planning.kind import Stage
 from jobs.rules.shares import CONTROL_SECONDS, UNTIMED_SECONDS_PER_WORK, Account
-from jobs.rules.stages import Stage
 
 WORK_LEFT = jobs.c.work * (100 - jobs.c.progress) / 100
 SPEED = func.coalesce(speeds.c.seconds_per_work, UNTIMED_SECONDS_PER_WORK)

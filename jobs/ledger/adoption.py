@@ -4,23 +4,23 @@ from dataclasses import asdict
 
 from sqlalchemy import Connection, delete, exists, insert, select, update
 
-from jobs.ledger.batches.endings import close_if_ended
+from jobs.ledger.batches.endings import close_if_ended, lock_batch
 from jobs.ledger.batches.shots import refill
 from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.evidence import drop_rows, record_attempt
 from jobs.ledger.findable import make_findable
-from jobs.ledger.manifests import Manifest, ManifestBatch
+from jobs.ledger.manifests import JobRecord, RecordedBatch
 from jobs.ledger.owners import add_owner
 from jobs.ledger.records import Status
 from jobs.ledger.space import PRUNED_KINDS
 from jobs.ledger.submissions import NewJob, job_row, need_rows
 from jobs.ledger.tables import attempts, batches, events, jobs, needs, objects
 from jobs.ledger.transitions import complete_as_recovered
-from jobs.planning.needs import read_plan
+from jobs.planning.kinds import read_plan
 from jobs.stored import Kind, StoredObject
 
 
-def adopt(db: Database, manifest: Manifest, stored: StoredObject, *, pruned: bool) -> bool:
+def adopt(db: Database, manifest: JobRecord, stored: StoredObject, *, pruned: bool) -> bool:
     """Makes the job completed, with the manifest's objects. Returns False if it has ended meanwhile."""
     with db.write() as connection:
         # The owner may be newer than the backup.
@@ -60,17 +60,17 @@ def keep_with_job(db: Database, token: str, job_id: str) -> None:
             record_attempt(connection, token, job_id)
 
 
-def _lock_or_add_batch(connection: Connection, batch: ManifestBatch) -> None:
+def _lock_or_add_batch(connection: Connection, batch: RecordedBatch) -> None:
     """A batch that was submitted after the backup comes back empty, and gets its shots from the journal.
 
     It gets no idempotency key, because a client that sends the batch again must get all of its shots.
     """
-    if connection.scalar(select(batches.c.id).where(batches.c.id == batch.id).with_for_update()) is None:
+    if lock_batch(connection, batch.id) is None:
         warning = "This batch was recovered after a restore of the database. It has only the takes that had finished."
         connection.execute(insert(batches).values(**batch.model_dump(), warnings=[warning], request_digest=""))
 
 
-def _as_new_job(connection: Connection, manifest: Manifest) -> NewJob:
+def _as_new_job(connection: Connection, manifest: JobRecord) -> NewJob:
     key = manifest.idempotency_key
     # A client may have sent its request again since the restore. The key then stays with the job that it got.
     taken = key is not None and connection.scalar(select(exists().where(jobs.c.idempotency_key == key)))

@@ -4,6 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, select, update
 
+from jobs.ledger.batches.endings import lock_batch, lock_jobs
 from jobs.ledger.database import Database
 from jobs.ledger.findable import relabel
 from jobs.ledger.records import Status
@@ -26,7 +27,7 @@ def change_batch(db: Database, batch_id: str, change: ChangeRequest) -> None:
     """The priority also goes to the jobs that have ended, because a retry or a redo takes it from them."""
     values: dict[str, Any] = change.model_dump(include={"name", "metadata"}, exclude_none=True)
     with db.write() as connection:
-        connection.execute(select(batches.c.id).where(batches.c.id == batch_id).with_for_update())
+        lock_batch(connection, batch_id)
         if values:
             connection.execute(update(batches).where(batches.c.id == batch_id).values(values))
         _set_priority(connection, jobs.c.batch_id == batch_id, change.priority)
@@ -34,7 +35,7 @@ def change_batch(db: Database, batch_id: str, change: ChangeRequest) -> None:
 
 def _set_priority(connection: Connection, chosen: ColumnElement[bool], priority: Priority | None) -> None:
     if priority:
-        connection.execute(select(jobs.c.number).where(chosen).order_by(jobs.c.number).with_for_update())
+        lock_jobs(connection, chosen)
         new, resumed = rank_of(priority, resumed=False), rank_of(priority, resumed=True)
         rank = case((jobs.c.status == Status.QUEUED, new), else_=resumed)
         connection.execute(update(jobs).where(chosen).values(priority=priority, rank=rank))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.tables import jobs, needs, shots
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 
 needed = jobs.alias("needed")
 # This joins each need to the job that would meet it now.

@@ -30,9 +30,9 @@ from jobs.ledger.database import Database, Now
 from jobs.ledger.queries import models_where
 from jobs.ledger.records import Message, Phase
 from jobs.ledger.tables import jobs, owners, slots, speeds, workers
+from jobs.planning.kind import NO_MODEL, Stage
 from jobs.rules.scheduler import Decision, Occupant, Ready, Slot, decide
 from jobs.rules.shares import UNTIMED_SECONDS_PER_WORK, Account
-from jobs.rules.stages import NO_MODEL, Stage
 
 # A run that keeps meeting locked rows gives up after this many decisions, and leaves the rest to the next run.
 MOST_ROUNDS = 10

@@ -14,8 +14,7 @@ from sqlalchemy import Connection, Text, bindparam, cast, func, select, update
 from jobs.ledger.database import in_chunks, insert_rows
 from jobs.ledger.tables import findable, jobs
 from jobs.planning.json_text import JsonText
-from jobs.planning.needs import AnyPlan
-from jobs.planning.plan import Plan
+from jobs.planning.kind import Plan
 from jobs.planning.request import MAX_PROMPT_CHARACTERS
 
 
@@ -28,13 +27,14 @@ def label_of(key: str, value: Any) -> str:
     return hashlib.sha256(json.dumps(pair).encode()).hexdigest()[:16]
 
 
-def make_findable(connection: Connection, rows: list[dict[str, Any]], plans: Iterable[AnyPlan]) -> None:
+def make_findable(connection: Connection, rows: list[dict[str, Any]], plans: Iterable[Plan]) -> None:
     """Takes the rows that have just been inserted into the table of jobs, and their plans."""
     stored = select(jobs.c.id, jobs.c.number).where(jobs.c.id.in_([row["id"] for row in rows]))
     numbers = {job.id: job.number for job in connection.execute(stored)}
     entries = [
         {name: row[name] for name in ("owner", "kind", "created_at")}
-        | {"number": numbers[row["id"]], "model": plan.model, "prompt": _prompt_words(plan)}
+        | {"number": numbers[row["id"]], "model": plan.label}
+        | {"prompt": " ".join(words_of(" ".join(plan.all_prompts)))}
         | _labelled(row["name"], row["metadata"])
         for row, plan in zip(rows, plans, strict=True)
     ]
@@ -56,7 +56,3 @@ def relabel(connection: Connection, labels: Iterable[tuple[int, str | None, Json
 def _labelled(name: str | None, metadata: JsonText) -> dict[str, str]:
     labels = (label_of(key, value) for key, value in json.loads(metadata).items())
     return {"name": " ".join(words_of(name or "")), "labels": " ".join(labels)}
-
-
-def _prompt_words(plan: AnyPlan) -> str:
-    return " ".join(words_of(" ".join(text for _, text in plan.prompts))) if isinstance(plan, Plan) else ""

@@ -1,4 +1,4 @@
-"""How fast each model has been, and so how long a queue will take. Work is counted as in `Plan.work`."""
+"""How fast each model has been, and so how long a queue will take. Work is counted as in `VideoPlan.work`."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -12,8 +12,8 @@ from jobs.ledger.database import Database, Now
 from jobs.ledger.owners import Owner
 from jobs.ledger.records import Job
 from jobs.ledger.tables import jobs, speeds, workers
+from jobs.planning.kind import Stage
 from jobs.rules.shares import UNTIMED_SECONDS_PER_WORK, Backlog, Rivalry
-from jobs.rules.stages import Stage
 
 # Counting further back would make every poll of a long queue slow.
 MAX_QUEUE_POSITION = 1000

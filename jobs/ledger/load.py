@@ -13,8 +13,9 @@ from jobs.ledger.owners import Owner, list_owners
 from jobs.ledger.queries import with_status
 from jobs.ledger.records import Status
 from jobs.ledger.tables import jobs, webhooks
+from jobs.planning.kind import Stage
 from jobs.rules.shares import Account
-from jobs.rules.stages import Stage, queue_name
+from jobs.rules.stages import queue_name
 
 # An autoscaler must not rent machines that a cap would leave idle. So an owner's backlog counts as at most this much
 # for each job that it may run at once.

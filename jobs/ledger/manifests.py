@@ -18,7 +18,7 @@ _HAS_MANIFEST = exists().where(objects.c.job_id == jobs.c.id, objects.c.kind == 
 
 
 @dataclass(frozen=True, slots=True)
-class ManifestObject:
+class RecordedObject:
     kind: Kind
     segment: int
     part: int
@@ -27,7 +27,7 @@ class ManifestObject:
     sha256: str
 
 
-class ManifestBatch(BaseModel):
+class RecordedBatch(BaseModel):
     id: str
     name: str | None
     total: int
@@ -38,7 +38,7 @@ class ManifestBatch(BaseModel):
     metadata: dict[str, Any] | None = None
 
 
-class Manifest(BaseModel):
+class JobRecord(BaseModel):
     """This is a stored format. The job's `webhook_url` is left out, because it may hold a secret."""
 
     format_version: Literal[1] = 1
@@ -49,7 +49,7 @@ class Manifest(BaseModel):
     priority: Priority
     idempotency_key: str | None
     request_digest: str
-    batch: ManifestBatch | None
+    batch: RecordedBatch | None
     # Older releases wrote only the position, and neither the shot's key nor the job's number.
     position: int | None
     shot: int | None = None
@@ -63,16 +63,16 @@ class Manifest(BaseModel):
     attempts: int
     gpu_seconds: float
     warnings: list[str] | None = None
-    objects: list[ManifestObject]
+    objects: list[RecordedObject]
 
     @property
-    def video(self) -> ManifestObject:
+    def video(self) -> RecordedObject:
         return next(item for item in self.objects if item.kind == Kind.VIDEO)
 
 
-def describe_job(db: Database, job_id: str, video: StoredObject) -> Manifest | None:
+def describe_job(db: Database, job_id: str, video: StoredObject) -> JobRecord | None:
     """Describes the job as it is once it has completed with this video. Returns None if it has been deleted."""
-    others = select(*(objects.c[name] for name in ManifestObject.__dataclass_fields__)).where(
+    others = select(*(objects.c[name] for name in RecordedObject.__dataclass_fields__)).where(
         objects.c.job_id == job_id, objects.c.kind.not_in([Kind.VIDEO, Kind.MANIFEST, Kind.CHECKPOINT])
     )
     with db.snapshot() as connection:
@@ -84,15 +84,15 @@ def describe_job(db: Database, job_id: str, video: StoredObject) -> Manifest | N
             select(shots).where(shots.c.batch_id == job.batch_id, shots.c.key == job.shot)
         ).first()
         rows = connection.execute(others.order_by(objects.c.kind, objects.c.segment, objects.c.part))
-        named = [ManifestObject(Kind(kind), *rest) for kind, *rest in rows]
-    return Manifest.model_validate(
+        named = [RecordedObject(Kind(kind), *rest) for kind, *rest in rows]
+    return JobRecord.model_validate(
         dict(job._mapping)
         | {
             "batch": batch and dict(batch._mapping),
             "position": shot and shot.position,
             "spare": shot is not None and shot.job_id != job_id,
             "completed_at": job.completed_at or job.now,
-            "objects": [ManifestObject(Kind.VIDEO, 0, 0, **vars(video)), *named],
+            "objects": [RecordedObject(Kind.VIDEO, 0, 0, **vars(video)), *named],
         }
     )
 

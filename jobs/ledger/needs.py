@@ -11,6 +11,7 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, insert, select, tuple_, union, update
@@ -25,10 +26,10 @@ from jobs.ledger.submissions import hold_inputs, input_row
 from jobs.ledger.tables import jobs, needs, objects, shots
 from jobs.ledger.transitions import fail_waiting, stop_waiting
 from jobs.planning.batch.shots import shot_label
-from jobs.planning.film import FilmPlan, check_lengths
 from jobs.planning.inputs import Input, Need
+from jobs.planning.kind import Stage
+from jobs.planning.kinds import PLANS
 from jobs.planning.needs import video_of
-from jobs.rules.stages import Stage
 from jobs.stored import Kind, StoredObject
 
 NEED_FAILED = "need_failed"
@@ -125,7 +126,7 @@ def _look_at(connection: Connection, job_id: str) -> bool:
         return False
     if (job := Job.from_row(row)).unknown_fields:
         return False
-    inputs, videos = job.any_plan.all_inputs, _meet(connection, row, unmet)
+    inputs, videos = job.plan.all_inputs, _meet(connection, row, unmet)
     held = select(objects).where(objects.c.job_id == job_id, objects.c.kind == Kind.INPUT)
     for item in connection.execute(held):
         given = inputs[item.part]
@@ -135,14 +136,11 @@ def _look_at(connection: Connection, job_id: str) -> bool:
             inputs[item.part] = video.model_copy(update={"need": need})
         else:
             inputs[item.part] = given.model_copy(update={"item": StoredObject(item.key, item.size, item.sha256)})
-    plan = job.any_plan.with_inputs(inputs)
-    if isinstance(plan, FilmPlan) and job.batch_id and not job.segments_done:
-        plan = plan.with_drafts(draft_keys(connection, job.batch_id))
+    drafts = partial(draft_keys, connection, job.batch_id) if job.batch_id and not job.segments_done else None
     try:
-        if isinstance(plan, FilmPlan):
-            check_lengths(plan)
+        plan = job.plan.with_inputs(inputs).as_it_starts(drafts)
     except InvalidRequest as error:
-        fail_waiting(connection, job, "shots_changed", f"The shots have changed since the film was ordered. {error}")
+        fail_waiting(connection, job, error.code, str(error))
         return True
     stop_waiting(connection, job, plan)
     return False
@@ -153,14 +151,14 @@ def _meet(connection: Connection, job: Row[Any], completed: Sequence[Row[Any]]) 
     met: dict[int, Input] = {}
     for chunk in in_chunks(completed, size=50):
         videos = {
-            source.id: video_of(source.any_plan, Need(job_id=source.id), item)
+            source.id: video_of(source.plan, Need(job_id=source.id), item)
             for source, item in videos_of(connection, [need.id for need in chunk])
             if item
         }
         if not videos.keys() >= {need.id for need in chunk}:
             raise InvalidRequest(None, "A needed video has just been deleted.")
         hold_inputs(connection, (video.item.key for video in videos.values()), ())
-        rows = [input_row(job.id, need.part, videos[need.id].item, borrowed=job.kind == "film") for need in chunk]
+        rows = [input_row(job.id, need.part, videos[need.id].item, PLANS[job.kind].KIND) for need in chunk]
         connection.execute(insert(objects), rows)
         one = update(needs).where(needs.c.job_id == job.id, needs.c.part == bindparam("place"))
         connection.execute(

@@ -28,7 +28,7 @@ from jobs.ledger.database import Database, in_chunks
 from jobs.ledger.owners import owned_by
 from jobs.ledger.records import Job, State, Status
 from jobs.ledger.tables import INPUT_HOLDERS, KEY_HOLDERS, events, jobs, objects
-from jobs.rules.stages import NO_MODEL, Stage
+from jobs.planning.kind import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
 R = TypeVar("R", bound=Row[*tuple[Any, ...]])

@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Row
 
 from jobs.errors import InvalidRequest, PlanTooNew
-from jobs.planning.film import FilmPlan
-from jobs.planning.needs import AnyPlan, read_plan
-from jobs.planning.plan import Plan
+from jobs.planning.kind import Plan, Stage
+from jobs.planning.kinds import read_plan
 from jobs.planning.request import Priority
-from jobs.rules.stages import Stage
+
+P = TypeVar("P", bound=Plan)
 
 
 class Status(StrEnum):
@@ -39,8 +39,7 @@ class Job:
     number: int
     id: str
     owner: str
-    # Code that serves only one of the two kinds of job reads `plan` or `film`.
-    any_plan: AnyPlan
+    plan: Plan
     # The stored plan has these fields too. Such a job can be shown and cancelled here, but not run or branched.
     unknown_fields: tuple[str, ...]
     name: str | None
@@ -101,25 +100,17 @@ class Job:
         """`plan` is for a row that was read without it."""
         columns = row._mapping
         values = {name: columns[name] for name in cls.__dataclass_fields__ if name in columns}
-        values["any_plan"], values["unknown_fields"] = _read_plan(plan or row.plan)
+        values["plan"], values["unknown_fields"] = _read_plan(plan or row.plan)
         values["stage"] = Stage(row.stage)
         return cls(**values)
 
-    @property
-    def plan(self) -> Plan:
-        if isinstance(self.any_plan, FilmPlan):
-            raise InvalidRequest(None, f"{self.id} is a film. Do this with one of its shots, and make the film again.")
-        return self.any_plan
-
-    @property
-    def film(self) -> FilmPlan:
-        if isinstance(self.any_plan, Plan):
-            raise InvalidRequest(None, f"{self.id} is no film.")
-        return self.any_plan
-
-    @property
-    def is_film(self) -> bool:
-        return isinstance(self.any_plan, FilmPlan)
+    def plan_as(self, wanted: type[P]) -> P:
+        """This is for code that serves only one kind of job."""
+        if not isinstance(self.plan, wanted):
+            raise InvalidRequest(
+                None, f"{self.id} is a {self.plan.KIND.name}, and this is only for a {wanted.KIND.name}."
+            )
+        return self.plan
 
     def check_plan_is_known(self) -> None:
         """Call this before running or copying the plan, which would silently leave its unknown fields out."""
@@ -131,7 +122,7 @@ class Job:
         return self.completed_at is not None
 
 
-def _read_plan(stored: dict[str, Any]) -> tuple[AnyPlan, tuple[str, ...]]:
+def _read_plan(stored: dict[str, Any]) -> tuple[Plan, tuple[str, ...]]:
     try:
         return read_plan(stored), ()
     except ValidationError as error:

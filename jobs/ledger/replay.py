@@ -7,13 +7,14 @@ from typing import Any
 from sqlalchemy import Connection, select, update
 
 from jobs.ledger.batches.boards import read_board
-from jobs.ledger.batches.endings import close_if_ended
+from jobs.ledger.batches.endings import close_if_ended, lock_batch, lock_jobs
 from jobs.ledger.batches.revisions import Receipt, delete_take, record, revise
 from jobs.ledger.batches.shots import read_shots, refill
-from jobs.ledger.batches.steering import cancel_jobs
 from jobs.ledger.database import Database, in_chunks
+from jobs.ledger.endings import end_jobs
 from jobs.ledger.journal import Entry, add_entry, is_known
 from jobs.ledger.owners import add_owner
+from jobs.ledger.records import Status
 from jobs.ledger.tables import api_keys, batches, jobs, journal, owners, shots
 from jobs.planning.batch.board import BatchSettings
 from jobs.planning.batch.revision import Revision, Summary
@@ -55,11 +56,9 @@ def place_strays(db: Database, batch_id: str, strays: Iterable[Stray], total: in
 def _replay_revision(
     connection: Connection, entry: Entry, batch_id: str, states: Sequence[Shot], as_written: dict[str, Any]
 ) -> None:
-    last = connection.scalar(select(batches.c.revision).where(batches.c.id == batch_id).with_for_update())
-    if last is None:
+    if (batch := lock_batch(connection, batch_id)) is None:
         return
-    own = select(jobs.c.number).where(jobs.c.batch_id == batch_id, jobs.c.completed_at.is_(None))
-    connection.execute(own.order_by(jobs.c.number).with_for_update())
+    lock_jobs(connection, jobs.c.batch_id == batch_id, jobs.c.completed_at.is_(None))
     # The database may have takes that the entry does not know, if it was changed before anyone noticed the restore.
     before = {shot.key: shot.takes for shot, _ in read_shots(connection, batch_id, [shot.key for shot in states])}
     states = [replace(shot, takes={**before.get(shot.key, {}), **shot.takes}) for shot in states]
@@ -69,7 +68,7 @@ def _replay_revision(
     summary = Summary.model_validate(entry.data["summary"])
     revision = Revision(
         batch_id,
-        last,
+        batch.revision,
         summary,
         states,
         order=entry.shot_order and [key for key in entry.shot_order if key in known],
@@ -98,7 +97,7 @@ def _replay_cancel(connection: Connection, job_ids: list[str], whole_batch: str 
         of_jobs = batches.c.id.in_(select(jobs.c.batch_id).where(jobs.c.id.in_(some)))
         batch_ids = connection.scalars(select(batches.c.id).where(of_jobs).with_for_update()).all()
         connection.execute(update(batches).where(batches.c.id == whole_batch).values(cancelled=True))
-        cancel_jobs(connection, jobs.c.id.in_(some))
+        end_jobs(connection, jobs.c.id.in_(some), Status.CANCELLED)
         for batch_id in batch_ids:
             close_if_ended(connection, batch_id)
 

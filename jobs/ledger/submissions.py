@@ -19,19 +19,18 @@ from jobs.ledger.records import Job, Phase, Status
 from jobs.ledger.tables import ADMIN, BORROWED, INPUT_HOLDERS, batches, events, jobs, needs, objects, owners
 from jobs.ledger.transitions import in_stage
 from jobs.planning.batch.rows import PlannedFilm
-from jobs.planning.film import FilmPlan
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.needs import AnyPlan, in_batch
+from jobs.planning.kind import JobKind, Plan, Stage
+from jobs.planning.needs import in_batch
 from jobs.planning.plan import new_job_id
 from jobs.planning.request import Priority
 from jobs.rules.scheduler import rank_of
-from jobs.rules.stages import Stage
 from jobs.stored import Kind, StoredObject
 
 
 @dataclass(frozen=True)
 class NewJob:
-    plan: AnyPlan
+    plan: Plan
     name: str | None
     metadata: dict[str, Any] | JsonText
     priority: Priority
@@ -104,7 +103,7 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> None:
         plain = jobs.c.id.in_([job_id for job_id, new in chunk if not new.plan.origin])
         connection.execute(insert(events).from_select(["job_id", *queued, "data"], alike.where(plain)))
         inputs = [
-            input_row(job_id, part, given.item, borrowed=isinstance(new.plan, FilmPlan) and given.need is not None)
+            input_row(job_id, part, given.item, new.plan.KIND if given.need else None)
             for job_id, new in chunk
             for part, given in enumerate(new.plan.all_inputs)
             if not given.is_pending
@@ -118,8 +117,10 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> None:
         fault_point("ledger.jobs", count=len(chunk))
 
 
-def input_row(job_id: str, part: int, item: StoredObject, *, borrowed: bool) -> dict[str, Any]:
-    return {"job_id": job_id, "kind": Kind.INPUT, "segment": BORROWED if borrowed else 0, "part": part, **vars(item)}
+def input_row(job_id: str, part: int, item: StoredObject, needed_by: JobKind | None) -> dict[str, Any]:
+    """`needed_by` is the job's kind, if the input is another job's output."""
+    segment = BORROWED if needed_by and needed_by.borrows_inputs else 0
+    return {"job_id": job_id, "kind": Kind.INPUT, "segment": segment, "part": part, **vars(item)}
 
 
 def hold_inputs(connection: Connection, keys: Iterable[str], uploaded: Collection[str]) -> None:
@@ -163,7 +164,7 @@ def job_row(new: NewJob) -> dict[str, Any]:
         "phase": Phase.PAUSED if new.paused and not rendered else Phase.WAITING,
         "last_event": 1,
         **stage,
-        "kind": "film" if isinstance(plan, FilmPlan) else "video",
+        "kind": plan.KIND.name,
         "branched_from": plan.origin.job_id if plan.origin else None,
         "rank": rank_of(new.priority, resumed=False),
         "not_before": 0,

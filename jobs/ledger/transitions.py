@@ -1,4 +1,4 @@
-"""Every change of one job's state. `batches/steering.py` has those of many at once.
+"""Every change of one job's state. `endings.py` has what any ending does.
 
 Each transition begins by locking or updating the job's row under a guard, reports whether it landed, and writes its
 event in the same transaction. Whatever an attempt writes is guarded by its token, and whatever ends the attempt voids
@@ -14,21 +14,19 @@ from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, 
 from jobs.errors import WorkerSilent
 from jobs.faults import fault_point
 from jobs.ledger.batches.endings import close_unless_locked
-from jobs.ledger.batches.shots import refill
 from jobs.ledger.database import Database, Now
+from jobs.ledger.endings import VOID, end_jobs
 from jobs.ledger.evidence import drop_rows, record_attempt
 from jobs.ledger.journal import add_entry
 from jobs.ledger.records import Job, Lease, Phase, Progress, Status
-from jobs.ledger.tables import BORROWED, batches, events, jobs, needs, objects
+from jobs.ledger.tables import batches, events, jobs, objects
 from jobs.ledger.tallies import Tally, count
 from jobs.ledger.usage import Charge, charge
-from jobs.ledger.webhooks import add_webhooks
 from jobs.ledger.workers import occupy_slot
-from jobs.planning.film import FilmPlan
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.needs import AnyPlan, is_waiting
+from jobs.planning.kind import Plan, Stage
 from jobs.rules.scheduler import rank_of
-from jobs.rules.stages import NO_MODEL, Stage, model_for
+from jobs.rules.stages import model_for
 from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.stored import Kind, StoredObject
 
@@ -36,21 +34,6 @@ MAX_BACK_OFF_SECONDS = 60
 # Without this limit, a storage that keeps losing objects would have one job rendered for ever.
 MAX_REWINDS = 5
 
-# These values void a job's token, and clear all that belonged to its attempt.
-VOID: dict[str, Any] = dict.fromkeys(
-    (
-        "token",
-        "dispatched_at",
-        "claimed_at",
-        "claimant",
-        "lease_expires_at",
-        "worker",
-        "yield_reason",
-        "segment",
-        "step",
-        "eta_seconds",
-    )
-)
 _PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0, "hangs": 0}
 
 
@@ -63,7 +46,7 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         job = _lock(connection, jobs.c.token == token)
         if job is None or job.worker is not None:
             return job if job and job.claimant == claimant else None
-        occupy_slot(connection, token, model_for(job.stage, job.any_plan.model))
+        occupy_slot(connection, token, model_for(job.stage, job.plan.rendered_by))
         record_attempt(connection, token, job.id)
         values = {
             "status": Status.IN_PROGRESS,
@@ -77,7 +60,10 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         }
         if job.stage == Stage.ASSEMBLE:
             return _change(connection, job, values | {"phase": Phase.ASSEMBLING}, "assembly.started", worker=worker)
-        values |= {"phase": Phase.ASSEMBLING if job.is_film else Phase.LOADING, "attempts": job.attempts + 1}
+        values |= {
+            "phase": Phase.LOADING if job.stage == Stage.RENDER else Phase.ASSEMBLING,
+            "attempts": job.attempts + 1,
+        }
         details = {"worker": worker, "attempt": job.attempts + 1, "from_segment": job.segments_done}
         return _change(connection, job, values, "attempt.started", **details)
 
@@ -127,7 +113,7 @@ def add_warnings(db: Database, token: str, warnings: Sequence[str]) -> bool:
 def commit_segment(
     db: Database, token: str, index: int, stored: Mapping[Kind, StoredObject], progress: Progress
 ) -> bool:
-    """Adds a segment to the job. The last one also moves it on to the assemble stage, unless it is a film."""
+    """Adds a segment to the job. The last one also moves it on to its next stage, if it has one."""
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is None or job.segments_done != index:
@@ -137,7 +123,7 @@ def commit_segment(
         for kind, item in stored.items():
             connection.execute(insert(objects).values(job_id=job.id, kind=kind, segment=index, **vars(item)))
         values = {"segments_done": index + 1, **_PROGRESSED, **_report(progress)}
-        if job.stage == Stage.RENDER and index + 1 == job.plan.segments_total:
+        if job.plan.stage_after(index + 1) != job.stage:
             values |= _waiting(paused=False) | in_stage(job.plan, index + 1)
         _change(connection, job, values, "segment.committed", index=index)
         return True
@@ -181,8 +167,8 @@ def rescue_expired(db: Database, max_crashes: int) -> dict[str, str]:
 def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject]) -> bool:
     """`stored` has the video and its manifest."""
     with db.write() as connection:
-        job = _lock(connection, _held_by(token) & jobs.c.stage.in_([Stage.ASSEMBLE, Stage.EDIT]))
-        if job is None:
+        job = _lock(connection, _held_by(token))
+        if job is None or job.stage != job.plan.KIND.stages[-1]:
             return False
         fault_point("ledger.complete", job=job.id)
         rows = [{"job_id": job.id, "kind": kind, "segment": 0, **vars(item)} for kind, item in stored.items()]
@@ -194,7 +180,7 @@ def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject]) -> b
 def complete_as_recovered(connection: Connection, job_id: str, history: Mapping[str, Any]) -> None:
     """Completes a job whose objects have been put back. `history` has the values that it had really ended with."""
     if job := _lock(connection, jobs.c.id == job_id):
-        rendered = in_stage(job.any_plan, job.any_plan.segments_total) | {"segments_done": job.any_plan.segments_total}
+        rendered = in_stage(job.plan, job.plan.segments_total) | {"segments_done": job.plan.segments_total}
         rendered["gpu_seconds"] = max(job.gpu_seconds, history["gpu_seconds"])
         _end(connection, _change(connection, job, rendered, "video.recovered"), Status.COMPLETED)
         connection.execute(update(jobs).where(jobs.c.id == job_id).values(history))
@@ -235,7 +221,7 @@ def remove_locked(connection: Connection, condition: ColumnElement[bool]) -> Non
     connection.execute(delete(jobs).where(condition))
 
 
-def stop_waiting(connection: Connection, job: Job, plan: AnyPlan) -> None:
+def stop_waiting(connection: Connection, job: Job, plan: Plan) -> None:
     """Gives a locked job the plan in which all its needs are met. This is the only change that a plan undergoes."""
     text = JsonText(plan.model_dump_json(ensure_ascii=True))
     values = {"plan": text, "row_bytes": len(text) + len(as_json(job.metadata))} | in_stage(plan, job.segments_done)
@@ -246,28 +232,9 @@ def fail_waiting(connection: Connection, job: Job, code: str, message: str) -> N
     _end(connection, job, Status.FAILED, code, message)
 
 
-def let_go_of_needs(connection: Connection, ending_jobs: ColumnElement[bool]) -> None:
-    """A job that ends waits for nothing any more, and a film no longer keeps its clips' videos alive."""
-    ids = select(jobs.c.id).where(ending_jobs, jobs.c.stage.in_([Stage.WAIT, Stage.EDIT]))
-    connection.execute(delete(needs).where(needs.c.job_id.in_(ids), ~needs.c.met))
-    drop_rows(
-        connection, objects, objects.c.job_id.in_(ids), objects.c.kind == Kind.INPUT, objects.c.segment == BORROWED
-    )
-
-
-def in_stage(plan: AnyPlan, segments_done: int) -> dict[str, Any]:
-    if is_waiting(plan):
-        stage = Stage.WAIT
-    elif isinstance(plan, FilmPlan):
-        stage = Stage.EDIT
-    else:
-        stage = Stage.ASSEMBLE if segments_done == plan.segments_total else Stage.RENDER
-    model_id = NO_MODEL if isinstance(plan, FilmPlan) else model_for(stage, plan.model)
-    return {"stage": stage, "stage_model": model_id, "disk_bytes": 0}
-
-
-def ending(status: Status) -> dict[str, Any]:
-    return VOID | {"status": status, "phase": None, "wait_reason": None, "paused": False, "completed_at": Now()}
+def in_stage(plan: Plan, segments_done: int) -> dict[str, Any]:
+    stage = plan.stage_after(segments_done)
+    return {"stage": stage, "stage_model": model_for(stage, plan.rendered_by), "disk_bytes": 0}
 
 
 def _held_by(token: str) -> ColumnElement[bool]:
@@ -287,30 +254,20 @@ def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: 
     connection.execute(
         insert(events).values(job_id=job.id, seq=row.last_event, type=event, created_at=Now(), data=data)
     )
-    used = Charge(job.owner, job.any_plan.model, job.user, row.charged_seconds - job.charged_seconds)
+    used = Charge(job.owner, job.plan.label, job.user, row.charged_seconds - job.charged_seconds)
     if job.claimed_at and not row.claimed_at and job.stage != Stage.RENDER:
         used = replace(used, control_seconds=max(0, connection.execute(select(Now())).scalar_one() - job.claimed_at))
-    if not job.is_film:
+    if job.plan.KIND.renders:
         frames = max(0, job.plan.start_of(row.segments_done) - job.plan.start_of(job.segments_done))
-        used = replace(used, jobs=int(row.completed_at is not None), video_seconds=frames / job.plan.fps)
+        used = replace(used, video_seconds=frames / job.plan.fps)
     charge(connection, [used])
     return Job.from_row(row)
 
 
 def _end(connection: Connection, job: Job, status: Status, code: str | None = None, message: str | None = None) -> None:
-    _drop_checkpoints(connection, job)
-    if job.stage in (Stage.WAIT, Stage.EDIT):
-        let_go_of_needs(connection, jobs.c.id == job.id)
-    values = ending(status) | {"error_code": code, "error_message": message}
-    if status == Status.COMPLETED:
-        values["progress"] = 100
-    _change(connection, job, values, f"video.{status}", **({"code": code, "message": message} if code else {}))
-    add_webhooks(connection, f"video.{status}", job.owner, [(job.id, job.webhook_url)])
-    count(connection, [(Tally.JOB_ENDED, job.any_plan.model, status)])
+    end_jobs(connection, jobs.c.id == job.id, status, code, message)
     if status == Status.CANCELLED:
         add_entry(connection, "cancel", {"jobs": [job.id]})
-    if job.batch_id and job.shot and status != Status.COMPLETED:
-        refill(connection, job.batch_id, [job.shot], lost=[job.id])
     if job.batch_id:
         close_unless_locked(connection, job.batch_id)
 
@@ -330,7 +287,7 @@ def _carry_out(connection: Connection, job: Job, verdict: Verdict) -> None:
 def _give_back(connection: Connection, job: Job, verdict: Verdict) -> None:
     """Lets the job wait for another attempt, unless this was one crash or hang too many."""
     reason = (job.yield_reason or "yield") if verdict.reason == "yield" else verdict.reason
-    count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.any_plan.model, reason)])
+    count(connection, [(Tally.ATTEMPT_CUT_SHORT, job.plan.label, reason)])
     values = _waiting(paused=job.paused, reason=verdict.message)
     if verdict.crash_limit is not None and not job.progressed:
         values["crashes"] = crashes = job.crashes + 1
@@ -366,7 +323,7 @@ def _rewind(connection: Connection, job: Job, segment: int, cause: str | None) -
     # A pause spares a job that is only left to assemble, so the job's own row does not tell. A pause that comes
     # later waits for this job's lock, and then finds it in the render stage.
     paused = bool(connection.scalar(select(batches.c.paused).where(batches.c.id == job.batch_id)))
-    values = _waiting(paused=paused, reason=cause) | in_stage(job.any_plan, segment)
+    values = _waiting(paused=paused, reason=cause) | in_stage(job.plan, segment)
     values |= {"segments_done": segment, "rewinds": job.rewinds + 1}
     _change(connection, job, values, "segments.rewound", index=segment, message=cause)
 

@@ -15,8 +15,9 @@ from sqlalchemy import Connection, Row, bindparam, case, delete, func, insert, s
 from jobs.ledger.database import Database, Now
 from jobs.ledger.records import About, Usage
 from jobs.ledger.tables import jobs, slots, workers
+from jobs.planning.kind import Stage
 from jobs.rules.scheduler import LAST_CHOICE_SECONDS
-from jobs.rules.stages import SLOTS, Role, Stage
+from jobs.rules.stages import SLOTS, WorkerRole
 
 # Such a worker cannot tell that it is at fault. It is shown as sick, but still gets a message now and then.
 MISSES_OF_A_DEAF_WORKER = 3
@@ -58,7 +59,7 @@ class HeldJob:
 @dataclass(frozen=True)
 class Worker:
     name: str
-    role: Role
+    role: WorkerRole
     # Each model's id maps to None, or to the reason why this worker cannot run it now.
     models: dict[str, str | None]
     seen_at: float
@@ -82,7 +83,7 @@ class Worker:
 def report_worker(
     db: Database,
     name: str,
-    role: Role,
+    role: WorkerRole,
     models: dict[str, str | None],
     usage: Usage | None = None,
     health: Health | None = None,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from jobs.planning.plan import Plan
+from jobs.planning.plan import VideoPlan
 
 Pixels = NDArray[np.uint8]
 
@@ -21,7 +21,7 @@ class Canvas:
     shown_height: int
 
     @classmethod
-    def of(cls, plan: Plan) -> "Canvas":
+    def of(cls, plan: VideoPlan) -> "Canvas":
         return cls(plan.sampling.width, plan.sampling.height, plan.width, plan.height)
 
     def cover(self, image: Image.Image) -> Pixels:

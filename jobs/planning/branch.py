@@ -7,7 +7,8 @@ from jobs.catalog.entries import Model
 from jobs.catalog.traits import TRAITS
 from jobs.errors import InvalidRequest
 from jobs.planning.keyframes import keyframes_after_resize
-from jobs.planning.plan import Changes, Origin, Plan, format_seconds, real_changes, value_at
+from jobs.planning.kind import Origin
+from jobs.planning.plan import Changes, VideoPlan, format_seconds, real_changes, value_at
 from jobs.planning.planner import check_source_lasts, count_frames, place_prompts, with_warnings
 from jobs.planning.request import BranchRequest
 
@@ -16,14 +17,14 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Branch:
-    plan: Plan
+    plan: VideoPlan
     # How many of the old job's segments the new one starts with.
     kept: int
 
 
 def plan_branch(
     request: BranchRequest,
-    old: Plan,
+    old: VideoPlan,
     old_id: str,
     segments_done: int,
     model: Model,
@@ -67,7 +68,7 @@ def plan_branch(
     return Branch(plan, kept)
 
 
-def _check_nothing_changes(request: BranchRequest, plan: Plan, seed: int | None, *, grown: bool) -> None:
+def _check_nothing_changes(request: BranchRequest, plan: VideoPlan, seed: int | None, *, grown: bool) -> None:
     """Refuses a new prompt or seed in a branch that has no segment after the fork for it to take effect in."""
     if request.prompt in (None, plan.prompts[-1][1]) and seed in (None, plan.seeds[-1][1]) and not request.timeline:
         return
@@ -80,7 +81,7 @@ def _check_nothing_changes(request: BranchRequest, plan: Plan, seed: int | None,
     raise InvalidRequest("from_seconds", message, "missing_field")
 
 
-def _fork(request: BranchRequest, old: Plan, segments_done: int, num_frames: int) -> int:
+def _fork(request: BranchRequest, old: VideoPlan, segments_done: int, num_frames: int) -> int:
     """Returns the first segment in which the new job may differ from the old one."""
     if request.from_seconds is None:
         return segments_done
@@ -97,7 +98,7 @@ def _fork(request: BranchRequest, old: Plan, segments_done: int, num_frames: int
     raise InvalidRequest("from_seconds", f"`from_seconds` must be at most {done}, which is what has been rendered.")
 
 
-def _prompts(request: BranchRequest, plan: Plan, fork: int, frames_kept: int) -> Changes[str]:
+def _prompts(request: BranchRequest, plan: VideoPlan, fork: int, frames_kept: int) -> Changes[str]:
     """`prompt` holds from the fork to the next change. The later changes stay, unless `timeline` replaces them."""
     # A change at the old end belongs to the new part, even if the segment that holds that end is rendered again.
     end, start = frames_kept / plan.fps, plan.start_of(fork) / plan.fps

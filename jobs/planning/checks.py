@@ -3,7 +3,7 @@
 from jobs.catalog.entries import Catalog, Model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
-from jobs.planning.inputs import Inputs, JobInput, Role
+from jobs.planning.inputs import InputRole, Inputs, JobInput
 from jobs.planning.request import VIDEO_FIELDS, VideoRequest
 
 # A request may set several fields that its model cannot take. The order of the capabilities decides which is named.
@@ -35,8 +35,8 @@ def check_inputs(request: VideoRequest, inputs: Inputs) -> None:
     if request.audio_reference and request.generate_sound is not None:
         message = "`generate_sound` does not go with `audio_reference`, whose sound the video gets. Leave it out."
         raise InvalidRequest("generate_sound", message, "unsupported_field")
-    start = inputs.first(Role.START)
-    if not inputs.first(Role.SOURCE):
+    start = inputs.first(InputRole.START)
+    if not inputs.first(InputRole.SOURCE):
         if request.strength is not None:
             raise InvalidRequest("strength", "`strength` goes only with `video_reference`.", "unsupported_field")
     elif start and start.media.type != "image":

@@ -5,19 +5,26 @@ twice is due the first time.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from zoneinfo import ZoneInfo, available_timezones
 
-from croniter import croniter
 from cronsim import CronSim, CronSimError
+from cronsim.cronsim import Field
 
 from jobs.errors import InvalidRequest
 from jobs.planning.request import note_on_digits
 
-_WHOLE_RANGES = ("0-59", "0-23", "1-31", "1-12", "0-6")
+_NAMED = {
+    "@hourly": "0 * * * *",
+    **dict.fromkeys(("@daily", "@midnight"), "0 0 * * *"),
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    **dict.fromkeys(("@yearly", "@annually"), "0 0 1 1 *"),
+}
+_VALUES = (range(60), range(24), range(1, 32), range(1, 13), range(7))
 _zones = cache(available_timezones)
 
 
@@ -75,23 +82,18 @@ class Cron:
 
 @lru_cache(maxsize=1024)
 def _for_cronsim(expression: str) -> str:
-    """Has croniter spell out what cronsim does not take: a name such as @yearly, and a range that wraps, as 22-2 does.
-
-    The times always come from cronsim, because croniter treats a change of the clocks differently.
-    """
-    if expression.strip().startswith("@"):
-        return " ".join(map(_as_list, croniter.expand(expression.strip())[0]))
-    fields = expression.split()
-    for place, field in enumerate(fields[:5]):
-        alone = " ".join(field if other == place else "*" for other in range(5))
-        try:
-            CronSim(alone, datetime.min)
-        except CronSimError:
-            if re.fullmatch(r"[\w,/]+(-[\w,/]+)+", field, re.ASCII) and croniter.is_valid(alone):
-                # As a star, the day of the week would no longer add its days to those of the month.
-                fields[place] = _as_list(croniter.expand(alone)[0][place]).replace("*", _WHOLE_RANGES[place])
-    return " ".join(fields)
+    """Spells out what cronsim does not take: a name such as @yearly, and a range that wraps, as 22-2 does."""
+    fields = _NAMED.get(expression.strip().lower(), expression).upper().split()
+    return " ".join(
+        re.sub(r"(\w+)-(\w+)(?:/(\d+))?", partial(_unwrapped, place), text) for place, text in enumerate(fields)
+    )
 
 
-def _as_list(values: Iterable[object]) -> str:
-    return ",".join(map(str, values))
+def _unwrapped(place: int, match: re.Match[str]) -> str:
+    # To cronsim, field 0 is the seconds. A range of days may end on L, and one from Sunday to Sunday is the whole week.
+    first, last = (Field(place + 1).int("31" if text == "L" else text) for text in match.groups()[:2])
+    first, last = (0, 6) if (place, first, last) == (4, 7, 0) else (first, last)
+    if first <= last:
+        return f"{first}-{last}" + (f"/{match[3]}" if match[3] else "")
+    wrapped = [*range(first, _VALUES[place].stop), *range(_VALUES[place].start, last + 1)]
+    return ",".join(map(str, wrapped[:: int(match[3] or 1)]))

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from jobs.catalog.traits import Capability
-from jobs.planning.inputs import MediaType, Role
+from jobs.planning.inputs import InputRole, MediaType
 
 M = TypeVar("M")
 
@@ -130,7 +130,7 @@ def _describe(name: str, info: FieldInfo) -> RequestField:
 
 
 def _shape_of(name: str, value_type: Any) -> Shape:
-    if name in list(Role):
+    if name in list(InputRole):
         return Shape.INPUT
     if get_origin(value_type) is Literal:
         return Shape.CHOICE

@@ -1,19 +1,19 @@
 """A film's plan, and how it follows from its clips. Everything that can be refused is refused here."""
 
 import bisect
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from jobs.errors import InvalidRequest
 from jobs.planning.cut import Cut, Extent
 from jobs.planning.film_request import MAX_CLIPS, MAX_FPS, FilmFormat, FilmOptions
 from jobs.planning.inputs import Frozen, Input, Media
-from jobs.planning.plan import Origin, format_seconds
+from jobs.planning.kind import JobKind, Origin, Plan, Stage
+from jobs.planning.plan import format_seconds
 from jobs.planning.planner import MIN_SIDE, sides_of
-from jobs.stored import StoredObject
 
 MAX_SIDE = 4096
 MAX_FILM_SECONDS = 12 * 3600
@@ -53,12 +53,11 @@ class Soundtrack(Frozen):
     name: str | None = None
 
 
-class FilmPlan(Frozen):
-    """This is stored with the film's job, where another job has its `Plan`, and offers the same outline."""
+class FilmPlan(Plan):
+    KIND = JobKind("film", (Stage.EDIT,), borrows_inputs=True)
 
     kind: Literal["film"] = "film"
     format_version: Literal[1] = 1
-    model: Literal["film"] = "film"
     clips: tuple[Clip, ...]
     soundtrack: Soundtrack | None = None
     crossfade: float = 0
@@ -67,6 +66,11 @@ class FilmPlan(Frozen):
     asked_size: str | None = None
     asked_fps: int | None = None
     origin: Origin | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_plans(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in stored.items() if name != "model"}
 
     @cached_property
     def _shaping(self) -> Media:
@@ -158,23 +162,35 @@ class FilmPlan(Frozen):
     def all_inputs(self) -> list[Input]:
         return [clip.input for clip in self.clips] + ([self.soundtrack.input] if self.soundtrack else [])
 
-    def items(self) -> Iterator[StoredObject]:
-        return (given.item for given in self.all_inputs if not given.is_pending)
+    @property
+    def container(self) -> str:
+        return self.format
 
-    def with_inputs(self, inputs: Sequence[Input]) -> "FilmPlan":
-        """Takes a replacement for each of `all_inputs`."""
+    def described(self) -> dict[str, Any]:
+        own = {"clips": len(self.clips), "crossfade": self.crossfade_frames / self.fps, "format": self.format}
+        return {"film": own | {"soundtrack": self.soundtrack and self.soundtrack.input.described()}}
+
+    def with_inputs(self, inputs: Sequence[Input]) -> Self:
         clips = tuple(clip.model_copy(update={"input": new}) for clip, new in zip(self.clips, inputs, strict=False))
         return self._with_clips(clips)
 
-    def with_drafts(self, shots: Collection[int]) -> "FilmPlan":
-        """Takes the keys of the shots that are drafts by the time that the film gets its clips."""
+    def as_it_starts(self, draft_shots: Callable[[], Collection[int]] | None) -> Self:
+        plan = self.with_drafts(draft_shots()) if draft_shots else self
+        try:
+            check_lengths(plan)
+        except InvalidRequest as error:
+            message = f"The shots have changed since the film was ordered. {error}"
+            raise InvalidRequest(None, message, "shots_changed") from None
+        return plan
+
+    def with_drafts(self, shots: Collection[int]) -> Self:
         marks = (bool(clip.input.need and clip.input.need.shot in shots) for clip in self.clips)
         pairs = zip(self.clips, marks, strict=True)
         return self._with_clips(tuple(clip.model_copy(update={"is_draft": mark}) for clip, mark in pairs))
 
-    def _with_clips(self, clips: tuple[Clip, ...]) -> "FilmPlan":
+    def _with_clips(self, clips: tuple[Clip, ...]) -> Self:
         """This builds a new plan, because a copy would keep the old cut."""
-        return FilmPlan(**{name: getattr(self, name) for name in FilmPlan.model_fields} | {"clips": clips})
+        return type(self)(**{name: getattr(self, name) for name in FilmPlan.model_fields} | {"clips": clips})
 
     def may_copy(self, clip: Clip) -> bool:
         media = clip.input.media

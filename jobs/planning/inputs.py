@@ -1,8 +1,8 @@
 """The images, videos and sounds that a job reads, each with the role that it plays."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel
 
@@ -11,7 +11,7 @@ from jobs.stored import StoredObject
 MediaType = Literal["image", "video", "audio"]
 
 
-class Role(StrEnum):
+class InputRole(StrEnum):
     """What a job does with an input. Each value is the name of the request field that gives such inputs.
 
     A job's inputs are stored in this order, so a new role goes at the end.
@@ -84,9 +84,14 @@ class Input(Frozen):
             return self.need.job_id or f"shot {self.need.shot}"
         return f"sha256:{self.item.sha256}"
 
+    def described(self) -> dict[str, Any]:
+        media, digest = self.media, self.item.sha256 or None
+        seconds = round(media.seconds, 3) if media.type != "image" else None
+        return {"type": media.type, "size": f"{media.width}x{media.height}", "seconds": seconds, "sha256": digest}
+
 
 class JobInput(Frozen):
-    role: Role
+    role: InputRole
     input: Input
     # The frame of the video that the input belongs to. It is None where the role alone says when the input is used.
     frame: int | None = None
@@ -99,31 +104,41 @@ class Inputs(RootModel[tuple[JobInput, ...]]):
 
     root: tuple[JobInput, ...] = ()
 
-    def with_role(self, role: Role) -> list[Input]:
+    def with_role(self, role: InputRole) -> list[Input]:
         return [entry.input for entry in self.root if entry.role == role]
 
-    def first(self, role: Role) -> Input | None:
+    def first(self, role: InputRole) -> Input | None:
         return next(iter(self.with_role(role)), None)
 
     @property
     def start(self) -> Input | None:
         """What the video starts from. A keyframe on the first frame serves as a start image."""
-        return self.first(Role.START) or self.at_frame(0)
+        return self.first(InputRole.START) or self.at_frame(0)
 
     def at_frame(self, frame: int) -> Input | None:
         return next((entry.input for entry in self.root if entry.frame == frame), None)
 
-    def items(self) -> Iterator[StoredObject]:
-        return (entry.input.item for entry in self.root if not entry.input.is_pending)
+    def described(self, fps: int) -> dict[str, Any]:
+        """The inputs as the API's job object shows them. It leaves out the roles that the job does not have."""
+        fields: dict[str, Any] = {}
+        for entry in sorted(self.root, key=lambda entry: entry.frame or 0):
+            shown = entry.input.described()
+            if entry.role == InputRole.KEYFRAME:
+                fields.setdefault(entry.role, []).append({"at": (entry.frame or 0) / fps, "image": shown})
+            else:
+                fields[entry.role] = (
+                    [*fields.get(entry.role, ()), shown] if entry.role == InputRole.REFERENCE else shown
+                )
+        return fields
 
 
 def inputs_of(request: BaseModel, find: Callable[[str, str], Input]) -> Inputs:
     """Looks up the inputs that a request for a video names. `find` takes a field's name and an input's id."""
     entries = []
-    for role in Role:
+    for role in InputRole:
         named = getattr(request, role) or []
         for reference in named if isinstance(named, list) else [named]:
             # The planner works out a keyframe's frame from its time.
-            input_id = reference.image if role == Role.KEYFRAME else reference
+            input_id = reference.image if role == InputRole.KEYFRAME else reference
             entries.append(JobInput(role=role, input=find(role.value, input_id)))
     return Inputs(tuple(entries))

@@ -1,20 +1,20 @@
 """Puts a job's keyframes on their frames, and cuts its segments so that each keyframe closes one."""
 
 from jobs.errors import InvalidRequest
-from jobs.planning.inputs import Inputs, JobInput, Role
-from jobs.planning.plan import Plan, format_seconds
+from jobs.planning.inputs import InputRole, Inputs, JobInput
+from jobs.planning.plan import VideoPlan, format_seconds
 from jobs.planning.request import VideoRequest
 
 
-def place_keyframes(plan: Plan, request: VideoRequest) -> Inputs:
+def place_keyframes(plan: VideoPlan, request: VideoRequest) -> Inputs:
     """Returns the plan's inputs, with each keyframe on the frame that is nearest to its time."""
     times = (keyframe.at for keyframe in request.keyframes)
-    taken = {0: "`input_reference`"} if plan.inputs.first(Role.START) and not plan.continues_a_video else {}
+    taken = {0: "`input_reference`"} if plan.inputs.first(InputRole.START) and not plan.continues_a_video else {}
     placed = []
     for entry in plan.inputs.root:
-        if entry.role == Role.END:
+        if entry.role == InputRole.END:
             label, frame = "`end_image`", plan.num_frames - 1
-        elif entry.role == Role.KEYFRAME:
+        elif entry.role == InputRole.KEYFRAME:
             at = next(times)
             label, frame = f"the keyframe at {at:g} s", _frame_at(plan, at)
         else:
@@ -31,7 +31,7 @@ def place_keyframes(plan: Plan, request: VideoRequest) -> Inputs:
     return Inputs(tuple(placed))
 
 
-def _frame_at(plan: Plan, at: float) -> int:
+def _frame_at(plan: VideoPlan, at: float) -> int:
     # People give the video's length when they mean its last frame, which starts a frame earlier.
     if at * plan.fps > plan.num_frames + 0.5:
         end = format_seconds(plan.num_frames / plan.fps)
@@ -40,7 +40,7 @@ def _frame_at(plan: Plan, at: float) -> int:
     return min(round(at * plan.fps), plan.num_frames - 1)
 
 
-def joints_for_keyframes(plan: Plan) -> tuple[tuple[int, int], ...]:
+def joints_for_keyframes(plan: VideoPlan) -> tuple[tuple[int, int], ...]:
     """Cuts the stretch before each keyframe into whole segments, counting back from the keyframe.
 
     What is left over becomes a short segment at the stretch's start. So the model has as long as it can have to move
@@ -69,8 +69,8 @@ def keyframes_after_resize(inputs: Inputs, num_frames: int) -> Inputs:
     kept = [entry for entry in inputs.root if entry.frame is None or entry.frame < num_frames]
     return Inputs(
         tuple(
-            entry.model_copy(update={"role": Role.KEYFRAME})
-            if entry.role == Role.END and entry.frame != num_frames - 1
+            entry.model_copy(update={"role": InputRole.KEYFRAME})
+            if entry.role == InputRole.END and entry.frame != num_frames - 1
             else entry
             for entry in kept
         )

@@ -1,22 +1,18 @@
 """Inputs that are the videos of other jobs."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import Any, Literal, TypeVar, cast
+from typing import Any, TypeVar
 
-from jobs.planning.film import Clip, FilmPlan
+from jobs.planning.film import Clip
 from jobs.planning.inputs import PENDING, Input, Media, Need
-from jobs.planning.plan import Plan
+from jobs.planning.kind import Plan
+from jobs.planning.plan import VideoPlan
 from jobs.stored import StoredObject
 
-AnyPlan = Plan | FilmPlan
-P = TypeVar("P", bound=AnyPlan)
+P = TypeVar("P", bound=Plan)
 
 
-def read_plan(stored: dict[str, Any], extra: Literal["ignore"] | None = None) -> AnyPlan:
-    return (FilmPlan if stored.get("kind") == "film" else Plan).model_validate(stored, extra=extra)
-
-
-def video_of(plan: AnyPlan, need: Need | None, item: StoredObject = PENDING) -> Input:
+def video_of(plan: Plan, need: Need | None, item: StoredObject = PENDING) -> Input:
     """Describes the video that a plan gives. That is known before the video exists."""
     media = Media(
         type="video",
@@ -30,12 +26,8 @@ def video_of(plan: AnyPlan, need: Need | None, item: StoredObject = PENDING) -> 
     return Input(item=item, media=media, need=need and need.model_copy(update={"models": tuple(plan.models)}))
 
 
-def shot_as_clip(plan: Plan, name: str | None, shot: int, *, drops_last_frame: bool) -> Clip:
+def shot_as_clip(plan: VideoPlan, name: str | None, shot: int, *, drops_last_frame: bool) -> Clip:
     return Clip(input=video_of(plan, Need(shot=shot)), name=name, drops_last_frame=drops_last_frame)
-
-
-def is_waiting(plan: AnyPlan) -> bool:
-    return any(given.is_pending for given in plan.all_inputs)
 
 
 def in_batch(plan: P, batch_id: str) -> P:
@@ -58,19 +50,19 @@ def _with_needs(plan: P, change: Callable[[Input, Need], tuple[StoredObject, Map
         if given.need:
             item, update = change(given, given.need)
             inputs[part] = Input(item=item, media=given.media, need=given.need.model_copy(update=update))
-    return cast(P, plan.with_inputs(inputs))
+    return plan.with_inputs(inputs)
 
 
-def followed_shot(plan: Plan) -> int | None:
+def followed_shot(plan: VideoPlan) -> int | None:
     return next((given.need.shot for given in plan.all_inputs if given.need), None)
 
 
-def source_of(plan: Plan) -> str | None:
+def source_of(plan: VideoPlan) -> str | None:
     """Returns the take that this one went on from, once it has got its video."""
     return next((given.need.job_id for given in plan.all_inputs if given.need and given.need.shot), None)
 
 
-def rendered_again(plan: Plan, follows: int | None) -> Plan | None:
+def rendered_again(plan: VideoPlan, follows: int | None) -> VideoPlan | None:
     """Returns the plan for another render of a take, in a shot that now continues the shot `follows`.
 
     A take from before an update may have continued another shot, and to wait for that one could close a circle. So it
@@ -78,7 +70,7 @@ def rendered_again(plan: Plan, follows: int | None) -> Plan | None:
     """
     if followed_shot(plan) in (None, follows):
         return waiting_again(plan) if followed_shot(plan) else plan
-    if is_waiting(plan):
+    if plan.is_waiting:
         return None
     return plan.with_inputs([given.model_copy(update={"need": None}) for given in plan.all_inputs])
 

@@ -4,16 +4,16 @@ import bisect
 import hashlib
 import itertools
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import model_validator
 
 from jobs.catalog.entries import Options, Sampler
-from jobs.planning.inputs import Frozen, Input, Inputs, Role
+from jobs.planning.inputs import Frozen, Input, InputRole, Inputs
+from jobs.planning.kind import JobKind, Origin, Plan, Stage
 from jobs.planning.request import LoraChoice
-from jobs.stored import StoredObject
 
 T = TypeVar("T")
 
@@ -86,15 +86,10 @@ class Segment(Frozen):
         return self.model_dump_json(exclude_defaults=True)
 
 
-class Origin(Frozen):
-    """The job that this one branched from, and the first segment that may differ from it."""
+class VideoPlan(Plan):
+    """Its segments are not stored, so how they are derived is part of the format."""
 
-    job_id: str
-    segment: int
-
-
-class Plan(Frozen):
-    """A plan is stored with its job. Its segments are not stored, so how they are derived is part of the format."""
+    KIND = JobKind("video", (Stage.RENDER, Stage.ASSEMBLE))
 
     format_version: Literal[3] = 3
     model: str
@@ -137,32 +132,44 @@ class Plan(Frozen):
 
     @property
     def continues_a_video(self) -> bool:
-        start = self.inputs.first(Role.START)
+        start = self.inputs.first(InputRole.START)
         return start is not None and start.media.type == "video"
 
     @property
     def makes_sound(self) -> bool:
         """Whether the segments have sound. The sound of a video-to-video job's source is added only at the end."""
-        return self.sampling.generate_sound or self.inputs.first(Role.AUDIO) is not None
+        return self.sampling.generate_sound or self.inputs.first(InputRole.AUDIO) is not None
 
     @property
     def has_sound(self) -> bool:
-        source = self.inputs.first(Role.SOURCE)
+        source = self.inputs.first(InputRole.SOURCE)
         return self.makes_sound or bool(source and source.media.sound)
 
     @property
-    def models(self) -> list[str]:
-        return [self.model]
+    def rendered_by(self) -> str:
+        return self.model
+
+    @property
+    def all_prompts(self) -> list[str]:
+        return [text for _, text in self.prompts]
+
+    def prompt_of(self, index: int) -> str:
+        return value_at(self.prompts, index)
+
+    def described(self) -> dict[str, Any]:
+        def timed(name: str, changes: Changes[Any]) -> list[dict[str, Any]]:
+            return [{"at": self.start_of(index) / self.fps, name: value} for index, value in changes]
+
+        fields = self.sampling.model_dump() | self.inputs.described(self.fps) | {"loras": self.sampling.all_loras}
+        fields |= {"prompt": self.prompts[0][1], "timeline": timed("prompt", real_changes(self.prompts)[1:])}
+        fields |= {"seed": self.seeds[-1][1], "seeds": timed("seed", self.seeds)}
+        return fields | {"max_gpu_seconds": self.max_gpu_seconds}
 
     @property
     def all_inputs(self) -> list[Input]:
         return [entry.input for entry in self.inputs.root]
 
-    def items(self) -> Iterator[StoredObject]:
-        return self.inputs.items()
-
-    def with_inputs(self, inputs: Sequence[Input]) -> "Plan":
-        """Takes a replacement for each of `all_inputs`."""
+    def with_inputs(self, inputs: Sequence[Input]) -> Self:
         pairs = zip(self.inputs.root, inputs, strict=True)
         return self.model_copy(
             update={"inputs": Inputs(tuple(entry.model_copy(update={"input": new}) for entry, new in pairs))}
@@ -198,7 +205,6 @@ class Plan(Frozen):
         return index + (frame - start) // (self.segment_frames - self.overlap) if index else 0
 
     def start_of(self, index: int) -> int:
-        """The first frame of a segment. For an index past the last segment, it is the video's length."""
         known, start = self._known_start(index, part=0)
         return min(start + (index - known) * (self.segment_frames - self.overlap), self.num_frames)
 
@@ -260,8 +266,8 @@ class Plan(Frozen):
 def _from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     """Format 1 held its inputs under a key for each role, and could leave out four of the sampling settings."""
     inputs = stored.get("inputs", {})
-    entries = [(Role.START, inputs.get("start")), (Role.SOURCE, inputs.get("source"))]
-    entries += [(Role.REFERENCE, image) for image in inputs.get("references", ())]
+    entries = [(InputRole.START, inputs.get("start")), (InputRole.SOURCE, inputs.get("source"))]
+    entries += [(InputRole.REFERENCE, image) for image in inputs.get("references", ())]
     left_out = {"guidance_scale_2": None, "strength": None, "lora": None, "color_anchor": False}
     return stored | {
         "format_version": 2,
@@ -278,7 +284,7 @@ def _set_unknown_roles_apart(stored: dict[str, Any]) -> dict[str, Any]:
     entries = stored.get("inputs")
     if not isinstance(entries, list):
         return stored
-    roles = set(Role)
+    roles = set(InputRole)
     unknown = {entry["role"]: entry for entry in entries if entry["role"] not in roles}
     return stored | unknown | {"inputs": [entry for entry in entries if entry["role"] in roles]}
 

@@ -8,9 +8,9 @@ from jobs.catalog.entries import Catalog, Model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
 from jobs.planning.checks import check_capabilities, check_inputs, check_start
-from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role
+from jobs.planning.inputs import Input, InputRole, Inputs, JobInput, Media
 from jobs.planning.keyframes import joints_for_keyframes, place_keyframes
-from jobs.planning.plan import Changes, Plan, Sampling, format_seconds, round_up
+from jobs.planning.plan import Changes, Sampling, VideoPlan, format_seconds, round_up
 from jobs.planning.request import LoraChoice, TimelineEntry, VideoRequest
 from jobs.stored import StoredObject
 
@@ -29,19 +29,21 @@ def make_plan(
     max_seconds: float,
     drawn_seed: int,
     catalog: Catalog | None = None,
-) -> Plan:
+) -> VideoPlan:
     """With a `catalog`, the refusal of a field names the models that can take it."""
     check_capabilities(request, model, catalog or {})
     check_inputs(request, inputs)
-    source = _media(inputs, Role.SOURCE)
+    source = _media(inputs, InputRole.SOURCE)
     # Where the request leaves them out, the video takes its shape and its frame rate from this input.
-    shaping = source or _media(inputs, Role.START) or _media(inputs, Role.KEYFRAME) or _media(inputs, Role.END)
+    shaping = (
+        source or _media(inputs, InputRole.START) or _media(inputs, InputRole.KEYFRAME) or _media(inputs, InputRole.END)
+    )
     width, height = _size(request, model, shaping)
     fps = _fps(request, model, shaping)
     num_frames = _length(request, model, inputs, fps, max_seconds)
     rendered = {"width": round_up(width, model.grid), "height": round_up(height, model.grid), "fps": fps}
     sampling, *later = (_sampling(request, each, _loras(request, model), **rendered) for each in model.with_successor)
-    plan = Plan(
+    plan = VideoPlan(
         model=model.id,
         family=model.family,
         width=width,
@@ -68,10 +70,10 @@ def make_plan(
     return with_warnings(plan, model)
 
 
-def trial_plan(model: Model, prompt: str, *, segments: int, from_image: bool) -> Plan:
+def trial_plan(model: Model, prompt: str, *, segments: int, from_image: bool) -> VideoPlan:
     """Plans whole segments of the entry's own size, for a trial in which the caller makes any start image itself."""
     image = Input(item=StoredObject("", 0, ""), media=Media(type="image", width=1, height=1))
-    inputs = Inputs((JobInput(role=Role.START, input=image),) if from_image else ())
+    inputs = Inputs((JobInput(role=InputRole.START, input=image),) if from_image else ())
     frames = segments * (model.segment_frames - model.overlap) + model.overlap
     request = VideoRequest(prompt=prompt, size=model.size, num_frames=frames)
     return make_plan(request, model, inputs, max_seconds=3600, drawn_seed=0)
@@ -80,7 +82,7 @@ def trial_plan(model: Model, prompt: str, *, segments: int, from_image: bool) ->
 def _length(request: VideoRequest, model: Model, inputs: Inputs, fps: int, max_seconds: float) -> int:
     if request.seconds is not None or request.num_frames is not None:
         return count_frames(request.seconds, request.num_frames, fps, max_seconds)
-    for role, what in ((Role.SOURCE, "source"), (Role.AUDIO, "sound")):
+    for role, what in ((InputRole.SOURCE, "source"), (InputRole.AUDIO, "sound")):
         if (media := _media(inputs, role)) is None:
             continue
         if media.seconds > max_seconds:
@@ -105,14 +107,14 @@ def count_frames(seconds: float | None, num_frames: int | None, fps: int, max_se
     return round(seconds * fps)
 
 
-def check_source_lasts(plan: Plan, param: str) -> None:
-    source = plan.inputs.first(Role.SOURCE)
+def check_source_lasts(plan: VideoPlan, param: str) -> None:
+    source = plan.inputs.first(InputRole.SOURCE)
     if source and plan.num_frames > source.media.seconds * plan.fps + 1:
         length = format_seconds(source.media.seconds)
         raise InvalidRequest(param, f"`{param}` must not go past the end of `video_reference`, at {length} s.")
 
 
-def place_prompts(plan: Plan, timeline: Iterable[TimelineEntry], fixed: dict[int, str]) -> Changes[str]:
+def place_prompts(plan: VideoPlan, timeline: Iterable[TimelineEntry], fixed: dict[int, str]) -> Changes[str]:
     """Moves each change of prompt to the nearest start of a segment.
 
     `fixed` holds the request's own `prompt`, under the index of the segment where it takes effect.
@@ -134,7 +136,7 @@ def place_prompts(plan: Plan, timeline: Iterable[TimelineEntry], fixed: dict[int
     return tuple((index, prompt) for index, (_, prompt) in sorted(placed.items()))
 
 
-def with_warnings(plan: Plan, model: Model) -> Plan:
+def with_warnings(plan: VideoPlan, model: Model) -> VideoPlan:
     warnings = []
     if model.trained_sizes and f"{plan.sampling.width}x{plan.sampling.height}" not in model.trained_sizes:
         sizes = " and ".join(model.trained_sizes)
@@ -143,14 +145,14 @@ def with_warnings(plan: Plan, model: Model) -> Plan:
         warnings.append(
             f"Model {model.id} reads {model.max_prompt_tokens} tokens of a prompt; this one may be cut short."
         )
-    if (sound := _media(plan.inputs, Role.AUDIO)) and plan.num_frames > sound.seconds * plan.fps + 1:
+    if (sound := _media(plan.inputs, InputRole.AUDIO)) and plan.num_frames > sound.seconds * plan.fps + 1:
         warnings.append(f"The sound ends at {format_seconds(sound.seconds)} s, and the rest of the video is silent.")
     if any(each.step_cache for each in model.with_successor):
         warnings.append(f"Model {model.id} uses a step cache, which is faster and changes the picture.")
     return plan.model_copy(update={"warnings": tuple(warnings)})
 
 
-def _media(inputs: Inputs, role: Role) -> Media | None:
+def _media(inputs: Inputs, role: InputRole) -> Media | None:
     given = inputs.first(role)
     return given.media if given else None
 

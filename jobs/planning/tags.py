@@ -3,7 +3,8 @@
 import json
 from collections.abc import Iterable
 
-from jobs.planning.plan import Plan
+from jobs.planning.kind import Plan
+from jobs.planning.plan import VideoPlan
 from jobs.planning.restate import content_of, seed_changes
 
 Tags = dict[str, str]
@@ -16,7 +17,7 @@ def generated_by(models: Iterable[str]) -> Tags:
 
 
 def tags_of(plan: Plan, *, with_prompt: bool) -> Tags:
-    if not with_prompt:
+    if not (with_prompt and isinstance(plan, VideoPlan)):
         return generated_by(plan.models)
     content = content_of(plan, str) | {"seed_changes": seed_changes(plan)}
     told = {

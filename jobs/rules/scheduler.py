@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from jobs.planning.kind import Stage
 from jobs.planning.request import Priority
 from jobs.rules.shares import Account
-from jobs.rules.stages import Stage
 
 # After this many jobs for one model, a worker gives its other models a turn, so that none of them starves.
 MOST_IN_A_ROW = 20

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 
 # No owner counts as further ahead of the next one than this. So old use is forgiven, and an owner who had the farm to
 # itself for a month waits for a newcomer only until that has had these seconds.

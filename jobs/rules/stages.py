@@ -1,23 +1,16 @@
-"""The stages that a job goes through, and the room that workers have for each."""
+"""The room that workers have for each stage, and the names of the queues."""
 
-from enum import StrEnum
 from typing import Literal
 
-Role = Literal["gpu", "control"]
+from jobs.planning.kind import NO_MODEL, Stage
 
-# This stands in for the model's id wherever a stage needs no model.
-NO_MODEL = ""
-
-
-class Stage(StrEnum):
-    WAIT = "wait"  # The job needs the video of another. No worker has a slot for this.
-    RENDER = "render"  # A GPU worker renders the segments.
-    ASSEMBLE = "assemble"  # A control worker joins the segments into the video.
-    EDIT = "edit"  # A control worker makes a film. This is a film's only stage that does any work.
-
+WorkerRole = Literal["gpu", "control"]
 
 # A worker has one process for each slot, so a job of one stage never waits for a job of another.
-SLOTS: dict[Role, tuple[Stage, ...]] = {"gpu": (Stage.RENDER,), "control": (Stage.ASSEMBLE, Stage.ASSEMBLE, Stage.EDIT)}
+SLOTS: dict[WorkerRole, tuple[Stage, ...]] = {
+    "gpu": (Stage.RENDER,),
+    "control": (Stage.ASSEMBLE, Stage.ASSEMBLE, Stage.EDIT),
+}
 
 
 def model_for(stage: Stage, model_id: str) -> str:

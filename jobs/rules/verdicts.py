@@ -25,7 +25,7 @@ from jobs.errors import (
     describe,
     full_disk_behind,
 )
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 
 # A job that is fully rendered has cost its GPU time, and a control worker seldom dies because of it. The limit on
 # crashes is multiplied by this, so that only a job that kills every control worker for many minutes is failed.

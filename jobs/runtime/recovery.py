@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from jobs.errors import DamagedObject
 from jobs.ledger import adoption, evidence, manifests, queries, replay
-from jobs.ledger.manifests import Manifest
+from jobs.ledger.manifests import JobRecord
 from jobs.planning.batch.strays import Stray
-from jobs.planning.needs import read_plan
+from jobs.planning.kinds import read_plan
 from jobs.runtime.collect import Fate, find_unnamed
 from jobs.runtime.journal import read_entry, write_journal
 from jobs.runtime.marker import is_in_step, reset_marker
@@ -140,10 +140,10 @@ def _survey(services: Services, report: Report) -> tuple[list[str], dict[str, Li
     return [key for *_, key in sorted(found)], unknown
 
 
-def _read(services: Services, key: str) -> tuple[Manifest, StoredObject]:
+def _read(services: Services, key: str) -> tuple[JobRecord, StoredObject]:
     data = b"".join(services.store.read_range(key))
     try:
-        manifest = Manifest.model_validate_json(data)
+        manifest = JobRecord.model_validate_json(data)
         read_plan(manifest.plan)
     except ValidationError as error:
         raise DamagedObject("It is damaged, or a newer version of Longtake wrote it.") from error
@@ -155,7 +155,7 @@ def _read(services: Services, key: str) -> tuple[Manifest, StoredObject]:
     return manifest, StoredObject(key, len(data), sha256(data).hexdigest())
 
 
-def _was_pruned(services: Services, manifest: Manifest) -> bool:
+def _was_pruned(services: Services, manifest: JobRecord) -> bool:
     """A branch may have kept the first segments, so only the last one tells."""
     last = [item.key for item in manifest.objects if item.kind == Kind.SEGMENT][-1:]
     return not any(map(services.store.exists, last))

@@ -5,7 +5,7 @@ from typing import Any
 from celery import Celery, signals
 
 from jobs.logs import set_up_logging
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.settings import Settings, load_settings
 from jobs.tasks.redis_tls import redis_connection
 

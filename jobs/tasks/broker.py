@@ -1,6 +1,6 @@
 """Talks to the broker. Tasks are sent by name, so a sender needs none of their code."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
@@ -10,13 +10,9 @@ from redis import Redis, ResponseError
 from jobs.errors import ServiceError
 from jobs.faults import fault_point
 from jobs.ledger.records import Message
-from jobs.rules.stages import Stage, queue_name
 from jobs.settings import Settings
 from jobs.tasks.app import SOCKET_SECONDS, TICK_QUEUE, inbox_of, make_app, task_of
 from jobs.tasks.redis_tls import TLS_ADVICE, redis_connection
-
-# The old queues had a Redis list for each of these priorities.
-_OLD_PRIORITIES = range(10)
 
 
 class Broker:
@@ -67,14 +63,6 @@ class Broker:
 
     def remove_inbox(self, worker: str) -> None:
         self._remove_queue(inbox_of(worker))
-
-    def remove_old_queues(self, model_ids: Collection[str]) -> None:
-        """Before database revision 0004, every waiting job had a message in the queue of its stage and model."""
-        for name in {queue_name(stage, model_id) for stage in Stage for model_id in model_ids}:
-            self._remove_queue(name)
-            if self._settings.redis_url:
-                with self._channel() as channel:
-                    channel.client.unlink(*(f"{name}{channel.sep}{priority}" for priority in _OLD_PRIORITIES))
 
     def close(self) -> None:
         self._app.close()

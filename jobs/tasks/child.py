@@ -23,7 +23,7 @@ from jobs.errors import ModelUnavailable, ServiceError, describe
 from jobs.ledger.queries import state_of
 from jobs.ledger.records import Status
 from jobs.logs import logging_for
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Action
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
@@ -42,21 +42,6 @@ def _host() -> Host:
     services = Services(load_settings())
     flags = Flags(Path(os.environ[FLAGS_VARIABLE]))
     return Host(services, flags, Dispatcher(services.settings, services.db).dispatch)
-
-
-@shared_task(name=task_of(Stage.RENDER), bind=True)  # type: ignore[untyped-decorator]
-def render(task: Task, job_id: str) -> None:
-    _run(task, job_id, _render_job)
-
-
-@shared_task(name=task_of(Stage.ASSEMBLE), bind=True)  # type: ignore[untyped-decorator]
-def assemble(task: Task, job_id: str) -> None:
-    _run(task, job_id, lambda attempt, _: assemble_job(attempt))
-
-
-@shared_task(name=task_of(Stage.EDIT), bind=True)  # type: ignore[untyped-decorator]
-def edit(task: Task, job_id: str) -> None:
-    _run(task, job_id, lambda attempt, _: make_film(attempt))
 
 
 def _render_job(attempt: Attempt, host: Host) -> LastWrites | None:
@@ -84,6 +69,20 @@ def _import_render_job() -> Work:
         gc.freeze()
         gc.enable()
     return render_job
+
+
+_WORK: dict[Stage, Work] = {Stage.RENDER: _render_job, Stage.ASSEMBLE: assemble_job, Stage.EDIT: make_film}
+
+
+def _add_task(stage: Stage) -> None:
+    def attempt(task: Task, job_id: str) -> None:
+        _run(task, job_id, _WORK[stage])
+
+    shared_task(name=task_of(stage), bind=True)(attempt)
+
+
+for _stage in _WORK:
+    _add_task(_stage)
 
 
 @signals.worker_process_shutdown.connect  # type: ignore[untyped-decorator]

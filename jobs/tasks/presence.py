@@ -13,7 +13,7 @@ from jobs.errors import ModelUnavailable
 from jobs.gpu.machine import inspect_machine
 from jobs.ledger import workers
 from jobs.ledger.records import About
-from jobs.rules.stages import Role
+from jobs.rules.stages import WorkerRole
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
 from jobs.tasks.self_check import SelfCheck
@@ -35,7 +35,7 @@ class Presence:
         self._dispatcher = dispatcher
         self._flags = flags
         self._name = name
-        self._role: Role = "gpu" if model_ids else "control"
+        self._role: WorkerRole = "gpu" if model_ids else "control"
         self._checks = checks
         self._health = workers.Health()
         self._faults: dict[str, str | None] = dict.fromkeys(model_ids)

@@ -7,7 +7,7 @@ from jobs.ledger.database import Database
 from jobs.ledger.installation import seconds_since_reconcile
 from jobs.ledger.queries import models_with_work
 from jobs.ledger.workers import Worker, live_workers
-from jobs.rules.stages import NO_MODEL, Stage
+from jobs.planning.kind import NO_MODEL, Stage
 from jobs.runtime.services import Services
 
 _SEE_WORKERS = "The list of workers says why."

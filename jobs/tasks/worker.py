@@ -23,7 +23,7 @@ from jobs.errors import DiskFault, full_disk_behind
 from jobs.ledger import feed, tallies, usage
 from jobs.ledger.webhooks import forget_old_webhooks
 from jobs.ledger.workers import report_worker
-from jobs.rules.stages import SLOTS, Role
+from jobs.rules.stages import SLOTS, WorkerRole
 from jobs.runtime.background import Errands, repeat, try_call
 from jobs.runtime.collect import abort_abandoned_uploads, collect, delete_discarded, delete_expired
 from jobs.runtime.disk import on_disk
@@ -56,7 +56,7 @@ def run_worker(services: Services, model_ids: Sequence[str], exit_when_idle: flo
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(services.settings.data_dir / "compiled"))
     # By default torch's idle threads spin, which takes the cores that the writer needs.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    role: Role = "gpu" if model_ids else "control"
+    role: WorkerRole = "gpu" if model_ids else "control"
     # Containers can share a host name and a process id, and no two workers may share an inbox.
     name = f"{role}-{secrets.token_hex(3)}-{os.getpid()}@{socket.gethostname()}"
     with ExitStack() as stack:
@@ -82,14 +82,14 @@ class _Parent:
         services: Services,
         flags: Flags,
         name: str,
-        role: Role,
+        role: WorkerRole,
         model_ids: Sequence[str],
         exit_when_idle: float | None,
     ) -> None:
         self._services = services
         self._flags = flags
         self._name = name
-        self._role: Role = role
+        self._role: WorkerRole = role
         self._exit_when_idle = exit_when_idle
         self._app = make_app(services.settings)
         self._dispatcher = Dispatcher(services.settings, services.db)
@@ -136,7 +136,6 @@ class _Parent:
         if self._exit_when_idle is not None:
             threading.Thread(target=self._stop_once_idle, args=[self._exit_when_idle], name="idle", daemon=True).start()
         if self._role == "control":
-            self._errands.add(partial(self._dispatcher.broker.remove_old_queues, self._services.catalog))
             for queue, call in (
                 (TICK_QUEUE, partial(reconcile, self._services, self._dispatcher)),
                 (SCHEDULE_QUEUE, partial(fire_due_schedules, self._services)),

@@ -12,7 +12,7 @@ from jobs.gpu.machine import Machine
 from jobs.gpu.preflight import as_run_on
 from jobs.gpu.weights import GB
 from jobs.redaction import redact
-from jobs.verify.run import Outcome
+from jobs.verify.run import Findings
 
 _PACKAGES = ("longtake", "torch", "diffusers", "transformers")
 # The report leaves out the other keys, because a path or the name of a private repository may be a secret.
@@ -29,18 +29,18 @@ _SHOWN = {
 }
 
 
-def report_text(model: Model, machine: Machine, outcome: Outcome) -> str:
-    text = "\n".join(_lines(model, machine, outcome))
+def report_text(model: Model, machine: Machine, findings: Findings) -> str:
+    text = "\n".join(_lines(model, machine, findings))
     return redact(text).replace(f"{Path.home()}/", "~/") + "\n"
 
 
-def _lines(model: Model, machine: Machine, outcome: Outcome) -> Iterator[str]:
-    yield from (f"# {model.id} {'passed' if outcome.passed else 'FAILED'}", "")
-    yield from (f"- {'ok' if check.passed else 'FAILED'}, {check.name}: {check.detail}" for check in outcome.checks)
-    if outcome.loaded:
-        yield from ("", "## Figures", "", *_figures(model, outcome))
-    if outcome.tried:
-        yield from ("", "## Settings for speed", "", *_tuning(model, outcome))
+def _lines(model: Model, machine: Machine, findings: Findings) -> Iterator[str]:
+    yield from (f"# {model.id} {'passed' if findings.passed else 'FAILED'}", "")
+    yield from (f"- {'ok' if check.passed else 'FAILED'}, {check.name}: {check.detail}" for check in findings.checks)
+    if findings.loaded:
+        yield from ("", "## Figures", "", *_figures(model, findings))
+    if findings.tried:
+        yield from ("", "## Settings for speed", "", *_tuning(model, findings))
     card = f"{machine.card} with {machine.memory / GB:.1f} GB" if machine.card else "No GPU"
     driver = f", driver {machine.driver}, CUDA {machine.cuda}" if machine.driver else ""
     yield from ("", "## Set-up", "", f"- {card}{driver}")
@@ -50,10 +50,10 @@ def _lines(model: Model, machine: Machine, outcome: Outcome) -> Iterator[str]:
     yield f"- {json.dumps(entry)}"
 
 
-def _figures(model: Model, outcome: Outcome) -> Iterator[str]:
-    if loaded := outcome.loaded:
+def _figures(model: Model, findings: Findings) -> Iterator[str]:
+    if loaded := findings.loaded:
         yield f"- Loading took {loaded.seconds:.1f} s. The placement is {loaded.placement}."
-    if speed := outcome.speed:
+    if speed := findings.speed:
         segments = math.ceil((60 * model.fps - model.overlap) / (model.segment_frames - model.overlap))
         minutes = segments * speed.segment_seconds / 60
         yield f"- A step takes {speed.step_seconds:.3g} s, and a segment {speed.segment_seconds:.3g} s."
@@ -63,11 +63,11 @@ def _figures(model: Model, outcome: Outcome) -> Iterator[str]:
         yield f"- The peak memory is {on_device}{speed.peak_ram_bytes / GB:.1f} GB of RAM."
 
 
-def _tuning(model: Model, outcome: Outcome) -> Iterator[str]:
-    for tried in outcome.tried:
+def _tuning(model: Model, findings: Findings) -> Iterator[str]:
+    for tried in findings.tried:
         result = f"{tried.gain:.2f} times the default's speed" if tried.gain else tried.problem
         yield f"- {json.dumps(tried.settings)}: {result}"
-    if (fastest := outcome.fastest) is None:
+    if (fastest := findings.fastest) is None:
         yield from ("", "Nothing is faster than the default settings.")
         return
     yield from ("", "For the fastest, put these lines into the file that LONGTAKE_MODELS names:", "", "```toml")

@@ -36,7 +36,7 @@ class Tried:
 
 
 @dataclass
-class Outcome:
+class Findings:
     checks: list[Check] = field(default_factory=list)
     loaded: Loaded | None = None
     speed: Speed | None = None
@@ -53,30 +53,30 @@ class Outcome:
         return max(gaining, key=lambda tried: tried.gain or 0, default=None)
 
 
-def verify_model(model: Model, say: Say) -> Outcome:
-    outcome, doing = Outcome(), "loads"
+def verify_model(model: Model, say: Say) -> Findings:
+    findings, doing = Findings(), "loads"
     try:
         with tempfile.TemporaryDirectory() as folder:
             say(f"Loading {model.id}.")
             with running_apart(trials.render_until_killed, model, Path(folder)) as receive:
-                outcome.loaded, doing = receive(), "renders"
+                findings.loaded, doing = receive(), "renders"
                 say("Rendering two short segments.")
-                outcome.segments, doing = receive(), "renders a whole segment"
-                outcome.checks += check_picture(outcome.segments, model.frame_grid)
+                findings.segments, doing = receive(), "renders a whole segment"
+                findings.checks += check_picture(findings.segments, model.frame_grid)
                 say(f"Timing a whole segment of {model.size}.")
-                outcome.speed, doing = receive(), "cancels"
+                findings.speed, doing = receive(), "cancels"
                 say("Cancelling a segment, and killing the process in the next.")
-                outcome.checks.append(_compared("cancels", receive(), "After a cancel, the next output"))
+                findings.checks.append(_compared("cancels", receive(), "After a cancel, the next output"))
                 doing = "resumes"
                 receive()
             say("Resuming in a new process.")
             with running_apart(trials.resume, model, Path(folder)) as receive:
                 frames, replayed = receive()
         what = f"After a kill, and with {replayed} saved passes replayed, every frame"
-        outcome.checks.append(_compared("resumes", np.array_equal(frames, outcome.segments[1]), what))
+        findings.checks.append(_compared("resumes", np.array_equal(frames, findings.segments[1]), what))
     except LongtakeError as error:
-        outcome.checks.append(Check(doing, False, describe(error)))
-    return outcome
+        findings.checks.append(Check(doing, False, describe(error)))
+    return findings
 
 
 def tune(model: Model, machine: Machine, say: Say) -> Iterator[Tried]:

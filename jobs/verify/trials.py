@@ -28,7 +28,7 @@ from jobs.gpu.library_logs import adopt_library_logs
 from jobs.gpu.loader import Loader
 from jobs.logs import set_up_logging
 from jobs.media.fit import Pixels
-from jobs.planning.plan import Plan, Segment
+from jobs.planning.plan import Segment, VideoPlan
 from jobs.planning.planner import trial_plan
 from jobs.settings import load_settings
 from jobs.storage.tensors import read_tensors, tensor_chunks
@@ -113,7 +113,7 @@ class _Bench:
         self.loader = Loader(settings.device, settings.placement)
         self.load_seconds = 0.0
 
-    def engine_for(self, plan: Plan, index: int) -> Engine:
+    def engine_for(self, plan: VideoPlan, index: int) -> Engine:
         began = time.monotonic()
         engine = self.loader.engine_for(self._model.renderer(has_carry=plan.has_carry(index)))
         self.load_seconds = time.monotonic() - began
@@ -175,7 +175,7 @@ class _Watcher(Observer):
         self._after_call(self.calls)
 
 
-def _short_plan(model: Model) -> Plan:
+def _short_plan(model: Model) -> VideoPlan:
     """Each of the two segments is as short as the model allows, but keeps the frames of three latents."""
     frames = min(model.segment_frames, max(model.min_segment_frames, model.overlap + 3 * model.frame_grid))
     short = _with_steps(model, STEPS_FOR_A_PICTURE).model_copy(update={"segment_frames": frames})
@@ -189,7 +189,7 @@ def _with_steps(model: Model, most: int) -> Model:
     return model if fixed else model.model_copy(update={"num_inference_steps": min(most, model.num_inference_steps)})
 
 
-def _start_of(plan: Plan) -> Given:
+def _start_of(plan: VideoPlan) -> Given:
     if not plan.has_carry(0):
         return Given()
     return Given({"frames": torch.from_numpy(start_image(plan.sampling.width, plan.sampling.height))[None]})

@@ -114,9 +114,9 @@ def test_each_owner_has_its_own_secret_which_changes_without_a_gap(cluster):
                     yield secret
 
     assert list(verified_by(SECRET)) == []
-    first, theirs = (each.read("webhooks/secret")["secret"] for each in (member, other))
+    first, theirs = (each.read("me")["webhook_secret"] for each in (member, other))
     assert list(verified_by(theirs, first)) == [first]
     second = cluster.run("owners", "secret", "--new", api_key=member.key["key"]).stdout.strip()
     assert (list(verified_by(first, second)), first != second) == ([first, second], True)
-    assert cluster.get("/v1/webhooks/secret")["secret"] == SECRET
-    assert cluster.http.post("/v1/webhooks/secret").status_code == 409
+    assert cluster.get("/v1/me")["webhook_secret"] == SECRET
+    assert cluster.http.post("/v1/me/webhook_secret").status_code == 409

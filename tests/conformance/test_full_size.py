@@ -2,7 +2,7 @@
 
 import pytest
 
-from jobs.gpu.fit import Clip, choose_tiles
+from jobs.gpu.fit import Volume, choose_tiles
 from tests.conformance.conftest import TINY
 from tests.support.on_meta import decode_peak, measure
 
@@ -20,6 +20,6 @@ def test_the_shapes_fit_and_the_catalog_has_the_measured_figures(catalog, model_
 )
 def test_a_decode_in_the_chosen_tiles_stays_within_its_room_and_uses_much_of_it(catalog, model_id, gigabytes):
     model, room = catalog[model_id], gigabytes * 10**9
-    clip = Clip(model.segment_frames, *map(int, model.size.split("x")))
+    clip = Volume(model.segment_frames, *map(int, model.size.split("x")))
     assert choose_tiles(model, clip, room) is not None
     assert room / 3 < decode_peak(model, clip, room) < room

@@ -90,7 +90,7 @@ def test_a_member_sees_its_usage_and_is_told_when_its_key_ends(page, cluster):
     page.get_by_role("link", name="Usage").click()
     expect(page.locator("h1 + p")).to_contain_text("has 10 of 10 GPU hours left this month")
     press(page, "Webhook secret")
-    expect(page.get_by_role("dialog")).to_contain_text(old := member.read("webhooks/secret")["secret"])
+    expect(page.get_by_role("dialog")).to_contain_text(old := member.read("me")["webhook_secret"])
     press(page, "Draw a new one")
     expect(page.get_by_role("dialog")).not_to_contain_text(old)
     confirm(page, "Close")

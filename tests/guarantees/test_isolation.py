@@ -22,7 +22,7 @@ ADMIN_ONLY = {
 }
 # These show nothing of any owner but the caller, whatever they are asked.
 WITHOUT_IDS = {"GET /healthz", "GET /readyz", "GET /v1/models", "GET /v1/models/{model_id}", "GET /v1/me"}
-WITHOUT_IDS |= {"GET /v1/workers", "POST /v1/files", "GET /v1/webhooks/secret", "POST /v1/webhooks/secret"}
+WITHOUT_IDS |= {"GET /v1/workers", "POST /v1/files", "POST /v1/me/webhook_secret"}
 # Each of the other routes has the least that a good request to it holds.
 OWNED = {
     "POST /v1/videos": WAITING,

@@ -12,8 +12,8 @@ from jobs.ledger import forecast, queries, transitions, workers
 from jobs.ledger.batches import steering
 from jobs.ledger.batches.queries import list_shots
 from jobs.ledger.dispatch import assign, overdue_messages, withdraw
+from jobs.planning.kind import Stage
 from jobs.rules.scheduler import MOST_IN_A_ROW
-from jobs.rules.stages import Stage
 from jobs.settings import Settings
 from jobs.tasks.dispatch import Dispatcher
 from tests.support.ledger import claim, commit, end_with, places_in_queue, submit, submit_batch

@@ -14,7 +14,7 @@ from jobs.attempt import assemble, inputs
 from jobs.errors import InvalidRequest
 from jobs.ledger import files, queries, submissions, tables, transitions
 from jobs.ledger.database import Database
-from jobs.planning.plan import Origin
+from jobs.planning.kind import Origin
 from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
 from jobs.stored import Kind

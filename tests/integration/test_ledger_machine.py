@@ -12,7 +12,7 @@ from jobs.errors import EngineFault, JobFailed, OutOfMemory, Rewind, Stopped, St
 from jobs.ledger import queries, tables, transitions, workers
 from jobs.ledger.dispatch import assign
 from jobs.ledger.records import Progress
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Situation, judge
 from jobs.stored import Kind
 from tests.support.cluster import ENDINGS

@@ -8,7 +8,7 @@ from jobs.catalog.traits import Capability
 from jobs.errors import Stopped, StopReason
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
-from jobs.planning.inputs import Input, Inputs, JobInput, Media, Role
+from jobs.planning.inputs import Input, InputRole, Inputs, JobInput, Media
 from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
 from jobs.stored import StoredObject
@@ -42,7 +42,9 @@ def an_input(type_, width=64, height=64, seconds=60, fps=24):
 
 
 def inputs_with(**by_role):
-    return Inputs(tuple(JobInput(role=Role[name.upper()], input=given) for name, given in by_role.items() if given))
+    return Inputs(
+        tuple(JobInput(role=InputRole[name.upper()], input=given) for name, given in by_role.items() if given)
+    )
 
 
 def plan_for(model, segments=2, start=None, **fields):
@@ -64,7 +66,7 @@ def noise(plan, count, seed=0):
 
 
 def start_of(plan):
-    if plan.inputs.first(Role.START) is None:
+    if plan.inputs.first(InputRole.START) is None:
         return Given()
     return Given({"frames": noise(plan, 40 if plan.continues_a_video else 1)})
 

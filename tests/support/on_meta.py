@@ -20,7 +20,7 @@ from jobs.catalog.traits import Capability
 from jobs.gpu.engine import Engine
 from jobs.gpu.families import import_family
 from jobs.gpu.families.family import Given
-from jobs.gpu.fit import Clip, choose_tiles
+from jobs.gpu.fit import Volume, choose_tiles
 from jobs.gpu.hooks import Observer
 from jobs.gpu.tiling import tile_when_needed
 from tests.support.engines import noise, plan_for, start_of
@@ -142,7 +142,7 @@ def measure(model, tiny):
     sizes = {name: sum(weight.nbytes for weight in module.parameters()) / 1e9 for name, module in modules.items()}
     # Two lengths of a clip tell the VAE's need for each frame from the rest.
     pixels, lengths = segment.sampling.width * segment.sampling.height, (1 + 2 * model.frame_grid, model.segment_frames)
-    short, whole = (decode_peak(model, Clip(frames, plan.width, plan.height)) / pixels for frames in lengths)
+    short, whole = (decode_peak(model, Volume(frames, plan.width, plan.height)) / pixels for frames in lengths)
     per_frame = (whole - short) / (lengths[1] - lengths[0])
     assert max(peaks["vae", "_encode"], default=0) <= whole * pixels
     return {

@@ -5,7 +5,7 @@ from sqlalchemy import select
 from jobs.ledger import needs, queries, tables, transitions
 from jobs.ledger.manifests import describe_job
 from jobs.ledger.records import Progress
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Action, Verdict
 from jobs.runtime.marker import advance_marker
 from jobs.storage.keys import object_key
@@ -31,7 +31,7 @@ def finish_all(services, batch_id=None):
 def finish(services, job_id):
     db, job = services.db, queries.find_job(services.db, job_id)
     token = job.token or start(db, job)
-    for index in range(job.segments_done, job.any_plan.segments_total):
+    for index in range(job.segments_done, job.plan.segments_total):
         _commit(services, job_id, token, index)
     job = queries.find_job(db, job_id)
     token = job.token or start(db, job)
@@ -46,7 +46,7 @@ def begin(services, job_id):
     """Leaves the job running. Unless its next segment is its last, it renders that one."""
     job = queries.find_job(services.db, job_id)
     token = job.token or start(services.db, job)
-    if job.segments_done < job.any_plan.segments_total - 1:
+    if job.segments_done < job.plan.segments_total - 1:
         _commit(services, job_id, token, job.segments_done)
     return token
 

@@ -3,7 +3,7 @@
 import pytest
 
 from jobs.catalog.reading import load_catalog
-from jobs.gpu.fit import Clip, Tiles, choose_tiles, count_tiles, placements_that_fit, room_for_vae
+from jobs.gpu.fit import Tiles, Volume, choose_tiles, count_tiles, placements_that_fit, room_for_vae
 from jobs.gpu.preflight import expected_bytes
 
 CATALOG = load_catalog()
@@ -33,7 +33,7 @@ def cell(model, gigabytes):
     memory, sizes = int(0.985 * gigabytes * 2**30), expected_bytes(model) or {"text_encoder": 0}
     if not (fitting := placements_that_fit(model, sizes, memory)):
         return "-"
-    clip = Clip(model.segment_frames, *map(int, model.size.split("x")))
+    clip = Volume(model.segment_frames, *map(int, model.size.split("x")))
     tiles = count_tiles(clip, choose_tiles(model, clip, room_for_vae(fitting[0], model, sizes, memory)))
     return fitting[0].partition("_")[0] + f"/{tiles}" * (tiles > 1)
 
@@ -54,7 +54,7 @@ def test_fp8_counts_half_of_the_transformer():
 
 
 def test_less_room_never_gives_fewer_tiles_and_no_room_gives_the_smallest():
-    model, clip = CATALOG["wan2.2-5b"], Clip(121, 1280, 704)
+    model, clip = CATALOG["wan2.2-5b"], Volume(121, 1280, 704)
     counts = [count_tiles(clip, choose_tiles(model, clip, gigabytes * 10**9)) for gigabytes in range(25, -1, -1)]
     assert counts == sorted(counts)
     assert {1, 2, 3, 4} < set(counts)
@@ -62,6 +62,6 @@ def test_less_room_never_gives_fewer_tiles_and_no_room_gives_the_smallest():
 
 
 def test_the_decode_of_ltx_needs_4_8_gb_and_a_margin():
-    clip = Clip(121, 768, 512)
+    clip = Volume(121, 768, 512)
     assert choose_tiles(CATALOG["ltx"], clip, int(5.5e9)) is None
     assert choose_tiles(CATALOG["ltx"], clip, int(4.7e9)) is not None

@@ -8,8 +8,8 @@ from jobs.catalog.reading import load_catalog
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
 from jobs.planning.branch import plan_branch
-from jobs.planning.inputs import Inputs, JobInput, Role
-from jobs.planning.plan import Plan
+from jobs.planning.inputs import InputRole, Inputs, JobInput
+from jobs.planning.plan import VideoPlan
 from jobs.planning.planner import make_plan
 from jobs.planning.request import BranchRequest, parse_request
 from tests.support.engines import an_input
@@ -20,9 +20,9 @@ STEERABLE = [model.id for model in CATALOG.values() if model.can(Capability.KEYF
 
 def plan(model="demo", times=(), start=None, **fields):
     """The width of a keyframe's image is 100 more than its place in `times`, so that a test can tell which it is."""
-    inputs = [JobInput(role=Role.START, input=an_input(start))] if start else []
-    inputs += [JobInput(role=Role.KEYFRAME, input=an_input("image", 100 + place)) for place in range(len(times))]
-    inputs += [JobInput(role=Role.END, input=an_input("image", 99))] * ("end_image" in fields)
+    inputs = [JobInput(role=InputRole.START, input=an_input(start))] if start else []
+    inputs += [JobInput(role=InputRole.KEYFRAME, input=an_input("image", 100 + place)) for place in range(len(times))]
+    inputs += [JobInput(role=InputRole.END, input=an_input("image", 99))] * ("end_image" in fields)
     request = parse_request({"prompt": "a", "keyframes": [{"at": at, "image": "x"} for at in times]} | fields)
     return make_plan(request, CATALOG[model], Inputs(tuple(inputs)), max_seconds=3600, drawn_seed=0, catalog=CATALOG)
 
@@ -69,7 +69,7 @@ def test_each_keyframe_closes_a_segment_that_is_as_long_as_it_can_be(model_id, s
         assert each.overlap + each.frames == model.segment_frames or each.start == free_from
         assert new.has_carry(each.index) or not model.successor
         free_from = each.start + each.frames
-    assert segments(Plan.model_validate_json(new.model_dump_json())) == segments(new)
+    assert segments(VideoPlan.model_validate_json(new.model_dump_json())) == segments(new)
 
     # A branch of any length, from any time, has every image that is within it on its frame.
     longer = data.draw(st.integers(1, 900))
@@ -93,7 +93,7 @@ def test_an_end_image_stays_at_its_time_in_an_extension_and_is_reported_when_it_
     old = plan(num_frames=40, end_image="x")
     longer, shorter = (branch(old, num_frames=frames) for frames in (60, 30))
     assert (longer.kept, closing_images(longer.plan)) == (old.segments_total, {39: -1})
-    assert longer.plan.inputs.first(Role.END) is None
+    assert longer.plan.inputs.first(InputRole.END) is None
     assert closing_images(shorter.plan) == {}
     assert "are left out" in shorter.plan.warnings[-1]
 

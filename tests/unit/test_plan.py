@@ -14,8 +14,8 @@ from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
-from jobs.planning.inputs import Role
-from jobs.planning.plan import Plan, Sampling, Segment
+from jobs.planning.inputs import InputRole
+from jobs.planning.plan import Sampling, Segment, VideoPlan
 from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
 from jobs.planning.schedule import Snapshot
@@ -112,30 +112,32 @@ def stored_input(key, type_="image"):
 
 
 def test_a_stored_plan_of_format_1_gives_the_same_segments():
-    last = segments_of(Plan.model_validate(format_1()))[-1]
+    last = segments_of(VideoPlan.model_validate(format_1()))[-1]
     assert (last.index, last.start, last.frames, last.render_frames, last.prompt) == (2, 29, 1, 9, "b")
     assert last.seed == 1874237924371168
 
 
 def test_a_stored_plan_of_format_1_keeps_its_inputs_and_is_stored_again_as_format_3():
     inputs = {"start": stored_input("start"), "source": stored_input("source", "video")}
-    plan = Plan.model_validate(format_1() | {"inputs": inputs | {"references": [stored_input("a"), stored_input("b")]}})
+    plan = VideoPlan.model_validate(
+        format_1() | {"inputs": inputs | {"references": [stored_input("a"), stored_input("b")]}}
+    )
     assert [(entry.role, entry.input.item.key) for entry in plan.inputs.root] == [
-        (Role.START, "start"),
-        (Role.SOURCE, "source"),
-        (Role.REFERENCE, "a"),
-        (Role.REFERENCE, "b"),
+        (InputRole.START, "start"),
+        (InputRole.SOURCE, "source"),
+        (InputRole.REFERENCE, "a"),
+        (InputRole.REFERENCE, "b"),
     ]
     stored = plan.model_dump_json()
-    assert (json.loads(stored)["format_version"], Plan.model_validate_json(stored)) == (3, plan)
-    assert Plan.model_validate(json.loads(stored) | {"format_version": 2}) == plan
+    assert (json.loads(stored)["format_version"], VideoPlan.model_validate_json(stored)) == (3, plan)
+    assert VideoPlan.model_validate(json.loads(stored) | {"format_version": 2}) == plan
 
 
 def test_a_stored_schedule_of_format_1_finds_its_inputs():
     batch = {"jobs": [{"prompt": "a", "input_reference": "sha256:1"}]}
     stored = {"format_version": 1, "batch": batch, "default_model": "demo", "inputs": {"sha256:1": stored_input("key")}}
     (job,) = Snapshot.model_validate(stored).plan(CATALOG, Settings()).takes
-    assert job.planned.plan.inputs.first(Role.START).item.key == "key"
+    assert job.planned.plan.inputs.first(InputRole.START).item.key == "key"
 
 
 EVERY_SETTING = {"guidance_scale_2": 3.0, "flow_shift": 5.0, "strength": 0.5, "color_anchor": True}
@@ -156,7 +158,7 @@ def test_a_plan_of_format_1_keeps_its_fingerprint(monkeypatch, sampling, fingerp
     engine = SimpleNamespace(_identity="weights", lora_digest="", _device=torch.device("cpu"))
     frames, anchor, source, references = (torch.full((2,), value, dtype=torch.uint8) for value in (1, 2, 3, 4))
     given = Given({"frames": frames, "anchor": anchor}, source, references)
-    assert Engine.fingerprint(engine, Plan.model_validate(format_1(**sampling)).segment(1), given) == fingerprint
+    assert Engine.fingerprint(engine, VideoPlan.model_validate(format_1(**sampling)).segment(1), given) == fingerprint
 
 
 def test_a_new_field_changes_the_fingerprint_only_of_segments_that_use_it():
@@ -167,7 +169,7 @@ def test_a_new_field_changes_the_fingerprint_only_of_segments_that_use_it():
         sampling: LaterSampling
         loops: bool = False
 
-    old = Plan.model_validate(format_1()).segment(1)
+    old = VideoPlan.model_validate(format_1()).segment(1)
     fields = old.model_dump()
     assert LaterSegment(**fields).as_fingerprinted() == old.as_fingerprinted()
     for used in ({"loops": True}, {"sampling": fields["sampling"] | {"sharpness": 1}}):
@@ -176,7 +178,7 @@ def test_a_new_field_changes_the_fingerprint_only_of_segments_that_use_it():
 
 def stored_plan_with_every_part():
     stored = format_1(**EVERY_SETTING) | {"inputs": {"start": stored_input("start")}}
-    return Plan.model_validate(stored | {"origin": {"job_id": "old", "segment": 1}}).model_dump(mode="json")
+    return VideoPlan.model_validate(stored | {"origin": {"job_id": "old", "segment": 1}}).model_dump(mode="json")
 
 
 @pytest.mark.parametrize(
@@ -200,13 +202,13 @@ def test_an_unknown_field_anywhere_is_refused_unless_the_reader_asks_to_ignore_i
         part = part[key]
     part["sharpness"] = 1
     with pytest.raises(ValidationError, match="sharpness"):
-        Plan.model_validate(newer)
-    assert Plan.model_validate(newer, extra="ignore") == Plan.model_validate(known)
+        VideoPlan.model_validate(newer)
+    assert VideoPlan.model_validate(newer, extra="ignore") == VideoPlan.model_validate(known)
 
 
 def test_an_input_with_an_unknown_role_counts_as_an_unknown_field():
     known = stored_plan_with_every_part()
     newer = known | {"inputs": [*known["inputs"], {"role": "smell", "input": stored_input("roses", "scent")}]}
     with pytest.raises(ValidationError, match="smell"):
-        Plan.model_validate(newer)
-    assert Plan.model_validate(newer, extra="ignore") == Plan.model_validate(known)
+        VideoPlan.model_validate(newer)
+    assert VideoPlan.model_validate(newer, extra="ignore") == VideoPlan.model_validate(known)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jobs.planning.kind import NO_MODEL, Stage
 from jobs.rules.scheduler import (
     LAST_CHOICE_SECONDS,
     LONGEST_REST_SECONDS,
@@ -18,7 +19,6 @@ from jobs.rules.scheduler import (
     priority_of,
     rank_of,
 )
-from jobs.rules.stages import NO_MODEL, Stage
 
 MODELS = ["a", "b", "c"]
 NORMAL, HIGH = rank_of("normal", resumed=False), rank_of("high", resumed=False)

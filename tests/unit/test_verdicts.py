@@ -21,7 +21,7 @@ from jobs.errors import (
     StopReason,
     WorkerSilent,
 )
-from jobs.rules.stages import Stage
+from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Situation, judge
 
 LOADING, LOW_MEMORY_LOAD = {"loading": True}, {"loading": True, "low_memory": True}

@@ -8,7 +8,7 @@ from jobs.catalog.reading import load_catalog
 from jobs.gpu.machine import Machine
 from jobs.verify.picture import check_picture
 from jobs.verify.report import report_text
-from jobs.verify.run import Outcome, Tried
+from jobs.verify.run import Findings, Tried
 from tests.support.media import ball
 
 RANDOM = np.random.default_rng(0)
@@ -52,8 +52,8 @@ def test_the_lines_for_the_fastest_settings_are_a_catalog_for_both_models_of_an_
         Tried({"compile": True}, 1.2),
         Tried(fastest, 1.4),
     ]
-    text = report_text(load_catalog()["wan2.2-t2v-a14b"], Machine(), Outcome(tried=tried))
+    text = report_text(load_catalog()["wan2.2-t2v-a14b"], Machine(), Findings(tried=tried))
     (tmp_path / "models.toml").write_text(text.split("```")[1].removeprefix("toml"))
     for model in load_catalog(tmp_path / "models.toml")["wan2.2-t2v-a14b"].with_successor:
         assert model.model_dump(include=set(fastest)) == fastest
-    assert "Nothing is faster" in report_text(model, Machine(), Outcome(tried=[Tried(fastest, 1.01)]))
+    assert "Nothing is faster" in report_text(model, Machine(), Findings(tried=[Tried(fastest, 1.01)]))

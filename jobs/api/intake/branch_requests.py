@@ -18,6 +18,8 @@ from jobs.planning.batch.changes import Change, Retake, RetryFilm, labels_of
 from jobs.planning.batch.films import going_on_from, relabelled_film
 from jobs.planning.batch.shots import LOST
 from jobs.planning.branch import plan_branch
+from jobs.planning.film import FilmPlan
+from jobs.planning.plan import VideoPlan
 from jobs.planning.planner import SEED_BITS
 from jobs.planning.request import BranchRequest
 from jobs.webhook_urls import check_webhook_url
@@ -31,12 +33,12 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
         old.check_plan_is_known()
         context.check_priorities(old.owner, [request.priority])
         check_webhook_url(request.webhook_url, context.services.settings)
-        if not old.is_film:
+        if renders := old.plan.KIND.renders:
             _check_needs_can_be_met(context, old)
         if old.batch_id and (change := _change_to_batch(context, old, request)):
             return add_to_batch(context, old.batch_id, change, Receipt(idempotency_key=key, request_digest=digest))
-        context.check_room(old.owner, 1, renders=not old.is_film)
-        new = _film_again(old, request) if old.is_film else _branch(context, old, request)
+        context.check_room(old.owner, 1, renders=renders)
+        new = _branch(context, old, request) if renders else _film_again(old, request)
         new = replace(new, request_digest=digest, idempotency_key=key, owner=old.owner)
         return submissions.branch(context.services.db, new)
 
@@ -45,7 +47,7 @@ def submit_branch(context: Context, old_id: str, request: BranchRequest, key: st
 
 def _change_to_batch(context: Context, old: Job, request: BranchRequest) -> Change | None:
     """The retry of a take stays with its shot, unless `replace` is false. Any other branch does so only if asked."""
-    if old.is_film:
+    if isinstance(old.plan, FilmPlan):
         return RetryFilm(old.id, request)
     is_retry = old.status in LOST and request.model_fields_set <= {*labels_of(request), "max_gpu_seconds"}
     if old.shot and (request.replace or (is_retry and _is_in_sheet(context, old))):
@@ -60,9 +62,12 @@ def _is_in_sheet(context: Context, take: Job) -> bool:
 def _branch(context: Context, old: Job, request: BranchRequest) -> NewJob:
     if request.replace:
         raise InvalidRequest("replace", f"`replace` is for a shot of a batch, and {old.id} is none.")
-    model, max_seconds = find_model(context.services.catalog, old.plan.model), context.services.settings.max_seconds
-    seed = secrets.randbits(SEED_BITS)
-    branch = plan_branch(request, old.plan, old.id, old.segments_done, model, max_seconds=max_seconds, drawn_seed=seed)
+    model, max_seconds = (
+        find_model(context.services.catalog, old.plan.rendered_by),
+        context.services.settings.max_seconds,
+    )
+    plan, seed = old.plan_as(VideoPlan), secrets.randbits(SEED_BITS)
+    branch = plan_branch(request, plan, old.id, old.segments_done, model, max_seconds=max_seconds, drawn_seed=seed)
     new = NewJob(branch.plan, old.name, old.metadata, old.priority, webhook_url=old.webhook_url, user=old.user)
     return replace(new, segments_done=branch.kept, **labels_of(request))
 

@@ -55,7 +55,7 @@ def _clips(context: Context, references: References, choices: list[ClipChoice]) 
     take_turn_if_large(len(choices) * CLIP_BYTES)
     job_ids = {choice.id for choice in choices if re.fullmatch(JOB_ID, choice.id)}
     found = {
-        job.id: Clip(input=video_of(job.any_plan, Need(job_id=job.id), video or PENDING), name=job.name)
+        job.id: Clip(input=video_of(job.plan, Need(job_id=job.id), video or PENDING), name=job.name)
         for job, video in context.find_videos(job_ids)
         if job.status not in (Status.FAILED, Status.CANCELLED)
     }

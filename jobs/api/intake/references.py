@@ -10,7 +10,7 @@ from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
 from jobs.ledger import queries
 from jobs.planning.fields import Shape
-from jobs.planning.inputs import Input, Inputs, Need, Role, inputs_of
+from jobs.planning.inputs import Input, InputRole, Inputs, Need, inputs_of
 from jobs.planning.needs import video_of
 from jobs.planning.request import MAX_KEYFRAMES, REFERENCE_FORMS, VIDEO_FIELDS, VideoRequest
 from jobs.stored import Kind
@@ -35,7 +35,7 @@ class References:
     def named_by_id(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Returns the fields with an id in place of each input, so that equal requests compare equal."""
         named = dict(fields)
-        for name in [role.value for role in Role if role in fields]:
+        for name in [role.value for role in InputRole if role in fields]:
             if VIDEO_FIELDS[name].shape == Shape.TIMED_INPUTS:
                 named[name] = self._timed_ids(name, fields[name])
             elif not VIDEO_FIELDS[name].is_list:
@@ -56,7 +56,7 @@ class References:
     def find(self, field: str, reference: str) -> Input:
         if reference not in self.found:
             self.found[reference] = self._look_up(field, reference)
-        if self.found[reference].is_pending and not (self._may_wait and field == Role.START):
+        if self.found[reference].is_pending and not (self._may_wait and field == InputRole.START):
             raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
         return self.found[reference]
 
@@ -88,11 +88,11 @@ class References:
             return self._input_of(field, f"video_{of_job[1]}", int(of_job[2]))
         job = self._context.find_job(reference)
         if job and not job.ended:
-            return video_of(job.any_plan, Need(job_id=job.id))
+            return video_of(job.plan, Need(job_id=job.id))
         videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
         if job is None or not videos:
             raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
-        return video_of(job.any_plan, None, videos[0])
+        return video_of(job.plan, None, videos[0])
 
     def _input_of(self, field: str, job_id: str, part: int) -> Input:
         job = self._context.find_job(job_id)

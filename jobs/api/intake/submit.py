@@ -16,9 +16,9 @@ from jobs.ledger.records import Job
 from jobs.ledger.submissions import NewJob
 from jobs.ledger.tables import ADMIN
 from jobs.planning.extra_params import unwrapped
+from jobs.planning.kind import Stage
 from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import parse_request
-from jobs.rules.stages import Stage
 from jobs.webhook_urls import check_webhook_url
 
 
@@ -71,9 +71,7 @@ def submit_once(context: Context, key: str | None, digest: str, store: Callable[
             context.release(job.id)
             job = context.job(job.id)
         context.dispatch_soon()
-    if job.request_digest != digest:
-        message = f"This Idempotency-Key was used for another request, {job.id}."
-        raise ApiError(409, "idempotency_conflict", message, headers={"Location": f"/v1/videos/{job.id}"})
+    check_is_repeat(job, digest)
     return job
 
 
@@ -82,6 +80,15 @@ def submit_batch_once(context: Context, key: str | None, digest: str, store: Cal
         batch = context.batch(store())
         context.dispatch_soon()
         context.journal.write_soon()
-    if batch.request_digest != digest:
-        raise ApiError(409, "idempotency_conflict", f"This Idempotency-Key was used for another request, {batch.id}.")
+    check_is_repeat(batch, digest)
     return batch
+
+
+def check_is_repeat(holder: Job | Batch, digest: str) -> None:
+    """`holder` is what was stored under the request's Idempotency-Key."""
+    if holder.request_digest != digest:
+        message, route = (
+            f"This Idempotency-Key was used for another request, {holder.id}.",
+            "videos" if isinstance(holder, Job) else "batches",
+        )
+        raise ApiError(409, "idempotency_conflict", message, headers={"Location": f"/v1/{route}/{holder.id}"})

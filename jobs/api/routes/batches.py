@@ -1,4 +1,4 @@
-"""Submitting and steering batches."""
+"""Submitting, reading and steering batches."""
 
 import asyncio
 import re
@@ -6,12 +6,12 @@ import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from jobs.api.archive import zipped
 from jobs.api.batch_views import BatchView, Preview, preview, view_batch
@@ -23,22 +23,27 @@ from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey, submit_batch_once
 from jobs.api.links import Lifetime, Link, make_link
-from jobs.api.manifests import Manifest
+from jobs.api.manifests import BatchManifest
 from jobs.api.parameters import OwnerFilter
 from jobs.api.polls import POLL_SECONDS
-from jobs.api.turns import end_turn
+from jobs.api.turns import end_turn, take_turn_if_large
 from jobs.api.views import Page
 from jobs.ledger import changes
 from jobs.ledger.batches import queries, revisions, steering
-from jobs.ledger.batches.queries import Batch
+from jobs.ledger.batches.queries import Batch, list_labels
 from jobs.ledger.batches.revisions import NewBatch
+from jobs.ledger.batches.takes import TakeSummary, takes_by_shot
 from jobs.planning.batch.manifest import manifest_csv
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revision import Revision
+from jobs.planning.batch.shots import shot_id
 from jobs.planning.request import ChangeRequest, parse_as
 from jobs.runtime.disk import on_disk
 from jobs.runtime.reserve import with_room
 from jobs.storage.store import read_span
+
+# A shot or a take has about this much text in the reply.
+SHOT_BYTES = 200
 
 router = APIRouter(prefix="/batches", tags=["batches"])
 
@@ -107,7 +112,7 @@ def change_batch(context: UseContext, batch_id: str, body: UseBody) -> BatchView
 @router.get("/{batch_id}/manifest", response_class=Response)
 def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "json"] = "csv") -> Response:
     """A row for each shot, in the batch's order."""
-    manifest = Manifest(context.services, context.batch(batch_id))
+    manifest = BatchManifest(context.services, context.batch(batch_id))
     if format == "json":
         return JSONResponse({"object": "list", "data": manifest.rows, "film": manifest.film})
     headers = {"Content-Disposition": f'attachment; filename="{batch_id}.csv"'}
@@ -133,7 +138,7 @@ def link_to_batch(context: UseContext, batch_id: str, expires_in: Lifetime = 360
 
 def _files_of(context: Context, batch: Batch) -> Iterator[tuple[str, int, Iterator[bytes]]]:
     """The manifest waits on disk, because a slow client may keep this download open for hours."""
-    manifest, store = Manifest(context.services, batch), context.services.store
+    manifest, store = BatchManifest(context.services, batch), context.services.store
     videos = manifest.files
     with on_disk("API"):
         sheet = tempfile.TemporaryFile(dir=context.scratch)  # noqa: SIM115 - the generator closes it.
@@ -185,3 +190,41 @@ def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
 
 def _view(context: Context, batch_id: str) -> BatchView:
     return view_batch(context.services, context.batch(batch_id))
+
+
+class ShotView(BaseModel):
+    id: str
+    object: Literal["shot"] = "shot"
+    position: int | None = Field(description="From 1. Null while the shot is set aside")
+    name: str | None = Field(description="The `name` in its row")
+    picked: str | None = Field(description="The take that fills it, or would if its row came back")
+    takes: list[TakeSummary] = Field(description="The oldest first")
+
+
+class Shots(BaseModel):
+    """The last three fields are what the batch was submitted with, and what an update keeps."""
+
+    object: Literal["list"] = "list"
+    data: list[ShotView]
+    defaults: dict[str, Any]
+    sweep: dict[str, list[Any]]
+    takes: int | None
+
+
+@router.get("/{batch_id}/shots")
+def list_shots(context: UseContext, batch_id: str) -> Shots:
+    """All of them, in order, with those that are set aside last."""
+    db, batch = context.services.db, context.batch(batch_id)
+    take_turn_if_large((batch.total + sum(batch.take_counts.values())) * SHOT_BYTES)
+    (labels, settings), takes = list_labels(db, batch.id), takes_by_shot(db, batch.id)
+    views = [
+        ShotView(
+            id=shot_id(batch.id, shot.key),
+            position=shot.position,
+            name=shot.name,
+            picked=shot.job_id,
+            takes=takes[shot.key],
+        )
+        for shot in labels
+    ]
+    return Shots(data=views, defaults=settings.defaults, sweep=settings.sweep, takes=settings.takes)

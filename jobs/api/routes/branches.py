@@ -55,8 +55,8 @@ def edit_video(context: UseContext, body: UseBody, idempotency_key: IdempotencyK
     """Video to video, of `video`. For a job's id, the model is by default that job's."""
     references = References(context, body)
     video, fields = _take_video(references, body, "video_reference")
-    if re.fullmatch(JOB_ID, video) and not fields.get("model") and not (old := context.job(video)).is_film:
-        fields["model"] = old.plan.model
+    if re.fullmatch(JOB_ID, video) and not fields.get("model"):
+        fields["model"] = context.job(video).plan.rendered_by or None
     job = submit_video(context, references, fields | {"video_reference": body.fields["video"]}, idempotency_key)
     return view_job(context.services, job)
 

@@ -1,4 +1,4 @@
-"""Downloads: the video, what is rendered so far, and pictures of it."""
+"""What a job has made: the video, what is rendered so far, pictures of it, and its segments."""
 
 import hashlib
 import itertools
@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
 
 from jobs.api.callers import not_found
 from jobs.api.context import Context, UseContext
@@ -15,7 +16,7 @@ from jobs.api.downloads import MEDIA_TYPES, Download, redirect_to_object, send_f
 from jobs.api.errors import ApiError
 from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.manifests import file_names_of
-from jobs.api.preview_files import FinishedVideo, write_partial, write_partial_film, write_spritesheet, write_thumbnail
+from jobs.api.preview_files import FinishedVideo, write_partial, write_spritesheet, write_thumbnail
 from jobs.api.previews import Make
 from jobs.api.rooms import unless_client_leaves
 from jobs.api.turns import end_turn
@@ -23,7 +24,8 @@ from jobs.ledger import queries
 from jobs.ledger.records import Job
 from jobs.media.stills import sheet_frames
 from jobs.media.timeline import timeline_of
-from jobs.planning.tags import generated_by, tags_of
+from jobs.planning.film import FilmPlan
+from jobs.planning.tags import tags_of
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject
 
@@ -119,13 +121,13 @@ async def send_content(request: Request, context: Context, video_id: str, choice
 def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Download, StoredObject | Preview]:
     """This runs before the request has a seat, so it reads only one object's row."""
     job, services = context.job(video_id), context.services
-    plan, download = job.any_plan, Download(job.id, job.name, is_partial=choice.variant == "partial")
-    container = job.film.format if job.is_film else "mp4"
+    plan, download = job.plan, Download(job.id, job.name, is_partial=choice.variant == "partial")
+    container = plan.container
     choice.check()
     if choice.variant == "timeline":
-        if not job.is_film:
+        if not isinstance(plan, FilmPlan):
             raise ApiError(400, "invalid_value", f"Only a film has a timeline, and {job.id} is none.", "variant")
-        timeline = timeline_of(job.film, job.name or job.id, file_names_of(context, job))
+        timeline = timeline_of(plan, job.name or job.id, file_names_of(context, job))
         return download, Preview(
             "otio", hashlib.sha256(timeline).hexdigest(), lambda path, _: path.write_bytes(timeline)
         )
@@ -150,12 +152,9 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     if choice.variant == "thumbnail":
         return download, Preview("webp", tag, partial(write_thumbnail, services, last[0], plan.fps))
     listed = partial(_segments_up_to, services, job.id, last[0])
-    if choice.variant == "partial" and job.is_film:
-        write = partial(write_partial_film, services, listed, plan.fps, container, generated_by(plan.models))
-        return download, Preview(container, tag, write)
     if choice.variant == "partial":
-        tags = tags_of(job.plan, with_prompt=services.settings.prompt_in_video)
-        return download, Preview("mp4", tag, partial(write_partial, services, listed, plan.fps, tags))
+        tags = tags_of(plan, with_prompt=services.settings.prompt_in_video)
+        return download, Preview(container, tag, partial(write_partial, services, listed, plan, tags))
     groups = itertools.groupby(sheet_frames(plan.start_of(count)), plan.segment_at)
     frames = {index: [frame - plan.start_of(index) for frame in group] for index, group in groups}
     return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))
@@ -163,7 +162,7 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
 
 def _from_video(services: Services, job: Job, choice: Choice, count: int, container: str) -> StoredObject | Preview:
     """A pruned job has no segments, so its previews come from its video."""
-    plan, videos = job.any_plan, queries.list_objects(services.db, job.id, Kind.VIDEO)
+    plan, videos = job.plan, queries.list_objects(services.db, job.id, Kind.VIDEO)
     if not videos:
         raise not_found(job.id, "video")
     tag = hashlib.sha256(f"{choice} {videos[0].key}".encode()).hexdigest()
@@ -188,3 +187,39 @@ def _not_ready(job: Job, kind: Kind) -> ApiError:
     if kind == Kind.VIDEO and job.segments_done:
         return ApiError(409, "not_ready", f"The job is {job.status}. The variant `partial` has what was rendered.")
     return ApiError(409, "not_ready", f"The job is {job.status}, and has no finished segment.")
+
+
+class SegmentView(BaseModel):
+    index: int
+    from_seconds: float = Field(description="When the segment starts. Give this to a branch to redo from here.")
+    seconds: float
+    prompt: str
+    committed: bool
+
+
+class SegmentList(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[SegmentView]
+    has_more: bool
+
+
+@router.get("/{video_id}/segments")
+def list_segments(
+    context: UseContext,
+    video_id: str,
+    after: Annotated[int, Query(ge=-1, lt=2**31, description="List the segments after this index")] = -1,
+    limit: Annotated[int, Query(ge=1, le=100)] = 100,
+) -> SegmentList:
+    job = context.job(video_id)
+    plan, indices = job.plan, range(after + 1, job.plan.segments_total)
+    views = [
+        SegmentView(
+            index=index,
+            from_seconds=plan.start_of(index) / plan.fps,
+            seconds=(plan.start_of(index + 1) - plan.start_of(index)) / plan.fps,
+            prompt=plan.prompt_of(index),
+            committed=index < job.segments_done,
+        )
+        for index in indices[:limit]
+    ]
+    return SegmentList(data=views, has_more=len(indices) > limit)

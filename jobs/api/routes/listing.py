@@ -3,24 +3,27 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
+from pydantic import BaseModel
 
 from jobs.api.context import BATCH_ID, JOB_ID, UseContext
 from jobs.api.parameters import NO_NUL, Moment, OwnerFilter
 from jobs.api.views import Page, Video, view_jobs
 from jobs.errors import InvalidRequest
 from jobs.ledger.listing import Filter, list_jobs
+from jobs.ledger.lookup import Match, matches_of
 from jobs.ledger.records import Status
+from jobs.planning.kinds import KindName
 
 METADATA = "metadata."
 MOST_METADATA_FILTERS = 10
 
-router = APIRouter(prefix="/videos", tags=["videos"])
+router = APIRouter(tags=["videos"])
 
 Text = Annotated[str | None, Query(max_length=200, pattern=NO_NUL)]
 Time = Annotated[Moment | None, Query(description="Unix seconds, or an ISO date or time, by default in UTC")]
 
 
-@router.get("")
+@router.get("/videos")
 def list_videos(
     request: Request,
     context: UseContext,
@@ -32,7 +35,7 @@ def list_videos(
     batch_id: Annotated[str | None, Query(pattern=BATCH_ID, description="Its shots, by their position")] = None,
     q: Annotated[str, Query(max_length=200, pattern=NO_NUL, description="Words of the name or a prompt")] = "",
     model: Text = None,
-    kind: Literal["video", "film"] | None = None,
+    kind: KindName | None = None,
     owner: OwnerFilter = None,
     user: Text = None,
     created_after: Time = None,
@@ -62,3 +65,14 @@ def list_videos(
     db, newest_first = context.services.db, order == "desc"
     jobs, has_more = list_jobs(db, wanted, limit=limit, newest_first=newest_first, after=after, before=before)
     return Page[Video].of(view_jobs(context.services, jobs), has_more=has_more)
+
+
+class Matches(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[Match]
+
+
+@router.get("/lookup")
+def look_up(context: UseContext, q: Annotated[str, Query(max_length=200, pattern=r"^[^\x00]+$")]) -> Matches:
+    """Lists up to 20 jobs and batches that have this name, or else whose id starts with it."""
+    return Matches(data=matches_of(context.services.db, q, owner=context.caller.scope))

@@ -15,7 +15,8 @@ from jobs.ledger.installation import seconds_since_reconcile, unknown_objects
 from jobs.ledger.records import Status
 from jobs.ledger.tallies import Tally
 from jobs.ledger.workers import live_workers
-from jobs.rules.stages import Stage, queue_name
+from jobs.planning.kind import Stage
+from jobs.rules.stages import queue_name
 from jobs.runtime.services import Services
 from jobs.tasks.readiness import unserved_models
 

@@ -13,6 +13,7 @@ from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.parameters import OWNER_NAME
 from jobs.ledger import owners
 from jobs.ledger.keys import KeyRole
+from jobs.ledger.tables import ADMIN
 from jobs.planning.request import Integer, Number, Priority, parse_as, unknown_field
 
 _COUNT = "a whole number, 0 or more, or null for no limit"
@@ -50,12 +51,28 @@ class OwnerList(BaseModel):
 
 class Me(OwnerView):
     role: KeyRole
+    webhook_secret: str | None = Field(description="Null while the server has no LONGTAKE_WEBHOOK_SECRET")
 
 
 @router.get("/me")
 def get_own_owner(context: UseContext) -> Me:
-    """Your key's owner, with its caps, and your role."""
-    return Me(**dict(_find(context, context.caller.owner)), role="admin" if context.caller.is_admin else "member")
+    """Your key's owner, with its caps and the secret that signs its webhooks, and your role."""
+    name, of_admin = context.caller.owner, context.services.settings.webhook_secrets
+    secret = owners.webhook_secrets_of(context.services.db, name, of_admin)[0] if of_admin else None
+    return Me(
+        **dict(_find(context, name)), role="admin" if context.caller.is_admin else "member", webhook_secret=secret
+    )
+
+
+@router.post("/me/webhook_secret")
+def renew_webhook_secret(context: UseContext) -> Me:
+    """Draws a new secret. The two before it go on signing, so no delivery is refused while you change over."""
+    if context.caller.owner == ADMIN:
+        message = "The secret of the owner admin is LONGTAKE_WEBHOOK_SECRET. List a new one there, before the old one."
+        raise ApiError(409, "secret_is_a_setting", message)
+    owners.renew_webhook_secret(context.services.db, context.caller.owner)
+    context.journal.write()
+    return get_own_owner(context)
 
 
 @router.get("/owners", dependencies=[Depends(admins_only)])

@@ -8,12 +8,11 @@ from pydantic import BaseModel, Field
 
 from jobs.api.batch_views import BatchView, Preview, preview, view_batch
 from jobs.api.context import Context, UseContext
-from jobs.api.errors import ApiError
 from jobs.api.intake.batch_requests import BatchOrder, take_turn_to_plan
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.revising import Revised, revise_batch
-from jobs.api.intake.submit import IdempotencyKey
+from jobs.api.intake.submit import IdempotencyKey, check_is_repeat
 from jobs.ledger import queries
 from jobs.ledger.batches import boards
 from jobs.ledger.batches.revisions import Receipt
@@ -85,9 +84,7 @@ def redo_batch(
     context.check_priorities(batch.owner, [redo.set.get("priority")])
     key, digest = None if redo.dry_run else idempotency_key, redo.digest(batch_id)
     if key and (earlier := queries.find_job_by_key(context.services.db, key)):
-        if earlier.request_digest != digest:
-            message = f"This Idempotency-Key was used for another request, {earlier.id}."
-            raise ApiError(409, "idempotency_conflict", message)
+        check_is_repeat(earlier, digest)
         return _view(context, Revision(batch.id, batch.revision, Summary(kind="redo")))
     receipt = Receipt(idempotency_key=key, request_digest=digest)
     done = revise_batch(

@@ -10,7 +10,6 @@ from jobs.api.intake.revising import revise_shot
 from jobs.api.views import Page, Video, view_job, view_jobs
 from jobs.errors import InvalidRequest
 from jobs.ledger.batches import takes
-from jobs.ledger.records import Job
 from jobs.planning.batch.changes import Pick
 from jobs.planning.restate import comparable
 
@@ -30,7 +29,7 @@ def list_takes(
 ) -> Page[Take]:
     """All takes of this shot, or all branches in this job's family, the oldest first."""
     found, has_more = takes.list_takes(context.services.db, context.job(video_id), limit=limit, after=after)
-    fields = list(map(_comparable, found))
+    fields = [comparable(job.plan) for job in found]
     names = dict.fromkeys(name for each in fields for name in each)
     differing = [name for name in names if any(each.get(name) != fields[0].get(name) for each in fields)]
     views = [
@@ -53,11 +52,3 @@ def pick_take(context: UseContext, video_id: str) -> Video:
     if storage_answers:
         context.journal.write(job.batch_id)
     return view_job(context.services, context.job(video_id))
-
-
-def _comparable(job: Job) -> dict[str, Any]:
-    if not job.is_film:
-        return comparable(job.plan)
-    plan = job.film
-    shape = {"size": f"{plan.width}x{plan.height}", "fps": plan.fps, "num_frames": plan.num_frames}
-    return shape | {"crossfade": plan.crossfade, "format": plan.format}

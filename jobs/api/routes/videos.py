@@ -24,11 +24,11 @@ from jobs.api.polls import POLL_SECONDS
 from jobs.api.routes.content import Choice, send_content
 from jobs.api.turns import end_turn
 from jobs.api.views import Video, view_job
-from jobs.errors import InvalidRequest, ServiceError
+from jobs.errors import ServiceError
 from jobs.ledger import changes, transitions
 from jobs.ledger.records import Phase, State, Status
 from jobs.planning.batch.changes import Delete
-from jobs.planning.plan import format_seconds
+from jobs.planning.plan import VideoPlan, format_seconds
 from jobs.planning.request import ChangeRequest, VideoRequest, parse_as
 from jobs.planning.restate import chosen_settings, content_of
 
@@ -91,9 +91,7 @@ async def get_video(
 def restate_video(context: UseContext, video_id: str) -> dict[str, Any]:
     """The fields with which POST /v1/videos makes this video again. Those that are the model's own are left out."""
     job = context.job(video_id)
-    if job.is_film:
-        raise InvalidRequest(None, f"{job.id} is a film, which no request for a video can make.")
-    plan = job.plan
+    plan = job.plan_as(VideoPlan)
     fields = content_of(plan, partial(input_id, job)) | chosen_settings(plan, context.services.catalog.get(plan.model))
     return fields | {"model": plan.model, "seconds": format_seconds(plan.num_frames / plan.fps)}
 

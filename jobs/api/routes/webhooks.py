@@ -1,4 +1,4 @@
-"""Each owner's secret for webhooks, and whether they were delivered."""
+"""Reports whether each webhook was delivered."""
 
 from typing import Annotated, Literal
 
@@ -6,10 +6,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from jobs.api.context import BATCH_ID, JOB_ID, UseContext
-from jobs.api.errors import ApiError
 from jobs.api.views import Page
-from jobs.ledger import owners, webhooks
-from jobs.ledger.tables import ADMIN
+from jobs.ledger import webhooks
 from jobs.ledger.webhooks import State
 
 router = APIRouter(tags=["webhooks"])
@@ -26,31 +24,6 @@ class WebhookView(BaseModel):
     next_try_at: float | None
     last_error: str | None
     created_at: float
-
-
-class WebhookSecret(BaseModel):
-    object: Literal["webhook.secret"] = "webhook.secret"
-    owner: str
-    secret: str | None = Field(description="Null while the server has no LONGTAKE_WEBHOOK_SECRET, and so sends none")
-
-
-@router.get("/webhooks/secret")
-def get_secret(context: UseContext) -> WebhookSecret:
-    """The secret with which your owner's webhooks are signed."""
-    owner, of_admin = context.caller.owner, context.services.settings.webhook_secrets
-    own = owners.webhook_secrets_of(context.services.db, owner, of_admin)
-    return WebhookSecret(owner=owner, secret=own[0] if of_admin else None)
-
-
-@router.post("/webhooks/secret")
-def renew_secret(context: UseContext) -> WebhookSecret:
-    """Draws a new secret. The two before it go on signing, so no delivery is refused while you change over."""
-    if context.caller.owner == ADMIN:
-        message = "The secret of the owner admin is LONGTAKE_WEBHOOK_SECRET. List a new one there, before the old one."
-        raise ApiError(409, "secret_is_a_setting", message)
-    owners.renew_webhook_secret(context.services.db, context.caller.owner)
-    context.journal.write()
-    return get_secret(context)
 
 
 @router.get("/webhooks")

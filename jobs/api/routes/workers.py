@@ -9,7 +9,7 @@ from jobs.api.callers import Caller, admins_only, not_found
 from jobs.api.context import Context, UseContext
 from jobs.ledger.records import About
 from jobs.ledger.workers import Worker, live_workers, set_drained
-from jobs.rules.stages import Role
+from jobs.rules.stages import WorkerRole
 from jobs.tasks.readiness import unserved_models
 
 router = APIRouter(tags=["workers"])
@@ -18,7 +18,7 @@ router = APIRouter(tags=["workers"])
 class _Work(BaseModel):
     id: str
     object: Literal["worker"] = "worker"
-    role: Role
+    role: WorkerRole
     models: list[str] = Field(description="The models whose jobs it takes")
     error: str | None = Field(description="Why it takes no job at all, such as a full disk")
     errors: dict[str, str] = Field(description="The models that it cannot run, and why")

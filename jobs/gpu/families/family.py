@@ -10,7 +10,7 @@ import torch
 
 from jobs.catalog.entries import Model
 from jobs.errors import ModelUnavailable
-from jobs.gpu.fit import Clip, Tiles
+from jobs.gpu.fit import Tiles, Volume
 from jobs.gpu.one_file import load_transformer
 from jobs.gpu.tiling import tile_when_needed
 from jobs.gpu.weights import locate_transformers
@@ -110,7 +110,7 @@ class Family(ABC):
         """Drops what an interrupted call left in the modules."""
         self.pipelines[0].maybe_free_model_hooks()
 
-    def set_tiling(self, choose: Callable[[Clip], Tiles | None]) -> None:
+    def set_tiling(self, choose: Callable[[Volume], Tiles | None]) -> None:
         """From now on, the VAE works on each clip in the tiles that `choose` returns for it."""
         tile_when_needed(self.pipelines[0].vae, self.model.frame_grid, choose)
 

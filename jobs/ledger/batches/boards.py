@@ -15,8 +15,10 @@ from jobs.planning.batch.changes import Undo
 from jobs.planning.batch.revision import Summary
 from jobs.planning.batch.rows import Planned, PlannedFilm
 from jobs.planning.batch.shots import read_shot
+from jobs.planning.film import FilmPlan
 from jobs.planning.film_request import FilmOptions
 from jobs.planning.json_text import as_json
+from jobs.planning.plan import VideoPlan
 from jobs.planning.request import parse_as
 
 TAKES_AT_ONCE = 200
@@ -103,7 +105,7 @@ def list_history(db: Database, batch_id: str, *, limit: int, after: int | None) 
 
 def as_planned_film(job: Job) -> PlannedFilm:
     """The options leave the soundtrack out, because the plan holds it."""
-    plan = job.film
+    plan = job.plan_as(FilmPlan)
     own = {"crossfade": plan.crossfade, "format": plan.format, "size": plan.asked_size, "fps": plan.asked_fps}
     options = parse_as(FilmOptions, own | {"name": job.name, "metadata": job.metadata, "webhook_url": job.webhook_url})
     return PlannedFilm(plan, options, job.priority, job.user)
@@ -118,7 +120,7 @@ class _Reader:
         """A revision goes through the shots in order, so the takes that were made next are read along."""
         if take_id not in self._takes:
             for job in self._jobs_from(take_id, TAKES_AT_ONCE):
-                if not job.is_film and not job.unknown_fields:
+                if isinstance(job.plan, VideoPlan) and not job.unknown_fields:
                     labels = job.name, as_json(job.metadata), job.priority, job.webhook_url, job.plan.seeds[0][1]
                     planned = Planned(job.plan, *labels, user=job.user)
                     self._takes.setdefault(job.id, StoredTake(planned, job.segments_done, job.error_code))

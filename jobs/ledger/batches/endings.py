@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from sqlalchemy import Connection, Row, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Row, exists, select, update
 
-from jobs.errors import InvalidRequest
 from jobs.ledger.database import Database, Now
 from jobs.ledger.tables import batches, jobs
 from jobs.ledger.webhooks import add_webhooks
@@ -12,13 +11,15 @@ from jobs.ledger.webhooks import add_webhooks
 _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
 
 
-def lock_batch(connection: Connection, batch_id: str) -> Row[Any, Any, Any]:
-    locked = (
-        select(batches.c.revision, batches.c.name, batches.c.owner).where(batches.c.id == batch_id).with_for_update()
-    )
-    if (row := connection.execute(locked).first()) is None:
-        raise InvalidRequest("batch_id", "The batch has just been deleted.", "batch_not_found")
-    return row
+def lock_batch(connection: Connection, batch_id: str) -> Row[Any, Any, Any] | None:
+    """Whoever changes several jobs of a batch calls this first. It returns None if the batch has been deleted."""
+    columns = select(batches.c.revision, batches.c.name, batches.c.owner)
+    return connection.execute(columns.where(batches.c.id == batch_id).with_for_update()).first()
+
+
+def lock_jobs(connection: Connection, *chosen: ColumnElement[bool]) -> None:
+    """They are locked in the order of their numbers, so that two callers cannot deadlock."""
+    connection.execute(select(jobs.c.number).where(*chosen).order_by(jobs.c.number).with_for_update())
 
 
 def reopen(connection: Connection, batch_id: str) -> bool:

@@ -13,7 +13,7 @@ from jobs.ledger.queries import page_by_size
 from jobs.ledger.records import Job, Status
 from jobs.ledger.tables import batches, jobs, objects, shots
 from jobs.planning.batch.board import BatchSettings
-from jobs.rules.stages import NO_MODEL, Stage
+from jobs.planning.kind import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
 

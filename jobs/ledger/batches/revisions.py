@@ -8,18 +8,20 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, select, update
 
-from jobs.errors import BatchChanged
+from jobs.errors import BatchChanged, InvalidRequest
 from jobs.ledger.batches.boards import read_one_shot
-from jobs.ledger.batches.endings import close_if_ended, lock_batch, reopen
+from jobs.ledger.batches.endings import close_if_ended, lock_batch, lock_jobs, reopen
 from jobs.ledger.batches.shots import derived_columns, read_shots, refill
-from jobs.ledger.batches.steering import cancel_and_note, cancel_jobs
+from jobs.ledger.batches.steering import cancel_and_note
 from jobs.ledger.circles import refuse_circle
 from jobs.ledger.database import Database, Now, in_chunks, insert_rows
+from jobs.ledger.endings import end_jobs
 from jobs.ledger.findable import relabel
 from jobs.ledger.journal import add_entry
 from jobs.ledger.quotas import hold_to_max_queued
+from jobs.ledger.records import Status
 from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, new_film, segments_to_share, unless_key_is_taken
 from jobs.ledger.tables import ADMIN, batches, jobs, shot_states, shots
 from jobs.ledger.transitions import remove_locked
@@ -78,13 +80,13 @@ def revise(db: Database, revision: Revision, receipt: Receipt) -> list[str]:
 def revise_shot(db: Database, batch_id: str, key: int, plan: Callable[[Board], Revision]) -> list[str]:
     """Reads and revises one shot under the batch's lock. That is quick, and so never has to give way to another."""
     with db.write() as connection:
-        board = read_one_shot(connection, batch_id, lock_batch(connection, batch_id).revision, key)
+        board = read_one_shot(connection, batch_id, _lock(connection, batch_id).revision, key)
         return _store(connection, plan(board), Receipt())
 
 
 def _store(connection: Connection, revision: Revision, receipt: Receipt) -> list[str]:
     batch_id = revision.batch_id
-    if (batch := lock_batch(connection, batch_id)).revision != revision.based_on:
+    if (batch := _lock(connection, batch_id)).revision != revision.based_on:
         raise BatchChanged
     _lock_jobs(connection, revision)
     if receipt.columns:
@@ -107,14 +109,18 @@ def _store(connection: Connection, revision: Revision, receipt: Receipt) -> list
     return tokens
 
 
+def _lock(connection: Connection, batch_id: str) -> Row[Any, Any, Any]:
+    if (batch := lock_batch(connection, batch_id)) is None:
+        raise InvalidRequest("batch_id", "The batch has just been deleted.", "batch_not_found")
+    return batch
+
+
 def _lock_jobs(connection: Connection, revision: Revision) -> None:
-    own = select(jobs.c.number).where(jobs.c.batch_id == revision.batch_id).order_by(jobs.c.number).with_for_update()
-    if revision.takes or revision.film or revision.order is not None or len(revision.shots) > 1:
-        connection.execute(own.where(jobs.c.completed_at.is_(None)))
-        return
-    keys = {shot.key for shot in revision.shots}
-    keys |= set(connection.scalars(select(jobs.c.shot).where(jobs.c.id == revision.deleted)))
-    connection.execute(own.where(jobs.c.shot.in_(keys)))
+    touched: ColumnElement[bool] = jobs.c.completed_at.is_(None)
+    if not (revision.takes or revision.film or revision.order is not None or len(revision.shots) > 1):
+        of_deleted = connection.scalars(select(jobs.c.shot).where(jobs.c.id == revision.deleted))
+        touched = jobs.c.shot.in_({*of_deleted, *(shot.key for shot in revision.shots)})
+    lock_jobs(connection, jobs.c.batch_id == revision.batch_id, touched)
 
 
 def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batch_name: str | None) -> None:
@@ -180,7 +186,7 @@ def record(connection: Connection, revision: Revision, **entry: Any) -> None:
 def delete_take(connection: Connection, revision: Revision) -> None:
     if revision.deleted:
         keys = list(connection.scalars(select(jobs.c.shot).where(jobs.c.id == revision.deleted)))
-        cancel_jobs(connection, jobs.c.id == revision.deleted)
+        end_jobs(connection, jobs.c.id == revision.deleted, Status.CANCELLED)
         remove_locked(connection, jobs.c.id == revision.deleted)
         refill(connection, revision.batch_id, [key for key in keys if key])
 

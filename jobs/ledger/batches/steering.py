@@ -3,26 +3,18 @@
 A single job's transition never waits for its batch's row: a batch's state is counted from its jobs.
 """
 
-import itertools
-from collections.abc import Collection, Sequence
-from operator import attrgetter
-from typing import Any
+from collections.abc import Collection
 
-from sqlalchemy import ColumnElement, Connection, Row, case, delete, exists, func, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
-from jobs.ledger.batches.endings import close_if_ended
-from jobs.ledger.batches.shots import refill
-from jobs.ledger.database import Database, Now
-from jobs.ledger.evidence import drop_rows
+from jobs.ledger.batches.endings import close_if_ended, lock_jobs
+from jobs.ledger.database import Database
+from jobs.ledger.endings import VOID, end_jobs
 from jobs.ledger.journal import add_entry, forget_batches
 from jobs.ledger.records import Phase, Status
-from jobs.ledger.tables import batches, events, jobs, objects, shot_states, shots
-from jobs.ledger.tallies import Tally, count
-from jobs.ledger.transitions import VOID, ending, let_go_of_needs, remove_locked
-from jobs.ledger.usage import Charge, charge
-from jobs.ledger.webhooks import add_webhooks
-from jobs.rules.stages import Stage
-from jobs.stored import Kind
+from jobs.ledger.tables import batches, jobs, shot_states, shots
+from jobs.ledger.transitions import remove_locked
+from jobs.planning.kind import Stage
 
 
 def cancel(db: Database, batch_id: str) -> list[str]:
@@ -56,8 +48,7 @@ def remove(db: Database, batch_id: str) -> list[str]:
     """Deletes the batch with all its jobs. Returns the tokens to revoke."""
     with db.write() as connection:
         tokens = _cancel(connection, batch_id)
-        own = select(jobs.c.id).where(jobs.c.batch_id == batch_id)
-        connection.execute(own.order_by(jobs.c.number).with_for_update())
+        lock_jobs(connection, jobs.c.batch_id == batch_id)
         remove_locked(connection, jobs.c.batch_id == batch_id)
         remove_emptied(connection, [batch_id])
         return tokens
@@ -72,42 +63,9 @@ def remove_emptied(connection: Connection, batch_ids: Collection[str]) -> None:
 
 def cancel_and_note(connection: Connection, chosen: ColumnElement[bool], whole_batch: str | None = None) -> list[str]:
     """Returns the tokens to revoke."""
-    if rows := cancel_jobs(connection, chosen):
+    if rows := end_jobs(connection, chosen, Status.CANCELLED):
         add_entry(connection, "cancel", {"jobs": [row.id for row in rows], "batch": whole_batch})
     return [row.token for row in rows if row.claimed_at is not None]
-
-
-def cancel_jobs(connection: Connection, chosen: ColumnElement[bool]) -> Sequence[Row[*tuple[Any, ...]]]:
-    """Cancels many jobs in a few statements, and returns them as they were. The caller has locked their batch."""
-    unfinished = chosen & jobs.c.completed_at.is_(None)
-    names = ("id", "owner", "batch_id", "shot", "token", "claimed_at", "webhook_url", "kind", "user")
-    uncharged = (jobs.c.gpu_seconds - jobs.c.charged_seconds).label("uncharged")
-    on_control = func.coalesce(case((jobs.c.stage != Stage.RENDER, Now() - jobs.c.claimed_at)), 0).label("on_control")
-    columns = select(*jobs.c[names], jobs.c.plan["model"].as_string().label("model"), uncharged, on_control)
-    if not (rows := connection.execute(columns.where(unfinished).order_by(jobs.c.number).with_for_update()).all()):
-        return rows
-    own = objects.c.job_id.in_(select(jobs.c.id).where(unfinished))
-    drop_rows(connection, objects, own, objects.c.kind == Kind.CHECKPOINT)
-    let_go_of_needs(connection, unfinished)
-    event = select(jobs.c.id, jobs.c.last_event + 1, literal("video.cancelled"), Now(), literal({}, events.c.data.type))
-    connection.execute(
-        insert(events).from_select(["job_id", "seq", "type", "created_at", "data"], event.where(unfinished))
-    )
-    values = ending(Status.CANCELLED) | {"last_event": jobs.c.last_event + 1, "charged_seconds": jobs.c.gpu_seconds}
-    connection.execute(update(jobs).where(unfinished).values(values))
-    charge(
-        connection,
-        (
-            Charge(row.owner, row.model, row.user, row.uncharged, int(row.kind != "film"), 0, row.on_control)
-            for row in rows
-        ),
-    )
-    count(connection, ((Tally.JOB_ENDED, row.model, Status.CANCELLED) for row in rows))
-    for (owner, batch_id), group in itertools.groupby(rows, key=attrgetter("owner", "batch_id")):
-        some = list(group)
-        add_webhooks(connection, "video.cancelled", owner, ((row.id, row.webhook_url) for row in some))
-        refill(connection, batch_id, {row.shot for row in some if row.shot}, lost={row.id for row in some})
-    return rows
 
 
 def _cancel(connection: Connection, batch_id: str) -> list[str]:
@@ -124,5 +82,5 @@ def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnEleme
     """Sets `paused` on the batch and locks its unfinished jobs. Returns the condition that matches them."""
     connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=paused))
     unfinished = (jobs.c.batch_id == batch_id) & jobs.c.completed_at.is_(None)
-    connection.execute(select(jobs.c.number).where(unfinished).order_by(jobs.c.number).with_for_update())
+    lock_jobs(connection, unfinished)
     return unfinished

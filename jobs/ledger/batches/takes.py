@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Text, case, cast, literal, select
 
-from jobs.ledger.batches.shots import IN_SHEET, IS_FILM, film_of, out_of_date_shots
+from jobs.ledger.batches.shots import IN_SHEET, film_of, out_of_date_shots
 from jobs.ledger.database import Database
 from jobs.ledger.queries import first_jobs
 from jobs.ledger.records import Job
@@ -32,8 +32,8 @@ class TakePlace:
 
 def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tuple[list[Job], bool]:
     """Returns a page of the takes of the job's shot, or of its batch's films, or else of its family of branches."""
-    if job.batch_id and (job.shot or job.is_film):
-        alike = IS_FILM if job.is_film else jobs.c.shot == job.shot
+    if job.batch_id and (job.shot or not job.plan.KIND.renders):
+        alike = (jobs.c.kind == job.plan.KIND.name) & (jobs.c.shot == job.shot)
         return first_jobs(db, (jobs.c.batch_id == job.batch_id) & alike, limit, after, job.owner)
     family = select(cast(literal(job.id), Text).label("id")).cte(recursive=True)
     # A deleted job stays in the family by its id, so that its branches still find each other.
@@ -46,7 +46,7 @@ def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tupl
 def takes_by_shot(db: Database, batch_id: str) -> dict[int, list[TakeSummary]]:
     # The seeds are read as text, because SQLite would round one that needs all 64 bits.
     seeds = jobs.c.plan["seeds"].as_string()
-    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds).where(jobs.c.batch_id == batch_id, ~IS_FILM)
+    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds).where(jobs.c.batch_id == batch_id, jobs.c.shot > 0)
     found = defaultdict(list)
     with db.read() as connection:
         for key, job_id, status, text in connection.execute(query.order_by(jobs.c.number)):
@@ -71,14 +71,14 @@ def places_of_takes(db: Database, some: Collection[Job]) -> dict[str, TakePlace]
 
 def out_of_date_among(db: Database, some: Collection[Job]) -> set[str]:
     """Returns the ids of those takes and films that were made from a take which no longer fills its shot."""
-    with_needs = [job for job in some if any(given.need for given in job.any_plan.all_inputs)]
+    with_needs = [job for job in some if any(given.need for given in job.plan.all_inputs)]
     found: set[str] = set()
     for batch_id in {job.batch_id for job in with_needs if job.batch_id}:
         own = [job for job in with_needs if job.batch_id == batch_id]
         with db.read() as connection:
             if keys := {job.shot for job in own if job.shot}:
                 found.update(out_of_date_shots(connection, batch_id, keys).values())
-            if any(job.is_film for job in own) and (film := film_of(connection, batch_id)) and film.out_of_date:
+            if any(not job.shot for job in own) and (film := film_of(connection, batch_id)) and film.out_of_date:
                 found.add(film.id)
     return found
 

@@ -12,8 +12,9 @@ from jobs.planning.batch.rows import PlannedFilm, Planner
 from jobs.planning.batch.shots import LOST, UNFINISHED
 from jobs.planning.film import FilmPlan, Soundtrack, check_clip_count, plan_film
 from jobs.planning.film_request import FilmOptions
-from jobs.planning.needs import is_waiting, shot_as_clip, waiting_again
-from jobs.planning.plan import Origin, new_job_id
+from jobs.planning.kind import Origin
+from jobs.planning.needs import shot_as_clip, waiting_again
+from jobs.planning.plan import new_job_id
 from jobs.planning.request import BranchRequest
 from jobs.webhook_urls import check_webhook_url
 
@@ -106,7 +107,7 @@ def check_waiting_film(reviser: Reviser) -> None:
     film_id = current_film(reviser.board.films)
     if film_id and reviser.board.films[film_id] in UNFINISHED and not _shots_without_video(reviser):
         last = reviser.board.read_film(film_id).planned
-        if is_waiting(last.plan):
+        if last.plan.is_waiting:
             _film_of_shots(reviser, last.options, last.plan.soundtrack)
 
 

@@ -14,16 +14,27 @@ from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.rows import Planned, Planner
 from jobs.planning.batch.shots import shot_id
 from jobs.planning.branch import plan_branch
-from jobs.planning.inputs import Input, Role
+from jobs.planning.inputs import Input, InputRole
 from jobs.planning.json_text import as_json
-from jobs.planning.needs import followed_shot, is_waiting, rendered_again
-from jobs.planning.plan import Plan
+from jobs.planning.needs import followed_shot, rendered_again
+from jobs.planning.plan import VideoPlan
 from jobs.planning.planner import SEED_BITS
 from jobs.planning.request import VIDEO_FIELDS, check_nested, unknown_field
 from jobs.planning.restate import chosen_settings, comparable, comparable_in_chain, content_of
 
 # A redo may set these, but they do not outlast an edit of the row, which would otherwise have no effect.
-_OF_THE_ROW = {"name", "prompt", "timeline", "seed", "seconds", "num_frames", "metadata", "user", "webhook_url", *Role}
+_OF_THE_ROW = {
+    "name",
+    "prompt",
+    "timeline",
+    "seed",
+    "seconds",
+    "num_frames",
+    "metadata",
+    "user",
+    "webhook_url",
+    *InputRole,
+}
 # What suits one model ruins another, so a change of model leaves these behind.
 _OF_THE_MODEL = {"num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift", "boundary_ratio"}
 _NOTHING_CHANGES = "Some shots have these settings already, so their new takes will be the same as the picked ones."
@@ -60,7 +71,7 @@ def plan_retake(reviser: Reviser, change: Retake, planner: Planner) -> None:
         raise InvalidRequest("replace", f"The shot of {old_id} is set aside. Put its row back into the sheet first.")
     shot, old = reviser.shots[key], reviser.read(old_id)
     plan = old.planned.plan.model_copy(update={"max_gpu_seconds": reviser.limit_for(key, old_id)})
-    if is_waiting(plan) and rendered_again(plan, shot.row.follows) is None:
+    if plan.is_waiting and rendered_again(plan, shot.row.follows) is None:
         raise InvalidRequest(None, _OUT_OF_CHAIN)
     model, seed = find_model(planner.catalog, plan.model), secrets.randbits(SEED_BITS)
     max_seconds = planner.settings.max_seconds
@@ -155,7 +166,7 @@ def for_another_model(fields: Fields) -> Fields:
     return {name: value for name, value in fields.items() if name not in _OF_THE_MODEL}
 
 
-def _changes_of_composition(old: Plan, new: Plan) -> list[str]:
+def _changes_of_composition(old: VideoPlan, new: VideoPlan) -> list[str]:
     """A seed gives the same noise only in the same shape, and only the same model makes the same of it."""
     changes = {
         "model": old.model != new.model,

@@ -12,7 +12,6 @@ from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.revision import Revision
 from jobs.planning.batch.rows import Planner
 from jobs.planning.batch.update import plan_update
-from jobs.planning.needs import is_waiting
 
 
 def plan_revision(board: Board, change: Change, planner: Planner) -> Revision:
@@ -84,7 +83,7 @@ def _retry(reviser: Reviser, change: Retry) -> None:
         due = [take_id for take_id in shot.to_retry if shot.statuses[take_id] in change.statuses]
         earlier = reviser.shots.get(shot.row.follows or 0)
         is_cut_off = earlier is not None and not earlier.is_alive(earlier.wanted or "")
-        if due and is_cut_off and is_waiting(reviser.read(due[0]).planned.plan):
+        if due and is_cut_off and reviser.read(due[0]).planned.plan.is_waiting:
             held.append(key)
             continue
         for take_id in due:

@@ -20,8 +20,9 @@ from jobs.planning.batch.revision import (
 )
 from jobs.planning.batch.rows import Planned
 from jobs.planning.batch.shots import Quality, Take, judge_drafts, shot_id, shot_label
-from jobs.planning.needs import followed_shot, is_waiting, rendered_again, source_of, waiting_again
-from jobs.planning.plan import Origin, new_job_id
+from jobs.planning.kind import Origin
+from jobs.planning.needs import followed_shot, rendered_again, source_of, waiting_again
+from jobs.planning.plan import new_job_id
 
 NAMED_AT_MOST = 10
 
@@ -139,7 +140,7 @@ class Reviser:
         if current := next((take_id for take_id in picks if self._is_current(key, take_id)), None):
             self.interrupt(key, [take_id for take_id in picks[: picks.index(current)] if take_id in shot.unfinished])
             self.pick(key, current)
-        elif shot.is_alive(basis) and is_waiting(old.plan):
+        elif shot.is_alive(basis) and old.plan.is_waiting:
             self.will_differ.add(key)
         else:
             plan = waiting_again(old.plan).model_copy(

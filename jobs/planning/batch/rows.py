@@ -25,10 +25,10 @@ from jobs.planning.batch.request import (
 )
 from jobs.planning.film import FilmPlan, check_film_size
 from jobs.planning.film_request import FilmOptions
-from jobs.planning.inputs import Input, JobInput, Need, Role, inputs_of
+from jobs.planning.inputs import Input, InputRole, JobInput, Need, inputs_of
 from jobs.planning.json_text import JsonText, as_json
 from jobs.planning.needs import followed_shot, video_of
-from jobs.planning.plan import Plan
+from jobs.planning.plan import VideoPlan
 from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import Priority, RowRequest, VideoRequest, parse_as
 from jobs.settings import Settings
@@ -39,7 +39,18 @@ Find = Callable[[str, str], Input]
 
 PREVIOUS = "previous"
 # A row whose other fields and inputs are the same as before gives the same video.
-_NOT_CONTENT = {"name", "metadata", "priority", "webhook_url", "user", "takes", "continues", "seed", "model", *Role}
+_NOT_CONTENT = {
+    "name",
+    "metadata",
+    "priority",
+    "webhook_url",
+    "user",
+    "takes",
+    "continues",
+    "seed",
+    "model",
+    *InputRole,
+}
 _NOT_CONTENT |= {"max_gpu_seconds"}
 
 
@@ -47,7 +58,7 @@ _NOT_CONTENT |= {"max_gpu_seconds"}
 class Planned:
     """A batch holds thousands of these at once, so each keeps as little of its request as it can."""
 
-    plan: Plan
+    plan: VideoPlan
     name: str | None
     metadata: JsonText
     priority: Priority
@@ -60,7 +71,7 @@ class Planned:
     user: str | None = None
 
     @classmethod
-    def of(cls, request: VideoRequest, plan: Plan, takes: int = 1, digest: str = "") -> Self:
+    def of(cls, request: VideoRequest, plan: VideoPlan, takes: int = 1, digest: str = "") -> Self:
         seed, metadata = None if request.seed == -1 else request.seed, as_json(request.metadata)
         return cls(
             plan, request.name, metadata, request.priority, request.webhook_url, seed, takes, digest, request.user
@@ -81,7 +92,7 @@ class Planner:
 
     def plan(
         self, fields: Fields, *, storyboard: bool, seed: int, start: Input | None = None
-    ) -> tuple[RowRequest, Plan]:
+    ) -> tuple[RowRequest, VideoPlan]:
         """`seed` is for a row that gives none. `start` is the video of the shot that the row continues."""
         request = parse_as(RowRequest, fields | ({"input_reference": PREVIOUS} if start else {}))
         check_webhook_url(request.webhook_url, self.settings)
@@ -91,10 +102,10 @@ class Planner:
             message = f"Model {model.id} takes no end image, so it cannot render a storyboard. These can: {able}."
             raise InvalidRequest("model", message, "unsupported_field")
         inputs = inputs_of(
-            request, lambda name, given: start if start and name == Role.START else self.find(name, given)
+            request, lambda name, given: start if start and name == InputRole.START else self.find(name, given)
         )
 
-        def planned(asked: VideoRequest, max_seconds: float) -> Plan:
+        def planned(asked: VideoRequest, max_seconds: float) -> VideoPlan:
             return make_plan(asked, model, inputs, max_seconds=max_seconds, drawn_seed=seed, catalog=self.catalog)
 
         plan = planned(request, self.settings.max_seconds)
@@ -214,7 +225,7 @@ class Expansion:
         return index - 1
 
 
-def _digest(request: RowRequest, plan: Plan, *, own_size: bool) -> str:
+def _digest(request: RowRequest, plan: VideoPlan, *, own_size: bool) -> str:
     fields = request.model_dump(exclude_defaults=True, exclude=_NOT_CONTENT | (set() if own_size else SIZE_FIELDS))
     # Which shot a row continues is compared apart, because a shot's position changes when rows are added above it.
     inputs = [
@@ -231,7 +242,7 @@ def _digest(request: RowRequest, plan: Plan, *, own_size: bool) -> str:
 
 def _content_of(request: RowRequest, entry: JobInput) -> str:
     """A job's id stands for its video, whether or not that existed when the row was first submitted."""
-    names_a_job = entry.role == Role.START and (request.input_reference or "").startswith("video_")
+    names_a_job = entry.role == InputRole.START and (request.input_reference or "").startswith("video_")
     return str(request.input_reference) if names_a_job else entry.input.identity
 
 

@@ -14,7 +14,7 @@ from pydantic import Field, TypeAdapter
 
 from jobs.planning.batch.request import SIZE_FIELDS, Fields
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.plan import Plan
+from jobs.planning.plan import VideoPlan
 
 SHOT_ID = r"^shot_[0-9a-f]{32}$"
 LOST = ("failed", "cancelled")
@@ -64,7 +64,7 @@ class Quality:
     finals: Fields = field(default_factory=dict)
 
     @classmethod
-    def of(cls, plan: Plan, finals: Fields) -> Self:
+    def of(cls, plan: VideoPlan, finals: Fields) -> Self:
         return cls(plan.model, plan.width * plan.height, plan.sampling.num_inference_steps, finals)
 
     @property

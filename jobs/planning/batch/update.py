@@ -17,7 +17,7 @@ from jobs.planning.batch.rows import Expansion, Planned, Planner, warnings_of
 from jobs.planning.batch.shots import Row, Shot
 from jobs.planning.inputs import Input, Need
 from jobs.planning.needs import followed_shot, video_of
-from jobs.planning.plan import Plan
+from jobs.planning.plan import VideoPlan
 from jobs.planning.planner import SEED_BITS
 from jobs.planning.request import ROW_FIELDS
 from jobs.planning.restate import comparable, comparable_in_chain
@@ -181,7 +181,7 @@ def _add_takes(reviser: Reviser, key: int, takes: list[Planned], finals: Fields)
     reviser.pick(key, first)
 
 
-def _picked_seed_first(takes: list[Planned], picked: Plan | None) -> list[Planned]:
+def _picked_seed_first(takes: list[Planned], picked: VideoPlan | None) -> list[Planned]:
     """A row that gives its seed has the same seeds again. The pick among them holds, unless that seed is the edit."""
     if picked is None or comparable_in_chain(takes[0].plan) | {"seed": 0} == comparable_in_chain(picked) | {"seed": 0}:
         return takes

@@ -58,10 +58,10 @@ export function usagePage(view) {
 }
 
 async function showSecret(owner) {
-  const { secret } = await get("webhooks/secret");
+  const { webhook_secret: secret } = await get("me");
   const shown = h("code", {}, secret ?? "The server has no LONGTAKE_WEBHOOK_SECRET, and so sends no webhooks.");
   const send = async () => {
-    shown.textContent = (await call("POST", "webhooks/secret")).secret;
+    shown.textContent = (await call("POST", "me/webhook_secret")).webhook_secret;
     return false;
   };
   const mayRenew = secret && owner !== "admin";

@@ -14,7 +14,7 @@ from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition
 
 from jobs.gpu.library_logs import adopt_library_logs
 from jobs.media.encode import encode_segment
-from jobs.planning.plan import VideoPlan
+from jobs.planning.video.plan import VideoPlan
 
 
 @torch.no_grad()

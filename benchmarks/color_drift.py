@@ -10,8 +10,8 @@ from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.loader import Loader
-from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.video.planner import make_plan
 from tests.support.pictures import BALLS, read_ball
 
 SEEDS = 8

@@ -12,11 +12,12 @@ from contextlib import closing
 from sqlalchemy import text
 
 from benchmarks.rig import report, spread, timed
-from jobs.ledger import dispatch, transitions, workers
-from jobs.ledger.database import Database
-from jobs.ledger.records import Message
-from jobs.ledger.schema import migrate
-from jobs.ledger.tables import jobs
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import migrate
+from jobs.ledger.db.tables import jobs
+from jobs.ledger.fleet import dispatch, workers
+from jobs.ledger.jobs import transitions
+from jobs.ledger.jobs.records import Message
 from jobs.planning.request import Priority
 from jobs.rules.verdicts import Action, Verdict
 from tests.support.ledger import claim, submit

@@ -12,12 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from benchmarks.rig import report, running_cluster
-from jobs.ledger import dispatch, tallies, transitions, workers
 from jobs.ledger.batches.endings import close_ended_batches
-from jobs.ledger.database import Database
-from jobs.ledger.queries import models_with_work
-from jobs.ledger.records import Message, Progress
-from jobs.ledger.schema import migrate
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import migrate
+from jobs.ledger.fleet import dispatch, tallies, workers
+from jobs.ledger.jobs import transitions
+from jobs.ledger.jobs.queries import models_with_work
+from jobs.ledger.jobs.records import Message, Progress
 from tests.support.ledger import an_object, claim, commit, complete, submit_batch
 from tests.support.servers import Postgres
 

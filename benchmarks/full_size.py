@@ -18,7 +18,7 @@ from safetensors.torch import save_file
 
 from benchmarks.rig import peak_memories, report, running_cluster, timed, wait_until_completed
 from jobs.catalog.reading import load_catalog
-from jobs.gpu.weights import GB
+from jobs.gpu.weights.sources import GB
 from tests.support.full_size import empty_components
 from tests.support.model_cache import tiny_catalog_path
 from tests.support.pictures import decode

@@ -31,11 +31,12 @@ from jobs.gpu.devices import describe_machine, free_memory
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.gpu.library_logs import adopt_library_logs
-from jobs.gpu.speedups import speed_up
-from jobs.ledger import dispatch, submissions, transitions, workers
-from jobs.ledger.schema import migrate
-from jobs.planning.planner import make_plan
+from jobs.gpu.speed.speedups import speed_up
+from jobs.ledger.db.schema import migrate
+from jobs.ledger.fleet import dispatch, workers
+from jobs.ledger.jobs import submissions, transitions
 from jobs.planning.request import VideoRequest
+from jobs.planning.video.planner import make_plan
 from jobs.runtime.services import Services
 from jobs.settings import Settings
 

@@ -24,12 +24,12 @@ from jobs.catalog.traits import Capability
 from jobs.errors import Stopped
 from jobs.gpu.devices import describe_machine, free_memory
 from jobs.gpu.families.family import Given
-from jobs.gpu.fit import USABLE_SHARE
 from jobs.gpu.hooks import Outputs
 from jobs.gpu.library_logs import adopt_library_logs
 from jobs.gpu.loader import Loader
-from jobs.gpu.weights import GB
-from jobs.planning.plan import Segment
+from jobs.gpu.memory.fit import USABLE_SHARE
+from jobs.gpu.weights.sources import GB
+from jobs.planning.video.plan import Segment
 from tests.conformance.conftest import TINY
 from tests.support.engines import Recorder, noise, plan_for, same, start_of
 from tests.support.model_cache import tiny_catalog_path

@@ -14,7 +14,7 @@ import torch
 from benchmarks.full_size import build
 from benchmarks.rig import report, spread, timed, wait_until_completed
 from jobs.gpu.machine import ask_nvidia
-from jobs.gpu.weights import GB
+from jobs.gpu.weights.sources import GB
 from tests.support.cluster import Cluster, Output
 from tests.support.servers import Redis
 

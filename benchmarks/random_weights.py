@@ -11,10 +11,11 @@ import torch
 from safetensors.torch import save_file
 
 from jobs.catalog.entries import Lora, Model
-from jobs.gpu import loader, weights
+from jobs.gpu import loader
 from jobs.gpu.families import import_family
 from jobs.gpu.machine import Machine
 from jobs.gpu.preflight import expected_bytes
+from jobs.gpu.weights import sources
 from tests.support.full_size import empty_components
 
 # This is the rank of the Lightning LoRAs.
@@ -46,7 +47,7 @@ def random_weights(model: Model, tiny: Model, machine: Machine, device: torch.de
     with (
         mock.patch.multiple(loader, import_family=lambda _: Drawn, describe_machine=lambda _: machine),
         mock.patch.object(loader, "place", fill_and_place),
-        mock.patch.multiple(weights, locate=lambda _: tiny.source, component_bytes=lambda *_: expected_bytes(model)),
+        mock.patch.multiple(sources, locate=lambda _: tiny.source, component_bytes=lambda *_: expected_bytes(model)),
     ):
         yield
 

@@ -18,8 +18,8 @@ import uvloop
 from sqlalchemy import select, text, update
 
 from benchmarks.rig import report, running_cluster, timed, wait_until_completed
-from jobs.ledger.database import Now
-from jobs.ledger.tables import installation, jobs
+from jobs.ledger.db.database import Now
+from jobs.ledger.db.tables import installation, jobs
 from jobs.tasks.reconcile import reconcile
 from tests.support.cluster import REQUEST, Cluster
 from tests.support.team import Member

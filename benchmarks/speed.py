@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks.rig import report, running_cluster, spread, timed, wait_until_completed
 from benchmarks.sized_model import request, sized_catalog
 from jobs.attempt.flags import Flags
-from jobs.ledger.queries import find_job
+from jobs.ledger.jobs.queries import find_job
 from tests.support.cluster import Cluster
 from tests.support.pictures import decode
 from tests.support.waiting import wait_for

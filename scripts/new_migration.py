@@ -1,4 +1,4 @@
-"""Drafts a migration from the difference between `jobs/ledger/tables.py` and the migrations so far.
+"""Drafts a migration from the difference between `jobs/ledger/db/tables.py` and the migrations so far.
 
 python scripts/new_migration.py 0002 "Add batches"
 """
@@ -8,8 +8,8 @@ import tempfile
 
 from alembic import command
 
-from jobs.ledger.database import Database
-from jobs.ledger.schema import alembic_config, migrate
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import alembic_config, migrate
 
 
 def main(revision: str, message: str) -> None:

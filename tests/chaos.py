@@ -19,7 +19,7 @@ import psutil
 from sqlalchemy import func, select
 
 from jobs.errors import DamagedObject, DatabaseBehind
-from jobs.ledger import tables
+from jobs.ledger.db import tables
 from jobs.storage.keys import kind_of, token_of
 from jobs.stored import Kind
 from jobs.tasks.app import make_app

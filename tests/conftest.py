@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 import pytest
 
 from jobs.catalog.reading import load_catalog
-from jobs.ledger.database import Database
-from jobs.ledger.schema import migrate
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import migrate
 from tests.support import servers
 from tests.support.cluster import Cluster
 from tests.support.disks import NoSmallDisks, SmallDisk

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jobs.catalog.reading import load_catalog
-from jobs.cli.pasted_paths import find_file
+from jobs.cli.client.pasted_paths import find_file
 from jobs.errors import InvalidRequest, UnreadableMedia
 from jobs.media.images import read_image
 from jobs.media.probe import probe

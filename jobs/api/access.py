@@ -23,8 +23,8 @@ from jobs.api.errors import ApiError, as_api_error
 from jobs.api.links import check_link, is_link
 from jobs.api.shared_reads import SharedRead
 from jobs.errors import ConfigurationError, ServiceError
-from jobs.ledger import keys
-from jobs.ledger.owners import OWNED, owners_of
+from jobs.ledger.owners import keys
+from jobs.ledger.owners.terms import OWNED, owners_of
 from jobs.runtime.background import repeat
 from jobs.runtime.services import Services
 from jobs.settings import Settings

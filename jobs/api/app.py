@@ -14,6 +14,7 @@ from fastapi import Depends, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from jobs.api.access import Access, describe_access
+from jobs.api.content.previews import Previews
 from jobs.api.context import Context
 from jobs.api.dashboard import mount_dashboard
 from jobs.api.errors import ErrorReply, install_error_handlers
@@ -21,7 +22,6 @@ from jobs.api.journal import Journal
 from jobs.api.links import prepare_links
 from jobs.api.parameters import refuse_near_misses
 from jobs.api.polls import Polls
-from jobs.api.previews import Previews
 from jobs.api.rooms import Rooms
 from jobs.api.routes import (
     batches,

@@ -6,8 +6,8 @@ from typing import Self
 from fastapi import Request
 
 from jobs.api.errors import ApiError
-from jobs.ledger.keys import Key
-from jobs.ledger.tables import ADMIN
+from jobs.ledger.db.tables import ADMIN
+from jobs.ledger.owners.keys import Key
 
 
 @dataclass(frozen=True)

@@ -10,20 +10,20 @@ from typing import Annotated, TypeVar
 from fastapi import Depends, Request
 
 from jobs.api.callers import NOBODY, Caller, not_found
+from jobs.api.content.previews import Previews
 from jobs.api.errors import ApiError
 from jobs.api.journal import Journal
 from jobs.api.polls import Polls
-from jobs.api.previews import Previews
 from jobs.api.rooms import Rooms
 from jobs.api.streams import Hub
-from jobs.ledger import needs, queries, transitions
 from jobs.ledger.batches.queries import Batch, find_batch
-from jobs.ledger.files import File, find_file
-from jobs.ledger.load import check_room
-from jobs.ledger.owners import at_most, find_owner
-from jobs.ledger.quotas import check_quotas
-from jobs.ledger.records import Job, State
-from jobs.ledger.schedules import Schedule, find_schedule
+from jobs.ledger.batches.schedules import Schedule, find_schedule
+from jobs.ledger.fleet.load import check_room
+from jobs.ledger.jobs import needs, queries, transitions
+from jobs.ledger.jobs.records import Job, State
+from jobs.ledger.objects.files import File, find_file
+from jobs.ledger.owners.quotas import check_quotas
+from jobs.ledger.owners.terms import at_most, find_owner
 from jobs.planning.request import Priority
 from jobs.runtime.background import Errands, try_call
 from jobs.runtime.reserve import with_room

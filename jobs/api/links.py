@@ -17,8 +17,8 @@ from pydantic import BaseModel, Field
 
 from jobs.api.callers import OPERATOR, Caller
 from jobs.api.errors import ApiError
-from jobs.ledger.database import Database
-from jobs.ledger.keys import KEY_ID, Key, live_keys
+from jobs.ledger.db.database import Database
+from jobs.ledger.owners.keys import KEY_ID, Key, live_keys
 
 MAX_LINK_SECONDS = 86_400
 

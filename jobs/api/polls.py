@@ -4,9 +4,9 @@ from collections.abc import Collection
 from functools import partial
 
 from jobs.api.shared_reads import SharedRead
-from jobs.api.views import Video, view_jobs
+from jobs.api.views.videos import Video, view_jobs
 from jobs.ledger.batches.queries import unfinished_among
-from jobs.ledger.queries import find_small_jobs, phases_of
+from jobs.ledger.jobs.queries import find_small_jobs, phases_of
 from jobs.runtime.services import Services
 
 POLL_SECONDS = 0.2

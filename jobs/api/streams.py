@@ -16,10 +16,10 @@ from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
 from jobs.api.callers import Caller
 from jobs.errors import ServiceError
-from jobs.ledger import feed, queries
-from jobs.ledger.database import Database
-from jobs.ledger.feed import Advance, Entry, Subject
-from jobs.ledger.keys import live_keys
+from jobs.ledger.db.database import Database
+from jobs.ledger.jobs import feed, queries
+from jobs.ledger.jobs.feed import Advance, Entry, Subject
+from jobs.ledger.owners.keys import live_keys
 
 TICK_SECONDS = 0.25
 # Proxies close a connection that has been silent for half a minute or so.

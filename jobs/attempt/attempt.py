@@ -25,9 +25,9 @@ from jobs.errors import (
     full_disk_behind,
 )
 from jobs.faults import fault_point
-from jobs.ledger.records import Job, Progress
+from jobs.ledger.jobs.records import Job, Progress
 from jobs.logs import label_this_thread
-from jobs.planning.plan import VideoPlan
+from jobs.planning.video.plan import VideoPlan
 from jobs.runtime.disk import as_size, free_bytes
 from jobs.runtime.marker import read_marker
 from jobs.runtime.services import Services

@@ -13,7 +13,7 @@ from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject
 from jobs.faults import fault_point
 from jobs.gpu.hooks import Outputs
-from jobs.ledger import queries, transitions
+from jobs.ledger.jobs import queries, transitions
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from jobs.stored import Kind, StoredObject
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Literal
 
 from jobs.errors import StopReason
-from jobs.ledger.records import Usage
+from jobs.ledger.jobs.records import Usage
 from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Situation
 from jobs.runtime.disk import on_disk

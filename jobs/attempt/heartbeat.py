@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from jobs.attempt.attempt import Attempt
 from jobs.errors import ServiceError
 from jobs.faults import fault_point
-from jobs.ledger import transitions
+from jobs.ledger.jobs import transitions
 
 log = logging.getLogger(__name__)
 

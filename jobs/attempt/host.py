@@ -8,7 +8,7 @@ from jobs.attempt.attempt import Attempt
 from jobs.attempt.finished_before import FinishedBefore
 from jobs.attempt.finisher import Finisher
 from jobs.attempt.flags import Flags
-from jobs.ledger import workers
+from jobs.ledger.fleet import workers
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
-from jobs.ledger.records import Job, Progress
-from jobs.planning.plan import Segment, VideoPlan
+from jobs.ledger.jobs.records import Job, Progress
+from jobs.planning.video.plan import Segment, VideoPlan
 
 REPORT_SECONDS = 10
 

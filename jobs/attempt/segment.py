@@ -15,11 +15,12 @@ from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
 from jobs.gpu.families.family import Carry, Given
 from jobs.gpu.hooks import Observer, Outputs
-from jobs.ledger import forecast, transitions
+from jobs.ledger.fleet import forecast
+from jobs.ledger.jobs import transitions
 from jobs.media.encode import encode_segment, encode_thumbnail
 from jobs.media.fit import Canvas
 from jobs.media.seams import sound_to_store
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 from jobs.storage.tensors import tensor_chunks
 from jobs.stored import Kind
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from jobs.attempt.flags import Flags
 from jobs.errors import ServiceError
-from jobs.ledger.records import Usage
+from jobs.ledger.jobs.records import Usage
 
 SHARE_WINDOW_SECONDS = 60
 

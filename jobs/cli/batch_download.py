@@ -7,10 +7,10 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from jobs.cli.batch_display import say_what_is_out_of_date
-from jobs.cli.client import Client, Json, check_writable
-from jobs.cli.connection import Connection
-from jobs.cli.display import say
+from jobs.cli.client.connection import Connection
+from jobs.cli.client.http import Client, Json, check_writable
+from jobs.cli.display.batches import say_what_is_out_of_date
+from jobs.cli.display.output import say
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
 from jobs.planning.batch.manifest import displaced_file_name, manifest_csv

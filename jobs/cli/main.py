@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli import (
+from jobs.cli.client.http import Refused
+from jobs.cli.commands import (
     batches,
     branches,
     doctor,
@@ -26,10 +27,9 @@ from jobs.cli import (
     videos,
     workers,
 )
-from jobs.cli.client import Refused
-from jobs.cli.command import Command
-from jobs.cli.display import say
-from jobs.cli.flag_names import with_flags
+from jobs.cli.display.output import say
+from jobs.cli.flags.command import Command
+from jobs.cli.flags.names import with_flags
 from jobs.errors import InvalidBatch, InvalidRequest, LongtakeError
 from jobs.redaction import redact
 from jobs.settings import export_env_file

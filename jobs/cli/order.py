@@ -9,14 +9,14 @@ from typing import Annotated
 
 import typer
 
-from jobs.cli.client import Client, Json, Order, Refused, check_writable, is_film
-from jobs.cli.connection import Connection, up_command
-from jobs.cli.display import print_json, say
-from jobs.cli.flags import INTERRUPTED
-from jobs.cli.follow import follow, raise_unless_completed
-from jobs.cli.videos import default_target
+from jobs.cli.client.connection import Connection, up_command
+from jobs.cli.client.http import Client, Json, Order, Refused, check_writable, is_film
+from jobs.cli.display.follow import follow, raise_unless_completed
+from jobs.cli.display.output import print_result, say
+from jobs.cli.flags.common import INTERRUPTED
 from jobs.errors import LongtakeError
-from jobs.planning.plan import format_seconds
+from jobs.filenames import file_stem
+from jobs.planning.video.plan import format_seconds
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="The MP4 to write. Default: the job's name or id.")
@@ -41,10 +41,7 @@ def carry_out(
         what = "film" if is_film(job) else f"video, seed {job['seed']},"
         say(f"Saved {job['seconds']} s of {what} to:", style="green")
         job["file"] = result = str(target)
-    if as_json:
-        print_json(job)
-    else:
-        print(result)
+    print_result(job, as_json, result)
 
 
 def _render_and_save(connection: Connection, order: Order, output: Path | None) -> tuple[Json, Path]:
@@ -148,3 +145,17 @@ def _say_how_to_go_on(connection: Connection, job: Json, output: Path | None) ->
         )
     if job["segments_done"] or job["status"] == "cancelled":
         say(f"To go on from there: {shlex.join(['longtake', 'retry', job['id'], *flags])}")
+
+
+def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:
+    """Returns a path named after the job.
+
+    Jobs can share a name, so if that file exists, the end of the job's id is added instead of overwriting it.
+    """
+    video = job["film"]["format"] if is_film(job) else "mp4"
+    others = {"thumbnail": ".webp", "spritesheet": ".spritesheet.jpg", "timeline": ".otio"}
+    suffix = {"video": f".{video}", "partial": f".partial.{video}", **others}[variant]
+    stem = file_stem(job["name"], job["id"])
+    if stem != job["id"] and (folder / f"{stem}{suffix}").exists():
+        stem = f"{stem}-{job['id'][-8:]}"
+    return folder / f"{stem}{suffix}"

@@ -7,7 +7,7 @@ and after a keyframe it is the end of the keyframe's segment.
 import torch
 
 from jobs.gpu.families.family import Carry
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 # A larger change of contrast is a change of scene and not drift. Undoing it would amplify a flat picture's noise.
 MOST_GAIN = 1.25

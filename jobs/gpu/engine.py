@@ -15,12 +15,12 @@ from torch._dynamo.exc import FailOnRecompileLimitHit, TorchDynamoException
 from jobs.errors import EngineFault, JobFailed, LongtakeError, OutOfMemory, describe
 from jobs.gpu.color import pass_anchor_on, pull_to_anchor
 from jobs.gpu.families.family import Call, Carry, Family, Given, Result
-from jobs.gpu.fit import choose_tiles
 from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.hooks import Hooks, Observer
+from jobs.gpu.memory.fit import choose_tiles
 from jobs.gpu.prompts import Prompts
 from jobs.gpu.single_precision import SinglePrecision
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 _OUT_OF_MEMORY = re.compile(
     # "Unable to find an engine" is how cuDNN says that there is no room for its workspace.

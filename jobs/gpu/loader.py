@@ -10,20 +10,20 @@ from jobs.catalog.entries import Model
 from jobs.catalog.traits import Capability
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
-from jobs.gpu import weights
 from jobs.gpu.devices import describe_machine, free_memory, pick_device
 from jobs.gpu.engine import Engine, sorted_errors
 from jobs.gpu.families import FAMILIES, import_family
 from jobs.gpu.families.family import Given
-from jobs.gpu.fit import LADDER, placements_that_fit, room_for_vae
 from jobs.gpu.hooks import Observer
-from jobs.gpu.lora import LoraSlot
-from jobs.gpu.placement import place
+from jobs.gpu.memory.fit import LADDER, placements_that_fit, room_for_vae
+from jobs.gpu.memory.placement import place
 from jobs.gpu.preflight import as_run_on, device_problem, dtype_problem, problems, ram_needed
-from jobs.gpu.speedups import speed_up
-from jobs.gpu.weights import GB
-from jobs.planning.planner import trial_plan
+from jobs.gpu.speed.speedups import speed_up
+from jobs.gpu.weights import sources
+from jobs.gpu.weights.lora import LoraSlot
+from jobs.gpu.weights.sources import GB
 from jobs.planning.request import LoraChoice
+from jobs.planning.video.planner import trial_plan
 from jobs.settings import Placement
 
 # This much may stay on the device after a model is unloaded, because cuBLAS never frees its workspace.
@@ -94,10 +94,10 @@ class Loader:
         fault_point("load", model=entry.id, low_memory=low_memory)
         machine, model = self._machine, as_run_on(self._machine, entry)
         self._check_device(entry)
-        folder, family_class = weights.locate(model), import_family(model.family)
-        sizes = weights.component_bytes(model, folder)
+        folder, family_class = sources.locate(model), import_family(model.family)
+        sizes = sources.component_bytes(model, folder)
         how = model.model_dump(include=_HOW_RUN)
-        identity = f"{weights.weights_digest(model, folder)}/{how}"
+        identity = f"{sources.weights_digest(model, folder)}/{how}"
 
         def load(placement: Placement) -> tuple[Engine, LoraSlot]:
             _check_host_memory(model, ram_needed(model, sizes, placement if machine.device == "cuda" else None))
@@ -161,7 +161,7 @@ def _loading(model: Model) -> Iterator[None]:
 
 
 def _check_host_memory(model: Model, needed: int) -> None:
-    if needed > (available := weights.host_memory()):
+    if needed > (available := sources.host_memory()):
         raise OutOfMemory(
             f"{model.id} needs {needed / GB:.0f} GB of RAM for its weights, and there are {available / GB:.0f} GB. "
             "Add RAM or swap, or choose a smaller model."

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from jobs.catalog.entries import Catalog, Model
-from jobs.gpu.fit import USABLE_SHARE, device_bytes, placements_that_fit
 from jobs.gpu.machine import Machine
-from jobs.gpu.weights import GB
+from jobs.gpu.memory.fit import USABLE_SHARE, device_bytes, placements_that_fit
+from jobs.gpu.weights.sources import GB
 
 # Each major version of CUDA needs at least this version of NVIDIA's driver.
 OLDEST_DRIVER = {11: 450, 12: 525, 13: 580}

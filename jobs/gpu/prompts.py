@@ -4,7 +4,7 @@ from functools import lru_cache, partial
 from typing import Any
 
 from jobs.gpu.families.family import Family
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 
 class Prompts:

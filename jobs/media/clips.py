@@ -13,7 +13,7 @@ from PIL import Image
 from jobs.media.encode import Encoding, h264_header
 from jobs.media.images import read_image
 from jobs.media.videos import decoded_at, frames_at, open_video
-from jobs.planning.film import Clip
+from jobs.planning.film.plan import Clip
 
 T = TypeVar("T")
 

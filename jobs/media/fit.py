@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from jobs.planning.plan import VideoPlan
+from jobs.planning.video.plan import VideoPlan
 
 Pixels = NDArray[np.uint8]
 

@@ -15,8 +15,8 @@ from jobs.media.encode import Encoding
 from jobs.media.join import Joiner, joining
 from jobs.media.sound import Samples, Sound, silence
 from jobs.media.videos import open_video
-from jobs.planning.cut import Span
-from jobs.planning.film import FilmPlan, clip_label
+from jobs.planning.film.cut import Span
+from jobs.planning.film.plan import FilmPlan, clip_label
 
 # The number is fixed, because the encoder's output can depend on it. No model competes for a control worker's cores.
 ENCODER_THREADS = 4

@@ -11,7 +11,7 @@ import numpy as np
 
 from jobs.catalog.traits import SOUND_RATE
 from jobs.media.sound import Samples, silence
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 LEAD = SOUND_RATE * 120 // 1000
 CROSSFADE = SOUND_RATE * 60 // 1000

@@ -5,7 +5,7 @@ from typing import Any
 
 import opentimelineio as otio
 
-from jobs.planning.film import FilmPlan
+from jobs.planning.film.plan import FilmPlan
 from jobs.planning.inputs import Input
 
 

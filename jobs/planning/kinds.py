@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
-from jobs.planning.film import FilmPlan
+from jobs.planning.film.plan import FilmPlan
 from jobs.planning.kind import Plan
-from jobs.planning.plan import VideoPlan
+from jobs.planning.video.plan import VideoPlan
 
 KindName = Literal["video", "film"]
 PLANS: dict[str, type[Plan]] = {plan.KIND.name: plan for plan in (VideoPlan, FilmPlan)}

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
-from jobs.planning.film import Clip
+from jobs.planning.film.plan import Clip
 from jobs.planning.inputs import PENDING, Input, Media, Need
 from jobs.planning.kind import Plan
-from jobs.planning.plan import VideoPlan
+from jobs.planning.video.plan import VideoPlan
 from jobs.stored import StoredObject
 
 P = TypeVar("P", bound=Plan)

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 
 from jobs.planning.kind import Plan
-from jobs.planning.plan import VideoPlan
-from jobs.planning.restate import content_of, seed_changes
+from jobs.planning.video.plan import VideoPlan
+from jobs.planning.video.restate import content_of, seed_changes
 
 Tags = dict[str, str]
 

@@ -1,6 +1,6 @@
 """Deletes the objects that are known to be of no use, and the jobs that have expired.
 
-Every object is deleted through `_delete`, and only on the evidence that `ledger/evidence.py` describes.
+Every object is deleted through `_delete`, and only on the evidence that `ledger/objects/evidence.py` describes.
 """
 
 import logging
@@ -13,10 +13,11 @@ from functools import partial
 
 from jobs.errors import ServiceError
 from jobs.faults import fault_point
-from jobs.ledger import evidence, queries, retention
-from jobs.ledger.database import in_chunks
-from jobs.ledger.installation import note_unknown_objects
-from jobs.ledger.journal import forget_old_cancels
+from jobs.ledger.db.database import in_chunks
+from jobs.ledger.jobs import queries, retention
+from jobs.ledger.objects import evidence
+from jobs.ledger.objects.installation import note_unknown_objects
+from jobs.ledger.objects.journal import forget_old_cancels
 from jobs.runtime.marker import advance_marker, check_in_step
 from jobs.runtime.reserve import with_room
 from jobs.runtime.services import Services

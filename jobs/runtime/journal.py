@@ -1,4 +1,4 @@
-"""Copies the journal's new entries to the storage, and reads them back. `ledger/journal.py` says what they are."""
+"""Copies the journal's new entries to the storage, and reads them back. The ledger's `journal.py` explains them."""
 
 import io
 from contextlib import closing
@@ -7,8 +7,8 @@ from pydantic import ValidationError
 
 from jobs.errors import DamagedObject
 from jobs.faults import fault_point
-from jobs.ledger import evidence, journal
-from jobs.ledger.journal import Entry
+from jobs.ledger.objects import evidence, journal
+from jobs.ledger.objects.journal import Entry
 from jobs.planning.batch.shots import Shot, read_shot
 from jobs.runtime.marker import advance_marker, check_in_step
 from jobs.runtime.services import Services

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 
 from jobs.errors import DamagedObject, DatabaseBehind, ServiceError
 from jobs.faults import fault_point
-from jobs.ledger import stamps
+from jobs.ledger.objects import stamps
 from jobs.runtime.services import Services
 from jobs.storage.keys import marker_key
 

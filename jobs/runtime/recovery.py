@@ -9,8 +9,10 @@ from hashlib import sha256
 from pydantic import ValidationError
 
 from jobs.errors import DamagedObject
-from jobs.ledger import adoption, evidence, manifests, queries, replay
-from jobs.ledger.manifests import JobRecord
+from jobs.ledger.jobs import queries
+from jobs.ledger.objects import evidence, manifests
+from jobs.ledger.objects.manifests import JobRecord
+from jobs.ledger.recovery import adoption, replay
 from jobs.planning.batch.strays import Stray
 from jobs.planning.kinds import read_plan
 from jobs.runtime.collect import Fate, find_unnamed

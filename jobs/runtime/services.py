@@ -6,9 +6,9 @@ from functools import cached_property
 
 from jobs.catalog.reading import load_catalog
 from jobs.errors import ServiceError
-from jobs.ledger.database import Database
-from jobs.ledger.installation import installation_id
-from jobs.ledger.schema import check_schema
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import check_schema
+from jobs.ledger.objects.installation import installation_id
 from jobs.runtime.disk import on_disk
 from jobs.settings import Settings
 from jobs.storage import open_store

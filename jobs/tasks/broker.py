@@ -9,7 +9,7 @@ from redis import Redis, ResponseError
 
 from jobs.errors import ServiceError
 from jobs.faults import fault_point
-from jobs.ledger.records import Message
+from jobs.ledger.jobs.records import Message
 from jobs.settings import Settings
 from jobs.tasks.app import SOCKET_SECONDS, TICK_QUEUE, inbox_of, make_app, task_of
 from jobs.tasks.redis_tls import TLS_ADVICE, redis_connection

@@ -12,16 +12,16 @@ from typing import Any
 from celery import Task, shared_task, signals
 from celery.exceptions import Ignore
 
-from jobs.attempt.assemble import assemble_job
 from jobs.attempt.attempt import Attempt
-from jobs.attempt.edit import make_film
 from jobs.attempt.flags import Flags
 from jobs.attempt.host import Host
-from jobs.attempt.outcome import LastWrites, Work, run_attempt
+from jobs.attempt.run import LastWrites, Work, run_attempt
+from jobs.attempt.stages.assemble import assemble_job
+from jobs.attempt.stages.edit import make_film
 from jobs.attempt.writer import FLUSH_SECONDS
 from jobs.errors import ModelUnavailable, ServiceError, describe
-from jobs.ledger.queries import state_of
-from jobs.ledger.records import Status
+from jobs.ledger.jobs.queries import state_of
+from jobs.ledger.jobs.records import Status
 from jobs.logs import logging_for
 from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Action
@@ -64,7 +64,7 @@ def _import_render_job() -> Work:
         from jobs.gpu.library_logs import adopt_library_logs
 
         adopt_library_logs()
-        from jobs.attempt.render import render_job
+        from jobs.attempt.stages.render import render_job
     finally:
         gc.freeze()
         gc.enable()

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Collection
 
 from jobs.errors import ServiceError
-from jobs.ledger import dispatch, workers
-from jobs.ledger.database import Database
+from jobs.ledger.db.database import Database
+from jobs.ledger.fleet import dispatch, workers
 from jobs.settings import Settings
 from jobs.tasks.broker import Broker
 

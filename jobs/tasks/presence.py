@@ -11,8 +11,8 @@ from jobs.attempt.flags import Flags
 from jobs.attempt.usage import RecentShare
 from jobs.errors import ModelUnavailable
 from jobs.gpu.machine import inspect_machine
-from jobs.ledger import workers
-from jobs.ledger.records import About
+from jobs.ledger.fleet import workers
+from jobs.ledger.jobs.records import About
 from jobs.rules.stages import WorkerRole
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from jobs.errors import LongtakeError
-from jobs.ledger.database import Database
-from jobs.ledger.installation import seconds_since_reconcile
-from jobs.ledger.queries import models_with_work
-from jobs.ledger.workers import Worker, live_workers
+from jobs.ledger.db.database import Database
+from jobs.ledger.fleet.workers import Worker, live_workers
+from jobs.ledger.jobs.queries import models_with_work
+from jobs.ledger.objects.installation import seconds_since_reconcile
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.runtime.services import Services
 

@@ -2,9 +2,10 @@
 
 import logging
 
-from jobs.ledger import needs, transitions, workers
 from jobs.ledger.batches.endings import close_ended_batches
-from jobs.ledger.installation import begin_reconcile, finish_reconcile
+from jobs.ledger.fleet import workers
+from jobs.ledger.jobs import needs, transitions
+from jobs.ledger.objects.installation import begin_reconcile, finish_reconcile
 from jobs.runtime.services import Services
 from jobs.tasks.dispatch import Dispatcher
 

@@ -8,8 +8,8 @@ from celery.worker import state as worker_state
 from kombu.utils.functional import maybe_list
 
 from jobs.attempt.flags import Flags
-from jobs.ledger import transitions
-from jobs.ledger.database import Database
+from jobs.ledger.db.database import Database
+from jobs.ledger.jobs import transitions
 from jobs.runtime.background import Errands
 
 

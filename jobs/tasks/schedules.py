@@ -5,11 +5,11 @@ from functools import partial
 
 from jobs.errors import InvalidRequest, QueueFull, describe
 from jobs.faults import fault_point
-from jobs.ledger import schedules
+from jobs.ledger.batches import schedules
 from jobs.ledger.batches.revisions import NewBatch
-from jobs.ledger.load import check_room
-from jobs.ledger.quotas import check_quotas
-from jobs.ledger.schedules import Run, Schedule
+from jobs.ledger.batches.schedules import Run, Schedule
+from jobs.ledger.fleet.load import check_room
+from jobs.ledger.owners.quotas import check_quotas
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
 

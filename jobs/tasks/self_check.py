@@ -7,7 +7,7 @@ from typing import Any
 
 from jobs.errors import DiskFault, ServiceError, describe
 from jobs.faults import fault_point
-from jobs.ledger.workers import Health
+from jobs.ledger.fleet.workers import Health
 from jobs.runtime.disk import free_bytes
 from jobs.runtime.marker import read_marker
 from jobs.runtime.services import Services

@@ -10,7 +10,7 @@ import psutil
 
 from jobs.attempt.flags import Activity, Flags
 from jobs.errors import Bystander, LongtakeError, NoAnswer, ProcessLost
-from jobs.ledger import transitions
+from jobs.ledger.jobs import transitions
 from jobs.rules.verdicts import judge
 from jobs.runtime.background import Errands, try_call
 from jobs.runtime.services import Services

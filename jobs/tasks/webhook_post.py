@@ -14,7 +14,7 @@ import standardwebhooks
 
 from jobs.addresses import may_dial
 from jobs.errors import LongtakeError
-from jobs.ledger.webhooks import Webhook
+from jobs.ledger.jobs.webhooks import Webhook
 from jobs.settings import Settings
 from jobs.webhook_urls import NOT_ALLOWED
 

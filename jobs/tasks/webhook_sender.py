@@ -7,9 +7,9 @@ from functools import partial
 
 from jobs.errors import describe
 from jobs.faults import fault_point
-from jobs.ledger import webhooks
-from jobs.ledger.owners import webhook_secrets_of
-from jobs.ledger.webhooks import Webhook
+from jobs.ledger.jobs import webhooks
+from jobs.ledger.jobs.webhooks import Webhook
+from jobs.ledger.owners.terms import webhook_secrets_of
 from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
 from jobs.tasks.webhook_post import NotDelivered, post

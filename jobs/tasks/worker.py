@@ -20,9 +20,11 @@ from celery.worker import state as worker_state
 
 from jobs.attempt.flags import Flags
 from jobs.errors import DiskFault, full_disk_behind
-from jobs.ledger import feed, tallies, usage
-from jobs.ledger.webhooks import forget_old_webhooks
-from jobs.ledger.workers import report_worker
+from jobs.ledger.fleet import tallies
+from jobs.ledger.fleet.workers import report_worker
+from jobs.ledger.jobs import feed
+from jobs.ledger.jobs.webhooks import forget_old_webhooks
+from jobs.ledger.owners import usage
 from jobs.rules.stages import SLOTS, WorkerRole
 from jobs.runtime.background import Errands, repeat, try_call
 from jobs.runtime.collect import abort_abandoned_uploads, collect, delete_discarded, delete_expired

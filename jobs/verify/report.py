@@ -10,7 +10,7 @@ from pathlib import Path
 from jobs.catalog.entries import Model
 from jobs.gpu.machine import Machine
 from jobs.gpu.preflight import as_run_on
-from jobs.gpu.weights import GB
+from jobs.gpu.weights.sources import GB
 from jobs.redaction import redact
 from jobs.verify.run import Findings
 

@@ -28,8 +28,8 @@ from jobs.gpu.library_logs import adopt_library_logs
 from jobs.gpu.loader import Loader
 from jobs.logs import set_up_logging
 from jobs.media.fit import Pixels
-from jobs.planning.plan import Segment, VideoPlan
-from jobs.planning.planner import trial_plan
+from jobs.planning.video.plan import Segment, VideoPlan
+from jobs.planning.video.planner import trial_plan
 from jobs.settings import load_settings
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from jobs.verify.apart import Send

@@ -10,8 +10,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import text
 
 from jobs.cli.local.machine import accepts_connections
-from jobs.ledger.database import Database
-from jobs.ledger.schema import alembic_config, check_schema
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import alembic_config, check_schema
 from jobs.settings import Settings
 from jobs.tasks.app import inbox_of, make_app
 from tests.support.cluster import REQUEST, SHORT

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jobs.gpu.fit import Volume, choose_tiles
+from jobs.gpu.memory.fit import Volume, choose_tiles
 from tests.conformance.conftest import TINY
 from tests.support.on_meta import decode_peak, measure
 

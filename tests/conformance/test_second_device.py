@@ -8,8 +8,8 @@ import torch
 from jobs.catalog.traits import Capability
 from jobs.errors import Stopped
 from jobs.gpu.families.family import Given
-from jobs.gpu.fit import LADDER
 from jobs.gpu.loader import Loader
+from jobs.gpu.memory.fit import LADDER
 from jobs.planning.request import LoraChoice
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from tests.support.device import DEVICE

@@ -5,7 +5,7 @@ import json
 import httpx
 import pytest
 
-from jobs.ledger.schedules import change_schedule
+from jobs.ledger.batches.schedules import change_schedule
 from jobs.stored import Kind
 from jobs.tasks.app import SCHEDULE_QUEUE
 from tests.support.cluster import REQUEST, SHORT, UNSERVED

@@ -8,7 +8,7 @@ from sqlalchemy import update
 
 from jobs import faults
 from jobs.attempt.writer import MAX_UNFINISHED
-from jobs.ledger import tables
+from jobs.ledger.db import tables
 from jobs.runtime.collect import find_unnamed
 from jobs.storage import open_store
 from jobs.storage.keys import job_prefix

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from jobs.ledger import transitions
+from jobs.ledger.jobs import transitions
 from jobs.rules.verdicts import Action, Verdict
 from jobs.runtime.marker import reset_marker
 from jobs.storage.keys import marker_key

@@ -4,7 +4,7 @@ import json
 
 from sqlalchemy import select, update
 
-from jobs.ledger.tables import jobs
+from jobs.ledger.db.tables import jobs
 from tests.support.cluster import SHORT, UNSERVED
 from tests.support.ledger import submit_batch
 from tests.support.waiting import wait_for

@@ -7,7 +7,8 @@ from sqlalchemy import text
 
 from jobs.cli.local.prepare import migrate_all
 from jobs.errors import DatabaseBehind
-from jobs.ledger import evidence, queries, retention
+from jobs.ledger.jobs import queries, retention
+from jobs.ledger.objects import evidence
 from jobs.runtime.collect import KEYS_AT_ONCE, collect, delete_discarded, delete_expired
 from jobs.runtime.marker import advance_marker, check_in_step
 from jobs.runtime.services import Services

@@ -8,12 +8,15 @@ import pytest
 from sqlalchemy import update
 
 from jobs.errors import QuotaExceeded
-from jobs.ledger import dispatch, forecast, load, queries, submissions, tables, transitions, usage, workers
 from jobs.ledger.batches import steering
-from jobs.ledger.quotas import check_quotas
-from jobs.ledger.records import Progress
-from jobs.planning.film import Clip, plan_film
-from jobs.planning.film_request import FilmOptions
+from jobs.ledger.db import tables
+from jobs.ledger.fleet import dispatch, forecast, load, workers
+from jobs.ledger.jobs import queries, submissions, transitions
+from jobs.ledger.jobs.records import Progress
+from jobs.ledger.owners import usage
+from jobs.ledger.owners.quotas import check_quotas
+from jobs.planning.film.plan import Clip, plan_film
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Input, Media
 from tests.support.ledger import (
     add_owner,

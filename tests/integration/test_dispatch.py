@@ -8,10 +8,11 @@ from sqlalchemy import text
 
 from jobs import faults
 from jobs.errors import ServiceError, Stopped, StopReason
-from jobs.ledger import forecast, queries, transitions, workers
 from jobs.ledger.batches import steering
 from jobs.ledger.batches.queries import list_shots
-from jobs.ledger.dispatch import assign, overdue_messages, withdraw
+from jobs.ledger.fleet import forecast, workers
+from jobs.ledger.fleet.dispatch import assign, overdue_messages, withdraw
+from jobs.ledger.jobs import queries, transitions
 from jobs.planning.kind import Stage
 from jobs.rules.scheduler import MOST_IN_A_ROW
 from jobs.settings import Settings

@@ -18,8 +18,8 @@ from jobs.media.pieces import PieceMaker
 from jobs.media.probe import probe
 from jobs.media.sound import Sound
 from jobs.media.timeline import timeline_of
-from jobs.planning.film import Clip, Soundtrack, plan_film
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.plan import Clip, Soundtrack, plan_film
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Input, Need
 from jobs.stored import StoredObject
 from tests.support.clips import click_track, clicks_in, facts_of, levels_of, numbered, numbers_of, packets_of

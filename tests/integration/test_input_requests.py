@@ -10,13 +10,16 @@ import pytest
 from sqlalchemy import update
 
 from jobs import faults, logs
-from jobs.attempt import assemble, inputs
+from jobs.attempt import inputs
+from jobs.attempt.stages import assemble
 from jobs.errors import InvalidRequest
-from jobs.ledger import files, queries, submissions, tables, transitions
-from jobs.ledger.database import Database
+from jobs.ledger.db import tables
+from jobs.ledger.db.database import Database
+from jobs.ledger.jobs import queries, submissions, transitions
+from jobs.ledger.objects import files
 from jobs.planning.kind import Origin
-from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.video.planner import make_plan
 from jobs.stored import Kind
 from tests.support import ledger
 from tests.support.engines import an_input, inputs_with

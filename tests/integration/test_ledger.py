@@ -11,15 +11,17 @@ from sqlalchemy import exc, insert, text
 
 from jobs import faults
 from jobs.errors import ConfigurationError, EngineFault, Rewind, ServiceError
-from jobs.ledger import postgresql, queries, transitions, workers
 from jobs.ledger.batches import steering
 from jobs.ledger.batches.queries import list_shots
-from jobs.ledger.database import Database
-from jobs.ledger.dispatch import assign
-from jobs.ledger.installation import begin_reconcile, installation_id
-from jobs.ledger.records import Progress
-from jobs.ledger.schema import alembic_config, check_schema, migrate
-from jobs.ledger.tables import events
+from jobs.ledger.db import postgresql
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import alembic_config, check_schema, migrate
+from jobs.ledger.db.tables import events
+from jobs.ledger.fleet import workers
+from jobs.ledger.fleet.dispatch import assign
+from jobs.ledger.jobs import queries, transitions
+from jobs.ledger.jobs.records import Progress
+from jobs.ledger.objects.installation import begin_reconcile, installation_id
 from jobs.stored import Kind
 from tests.support.ledger import an_object, claim, commit, complete, end_with, give_token, start, submit, submit_batch
 from tests.support.waiting import wait_for

@@ -9,9 +9,11 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from sqlalchemy import delete, update
 
 from jobs.errors import EngineFault, JobFailed, OutOfMemory, Rewind, Stopped, StopReason
-from jobs.ledger import queries, tables, transitions, workers
-from jobs.ledger.dispatch import assign
-from jobs.ledger.records import Progress
+from jobs.ledger.db import tables
+from jobs.ledger.fleet import workers
+from jobs.ledger.fleet.dispatch import assign
+from jobs.ledger.jobs import queries, transitions
+from jobs.ledger.jobs.records import Progress
 from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Situation, judge
 from jobs.stored import Kind

@@ -4,15 +4,16 @@ import pytest
 from alembic import command
 from sqlalchemy import text
 
-from jobs.ledger import queries, retention, tallies, transitions, webhooks
 from jobs.ledger.batches.endings import close_ended_batches
 from jobs.ledger.batches.queries import list_shots
-from jobs.ledger.database import Database
-from jobs.ledger.records import Status
-from jobs.ledger.schema import alembic_config, migrate
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.schema import alembic_config, migrate
+from jobs.ledger.fleet import tallies
+from jobs.ledger.jobs import queries, retention, transitions, webhooks
+from jobs.ledger.jobs.records import Status
 from jobs.planning.batch.changes import Retry
-from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.video.planner import make_plan
 from tests.support import ledger
 from tests.support.ledger import DEMO, fail, start, submit
 

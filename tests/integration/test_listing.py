@@ -2,9 +2,9 @@
 
 import pytest
 
-from jobs.ledger import transitions
-from jobs.ledger.listing import Filter, list_jobs
-from jobs.ledger.records import Status
+from jobs.ledger.jobs import transitions
+from jobs.ledger.jobs.listing import Filter, list_jobs
+from jobs.ledger.jobs.records import Status
 from tests.support.ledger import add_owner, submit, submit_batch
 
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from jobs.errors import ModelUnavailable
-from jobs.gpu import devices, loader, weights
+from jobs.gpu import devices, loader
 from jobs.gpu.engine import Engine
 from jobs.gpu.families import import_family
 from jobs.gpu.loader import Loader
@@ -106,7 +106,7 @@ def test_the_simulated_card_raises_where_a_real_one_would():
 def test_a_worker_imports_only_the_pipelines_of_the_model_that_it_loads():
     program = """
 import sys
-import jobs.attempt.render
+import jobs.attempt.stages.render
 from jobs.catalog.reading import load_catalog
 from jobs.gpu.loader import Loader
 

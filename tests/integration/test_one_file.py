@@ -10,8 +10,8 @@ from safetensors.torch import load_file, save_file
 
 from jobs.catalog.entries import WeightFiles
 from jobs.errors import ModelUnavailable
-from jobs.gpu import weights
 from jobs.gpu.loader import Loader
+from jobs.gpu.weights import sources
 from jobs.planning.request import LoraChoice
 from tests.support.device import DEVICE
 from tests.support.engines import Recorder, plan_for, render, same, start_of
@@ -162,7 +162,7 @@ def test_the_transformer_is_never_built_at_full_size(wide, tmp_path):
     with torch.nn.modules.module.register_module_module_registration_hook(note_device):
         Loader(DEVICE).engine_for(model)
     assert devices == {"meta"}
-    sizes = [weights.component_bytes(each, each.source)["transformer"] for each in (model, wide)]
+    sizes = [sources.component_bytes(each, each.source)["transformer"] for each in (model, wide)]
     assert sizes[0] == (tmp_path / "transformer.gguf").stat().st_size < sizes[1]
 
 

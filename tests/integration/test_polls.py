@@ -5,8 +5,8 @@ import asyncio
 from sqlalchemy import event, text
 
 from jobs.api.polls import Polls
-from jobs.ledger import listing, transitions
-from jobs.ledger.records import Status
+from jobs.ledger.jobs import listing, transitions
+from jobs.ledger.jobs.records import Status
 from jobs.runtime.services import Services
 from jobs.settings import Settings
 from tests.support.ledger import submit

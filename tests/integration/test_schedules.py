@@ -9,8 +9,7 @@ import pytest
 
 from jobs import faults
 from jobs.catalog.reading import load_catalog
-from jobs.ledger import schedules
-from jobs.ledger.batches import steering
+from jobs.ledger.batches import schedules, steering
 from jobs.ledger.batches.queries import list_batches, list_shots
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.cron import Cron

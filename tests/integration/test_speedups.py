@@ -5,10 +5,10 @@ import torch
 
 from jobs.catalog.reading import load_catalog
 from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable, Stopped
-from jobs.gpu import weights
 from jobs.gpu.engine import sorted_errors
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
+from jobs.gpu.weights import sources
 from jobs.planning.request import LoraChoice
 from tests.support.device import DEVICE
 from tests.support.engines import Recorder, plan_for, render, same, start_of
@@ -52,7 +52,7 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
 def test_placement_counts_fp8_weights_as_they_are_held(catalog):
     model = catalog["tiny-ltx"].model_copy(update={"fp8": True})
     blocks = Loader(DEVICE).engine_for(model).family.pipelines[0].transformer.transformer_blocks
-    plain, halved = (weights.component_bytes(each, model.source)["transformer"] for each in (catalog[model.id], model))
+    plain, halved = (sources.component_bytes(each, model.source)["transformer"] for each in (catalog[model.id], model))
     assert plain - halved == pytest.approx(sum(parameter.nbytes for parameter in blocks.parameters()), rel=0.1)
 
 

@@ -10,7 +10,8 @@ from sqlalchemy import event
 
 from jobs.api.callers import OPERATOR
 from jobs.api.streams import MOST_WAITING, Hub, JobStream, Stream
-from jobs.ledger import feed, tables, transitions
+from jobs.ledger.db import tables
+from jobs.ledger.jobs import feed, transitions
 from tests.support.ledger import submit, submit_batch
 from tests.support.lone_api import lone_api
 from tests.support.team import Member, streamed

@@ -9,7 +9,7 @@ import pytest
 import trustme
 
 from jobs.addresses import may_dial
-from jobs.ledger.webhooks import Webhook
+from jobs.ledger.jobs.webhooks import Webhook
 from jobs.settings import Settings
 from jobs.tasks import webhook_post
 from jobs.tasks.webhook_post import NotDelivered

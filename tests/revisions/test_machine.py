@@ -18,17 +18,18 @@ from hypothesis.stateful import (
 from sqlalchemy import select
 
 from jobs.errors import InvalidRequest
-from jobs.ledger import needs, tables, transitions
 from jobs.ledger.batches import revisions, steering
 from jobs.ledger.batches.boards import read_board, read_past
 from jobs.ledger.batches.queries import find_batch
 from jobs.ledger.batches.shots import derived_columns, read_shots
+from jobs.ledger.db import tables
+from jobs.ledger.jobs import needs, transitions
 from jobs.planning.batch.changes import Delete, OrderFilm, Pick, Redo, Retake, Retry, Update
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revise import plan_batch, plan_revision
 from jobs.planning.batch.rows import Planner
 from jobs.planning.batch.shots import LOST
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Need
 from jobs.planning.needs import video_of
 from jobs.planning.request import BranchRequest

@@ -11,9 +11,9 @@ from unittest import mock
 import httpx
 
 from jobs.attempt.flags import Flags
-from jobs.ledger import queries
-from jobs.ledger.records import Message
-from jobs.ledger.workers import forget_workers, live_workers
+from jobs.ledger.fleet.workers import forget_workers, live_workers
+from jobs.ledger.jobs import queries
+from jobs.ledger.jobs.records import Message
 from jobs.runtime.collect import collect
 from jobs.runtime.services import Services
 from jobs.settings import Settings

@@ -9,8 +9,8 @@ from jobs.errors import Stopped, StopReason
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.planning.inputs import Input, InputRole, Inputs, JobInput, Media
-from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
+from jobs.planning.video.planner import make_plan
 from jobs.stored import StoredObject
 
 

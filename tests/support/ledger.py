@@ -5,17 +5,20 @@ import uuid
 from sqlalchemy import update
 
 from jobs.catalog.reading import load_catalog
-from jobs.ledger import forecast, owners, queries, submissions, tables, transitions
 from jobs.ledger.batches import revisions
 from jobs.ledger.batches.boards import read_board
-from jobs.ledger.database import Now
-from jobs.ledger.records import Phase, Progress
+from jobs.ledger.db import tables
+from jobs.ledger.db.database import Now
+from jobs.ledger.fleet import forecast
+from jobs.ledger.jobs import queries, submissions, transitions
+from jobs.ledger.jobs.records import Phase, Progress
+from jobs.ledger.owners import terms
 from jobs.planning.batch.changes import Update
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revise import plan_batch, plan_revision
 from jobs.planning.batch.rows import Planned, Planner
-from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.video.planner import make_plan
 from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.settings import Settings
 from jobs.stored import Kind, StoredObject
@@ -53,18 +56,18 @@ def revise(db, batch_id, change):
     return revision
 
 
-def add_owner(db, name, **terms):
+def add_owner(db, name, **values):
     with db.write() as connection:
-        owners.add_owner(connection, name, max_priority=None)
-    owners.change_owner(db, name, {"share": 1} | terms)
+        terms.add_owner(connection, name, max_priority=None)
+    terms.change_owner(db, name, {"share": 1} | values)
     return name
 
 
 def places_in_queue(db, jobs):
     """The jobs must have one owner, and be for `demo`."""
     pace = forecast.pace_of(db, "demo", 60)
-    rivalry = forecast.rivalry_for(db, "demo", owners.list_owners(db), pace)
-    return forecast.queue_places(db, "demo", owners.find_owner(db, jobs[0].owner), jobs, pace, rivalry)
+    rivalry = forecast.rivalry_for(db, "demo", terms.list_owners(db), pace)
+    return forecast.queue_places(db, "demo", terms.find_owner(db, jobs[0].owner), jobs, pace, rivalry)
 
 
 def give_token(db, job):

@@ -20,9 +20,9 @@ from jobs.catalog.traits import Capability
 from jobs.gpu.engine import Engine
 from jobs.gpu.families import import_family
 from jobs.gpu.families.family import Given
-from jobs.gpu.fit import Volume, choose_tiles
 from jobs.gpu.hooks import Observer
-from jobs.gpu.tiling import tile_when_needed
+from jobs.gpu.memory.fit import Volume, choose_tiles
+from jobs.gpu.memory.tiling import tile_when_needed
 from tests.support.engines import noise, plan_for, start_of
 from tests.support.full_size import empty_components
 

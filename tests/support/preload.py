@@ -11,7 +11,7 @@ for name in (
     "celery.worker.consumer",
     "diffusers.guiders",
     "jobs.api.app",
-    "jobs.attempt.render",
+    "jobs.attempt.stages.render",
     "jobs.cli.main",
     "jobs.gpu.families.ltx",
     "jobs.gpu.families.helios",

@@ -2,9 +2,10 @@
 
 from sqlalchemy import select
 
-from jobs.ledger import needs, queries, tables, transitions
-from jobs.ledger.manifests import describe_job
-from jobs.ledger.records import Progress
+from jobs.ledger.db import tables
+from jobs.ledger.jobs import needs, queries, transitions
+from jobs.ledger.jobs.records import Progress
+from jobs.ledger.objects.manifests import describe_job
 from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Action, Verdict
 from jobs.runtime.marker import advance_marker

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from jobs.ledger import needs
+from jobs.ledger.jobs import needs
 from jobs.runtime.recovery import recover
 from jobs.runtime.services import Services
 from jobs.settings import Settings

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidRequest
-from jobs.planning.branch import plan_branch
-from jobs.planning.planner import make_plan
 from jobs.planning.request import BranchRequest, VideoRequest
-from jobs.planning.restate import content_of
+from jobs.planning.video.branch import plan_branch
+from jobs.planning.video.planner import make_plan
+from jobs.planning.video.restate import content_of
 
 CATALOG = load_catalog()
 

@@ -3,7 +3,7 @@
 import pytest
 
 from jobs.catalog.reading import load_catalog
-from jobs.gpu.fit import Tiles, Volume, choose_tiles, count_tiles, placements_that_fit, room_for_vae
+from jobs.gpu.memory.fit import Tiles, Volume, choose_tiles, count_tiles, placements_that_fit, room_for_vae
 from jobs.gpu.preflight import expected_bytes
 
 CATALOG = load_catalog()

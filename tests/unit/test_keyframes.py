@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from jobs.catalog.reading import load_catalog
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
-from jobs.planning.branch import plan_branch
 from jobs.planning.inputs import InputRole, Inputs, JobInput
-from jobs.planning.plan import VideoPlan
-from jobs.planning.planner import make_plan
 from jobs.planning.request import BranchRequest, parse_request
+from jobs.planning.video.branch import plan_branch
+from jobs.planning.video.plan import VideoPlan
+from jobs.planning.video.planner import make_plan
 from tests.support.engines import an_input
 
 CATALOG = load_catalog()

@@ -15,10 +15,10 @@ from jobs.errors import InvalidRequest
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Given
 from jobs.planning.inputs import InputRole
-from jobs.planning.plan import Sampling, Segment, VideoPlan
-from jobs.planning.planner import make_plan
 from jobs.planning.request import parse_request
 from jobs.planning.schedule import Snapshot
+from jobs.planning.video.plan import Sampling, Segment, VideoPlan
+from jobs.planning.video.planner import make_plan
 from jobs.settings import Settings
 from tests.support.engines import an_input, inputs_with
 

@@ -7,8 +7,8 @@ from jobs.catalog.reading import load_catalog
 from jobs.media.encode import encode_segment
 from jobs.media.join import join_segments
 from jobs.media.seams import Stitcher, sound_to_store
-from jobs.planning.planner import make_plan
 from jobs.planning.request import VideoRequest
+from jobs.planning.video.planner import make_plan
 from tests.support.media import sound_of
 
 RATE = 48_000

@@ -8,8 +8,8 @@ from datetime import time, timedelta
 import openpyxl
 import pytest
 
-from jobs.cli.pasted_paths import find_file
-from jobs.cli.stills_folder import read_folder
+from jobs.cli.client.pasted_paths import find_file
+from jobs.cli.client.stills_folder import read_folder
 from jobs.errors import InvalidRequest
 from jobs.planning.request import parse_request
 from jobs.sheets.read import read_sheet

@@ -12,7 +12,7 @@ from jobs.planning.batch.revise import plan_revision
 from jobs.planning.batch.rows import Expansion, Planner
 from jobs.planning.inputs import Input, Media
 from jobs.planning.needs import followed_shot
-from jobs.planning.restate import comparable
+from jobs.planning.video.restate import comparable
 from jobs.settings import Settings
 from jobs.stored import StoredObject
 

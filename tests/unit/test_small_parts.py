@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 
-from jobs.cli.display import plain
+from jobs.cli.display.output import plain
 from jobs.errors import JobFailed
 from jobs.filenames import file_stem
 from jobs.gpu.frames import to_eight_bit
@@ -67,5 +67,7 @@ def test_a_dead_owners_scratch_folder_is_removed_and_a_live_ones_kept(tmp_path):
 
 
 def test_only_a_gpu_workers_child_loads_torch():
-    modules = "jobs.cli.main, jobs.api.app, jobs.tasks.worker, jobs.tasks.beat, jobs.tasks.flower, jobs.gpu.weights"
+    modules = (
+        "jobs.cli.main, jobs.api.app, jobs.tasks.worker, jobs.tasks.beat, jobs.tasks.flower, jobs.gpu.weights.sources"
+    )
     subprocess.run([sys.executable, "-c", f"import sys, {modules}; assert 'torch' not in sys.modules"], check=True)

@@ -6,11 +6,11 @@ The upgrade test asks whether our own changes discard it, and must get the same 
 
 from importlib import import_module
 
-from jobs.gpu import weights
+from jobs.gpu.weights import sources
 
 
 def compute_as_released(versions, demo_folder):
-    weights.locate = lambda _model: demo_folder
+    sources.locate = lambda _model: demo_folder
     for name, version in versions.items():
         library = import_module(name)
         # Torch's version has a class of its own, which must be kept.

@@ -17,7 +17,7 @@ import pytest
 from redis import Redis
 
 from jobs.ledger.batches.shots import derived_columns, read_shots
-from jobs.ledger.database import Database
+from jobs.ledger.db.database import Database
 from tests.support.backups import back_up, restore
 from tests.support.pictures import decode
 from tests.support.process import LONGTAKE

@@ -12,7 +12,7 @@ from jobs.planning.batch.request import BatchRequest, check_size
 from jobs.planning.batch.revise import plan_batch
 from jobs.planning.batch.revision import Revision
 from jobs.planning.batch.rows import Planner
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Input
 from jobs.planning.request import parse_as
 from jobs.runtime.services import Services

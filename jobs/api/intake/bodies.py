@@ -22,11 +22,11 @@ from jobs.api.intake.spool import MAX_BODY_BYTES, TextSpool, too_much_text
 from jobs.api.intake.uploads import Upload
 from jobs.api.turns import use_line_for_bodies
 from jobs.errors import InvalidRequest
-from jobs.ledger import evidence
+from jobs.ledger.objects import evidence
 from jobs.planning.batch.changes import Redo
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.fields import Shape, fields_of
-from jobs.planning.film_request import FilmRequest
+from jobs.planning.film.request import FilmRequest
 from jobs.planning.json_text import check_containers
 from jobs.planning.request import BranchRequest, VideoRequest
 from jobs.planning.schedule import ScheduleRequest

@@ -8,20 +8,20 @@ from jobs.api.intake.revising import add_to_batch
 from jobs.api.intake.submit import submit_once
 from jobs.catalog.entries import find_model
 from jobs.errors import InvalidRequest
-from jobs.ledger import queries, submissions
 from jobs.ledger.batches.boards import as_planned_film
 from jobs.ledger.batches.revisions import Receipt
 from jobs.ledger.batches.takes import TakePlace, places_of_takes
-from jobs.ledger.records import Job
-from jobs.ledger.submissions import NewJob, new_film
+from jobs.ledger.jobs import queries, submissions
+from jobs.ledger.jobs.records import Job
+from jobs.ledger.jobs.submissions import NewJob, new_film
 from jobs.planning.batch.changes import Change, Retake, RetryFilm, labels_of
 from jobs.planning.batch.films import going_on_from, relabelled_film
 from jobs.planning.batch.shots import LOST
-from jobs.planning.branch import plan_branch
-from jobs.planning.film import FilmPlan
-from jobs.planning.plan import VideoPlan
-from jobs.planning.planner import SEED_BITS
+from jobs.planning.film.plan import FilmPlan
 from jobs.planning.request import BranchRequest
+from jobs.planning.video.branch import plan_branch
+from jobs.planning.video.plan import VideoPlan
+from jobs.planning.video.planner import SEED_BITS
 from jobs.webhook_urls import check_webhook_url
 
 

@@ -10,14 +10,14 @@ from jobs.api.intake.revising import add_to_batch
 from jobs.api.intake.submit import submit_once
 from jobs.api.turns import take_turn_if_large
 from jobs.errors import InvalidRequest
-from jobs.ledger import submissions
 from jobs.ledger.batches.revisions import Receipt
-from jobs.ledger.records import Job, Status
-from jobs.ledger.submissions import new_film
+from jobs.ledger.jobs import submissions
+from jobs.ledger.jobs.records import Job, Status
+from jobs.ledger.jobs.submissions import new_film
 from jobs.planning.batch.changes import OrderFilm
 from jobs.planning.batch.rows import PlannedFilm
-from jobs.planning.film import Clip, Soundtrack, plan_film
-from jobs.planning.film_request import ClipChoice, FilmRequest
+from jobs.planning.film.plan import Clip, Soundtrack, plan_film
+from jobs.planning.film.request import ClipChoice, FilmRequest
 from jobs.planning.inputs import PENDING, Need
 from jobs.planning.needs import video_of
 from jobs.planning.request import parse_as

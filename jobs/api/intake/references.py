@@ -8,7 +8,7 @@ from jobs.api.context import FILE_ID, INPUT_ID, JOB_ID, Context
 from jobs.api.intake.bodies import Body
 from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
-from jobs.ledger import queries
+from jobs.ledger.jobs import queries
 from jobs.planning.fields import Shape
 from jobs.planning.inputs import Input, InputRole, Inputs, Need, inputs_of
 from jobs.planning.needs import video_of

@@ -9,12 +9,12 @@ from jobs.api.intake.batch_requests import PLAN_BYTES, planner_for
 from jobs.api.intake.references import References
 from jobs.api.turns import take_turn_if_large
 from jobs.errors import BatchChanged
-from jobs.ledger import needs, queries
 from jobs.ledger.batches import revisions
 from jobs.ledger.batches.boards import read_board
 from jobs.ledger.batches.queries import Batch
 from jobs.ledger.batches.revisions import Receipt
-from jobs.ledger.records import Job
+from jobs.ledger.jobs import needs, queries
+from jobs.ledger.jobs.records import Job
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.changes import Change, Delete, Pick, Update
 from jobs.planning.batch.revise import plan_revision

@@ -10,15 +10,15 @@ from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.references import References
 from jobs.catalog.entries import find_model
-from jobs.ledger import queries, submissions
 from jobs.ledger.batches.queries import Batch, find_batch_by_key
-from jobs.ledger.records import Job
-from jobs.ledger.submissions import NewJob
-from jobs.ledger.tables import ADMIN
-from jobs.planning.extra_params import unwrapped
+from jobs.ledger.db.tables import ADMIN
+from jobs.ledger.jobs import queries, submissions
+from jobs.ledger.jobs.records import Job
+from jobs.ledger.jobs.submissions import NewJob
 from jobs.planning.kind import Stage
-from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import parse_request
+from jobs.planning.video.extra_params import unwrapped
+from jobs.planning.video.planner import SEED_BITS, make_plan
 from jobs.webhook_urls import check_webhook_url
 
 

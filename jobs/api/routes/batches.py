@@ -13,26 +13,26 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from jobs.api.archive import zipped
-from jobs.api.batch_views import BatchView, Preview, preview, view_batch
+from jobs.api.content.archive import zipped
+from jobs.api.content.downloads import Download, stream
 from jobs.api.context import BATCH_ID, Context, UseContext
 from jobs.api.deletes import delete
-from jobs.api.downloads import Download, stream
 from jobs.api.intake.batch_requests import BatchOrder
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey, submit_batch_once
 from jobs.api.links import Lifetime, Link, make_link
-from jobs.api.manifests import BatchManifest
 from jobs.api.parameters import OwnerFilter
 from jobs.api.polls import POLL_SECONDS
 from jobs.api.turns import end_turn, take_turn_if_large
-from jobs.api.views import Page
-from jobs.ledger import changes
+from jobs.api.views.batches import BatchView, Preview, preview, view_batch
+from jobs.api.views.manifests import BatchManifest
+from jobs.api.views.replies import Deleted, Page
 from jobs.ledger.batches import queries, revisions, steering
 from jobs.ledger.batches.queries import Batch, list_labels
 from jobs.ledger.batches.revisions import NewBatch
 from jobs.ledger.batches.takes import TakeSummary, takes_by_shot
+from jobs.ledger.jobs import changes
 from jobs.planning.batch.manifest import manifest_csv
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revision import Revision
@@ -46,12 +46,6 @@ from jobs.storage.store import read_span
 SHOT_BYTES = 200
 
 router = APIRouter(prefix="/batches", tags=["batches"])
-
-
-class BatchDeleted(BaseModel):
-    id: str
-    object: Literal["batch.deleted"] = "batch.deleted"
-    deleted: bool = True
 
 
 @router.post("", openapi_extra=body_schema(BatchRequest))
@@ -176,7 +170,7 @@ def resume_batch(context: UseContext, batch_id: str) -> BatchView:
 
 
 @router.delete("/{batch_id}")
-def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
+def delete_batch(context: UseContext, batch_id: str) -> Deleted:
     """Cancels it, and removes it with all its jobs and their videos."""
 
     def cancel_and_remove() -> None:
@@ -185,7 +179,7 @@ def delete_batch(context: UseContext, batch_id: str) -> BatchDeleted:
 
     context.batch(batch_id)
     delete(context, cancel_and_remove)
-    return BatchDeleted(id=batch_id)
+    return Deleted(id=batch_id, object="batch.deleted")
 
 
 def _view(context: Context, batch_id: str) -> BatchView:

@@ -10,10 +10,10 @@ from jobs.api.intake.bodies import Body, UseBody, body_schema
 from jobs.api.intake.branch_requests import submit_branch
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey, submit_video
-from jobs.api.views import Video, view_job
+from jobs.api.views.videos import Video, view_job
 from jobs.errors import InvalidRequest
-from jobs.planning.planner import count_frames
 from jobs.planning.request import REFERENCE_FORMS, BranchRequest, VideoRequest, parse_as
+from jobs.planning.video.planner import count_frames
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 

@@ -11,20 +11,20 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from jobs.api.callers import not_found
+from jobs.api.content.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object
+from jobs.api.content.preview_files import FinishedVideo, write_partial, write_spritesheet, write_thumbnail
+from jobs.api.content.previews import Make
 from jobs.api.context import Context, UseContext
-from jobs.api.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object
 from jobs.api.errors import ApiError
 from jobs.api.links import Lifetime, Link, make_link
-from jobs.api.manifests import file_names_of
-from jobs.api.preview_files import FinishedVideo, write_partial, write_spritesheet, write_thumbnail
-from jobs.api.previews import Make
 from jobs.api.rooms import unless_client_leaves
 from jobs.api.turns import end_turn
-from jobs.ledger import queries
-from jobs.ledger.records import Job
+from jobs.api.views.manifests import file_names_of
+from jobs.ledger.jobs import queries
+from jobs.ledger.jobs.records import Job
 from jobs.media.stills import sheet_frames
 from jobs.media.timeline import timeline_of
-from jobs.planning.film import FilmPlan
+from jobs.planning.film.plan import FilmPlan
 from jobs.planning.tags import tags_of
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject

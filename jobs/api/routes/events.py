@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from jobs.api.context import BATCH_ID, UseContext
 from jobs.api.streams import JobStream, Stream
-from jobs.ledger import feed, queries
+from jobs.ledger.jobs import feed, queries
 
 EVENT_STREAM = "text/event-stream"
 # The second header asks nginx to pass each event on at once.

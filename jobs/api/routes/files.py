@@ -8,15 +8,15 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
+from jobs.api.content.downloads import Download, send_object
 from jobs.api.context import FILE_ID, UseContext
 from jobs.api.deletes import delete
-from jobs.api.downloads import Download, send_object
 from jobs.api.intake.bodies import UseBody
 from jobs.api.intake.uploads import Upload
 from jobs.api.parameters import OwnerFilter
-from jobs.api.views import Page
+from jobs.api.views.replies import Deleted, Page
 from jobs.errors import InvalidRequest
-from jobs.ledger import files
+from jobs.ledger.objects import files
 from jobs.planning.inputs import MediaType
 from jobs.planning.request import unknown_field
 
@@ -42,12 +42,6 @@ class FileView(BaseModel):
         description="The width and height as displayed: upright, and with square pixels. A sound's is 0x0"
     )
     seconds: float | None
-
-
-class FileDeleted(BaseModel):
-    id: str
-    object: Literal["file"] = "file"
-    deleted: bool = True
 
 
 @router.post(
@@ -95,11 +89,11 @@ async def download_file(request: Request, context: UseContext, file_id: str) -> 
 
 
 @router.delete("/{file_id}")
-def delete_file(context: UseContext, file_id: str) -> FileDeleted:
+def delete_file(context: UseContext, file_id: str) -> Deleted:
     """Deletes the file. Jobs that already use it keep their input."""
     file = context.file(file_id)
     delete(context, partial(files.remove_file, context.services.db, file.id))
-    return FileDeleted(id=file.id)
+    return Deleted(id=file.id, object="file")
 
 
 def _view(file: files.File) -> FileView:

@@ -7,8 +7,8 @@ from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.film_requests import submit_film
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey
-from jobs.api.views import Video, view_job
-from jobs.planning.film_request import FilmRequest
+from jobs.api.views.videos import Video, view_job
+from jobs.planning.film.request import FilmRequest
 
 router = APIRouter(prefix="/films", tags=["films"])
 

@@ -11,7 +11,7 @@ from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError, ErrorReply
 from jobs.api.rooms import Room
 from jobs.errors import LongtakeError, ServiceError
-from jobs.ledger.schema import check_schema
+from jobs.ledger.db.schema import check_schema
 from jobs.runtime.disk import free_bytes
 from jobs.runtime.marker import check_in_step
 from jobs.storage.keys import probe_key

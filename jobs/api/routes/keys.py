@@ -11,9 +11,9 @@ from jobs.api.context import UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.parameters import OWNER_NAME, OwnerFilter
-from jobs.api.views import Page
-from jobs.ledger import keys
-from jobs.ledger.keys import KEY_ID, Key, KeyRole
+from jobs.api.views.replies import Deleted, Page
+from jobs.ledger.owners import keys
+from jobs.ledger.owners.keys import KEY_ID, Key, KeyRole
 from jobs.planning.request import Request, parse_as
 
 router = APIRouter(prefix="/keys", tags=["owners"], dependencies=[Depends(admins_only)])
@@ -35,12 +35,6 @@ class KeyView(BaseModel):
 
 class NewKey(KeyView):
     key: str = Field(description="The secret, which no later reply shows")
-
-
-class KeyDeleted(BaseModel):
-    id: str
-    object: Literal["key.deleted"] = "key.deleted"
-    deleted: bool = True
 
 
 @router.post("", openapi_extra=body_schema(KeyRequest))
@@ -66,12 +60,12 @@ def list_keys(
 
 
 @router.delete("/{key_id}")
-def withdraw_key(context: UseContext, key_id: str) -> KeyDeleted:
+def withdraw_key(context: UseContext, key_id: str) -> Deleted:
     """Its links and streams end with it. Its owner's jobs and schedules go on."""
     if not (re.fullmatch(KEY_ID, key_id) and keys.withdraw_key(context.services.db, key_id)):
         raise not_found(key_id, "key")
     context.journal.write()
-    return KeyDeleted(id=key_id)
+    return Deleted(id=key_id, object="key.deleted")
 
 
 def _view(key: Key) -> KeyView:

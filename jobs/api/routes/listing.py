@@ -7,11 +7,12 @@ from pydantic import BaseModel
 
 from jobs.api.context import BATCH_ID, JOB_ID, UseContext
 from jobs.api.parameters import NO_NUL, Moment, OwnerFilter
-from jobs.api.views import Page, Video, view_jobs
+from jobs.api.views.replies import Page
+from jobs.api.views.videos import Video, view_jobs
 from jobs.errors import InvalidRequest
-from jobs.ledger.listing import Filter, list_jobs
-from jobs.ledger.lookup import Match, matches_of
-from jobs.ledger.records import Status
+from jobs.ledger.jobs.listing import Filter, list_jobs
+from jobs.ledger.jobs.lookup import Match, matches_of
+from jobs.ledger.jobs.records import Status
 from jobs.planning.kinds import KindName
 
 METADATA = "metadata."

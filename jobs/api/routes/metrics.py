@@ -10,11 +10,11 @@ from prometheus_client.registry import Collector
 
 from jobs.api.callers import admins_only
 from jobs.api.context import UseContext
-from jobs.ledger import load, tallies
-from jobs.ledger.installation import seconds_since_reconcile, unknown_objects
-from jobs.ledger.records import Status
-from jobs.ledger.tallies import Tally
-from jobs.ledger.workers import live_workers
+from jobs.ledger.fleet import load, tallies
+from jobs.ledger.fleet.tallies import Tally
+from jobs.ledger.fleet.workers import live_workers
+from jobs.ledger.jobs.records import Status
+from jobs.ledger.objects.installation import seconds_since_reconcile, unknown_objects
 from jobs.planning.kind import Stage
 from jobs.rules.stages import queue_name
 from jobs.runtime.services import Services

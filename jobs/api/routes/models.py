@@ -10,9 +10,9 @@ from jobs.api.errors import ApiError
 from jobs.api.intake.spool import MAX_BODY_BYTES
 from jobs.catalog.entries import Model, find_model
 from jobs.errors import InvalidRequest
-from jobs.ledger.workers import Worker, live_workers
-from jobs.planning.planner import MIN_SIDE
+from jobs.ledger.fleet.workers import Worker, live_workers
 from jobs.planning.request import MAX_PROMPT_CHARACTERS, MAX_STEPS
+from jobs.planning.video.planner import MIN_SIDE
 from jobs.settings import Settings
 
 router = APIRouter(tags=["models"])

@@ -11,9 +11,9 @@ from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.parameters import OWNER_NAME
-from jobs.ledger import owners
-from jobs.ledger.keys import KeyRole
-from jobs.ledger.tables import ADMIN
+from jobs.ledger.db.tables import ADMIN
+from jobs.ledger.owners import terms
+from jobs.ledger.owners.keys import KeyRole
 from jobs.planning.request import Integer, Number, Priority, parse_as, unknown_field
 
 _COUNT = "a whole number, 0 or more, or null for no limit"
@@ -58,7 +58,7 @@ class Me(OwnerView):
 def get_own_owner(context: UseContext) -> Me:
     """Your key's owner, with its caps and the secret that signs its webhooks, and your role."""
     name, of_admin = context.caller.owner, context.services.settings.webhook_secrets
-    secret = owners.webhook_secrets_of(context.services.db, name, of_admin)[0] if of_admin else None
+    secret = terms.webhook_secrets_of(context.services.db, name, of_admin)[0] if of_admin else None
     return Me(
         **dict(_find(context, name)), role="admin" if context.caller.is_admin else "member", webhook_secret=secret
     )
@@ -70,14 +70,14 @@ def renew_webhook_secret(context: UseContext) -> Me:
     if context.caller.owner == ADMIN:
         message = "The secret of the owner admin is LONGTAKE_WEBHOOK_SECRET. List a new one there, before the old one."
         raise ApiError(409, "secret_is_a_setting", message)
-    owners.renew_webhook_secret(context.services.db, context.caller.owner)
+    terms.renew_webhook_secret(context.services.db, context.caller.owner)
     context.journal.write()
     return get_own_owner(context)
 
 
 @router.get("/owners", dependencies=[Depends(admins_only)])
 def list_owners(context: UseContext) -> OwnerList:
-    return OwnerList(data=[_view(owner) for owner in owners.list_owners(context.services.db)])
+    return OwnerList(data=[_view(owner) for owner in terms.list_owners(context.services.db)])
 
 
 @router.patch("/owners/{name}", dependencies=[Depends(admins_only)], openapi_extra=body_schema(Terms))
@@ -86,20 +86,20 @@ def change_owner(context: UseContext, name: str, body: UseBody) -> OwnerView:
     for unknown in body.fields.keys() - Terms.model_fields.keys():
         raise unknown_field(unknown, list(Terms.model_fields))
     if values := parse_as(Terms, body.fields).model_dump(include=set(body.fields)):
-        owners.change_owner(context.services.db, name, values)
+        terms.change_owner(context.services.db, name, values)
         context.dispatch_soon()
         context.journal.write()
     return _find(context, name)
 
 
 def _find(context: Context, name: str) -> OwnerView:
-    if owner := re.fullmatch(OWNER_NAME, name) and owners.find_owner(context.services.db, name):
+    if owner := re.fullmatch(OWNER_NAME, name) and terms.find_owner(context.services.db, name):
         return _view(owner)
     raise ApiError(
         404, "owner_not_found", f"There is no owner {name[:100]!r}. An owner comes to be with its first key."
     )
 
 
-def _view(owner: owners.Owner) -> OwnerView:
+def _view(owner: terms.Owner) -> OwnerView:
     left = owner.gpu_hours_left
     return OwnerView(**vars(owner) | {"gpu_hours_left": left and round(max(0, left), 4)})

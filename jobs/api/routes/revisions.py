@@ -6,17 +6,17 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from jobs.api.batch_views import BatchView, Preview, preview, view_batch
 from jobs.api.context import Context, UseContext
 from jobs.api.intake.batch_requests import BatchOrder, take_turn_to_plan
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.revising import Revised, revise_batch
 from jobs.api.intake.submit import IdempotencyKey, check_is_repeat
-from jobs.ledger import queries
+from jobs.api.views.batches import BatchView, Preview, preview, view_batch
 from jobs.ledger.batches import boards
 from jobs.ledger.batches.revisions import Receipt
-from jobs.ledger.records import Status
+from jobs.ledger.jobs import queries
+from jobs.ledger.jobs.records import Status
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.changes import Redo, Retry, UndoRequest, Update
 from jobs.planning.batch.request import BatchRequest

@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from jobs.api.batch_views import BatchView, view_batch
 from jobs.api.context import SCHEDULE_ID, Context, UseContext
 from jobs.api.deletes import delete
 from jobs.api.errors import ApiError
@@ -17,13 +16,14 @@ from jobs.api.intake.bodies import Body, UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.submit import IdempotencyKey, submit_batch_once
 from jobs.api.parameters import OwnerFilter
-from jobs.api.views import Page
+from jobs.api.views.batches import BatchView, view_batch
+from jobs.api.views.replies import Deleted, Page
 from jobs.errors import InvalidRequest
-from jobs.ledger import schedules
+from jobs.ledger.batches import schedules
 from jobs.ledger.batches.queries import find_batch_by_key
-from jobs.ledger.schedules import Run, Schedule
+from jobs.ledger.batches.schedules import Run, Schedule
 from jobs.planning.cron import Cron
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.request import parse_as
 from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
@@ -63,12 +63,6 @@ class ScheduleView(BaseModel):
 class Times(BaseModel):
     cron_in_words: str
     next_runs: list[int] = Field(description="The next five due times")
-
-
-class ScheduleDeleted(BaseModel):
-    id: str
-    object: Literal["schedule.deleted"] = "schedule.deleted"
-    deleted: bool = True
 
 
 @router.post("", openapi_extra=body_schema(ScheduleRequest))
@@ -133,11 +127,11 @@ def change_schedule(
 
 
 @router.delete("/{schedule_id}")
-def delete_schedule(context: UseContext, schedule_id: str) -> ScheduleDeleted:
+def delete_schedule(context: UseContext, schedule_id: str) -> Deleted:
     """Deletes the schedule. The batches that it made are kept."""
     old = context.schedule(schedule_id)
     delete(context, partial(schedules.remove_schedule, context.services.db, old.id))
-    return ScheduleDeleted(id=old.id)
+    return Deleted(id=old.id, object="schedule.deleted")
 
 
 @router.post("/{schedule_id}/run")

@@ -11,9 +11,9 @@ from jobs.api.deletes import delete
 from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.parameters import OWNER_NAME, OwnerFilter
 from jobs.errors import InvalidRequest
-from jobs.ledger import space
-from jobs.ledger.owners import owners_of
-from jobs.ledger.space import Holding, Pruning
+from jobs.ledger.objects import space
+from jobs.ledger.objects.space import Holding, Pruning
+from jobs.ledger.owners.terms import owners_of
 from jobs.planning.request import Number, parse_as
 
 MOST_IDS = 100

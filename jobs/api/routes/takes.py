@@ -7,11 +7,12 @@ from pydantic import Field
 
 from jobs.api.context import JOB_ID, UseContext
 from jobs.api.intake.revising import revise_shot
-from jobs.api.views import Page, Video, view_job, view_jobs
+from jobs.api.views.replies import Page
+from jobs.api.views.videos import Video, view_job, view_jobs
 from jobs.errors import InvalidRequest
 from jobs.ledger.batches import takes
 from jobs.planning.batch.changes import Pick
-from jobs.planning.restate import comparable
+from jobs.planning.video.restate import comparable
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 

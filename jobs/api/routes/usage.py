@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from jobs.api.context import UseContext
 from jobs.api.parameters import Moment, OwnerFilter
 from jobs.errors import InvalidRequest
-from jobs.ledger.usage import AMOUNTS, Grouping, usage_by
+from jobs.ledger.owners.usage import AMOUNTS, Grouping, usage_by
 from jobs.planning.batch.manifest import table_csv
 
 GROUPINGS = get_args(Grouping)

@@ -6,11 +6,10 @@ import time
 from contextlib import suppress
 from functools import partial
 from operator import attrgetter
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel
 
 from jobs.api.context import JOB_ID, UseContext
 from jobs.api.deletes import delete
@@ -19,28 +18,23 @@ from jobs.api.intake.bodies import UseBody, body_schema
 from jobs.api.intake.references import References
 from jobs.api.intake.revising import revise_shot
 from jobs.api.intake.submit import IdempotencyKey, submit_video
-from jobs.api.manifests import input_id
 from jobs.api.polls import POLL_SECONDS
 from jobs.api.routes.content import Choice, send_content
 from jobs.api.turns import end_turn
-from jobs.api.views import Video, view_job
+from jobs.api.views.manifests import input_id
+from jobs.api.views.replies import Deleted
+from jobs.api.views.videos import Video, view_job
 from jobs.errors import ServiceError
-from jobs.ledger import changes, transitions
-from jobs.ledger.records import Phase, State, Status
+from jobs.ledger.jobs import changes, transitions
+from jobs.ledger.jobs.records import Phase, State, Status
 from jobs.planning.batch.changes import Delete
-from jobs.planning.plan import VideoPlan, format_seconds
 from jobs.planning.request import ChangeRequest, VideoRequest, parse_as
-from jobs.planning.restate import chosen_settings, content_of
+from jobs.planning.video.plan import VideoPlan, format_seconds
+from jobs.planning.video.restate import chosen_settings, content_of
 
 POLL_SECONDS_IN_ASSEMBLY = 0.04
 
 router = APIRouter(prefix="/videos", tags=["videos"])
-
-
-class Deleted(BaseModel):
-    id: str
-    object: Literal["video.deleted"] = "video.deleted"
-    deleted: bool = True
 
 
 @router.post("", openapi_extra=body_schema(VideoRequest))
@@ -124,7 +118,7 @@ def delete_video(context: UseContext, video_id: str) -> Deleted:
 
     batch_id, shot = attrgetter("batch_id", "shot")(context.job(video_id))
     delete(context, cancel_and_remove, video_id)
-    return Deleted(id=video_id)
+    return Deleted(id=video_id, object="video.deleted")
 
 
 async def _pause_in(phase: str | None) -> None:

@@ -6,9 +6,9 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from jobs.api.context import BATCH_ID, JOB_ID, UseContext
-from jobs.api.views import Page
-from jobs.ledger import webhooks
-from jobs.ledger.webhooks import State
+from jobs.api.views.replies import Page
+from jobs.ledger.jobs import webhooks
+from jobs.ledger.jobs.webhooks import State
 
 router = APIRouter(tags=["webhooks"])
 

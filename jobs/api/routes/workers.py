@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from jobs.api.callers import Caller, admins_only, not_found
 from jobs.api.context import Context, UseContext
-from jobs.ledger.records import About
-from jobs.ledger.workers import Worker, live_workers, set_drained
+from jobs.ledger.fleet.workers import Worker, live_workers, set_drained
+from jobs.ledger.jobs.records import About
 from jobs.rules.stages import WorkerRole
 from jobs.tasks.readiness import unserved_models
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from jobs.catalog.entries import Catalog, Model, find_model
 from jobs.catalog.reading import load_catalog
-from jobs.cli.display import say
+from jobs.cli.display.output import say
 from jobs.errors import ModelUnavailable
-from jobs.gpu import weights
 from jobs.gpu.machine import inspect_machine
 from jobs.gpu.preflight import as_run_on, problems
+from jobs.gpu.weights import sources
 from jobs.settings import Settings
 
 
@@ -20,7 +20,7 @@ def download_models(settings: Settings, model_ids: Sequence[str], *, checked: bo
     for model in [find_model(catalog, model_id) for model_id in dict.fromkeys(model_ids)]:
         found = [problem for each in model.with_successor for problem in _problems_of(settings, each, catalog)]
         # Once the weights are there, a worker may as well try, because jobs may be smaller than the entry's size.
-        if found and checked and not all(map(weights.sizes_if_downloaded, model.with_successor)):
+        if found and checked and not all(map(sources.sizes_if_downloaded, model.with_successor)):
             refusals.append(f"{model.id} was not downloaded. {' '.join(dict.fromkeys(found))}")
             continue
         for problem in dict.fromkeys(found):
@@ -42,15 +42,15 @@ def _problems_of(settings: Settings, model: Model, catalog: Catalog) -> list[str
         machine = inspect_machine(settings.device)
     except ModelUnavailable as error:
         return [str(error)]
-    return problems(machine, model, catalog, weights.sizes_if_downloaded(as_run_on(machine, model)))
+    return problems(machine, model, catalog, sources.sizes_if_downloaded(as_run_on(machine, model)))
 
 
 def _check_disk_for_both(model: Model) -> None:
     needed = {}
     # If the hub cannot be asked, the download says so, or finds the weights in the cache.
     with suppress(Exception):
-        needed = {each.source: weights.bytes_to_fetch(each) for each in model.with_successor}
-    weights.check_disk(model, sum(needed.values()))
+        needed = {each.source: sources.bytes_to_fetch(each) for each in model.with_successor}
+    sources.check_disk(model, sum(needed.values()))
 
 
 def _download(model: Model) -> Path:
@@ -58,4 +58,4 @@ def _download(model: Model) -> Path:
         size = f", about {model.download_gb:g} GB the first time" if model.download_gb else ""
         say(f"The licence of {model.id}: {model.licence or 'the catalog names none, so see its page.'}")
         say(f"Fetching {model.id} from {model.source}{size}.")
-    return weights.download(model)
+    return sources.download(model)

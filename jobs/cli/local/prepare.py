@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from jobs.cli.display import say
+from jobs.cli.display.output import say
 from jobs.errors import DatabaseBehind, ServiceError
 from jobs.settings import Settings
 
@@ -10,9 +10,9 @@ from jobs.settings import Settings
 def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
     """Migrates the database and prepares the storage. Without `adopt_store`, the storage is marked as this
     installation's only while the database names no object, so that an empty mount point is not taken for it."""
-    from jobs.ledger.queries import any_objects
-    from jobs.ledger.schema import migrate
-    from jobs.ledger.stamps import is_issued
+    from jobs.ledger.db.schema import migrate
+    from jobs.ledger.jobs.queries import any_objects
+    from jobs.ledger.objects.stamps import is_issued
     from jobs.runtime.journal import write_journal
     from jobs.runtime.marker import find_marker, reset_marker
     from jobs.runtime.recovery import write_missing_manifests
@@ -41,8 +41,8 @@ def migrate_all(settings: Settings, *, adopt_store: bool = False) -> None:
 
 def forget_workers(settings: Settings) -> None:
     """A new broker has none of the old workers, so no job should be sent to one or wait for its message to them."""
-    from jobs.ledger import dispatch, workers
-    from jobs.ledger.database import Database
+    from jobs.ledger.db.database import Database
+    from jobs.ledger.fleet import dispatch, workers
 
     with closing(Database(settings.database)) as db:
         dispatch.withdraw(db, workers.forget_workers(db, workers.silent_workers(db, seconds=0)))

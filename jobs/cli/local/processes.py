@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from jobs.cli.display import say
+from jobs.cli.display.output import say
 from jobs.errors import LongtakeError
 
 # A process that ends sooner than this after its start is not restarted, because it would only fail again.

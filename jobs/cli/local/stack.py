@@ -14,7 +14,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Self
 
-from jobs.cli.display import say
+from jobs.cli.display.output import say
 from jobs.cli.local import machine
 from jobs.cli.local.advice import recommendation
 from jobs.cli.local.downloads import download_models

@@ -10,11 +10,11 @@ import torch
 
 from jobs.catalog.entries import Model
 from jobs.errors import ModelUnavailable
-from jobs.gpu.fit import Tiles, Volume
-from jobs.gpu.one_file import load_transformer
-from jobs.gpu.tiling import tile_when_needed
-from jobs.gpu.weights import locate_transformers
-from jobs.planning.plan import Segment
+from jobs.gpu.memory.fit import Tiles, Volume
+from jobs.gpu.memory.tiling import tile_when_needed
+from jobs.gpu.weights.one_file import load_transformer
+from jobs.gpu.weights.sources import locate_transformers
+from jobs.planning.video.plan import Segment
 
 # The carry is what a segment passes on to the next. The carry of the first segment, if it has one, holds the start
 # image or the end of the video to continue, under "frames", and that video's sound under "sound".

@@ -8,7 +8,7 @@ from diffusers import HeliosPipeline, HeliosPyramidPipeline
 
 from jobs.gpu.families.family import Call, Carry, Given, Result, last_frames
 from jobs.gpu.families.wan_parts import WithWanVae
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 CHUNK_FRAMES = 33
 HISTORY = 19

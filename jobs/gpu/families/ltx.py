@@ -12,7 +12,7 @@ from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition, li
 from jobs.gpu.families.family import Call, Family, Given, leading_frames
 from jobs.gpu.frames import to_pipeline_input, to_vae_input
 from jobs.gpu.soften import soften
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 # The pipeline needs at least one step, even at a strength of 0. A step from this timestep changes nothing visible.
 LOWEST_TIMESTEP = 0.03

@@ -12,7 +12,7 @@ from jobs.gpu.families.family import Call, Carry, Family, Given, Result, leading
 from jobs.gpu.families.ltx import Ltx
 from jobs.gpu.families.ltx2_pipeline import STEPS, TwoStagePipeline
 from jobs.gpu.sound import SILENCE, to_mel, to_our_rate
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 
 class Ltx2(Family):

@@ -9,7 +9,7 @@ from diffusers import WanImageToVideoPipeline, WanPipeline
 from jobs.gpu.families.family import Call, Given, leading_frames
 from jobs.gpu.families.wan_parts import WithWanVae, set_scheduler
 from jobs.gpu.frames import to_pipeline_input
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 
 class Wan(WithWanVae):

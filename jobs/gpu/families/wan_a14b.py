@@ -14,7 +14,7 @@ from diffusers.utils.torch_utils import randn_tensor
 from jobs.gpu.families.family import Call, Carry, Given, Result, leading_frames
 from jobs.gpu.families.wan_parts import FRAMES_PER_LATENT, WithTwoExperts, set_scheduler
 from jobs.gpu.frames import to_pipeline_input, to_vae_input
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 
 class _Pipeline(WanImageToVideoPipeline):  # type: ignore[misc]

@@ -10,7 +10,7 @@ from diffusers.loaders.single_file_utils import convert_wan_transformer_to_diffu
 from jobs.catalog.entries import Model
 from jobs.gpu.families.family import Family
 from jobs.gpu.frames import to_vae_input
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 # The VAE's first latent stands for one frame, and each other for this many.
 FRAMES_PER_LATENT = 4

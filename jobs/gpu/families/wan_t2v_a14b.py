@@ -8,7 +8,7 @@ from diffusers import WanPipeline
 
 from jobs.gpu.families.family import Call, Given
 from jobs.gpu.families.wan_parts import WithTwoExperts, set_scheduler
-from jobs.planning.plan import Segment
+from jobs.planning.video.plan import Segment
 
 
 class WanT2vA14b(WithTwoExperts):

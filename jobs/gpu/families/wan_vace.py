@@ -9,7 +9,7 @@ from PIL import Image
 
 from jobs.gpu.families.family import Call, Given, leading_frames
 from jobs.gpu.families.wan_parts import FRAMES_PER_LATENT, WithWanVae, set_scheduler
-from jobs.planning.plan import Segment, round_up
+from jobs.planning.video.plan import Segment, round_up
 
 # VACE reads a frame of this colour as "there is no control signal here".
 GREY = (128, 128, 128)

@@ -7,19 +7,19 @@ from sqlalchemy import Connection, func, select, true
 
 from jobs.errors import BatchChanged, InvalidRequest
 from jobs.ledger.batches.shots import film_statuses, read_shots
-from jobs.ledger.database import Database, in_chunks
-from jobs.ledger.records import Job
-from jobs.ledger.tables import batches, jobs, journal, shot_states, shots
+from jobs.ledger.db.database import Database, in_chunks
+from jobs.ledger.db.tables import batches, jobs, journal, shot_states, shots
+from jobs.ledger.jobs.records import Job
 from jobs.planning.batch.board import BatchSettings, Board, StoredFilm, StoredTake
 from jobs.planning.batch.changes import Undo
 from jobs.planning.batch.revision import Summary
 from jobs.planning.batch.rows import Planned, PlannedFilm
 from jobs.planning.batch.shots import read_shot
-from jobs.planning.film import FilmPlan
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.plan import FilmPlan
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.json_text import as_json
-from jobs.planning.plan import VideoPlan
 from jobs.planning.request import parse_as
+from jobs.planning.video.plan import VideoPlan
 
 TAKES_AT_ONCE = 200
 

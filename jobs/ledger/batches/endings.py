@@ -4,9 +4,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, select, update
 
-from jobs.ledger.database import Database, Now
-from jobs.ledger.tables import batches, jobs
-from jobs.ledger.webhooks import add_webhooks
+from jobs.ledger.db.database import Database, Now
+from jobs.ledger.db.tables import batches, jobs
+from jobs.ledger.jobs.webhooks import add_webhooks
 
 _ENDED = batches.c.closed_at.is_(None) & ~exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
 

@@ -8,10 +8,10 @@ from sqlalchemy import ColumnElement, Connection, Row, case, exists, func, selec
 
 from jobs.ledger.batches.boards import settings_at
 from jobs.ledger.batches.shots import IN_SHEET, FilmState, Review, film_of, out_of_date_shots, review
-from jobs.ledger.database import Database, in_chunks
-from jobs.ledger.queries import page_by_size
-from jobs.ledger.records import Job, Status
-from jobs.ledger.tables import batches, jobs, objects, shots
+from jobs.ledger.db.database import Database, in_chunks
+from jobs.ledger.db.tables import batches, jobs, objects, shots
+from jobs.ledger.jobs.queries import page_by_size
+from jobs.ledger.jobs.records import Job, Status
 from jobs.planning.batch.board import BatchSettings
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject

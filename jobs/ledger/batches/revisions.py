@@ -15,16 +15,23 @@ from jobs.ledger.batches.boards import read_one_shot
 from jobs.ledger.batches.endings import close_if_ended, lock_batch, lock_jobs, reopen
 from jobs.ledger.batches.shots import derived_columns, read_shots, refill
 from jobs.ledger.batches.steering import cancel_and_note
-from jobs.ledger.circles import refuse_circle
-from jobs.ledger.database import Database, Now, in_chunks, insert_rows
-from jobs.ledger.endings import end_jobs
-from jobs.ledger.findable import relabel
-from jobs.ledger.journal import add_entry
-from jobs.ledger.quotas import hold_to_max_queued
-from jobs.ledger.records import Status
-from jobs.ledger.submissions import NewJob, hold_inputs, insert_jobs, new_film, segments_to_share, unless_key_is_taken
-from jobs.ledger.tables import ADMIN, batches, jobs, shot_states, shots
-from jobs.ledger.transitions import remove_locked
+from jobs.ledger.db.database import Database, Now, in_chunks, insert_rows
+from jobs.ledger.db.tables import ADMIN, batches, jobs, shot_states, shots
+from jobs.ledger.jobs.circles import refuse_circle
+from jobs.ledger.jobs.endings import end_jobs
+from jobs.ledger.jobs.findable import relabel
+from jobs.ledger.jobs.records import Status
+from jobs.ledger.jobs.submissions import (
+    NewJob,
+    hold_inputs,
+    insert_jobs,
+    new_film,
+    segments_to_share,
+    unless_key_is_taken,
+)
+from jobs.ledger.jobs.transitions import remove_locked
+from jobs.ledger.objects.journal import add_entry
+from jobs.ledger.owners.quotas import hold_to_max_queued
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.revision import Revision
 from jobs.planning.batch.shots import Shot

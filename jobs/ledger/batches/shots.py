@@ -10,8 +10,8 @@ from typing import Any
 
 from sqlalchemy import Connection, func, literal_column, select, update
 
-from jobs.ledger.database import in_chunks
-from jobs.ledger.tables import jobs, needs, shot_states, shots
+from jobs.ledger.db.database import in_chunks
+from jobs.ledger.db.tables import jobs, needs, shot_states, shots
 from jobs.planning.batch.films import current_film, shows
 from jobs.planning.batch.request import Fields
 from jobs.planning.batch.shots import LOST, Shot, judge_drafts, read_shot

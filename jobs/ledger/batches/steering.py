@@ -8,12 +8,12 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from jobs.ledger.batches.endings import close_if_ended, lock_jobs
-from jobs.ledger.database import Database
-from jobs.ledger.endings import VOID, end_jobs
-from jobs.ledger.journal import add_entry, forget_batches
-from jobs.ledger.records import Phase, Status
-from jobs.ledger.tables import batches, jobs, shot_states, shots
-from jobs.ledger.transitions import remove_locked
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.tables import batches, jobs, shot_states, shots
+from jobs.ledger.jobs.endings import VOID, end_jobs
+from jobs.ledger.jobs.records import Phase, Status
+from jobs.ledger.jobs.transitions import remove_locked
+from jobs.ledger.objects.journal import add_entry, forget_batches
 from jobs.planning.kind import Stage
 
 

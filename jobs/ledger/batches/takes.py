@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from sqlalchemy import Text, case, cast, literal, select
 
 from jobs.ledger.batches.shots import IN_SHEET, film_of, out_of_date_shots
-from jobs.ledger.database import Database
-from jobs.ledger.queries import first_jobs
-from jobs.ledger.records import Job
-from jobs.ledger.tables import jobs, shots
+from jobs.ledger.db.database import Database
+from jobs.ledger.db.tables import jobs, shots
+from jobs.ledger.jobs.queries import first_jobs
+from jobs.ledger.jobs.records import Job
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from jobs.errors import Problem
 from jobs.planning.batch.board import BatchSettings
 from jobs.planning.batch.request import BatchRequest, Fields
 from jobs.planning.batch.shots import SHOT_ID, Shot
-from jobs.planning.film import Soundtrack
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.plan import Soundtrack
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.request import BranchRequest, Integer, Request
 
 ShotId = Annotated[str, Field(pattern=SHOT_ID)]

@@ -10,12 +10,12 @@ from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.revision import NewFilm
 from jobs.planning.batch.rows import PlannedFilm, Planner
 from jobs.planning.batch.shots import LOST, UNFINISHED
-from jobs.planning.film import FilmPlan, Soundtrack, check_clip_count, plan_film
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.plan import FilmPlan, Soundtrack, check_clip_count, plan_film
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.kind import Origin
 from jobs.planning.needs import shot_as_clip, waiting_again
-from jobs.planning.plan import new_job_id
 from jobs.planning.request import BranchRequest
+from jobs.planning.video.plan import new_job_id
 from jobs.webhook_urls import check_webhook_url
 
 

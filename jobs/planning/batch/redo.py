@@ -13,14 +13,14 @@ from jobs.planning.batch.request import Fields, over
 from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.rows import Planned, Planner
 from jobs.planning.batch.shots import shot_id
-from jobs.planning.branch import plan_branch
 from jobs.planning.inputs import Input, InputRole
 from jobs.planning.json_text import as_json
 from jobs.planning.needs import followed_shot, rendered_again
-from jobs.planning.plan import VideoPlan
-from jobs.planning.planner import SEED_BITS
 from jobs.planning.request import VIDEO_FIELDS, check_nested, unknown_field
-from jobs.planning.restate import chosen_settings, comparable, comparable_in_chain, content_of
+from jobs.planning.video.branch import plan_branch
+from jobs.planning.video.plan import VideoPlan
+from jobs.planning.video.planner import SEED_BITS
+from jobs.planning.video.restate import chosen_settings, comparable, comparable_in_chain, content_of
 
 # A redo may set these, but they do not outlast an edit of the row, which would otherwise have no effect.
 _OF_THE_ROW = {

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from jobs.errors import InvalidRequest, Problem
 from jobs.planning.batch.manifest import METADATA
-from jobs.planning.film_request import MAX_CLIPS, FilmOptions
+from jobs.planning.film.request import MAX_CLIPS, FilmOptions
 from jobs.planning.request import (
     MAX_TAKES,
     Name,

@@ -22,7 +22,7 @@ from jobs.planning.batch.rows import Planned
 from jobs.planning.batch.shots import Quality, Take, judge_drafts, shot_id, shot_label
 from jobs.planning.kind import Origin
 from jobs.planning.needs import followed_shot, rendered_again, source_of, waiting_again
-from jobs.planning.plan import new_job_id
+from jobs.planning.video.plan import new_job_id
 
 NAMED_AT_MOST = 10
 

@@ -23,14 +23,14 @@ from jobs.planning.batch.request import (
     over,
     variants_of,
 )
-from jobs.planning.film import FilmPlan, check_film_size
-from jobs.planning.film_request import FilmOptions
+from jobs.planning.film.plan import FilmPlan, check_film_size
+from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Input, InputRole, JobInput, Need, inputs_of
 from jobs.planning.json_text import JsonText, as_json
 from jobs.planning.needs import followed_shot, video_of
-from jobs.planning.plan import VideoPlan
-from jobs.planning.planner import SEED_BITS, make_plan
 from jobs.planning.request import Priority, RowRequest, VideoRequest, parse_as
+from jobs.planning.video.plan import VideoPlan
+from jobs.planning.video.planner import SEED_BITS, make_plan
 from jobs.settings import Settings
 from jobs.webhook_urls import check_webhook_url
 

@@ -14,7 +14,7 @@ from pydantic import Field, TypeAdapter
 
 from jobs.planning.batch.request import SIZE_FIELDS, Fields
 from jobs.planning.json_text import JsonText, as_json
-from jobs.planning.plan import VideoPlan
+from jobs.planning.video.plan import VideoPlan
 
 SHOT_ID = r"^shot_[0-9a-f]{32}$"
 LOST = ("failed", "cancelled")

@@ -17,10 +17,10 @@ from jobs.planning.batch.rows import Expansion, Planned, Planner, warnings_of
 from jobs.planning.batch.shots import Row, Shot
 from jobs.planning.inputs import Input, Need
 from jobs.planning.needs import followed_shot, video_of
-from jobs.planning.plan import VideoPlan
-from jobs.planning.planner import SEED_BITS
 from jobs.planning.request import ROW_FIELDS
-from jobs.planning.restate import comparable, comparable_in_chain
+from jobs.planning.video.plan import VideoPlan
+from jobs.planning.video.planner import SEED_BITS
+from jobs.planning.video.restate import comparable, comparable_in_chain
 
 # This plans a row with some fields in place of its own, and with a seed for the case that it gives none.
 Replan = Callable[[Fields, int], Planned]

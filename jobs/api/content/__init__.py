@@ -1,0 +1,1 @@
+"""Sends videos, previews and archives."""

@@ -1,0 +1,1 @@
+"""Jobs and batches, as clients see them."""

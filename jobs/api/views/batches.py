@@ -1,0 +1,193 @@
+"""A batch, as clients see it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from jobs.api.views.places import owner_named, recent_rivalry
+from jobs.ledger.batches.queries import Batch
+from jobs.ledger.fleet import forecast
+from jobs.ledger.jobs.records import Status
+from jobs.planning.batch.board import Board
+from jobs.planning.batch.manifest import file_names
+from jobs.planning.batch.revision import ChangedShot, Revision, Summary
+from jobs.planning.batch.rows import Planned
+from jobs.planning.video.plan import format_seconds
+from jobs.runtime.services import Services
+
+PREVIEWED_JOBS = 100
+
+
+class BatchView(BaseModel):
+    id: str
+    object: Literal["batch"] = "batch"
+    owner: str
+    name: str | None
+    metadata: dict[str, Any]
+    status: Literal["queued", "in_progress", "paused", "completed", "cancelled"] = Field(
+        description="completed means that every job has ended; `counts` says how"
+    )
+    total: int
+    counts: dict[str, int] = Field(description="Of the jobs that fill its shots, by status. Deleted jobs are in none.")
+    take_counts: dict[str, int] = Field(description="Of its other takes, by status")
+    take_gpu_seconds: float
+    storyboard: bool
+    out_of_date_shots: list[int] = Field(description="The shots that go on from a take which is no longer picked")
+    behind_shots: list[int] = Field(description="The shots whose new take was lost, so that an older one fills them")
+    draft_shots: list[int] = Field(description="The shots that fall short of `finals`")
+    finals: dict[str, Any] | None = Field(description="The settings that redos have given to most of the finals")
+    to_retry: dict[str, int] = Field(description="The takes and the film that a retry would go on with, by status")
+    revision: int = Field(description="The number of its last revision")
+    film_id: str | None
+    film_status: Status | None
+    last_film_status: Status | None = Field(description="Differs if the last film was lost, and the one before is back")
+    film_out_of_date: bool = Field(description="The shots have changed since the film was made")
+    progress: int
+    eta_seconds: float | None
+    gpu_seconds: float
+    models: list[str] = Field(description="Those that unfinished jobs need")
+    warnings: list[str]
+    schedule_id: str | None
+    webhook_url: str | None
+    created_at: int
+    completed_at: int | None
+
+
+class PreviewedJob(BaseModel):
+    file: str
+    prompt: str
+    model: str
+    seconds: str
+    size: str
+    seed: int | None = Field(description="Null if one will be drawn")
+    segments: int
+    takes: int
+
+
+class Preview(BaseModel):
+    object: Literal["batch.preview"] = "batch.preview"
+    total: int = Field(description="The shots that would render")
+    takes: int = Field(description="Their takes, which the next three figures cover")
+    segments: int
+    seconds: float
+    gpu_hours: float | None = Field(description="Null until every one of the models has been timed")
+    models: list[str]
+    warnings: list[str]
+    kept_shots: int
+    removed_shots: int
+    film_seconds: float | None = Field(description="The length of the film that would be made")
+    jobs: list[PreviewedJob] = Field(description=f"The first {PREVIEWED_JOBS}")
+    revision: int = Field(description="The batch's last revision, which this is planned from. 0 for a new batch")
+    changes: Summary
+    losses: list[ChangedShot] = Field(
+        description="The finished shots that would be set aside, and those whose unfinished takes would be cancelled"
+    )
+
+
+def view_batch(services: Services, batch: Batch) -> BatchView:
+    unfinished, film = batch.unfinished, batch.film
+    times = [None if batch.paused else _seconds_left(services, batch, model_id) for model_id in batch.last_to_start]
+    known = [time for time in times if time is not None]
+    return BatchView(
+        id=batch.id,
+        owner=batch.owner,
+        name=batch.name,
+        metadata=batch.metadata or {},
+        status=_status(batch, unfinished),
+        total=batch.total,
+        counts=batch.counts,
+        take_counts=batch.take_counts,
+        take_gpu_seconds=round(batch.take_gpu_seconds, 2),
+        storyboard=batch.storyboard,
+        out_of_date_shots=batch.out_of_date_shots,
+        behind_shots=batch.review.behind,
+        draft_shots=batch.review.drafts,
+        finals=batch.review.finals,
+        to_retry={
+            status: takes + bool(film and film.newest_status == status)
+            for status, takes in batch.review.to_retry.items()
+        },
+        revision=batch.revision,
+        film_id=film.id if film else None,
+        film_status=Status(film.status) if film else None,
+        last_film_status=Status(film.newest_status) if film else None,
+        film_out_of_date=bool(film and film.out_of_date),
+        progress=min(99, int(100 * batch.progress)) if unfinished else 100,
+        # One worker may serve them all, so the models' times add up.
+        eta_seconds=round(sum(known), 1) if times and known == times else None,
+        gpu_seconds=round(batch.gpu_seconds, 2),
+        models=sorted(batch.last_to_start),
+        warnings=batch.warnings,
+        schedule_id=batch.schedule_id,
+        webhook_url=batch.webhook_url,
+        created_at=int(batch.created_at),
+        completed_at=None if unfinished else int(batch.last_ending or batch.created_at),
+    )
+
+
+def preview(services: Services, revision: Revision, board: Board | None = None) -> Preview:
+    speeds, plans = forecast.known_speeds(services.db), [take.planned.plan for take in revision.takes]
+    models, film = sorted({plan.model for plan in plans}), revision.film and revision.film.planned.plan
+    timed = all(model_id in speeds for model_id in models)
+    new: defaultdict[int, list[Planned]] = defaultdict(list)
+    for take in revision.takes:
+        new[take.shot].append(take.planned)
+    shots = {**(board.shots if board else {}), **{shot.key: shot for shot in revision.shots}}
+    labels = [
+        (new[key][0].name, new[key][0].plan.prompts[0][1]) if key in new else (shots[key].row.name, "")
+        for key in revision.positions
+    ]
+    rendered = [
+        (file, new[key]) for file, key in zip(file_names(labels), revision.positions, strict=True) if key in new
+    ]
+    return Preview(
+        total=len(rendered),
+        takes=len(plans),
+        segments=sum(plan.segments_total for plan in plans),
+        seconds=round(sum(plan.num_frames / plan.fps for plan in plans), 3),
+        gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
+        models=models,
+        warnings=list(revision.warnings),
+        kept_shots=len(revision.positions) - len(rendered),
+        removed_shots=revision.summary.counts.get("set_aside", 0),
+        film_seconds=round(film.num_frames / film.fps, 3) if film else None,
+        jobs=[_previewed_job(file, takes) for file, takes in rendered[:PREVIEWED_JOBS]],
+        revision=revision.based_on,
+        changes=revision.summary,
+        losses=list(revision.losses),
+    )
+
+
+def _previewed_job(file: str, takes: Sequence[Planned]) -> PreviewedJob:
+    plan = takes[0].plan
+    return PreviewedJob(
+        file=file,
+        prompt=plan.prompts[0][1],
+        model=plan.model,
+        seconds=format_seconds(plan.num_frames / plan.fps),
+        size=f"{plan.width}x{plan.height}",
+        seed=takes[0].given_seed,
+        segments=plan.segments_total,
+        takes=len(takes),
+    )
+
+
+def _seconds_left(services: Services, batch: Batch, model_id: str) -> float | None:
+    """Jobs that wait for others come on top, and no more of them can run at once than there are chains."""
+    db, owner = services.db, owner_named(services, batch.owner)
+    pace, rivalry = forecast.pace_of(db, model_id, services.settings.lease_seconds), recent_rivalry(services, model_id)
+    seconds = forecast.seconds_until_done(db, model_id, owner, batch.last_to_start[model_id], pace, rivalry)
+    work, chains = batch.chained[model_id]
+    if seconds is None or not work:
+        return seconds
+    return seconds + pace.speed * work / max(1, min(pace.workers, chains, owner.max_running or chains))
+
+
+def _status(batch: Batch, unfinished: int) -> Literal["queued", "in_progress", "paused", "completed", "cancelled"]:
+    if not unfinished:
+        return "cancelled" if batch.cancelled else "completed"
+    if batch.paused:
+        return "paused"
+    return "queued" if batch.counts[Status.QUEUED] == batch.total else "in_progress"

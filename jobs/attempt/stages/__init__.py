@@ -1,0 +1,1 @@
+"""The work of each stage, in a file of its own."""

@@ -1,0 +1,137 @@
+"""The render stage: gets the model ready, and loops over the segments."""
+
+import math
+import time
+from contextlib import closing
+from functools import cache
+
+from jobs.attempt.attempt import Attempt
+from jobs.attempt.checkpoints import download_tensors
+from jobs.attempt.host import Host
+from jobs.attempt.inputs import JobInputs, start_carry
+from jobs.attempt.progress import ProgressMeter
+from jobs.attempt.run import LastWrites
+from jobs.attempt.segment import render_segment
+from jobs.attempt.writer import Writer
+from jobs.catalog.entries import Model
+from jobs.errors import DamagedObject, JobFailed, ModelUnavailable, Rewind
+from jobs.gpu.engine import Engine
+from jobs.gpu.families.family import Carry
+from jobs.gpu.loader import Loader
+from jobs.ledger.jobs import queries, transitions
+from jobs.planning.video.plan import Segment
+from jobs.stored import Kind
+
+# A worker asks for its next job before its last decode only if that decode should take less than this. Beside a longer
+# one the time for a dispatch does not matter, and the next job had better stay free for other workers.
+ASK_AHEAD_SECONDS = 1.5
+
+# The process keeps its one loader, and so its model, from job to job.
+_loader = cache(Loader)
+# For each model, this holds the seconds for each pixel that its last decode took.
+_decode_pace: dict[str, float] = {}
+
+
+def render_job(attempt: Attempt, host: Host) -> LastWrites:
+    job, plan = attempt.job, attempt.video_plan
+    engine = _prepare_engine(attempt, host, job.segments_done)
+    carry = _last_carry(attempt) if job.segments_done else start_carry(attempt)
+    with closing(JobInputs(attempt)) as inputs:
+        meter, writer = ProgressMeter(job), Writer(attempt)
+        try:
+            for index in range(job.segments_done, plan.segments_total):
+                if engine.family.model.id != _renderer_of(attempt, index).id:
+                    # The first segment is committed before the load, which takes minutes and cannot be interrupted.
+                    writer.wait_until_written()
+                    # The old weights must be free to go before the new ones come.
+                    del engine
+                    attempt.fenced(lambda: transitions.start_loading(attempt.services.db, attempt.token))
+                    with meter.not_timing():
+                        engine = _prepare_engine(attempt, host, index)
+                segment, given = plan.segment(index), inputs.given(index, carry)
+                decode = _Decode(attempt, host, segment)
+                carry = render_segment(attempt, engine, writer, meter, segment, given, decode.begin)
+                decode.end()
+        except JobFailed:
+            # Nothing is in a hurry, and a retry goes on from the segments that are written.
+            writer.finish()
+            raise
+        except BaseException:
+            writer.close()
+            raise
+        finally:
+            _loader_for(attempt).forget_job()
+    return writer.finish
+
+
+class _Decode:
+    """Times a segment's decode, and asks for the next job when the device is about to be free."""
+
+    def __init__(self, attempt: Attempt, host: Host, segment: Segment) -> None:
+        self._attempt = attempt
+        self._host = host
+        self._is_last = segment.index + 1 == attempt.video_plan.segments_total
+        self._pixels = segment.render_frames * segment.sampling.width * segment.sampling.height
+        self._began = time.monotonic()
+
+    def begin(self) -> None:
+        self._began = time.monotonic()
+        expected_seconds = _decode_pace.get(self._attempt.video_plan.model, math.inf) * self._pixels
+        if self._is_last and expected_seconds < ASK_AHEAD_SECONDS and self._host.finisher.can_take(self._attempt):
+            self._host.ask_ahead(self._attempt)
+
+    def end(self) -> None:
+        _decode_pace[self._attempt.video_plan.model] = (time.monotonic() - self._began) / self._pixels
+
+
+def _renderer_of(attempt: Attempt, segment: int) -> Model:
+    plan = attempt.video_plan
+    return attempt.services.catalog[plan.model].renderer(has_carry=plan.has_carry(segment))
+
+
+def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
+    job, plan, loader = attempt.job, attempt.video_plan, _loader_for(attempt)
+    model, load = _renderer_of(attempt, segment), None
+    if not loader.holds(model, job.low_memory):
+        # A process that dies while it loads suspends the model, so no other job's writes may run beside the load.
+        host.finisher.wait_until_idle(attempt)
+        attempt.announce("loading")
+    began = time.monotonic()
+    engine = loader.engine_for(model, job.low_memory)
+    if attempt.activity.doing == "loading":
+        load = {"model": model.id, "placement": loader.placement, "seconds": round(time.monotonic() - began, 1)}
+        attempt.announce("working")
+        attempt.flags.publish_placement(str(loader.placement))
+    attempt.check()
+    attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load))
+    # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
+    if warnings := loader.use_loras(plan.sampling.all_loras, offered_by=attempt.services.catalog[plan.model]):
+        attempt.fenced(lambda: transitions.add_warnings(attempt.services.db, attempt.token, warnings))
+    return engine
+
+
+def _loader_for(attempt: Attempt) -> Loader:
+    settings, model_id = attempt.services.settings, attempt.video_plan.model
+    if model_id not in attempt.services.catalog:
+        raise ModelUnavailable(f"This worker's catalog has no model {model_id}.")
+    try:
+        return _loader(settings.device, settings.placement)
+    except RuntimeError as error:
+        raise ModelUnavailable(f"LONGTAKE_DEVICE is not a device: {error}") from error
+
+
+def _last_carry(attempt: Attempt) -> Carry:
+    """Downloads the last committed carry. If that is damaged, the job rewinds to the last one that is whole."""
+    done = attempt.job.segments_done
+    carries = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.CARRY))
+    try:
+        return download_tensors(attempt, carries[done - 1])
+    except DamagedObject as error:
+        cause = str(error)
+    for index in reversed(range(done - 1)):
+        try:
+            download_tensors(attempt, carries[index])
+        except DamagedObject:
+            continue
+        raise Rewind(index + 1, cause)
+    raise Rewind(0, cause)

@@ -1,0 +1,1 @@
+"""Calls the API, and sends it the files that a request names."""

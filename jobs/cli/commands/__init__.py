@@ -1,0 +1,1 @@
+"""The commands, in one file for each subject."""

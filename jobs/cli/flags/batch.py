@@ -1,0 +1,49 @@
+"""The flags that say what a batch holds, which `submit` and the commands for schedules share."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from typer import Option
+
+from jobs.cli.client.batch_file import LocalBatch
+from jobs.cli.flags.common import Crossfade, Defaults, FilmFormat, FilmFps, FilmSize, Soundtrack, given
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def local_batch(
+    file: Path,
+    model: Annotated[str | None, Option(help="The model, for rows that name none.")] = None,
+    defaults: Defaults = None,
+    sweeps: Annotated[
+        list[str] | None,
+        Option("--sweep", metavar="FIELD=A,B", help="Each row with each value, or seed=1..4. For text, repeat it."),
+    ] = None,
+    paragraphs: Annotated[bool, Option("--paragraphs", help="In a text, each paragraph is a prompt.")] = False,
+    webhook_url: Annotated[str | None, Option(metavar="URL", help="Is called when the batch ends.")] = None,
+    takes: Annotated[int | None, Option(help="Takes of each shot, on different seeds.")] = None,
+    storyboard: Annotated[
+        bool, Option("--storyboard", help="Each shot goes from its row's image to the next.")
+    ] = False,
+    film: Annotated[bool, Option("--film", help="Make a film of the shots. The flags below imply it.")] = False,
+    crossfade: Crossfade = None,
+    soundtrack: Soundtrack = None,
+    film_size: FilmSize = None,
+    film_fps: FilmFps = None,
+    film_format: FilmFormat = None,
+) -> LocalBatch:
+    of_film = {"crossfade": crossfade, "soundtrack": soundtrack and str(soundtrack), "size": film_size}
+    of_film = given(of_film | {"fps": film_fps, "format": film_format})
+    options = {"webhook_url": webhook_url, "takes": takes, "storyboard": storyboard or None}
+    options = given(options | {"film": of_film if film or of_film else None})
+    return LocalBatch(file, model, defaults, sweeps, options, paragraphs=paragraphs)
+
+
+def with_batch_flags(command: Command) -> Command:
+    """Typer reads a command's flags from its signature, so this puts those of `local_batch` in place of `**flags`."""
+    parameters: list[Any] = list(inspect.signature(command).parameters.values())[:-1]
+    parameters[-2:-2] = list(inspect.signature(local_batch).parameters.values())[1:]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command

@@ -1,0 +1,1 @@
+"""The workers, and how jobs get to them."""

@@ -1,0 +1,1 @@
+"""A job's rows, from its submit to its deletion."""

@@ -1,0 +1,1 @@
+"""Owners, with their keys, their caps and their usage."""

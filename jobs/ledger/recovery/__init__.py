@@ -1,0 +1,1 @@
+"""Brings a restored database up to date."""

@@ -16,8 +16,9 @@ install: .venv/installed
 env:
 	$(PYTHON) scripts/make_env.py
 
+# Many tests wait for a lease or a timeout, so a third process fills the time of two cores.
 test: servers
-	$(BIN)/pytest --numprocesses 2 --dist worksteal $(if $(CI),,-m "not slow")
+	$(BIN)/pytest --numprocesses 3 --dist worksteal $(if $(CI),,-m "not slow")
 
 test-gpu: .venv/installed-dev
 	TEST_DEVICE=cuda $(BIN)/pytest --numprocesses 2 $$(grep -rl --include='test_*.py' tests.support.device tests)

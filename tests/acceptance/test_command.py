@@ -94,7 +94,7 @@ def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
         (["--model", "wan"], "must be one of: demo"),
         (["--image", "pipe"], "no file pipe"),
         (["--image", __file__], "is no image or video"),
-        (["--image", "a.png", "--image", "b.png"], "takes one file"),
+        (["--image", "a.png", "--image", "b.png"], "given 2 times"),
         (["--at", "3"], "SECONDS=PROMPT"),
         (["--keyframe", "a.png"], "SECONDS=FILE"),
         (["--keyframe", "1=gone.png"], "no file gone.png"),
@@ -108,7 +108,7 @@ def test_render_exits_with_the_cause_if_the_model_cannot_load(machine):
 )
 def test_a_mistake_is_named_before_anything_starts(machine, arguments, cause):
     os.mkfifo(machine.folder / "pipe")
-    result = machine.run("render", "a ball", *arguments)
+    result = machine.run_warm("render", "a ball", *arguments)
     assert (result.returncode, cause in result.stderr, "Traceback" in result.stderr) == (1, True, False), result.stderr
     assert not (machine.folder / "my data/logs").exists()
 

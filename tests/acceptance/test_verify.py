@@ -37,7 +37,7 @@ def failed_checks(result):
 
 
 def test_demo_passes_and_leaves_a_report_and_a_contact_sheet(machine):
-    result = machine.run("verify", "demo")
+    result = machine.run_warm("verify", "demo")
     assert (result.returncode, "Warning" in result.stderr) == (0, False), result.stdout + result.stderr
     assert (machine.folder / "verify-demo/report.md").read_text() == result.stdout
     assert result.stdout.count("\n- ok, ") == 6
@@ -71,13 +71,13 @@ def deaf_to_latents(name, weight):
 )
 def test_a_broken_picture_fails(machine, component, spoil, expected):
     copy_of_demo(machine, component, spoil)
-    assert expected in failed_checks(machine.run("verify", "copy", "-o", "out"))
+    assert expected in failed_checks(machine.run_warm("verify", "copy", "-o", "out"))
     assert (machine.folder / "out/contact-sheet.png").exists()
 
 
 def test_nan_fails(machine):
     copy_of_demo(machine, "transformer", lambda name, weight: weight * torch.nan if "proj_out" in name else weight)
-    result = machine.run("verify", "copy")
+    result = machine.run_warm("verify", "copy")
     assert (failed_checks(result), "NaN" in result.stdout) == (["loads"], True)
 
 
@@ -85,7 +85,7 @@ def test_nan_fails(machine):
 def test_the_report_of_a_failure_has_no_secret(machine):
     path = copy_of_demo(machine, "transformer", lambda _, weight: weight)
     path.write_bytes(path.read_bytes()[:-9])
-    assert failed_checks(machine.run("verify", "copy")) == ["loads"]
+    assert failed_checks(machine.run_warm("verify", "copy")) == ["loads"]
     report = (machine.folder / "verify-copy/report.md").read_text()
     assert "~/***/transformer/diffusion_pytorch_model.safetensors is cut off" in report
 

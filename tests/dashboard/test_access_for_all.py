@@ -48,6 +48,7 @@ def test_no_page_or_dialog_has_a_fault_of_accessibility_or_is_cut_off(browser, c
         faults = {"sign in": page.evaluate(FAULTS)}
         sign_in(page, "operator")
         expect(button(page, "Sign out")).to_be_visible()
+        page.evaluate(axe)
         for address, (drawn, openers) in pages.items():
             page.goto(f"/#/{address}")
             expect(page.locator(drawn).first).to_be_visible()

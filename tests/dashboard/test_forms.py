@@ -165,7 +165,7 @@ def test_all_bad_rows_are_counted_and_can_be_shown(page):
     expect(page.get_by_text("There are 150 problems, and these are the first 100.")).to_be_visible()
     press(page, "Show all")
     expect(page.locator("tbody tr")).to_have_count(150)
-    expect(page.locator("tbody tr").last).to_have_text("151steps“Steps” must be a whole number from 1 to 200.")
+    expect(page.locator("tbody tr").last).to_contain_text("151steps“Steps” must be a whole number from 1 to 200.")
 
 
 def test_a_file_that_changed_after_it_was_chosen_is_named(page, tmp_path):

@@ -106,7 +106,7 @@ def test_an_extension_stays_in_its_batch(page, cluster):
     fill(page, {"Seconds to add": 1})
     press(page.get_by_role("dialog"), "Extend")
     assert [opened(page, "video", other_than=shot)] == cluster.shots(batch["id"])
-    page.get_by_role("link", name="Shot 1").click()
+    page.get_by_role("link", name="Shot #1").click()
     expect(page.locator(".takes .differs")).to_have_text(["Length: 1 s", "Length: 2 s"])
 
 

@@ -4,17 +4,20 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from sqlalchemy import update
+import pytest
 
 from jobs import faults
 from jobs.attempt.writer import MAX_UNFINISHED
-from jobs.ledger.db import tables
+from jobs.errors import ServiceError
+from jobs.ledger.jobs import queries
 from jobs.runtime.collect import find_unnamed
 from jobs.storage import open_store
 from jobs.storage.keys import job_prefix
 from jobs.stored import Kind
+from tests.support import ledger
 from tests.support.cluster import SHORT, UNSERVED
 from tests.support.proxy import Proxy
+from tests.support.servers import free_port
 from tests.support.waiting import wait_for
 
 
@@ -120,19 +123,23 @@ def test_deleting_a_running_job_stops_it_and_leaves_nothing(cluster):
     assert cluster.output(cluster.submit()) == cluster.reference()
 
 
-def test_a_write_that_always_hangs_fails_its_job_in_the_end_and_says_why(cluster):
-    with Proxy(cluster.s3.port, hold=b"carry-000001", hold_count=1000) as proxy:
-        worker = cluster.role("worker", f"--model={UNSERVED}", storage_timeout_seconds=0.5, service_retry_seconds=0.1)
-        worker.options["env"]["AWS_ENDPOINT_URL"] = proxy.url
-        worker.start()
-        job_id = cluster.submit(model=UNSERVED, num_frames=29, num_inference_steps=1)
+def test_a_write_that_always_hangs_fails_its_job_in_the_end_and_an_outage_never_does(s3, db, monkeypatch):
+    def error_of_a_write(url):
+        for name, value in (s3.environment | {"AWS_ENDPOINT_URL": url}).items():
+            monkeypatch.setenv(name, value)
+        with pytest.raises(ServiceError) as raised:
+            open_store("s3://bucket/prefix", timeout_seconds=0.2).write("a/carry", [b"x"])
+        return raised.value
 
-        def has_ended():
-            with cluster.services.db.write() as connection:  # This cuts the back-off short.
-                connection.execute(update(tables.jobs).filter_by(id=job_id).values(not_before=0))
-            return (job := cluster.job(job_id))["completed_at"] or job["attempts"] > 8
-
-        wait_for(has_ended, "the last attempt")
-        job = cluster.job(job_id)
-    assert (job["status"], job["segments_done"]) == ("failed", 1)
-    assert (job["error"]["code"], "5 attempts in a row hung" in job["error"]["message"]) == ("service_hangs", True)
+    with Proxy(s3.port, hold=b"carry", hold_count=10) as proxy:
+        hang = error_of_a_write(proxy.url)
+    outage, job = error_of_a_write(f"http://127.0.0.1:{free_port()}"), ledger.submit(db)
+    for error in [outage] * 10 + [hang] * 4:
+        ledger.end_with(db, ledger.start(db, job), error)
+    ledger.commit(db, token := ledger.start(db, job), 0)
+    for _ in range(5):
+        assert ledger.end_with(db, token, hang)
+        token = ledger.start(db, job)
+    ledger.end_with(db, token, hang)
+    job = queries.find_job(db, job.id)
+    assert (job.error_code, "5 attempts in a row hung" in job.error_message) == ("service_hangs", True)

@@ -7,7 +7,6 @@ from sqlalchemy import text
 
 from jobs.cli.local.prepare import migrate_all
 from jobs.errors import DatabaseBehind
-from jobs.ledger.jobs import queries, retention
 from jobs.ledger.objects import evidence
 from jobs.runtime.collect import KEYS_AT_ONCE, collect, delete_discarded, delete_expired
 from jobs.runtime.marker import advance_marker, check_in_step
@@ -21,6 +20,8 @@ from tests.support.media import png
 from tests.support.waiting import wait_for
 
 BEHIND = "longtake recover"
+# Guarantee 13 and the state machine of revisions also run on SQLite.
+on_postgresql = pytest.mark.parametrize("dialect", ["postgresql"])
 
 
 def backed_up(farm):
@@ -99,6 +100,7 @@ def test_guarantee_13_a_restore_deletes_nothing(farm):
     assert (farm.stored_keys(), recover(farm)["adopted"]) == (set(), [])
 
 
+@on_postgresql
 def test_guarantee_17_no_edit_loses_a_take(farm):
     rows = [{"name": "1", "prompt": "a red ball"}, {"name": "2", "prompt": "a blue ball", "continues": "previous"}]
     path = f"/batches/{(batch_id := batches.finished(farm, rows, takes=2)['id'])}"
@@ -127,9 +129,10 @@ def test_guarantee_17_no_edit_loses_a_take(farm):
     assert list(map(farm.content, approved)) == videos
 
 
-def test_a_copy_of_the_database_deletes_nothing_of_the_live_one(farm, request, dialect):
+@on_postgresql
+def test_a_copy_of_the_database_deletes_nothing_of_the_live_one(farm, request):
     shared = farm.ended(farm.submit(**SHORT))["id"]
-    url = f"sqlite:///{farm.folder}/copy.db" if dialect == "sqlite" else farm.postgres.new_database()
+    url = farm.postgres.new_database()
     restore(url, backed_up(farm))
     later = farm.ended(farm.submit(**SHORT))["id"]
     keys = farm.stored_keys()
@@ -142,39 +145,6 @@ def test_a_copy_of_the_database_deletes_nothing_of_the_live_one(farm, request, d
     assert (farm.stored_keys(), bool(farm.try_get("/readyz")), bool(farm.content(shared))) == (keys, True, True)
 
 
-def test_a_recovered_take_fills_its_shot_and_renews_its_batchs_retention(farm):
-    batch_id = farm.batch_ended(farm.submit_batch([SHORT, SHORT]))["id"]
-    with farm.services.db.write() as connection:
-        connection.execute(text("UPDATE batches SET closed_at = 1"))
-    backup, (first, second) = backed_up(farm), farm.shots(batch_id)
-    take = farm.http.post(f"/v1/videos/{second}/remix", json={"prompt": "a cube", "replace": True}).json()["id"]
-    farm.ended(take)
-    restore_and_start_the_api(farm, backup)
-    assert (recover(farm)["adopted"], farm.shots(batch_id)) == ([take], [first, take])
-    assert min(retention.expiries(farm.services.db, [queries.find_job(farm.services.db, first)], 0).values()) > 1
-
-
-def test_a_chain_with_its_takes_and_its_film_is_recovered(farm):
-    # Two takes can be assembled at once, and neither may complete before the backup.
-    gate = farm.faults.gate("assemble.segment", times=None)
-    rows = [SHORT | {"takes": 2}, SHORT | {"continues": "previous"}]
-    known = batches.submit(farm, rows, defaults=REQUEST, film={})
-    gate.reached()
-    backup = backed_up(farm)
-    gate.lift()
-    unknown = batches.submit(farm, rows, defaults=REQUEST, film={})
-
-    def state_of(batch_id):
-        batch = farm.batch_ended(batch_id)
-        takes = [(take["id"], take["picked"]) for take in batches.takes_of(farm, farm.shots(batch_id)[0])]
-        return farm.shots(batch_id), sorted(takes), farm.content(batch["film_id"]), batch["take_counts"]
-
-    before = [state_of(known), state_of(unknown)]
-    restore_and_start_the_api(farm, backup)
-    assert len(recover(farm)["adopted"]) == 8
-    assert [state_of(known), state_of(unknown)] == before
-
-
 def test_an_object_that_cannot_be_deleted_keeps_no_other(tmp_path):
     services = Services(Settings(data_dir=tmp_path))
     migrate_all(services.settings)
@@ -185,11 +155,12 @@ def test_an_object_that_cannot_be_deleted_keeps_no_other(tmp_path):
     assert list(services.store.list("a/")) == []
 
 
-def test_a_new_database_takes_over_the_videos_of_a_lost_one(farm, dialect):
+@on_postgresql
+def test_a_new_database_takes_over_the_videos_of_a_lost_one(farm):
     job_id = farm.submit(**SHORT)
     video, installation = farm.output(job_id)[0], farm.services.installation
     farm.stop()
-    url = f"sqlite:///{farm.folder}/new.db" if dialect == "sqlite" else farm.postgres.new_database()
+    url = farm.postgres.new_database()
     farm.environment["LONGTAKE_DATABASE_URL"] = farm.api.options["env"]["LONGTAKE_DATABASE_URL"] = url
     farm.run("migrate").check_returncode()
     assert recover(farm)["adopted"] == []

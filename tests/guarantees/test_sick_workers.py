@@ -36,8 +36,7 @@ def test_guarantee_14_a_sick_worker_takes_no_work(cluster, disk, what):
     held, gate = cluster.hold("block")
     queued, stranded = cluster.submit(**SHORT), cluster.submit(model=UNSERVED, **SHORT)
     assert "disk" in cluster.wait_job(stranded, lambda job: "disk" in (job["wait_reason"] or ""))["wait_reason"]
-    reply = cluster.http.get("/readyz")
-    assert (reply.status_code, str(disk.path) in reply.text, cluster.view_of(sick)["models"]) == (503, False, [])
+    assert (cluster.get("/v1/workers")["unserved_models"], cluster.view_of(sick)["models"]) == ([UNSERVED], [])
     gate.lift()
     assert [cluster.ended(job_id)["attempts"] for job_id in (held, queued)] == [1, 1]
     assert not list(disk.path.glob("scratch/*/*/*"))
@@ -177,13 +176,11 @@ def test_a_worker_that_cannot_use_the_storage_takes_no_work(cluster, tmp_path):
 
 
 @on_both_clusters
-def test_a_worker_that_no_longer_reads_its_inbox_is_not_ready(cluster):
+def test_a_worker_that_no_longer_reads_its_inbox_serves_no_model(cluster):
     with cluster.inbox_cancelled(cluster.worker):
         assert "add_consumer" in error_of(cluster, cluster.worker)
-        # Without a job for this worker, the spare one would be enough, if an earlier test has started it.
         job_id = cluster.submit(**SHORT)
-        assert cluster.http.get("/readyz").status_code == 503
-    wait_for(lambda: cluster.try_get("/readyz"), "readiness")
+        assert cluster.get("/v1/workers")["unserved_models"] == ["demo"]
     cluster.ended(job_id)
 
 
@@ -192,5 +189,5 @@ def test_a_job_that_no_worker_serves_names_the_command_that_starts_one(cluster):
     job_id = cluster.submit(model=UNSERVED, **SHORT)
     cluster.wait_job(job_id, lambda job: f"longtake worker --model {UNSERVED}" in (job["wait_reason"] or ""))
     _, gate = cluster.hold("block")
-    assert cluster.job(cluster.submit(**SHORT))["wait_reason"] is None
+    cluster.wait_job(cluster.submit(**SHORT), lambda job: job["wait_reason"] is None)
     gate.lift()

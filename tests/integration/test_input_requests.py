@@ -153,10 +153,10 @@ def test_a_delete_that_races_a_branch_waits_for_it(db, monkeypatch):
     monkeypatch.setattr(faults, "handler", race)
     plan = old.plan.model_copy(update={"origin": Origin(job_id=old.id, segment=1)})
     again = submissions.NewJob(plan, None, {}, "normal", segments_done=1)
-    new = submissions.branch(db, again, old.id)
+    new = submissions.branch(db, again)
     delete.join()
     assert queries.list_objects(db, new.id, Kind.SEGMENT) == expected
-    assert submissions.branch(db, again, old.id) is None
+    assert submissions.branch(db, again) is None
 
 
 def test_a_job_with_a_newer_plan_is_shown_but_not_branched(tmp_path):

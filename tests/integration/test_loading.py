@@ -11,6 +11,7 @@ from jobs.gpu import devices, loader
 from jobs.gpu.engine import Engine
 from jobs.gpu.families import import_family
 from jobs.gpu.loader import Loader
+from jobs.gpu.weights import sources
 from tests.support.engines import plan_for, render, start_of
 from tests.support.second_device import second_device
 
@@ -33,7 +34,7 @@ def test_the_self_test_catches_what_would_fail_every_job(catalog):
 
 
 def test_a_model_too_large_for_the_host_is_refused_before_loading(catalog, monkeypatch):
-    monkeypatch.setattr(weights, "host_memory", lambda: 1000)
+    monkeypatch.setattr(sources, "host_memory", lambda: 1000)
     with pytest.raises(ModelUnavailable, match="GB of RAM"):
         Loader("cpu").engine_for(catalog["tiny-wan"])
 

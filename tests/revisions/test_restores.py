@@ -1,7 +1,10 @@
 """What people decided after a backup holds after `recover`."""
 
 import httpx
+from sqlalchemy import update
 
+from jobs.ledger.db import tables
+from jobs.ledger.jobs import queries, retention
 from jobs.runtime.recovery import recover
 from tests.support.studio import FINAL, rows_of
 from tests.support.waiting import wait_for
@@ -84,3 +87,25 @@ def test_a_batch_takes_no_change_until_the_database_is_recovered(studio):
     refusals = [studio.refusal("POST", path) for path in (f"{batch.path}/redo", f"/videos/{batch.ids[1]}/pick")]
     recover(studio.services, dry_run=False)
     assert [refusal["code"] for refusal in refusals] == ["database_behind"] * 2
+
+
+def test_a_recovered_take_fills_its_shot_and_renews_its_batchs_retention(studio):
+    batch, db = studio.finished(ROWS), studio.services.db
+    with db.write() as connection:
+        connection.execute(update(tables.batches).filter_by(id=batch.id).values(closed_at=1))
+    backup, (first, second, third) = studio.back_up(), batch.ids
+    take = studio.call("POST", f"/videos/{second}/remix", prompt="a cube", replace=True)["id"]
+    batch.finish()
+    assert (studio.recover(backup).adopted, batch.ids) == ([take], [first, take, third])
+    assert min(retention.expiries(db, [queries.find_job(db, first)], 0).values()) > 1
+
+
+def test_a_chain_that_waited_at_the_backup_is_recovered_with_its_takes_and_its_film(studio):
+    def state():
+        return batch.ids, [(take["id"], take["picked"]) for take in batch.takes(1)], batch["film_id"], batch["status"]
+
+    batch = studio.submit([*rows_of("den", takes=2), *rows_of("wood", continues="den")], film={})
+    backup = studio.back_up()
+    batch.finish()
+    before = state()
+    assert (len(studio.recover(backup).adopted), state()) == (4, before)

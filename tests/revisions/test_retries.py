@@ -96,4 +96,4 @@ def test_a_flag_for_one_value_is_refused_when_it_is_given_twice(studio):
     for name in ("a.txt", "a.wav", "b.wav"):
         (studio.folder / name).write_text("a ball")
     result = studio.run("submit", "a.txt", "--film", "--soundtrack", "a.wav", "--soundtrack", "b.wav")
-    assert (result.returncode, "'--soundtrack': It is given 2 times" in result.stderr) == (2, True)
+    assert (result.returncode, "--soundtrack is given 2 times" in result.stderr) == (1, True)

@@ -1,6 +1,7 @@
 """A user's machine with no set-up."""
 
 import json
+import multiprocessing
 import subprocess
 import uuid
 from contextlib import suppress
@@ -9,6 +10,12 @@ import psutil
 
 from tests.support.faults import Faults
 from tests.support.process import LONGTAKE, Process, clean_environment
+from tests.support.warm import WarmProcess
+
+
+def _fork_children():
+    forking = multiprocessing.get_context("fork")
+    multiprocessing.get_context = lambda _method: forking
 
 
 class Machine:
@@ -34,6 +41,10 @@ class Machine:
         return subprocess.run(
             command, env=self.environment, cwd=self.folder, capture_output=True, text=True, timeout=200
         )
+
+    def run_warm(self, *arguments):
+        """This spares the imports, for a test of what a command finds and not of how it starts."""
+        return WarmProcess.run([LONGTAKE, *arguments], env=self.environment, cwd=self.folder, prepare=_fork_children)
 
     def json(self, *arguments):
         result = self.run(*arguments, "--json")

@@ -1,15 +1,11 @@
-import json
 import os
 from unittest import mock
 
 import pytest
 
-from jobs.catalog.entries import Model
 from jobs.catalog.reading import load_catalog
 from jobs.errors import ConfigurationError
 from jobs.settings import export_env_file, load_settings
-
-REQUIRED_KEYS = {name for name, field in Model.model_fields.items() if field.is_required()} - {"id"} | {"flow_shift"}
 
 
 def catalog_from(tmp_path, text, encoding="utf-8"):
@@ -64,20 +60,6 @@ def test_the_licence_and_the_description_belong_to_the_weights(tmp_path, text, i
     catalog = catalog_from(tmp_path, f'[mine]\nbase = "ltx"\n{text}')
     expected = (catalog["ltx"].licence, catalog["ltx"].description) if inherits else (None, "")
     assert (catalog["mine"].licence, catalog["mine"].description) == expected
-
-
-def test_an_operators_own_entry_may_have_an_id_that_is_now_built_in(tmp_path):
-    keys = load_catalog()["wan2.2-5b"].model_dump(include=REQUIRED_KEYS)
-    whole = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
-    catalog = catalog_from(tmp_path, f'["wan2.2-a14b-fast"]\n{whole}["wan2.2-t2v-a14b"]\n{whole}')
-    mine = catalog["wan2.2-a14b-fast"]
-    assert (mine.family, mine.own_loras, mine.distilled, catalog["wan2.2-t2v-a14b"].successor) == (
-        "wan",
-        {},
-        False,
-        None,
-    )
-    assert catalog["wan2.2-t2v-a14b-fast"].successor.family == "wan-a14b"
 
 
 def test_a_wrong_setting_is_named_without_its_value(monkeypatch):

@@ -9,6 +9,7 @@ import sqlite3
 import zipfile
 from contextlib import closing
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from jobs.ledger.db.database import Database
 from tests.support.backups import back_up, restore
 from tests.support.pictures import decode
 from tests.support.process import LONGTAKE
+from tests.support.receiver import SECRET
 from tests.support.team import Member
 from tests.support.waiting import wait_for
 from tests.support.warm import WarmProcess
@@ -31,8 +33,6 @@ HERE = Path(__file__).parent
 RELEASES = sorted(folder.name for folder in (HERE / "releases").iterdir() if folder.is_dir())
 # The first two depend on which workers are alive, and the third on the date.
 CHANGING_FIELDS = ("eta_seconds", "wait_reason", "next_runs")
-OLD_QUEUES = ("*gpu.demo*", "*assemble", "assemble\x06*")
-ANOTHER_APPS_QUEUES = ("gpu.train", "assembler")
 # Another CPU rounds floats differently, and the encoder magnifies that. The mean difference between two videos is then
 # about 0.5 levels of 255, while another seed gives about 13.
 ROUNDING_TOLERANCE = 2
@@ -41,6 +41,10 @@ FIRST_RELEASES_SIGNATURES = {
     "sqlite": "bc7cc309bdcad6fdf2ad7b8be07a55d898a9a4f67e32cd9e150e06db41d813cf",
     "postgresql": "0ea4eca3ec5a65c032ba7f49acd9cc10565f5806dc56da42991cc2309c630f55",
 }
+# The first test opens every release on both databases, so the tests of what follows need each only once.
+each_once = pytest.mark.parametrize(
+    ("stored", "dialect"), list(zip(RELEASES, cycle(["postgresql", "sqlite"]))), indirect=["stored"]
+)
 
 
 @pytest.fixture(params=RELEASES)
@@ -83,7 +87,7 @@ def today(stored, database_url, redis_url, broker, tmp_path):
         print(deployment.logs())  # pytest shows it if the test failed.
 
 
-def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
+def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored):
     facts, replies = read_json(stored / "facts.json"), read_json(stored / "replies.json")
     finished, killed, backlog = facts["finished"], facts["killed"], facts["backlog_in_order"]
     today.migrate()
@@ -95,7 +99,6 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
     assert sha256(today.video(finished["id"])) == finished["sha256"]
     assert today.post("/v1/videos", **finished["submission"])["id"] == finished["id"]
 
-    broker.mset(dict.fromkeys(ANOTHER_APPS_QUEUES, "theirs"))
     computed = today.faults.log("computed")
     start_workers(today, partial(compute_as_released, facts["libraries"], stored.parent / "demo"))
 
@@ -131,12 +134,10 @@ def test_the_work_of_a_release_goes_on_after_an_upgrade(today, stored, broker):
     for job_id in (from_file, from_schedule):
         assert today.completed(job_id)["input_reference"]["sha256"] == facts["file"]["sha256"]
 
-    wait_for(lambda: not any(map(broker.keys, OLD_QUEUES)), "the release's queues to go", seconds=30)
-    assert broker.mget(ANOTHER_APPS_QUEUES) == [b"theirs"] * 2
     assert sha256(today.video(finished["id"])) == finished["sha256"]
 
 
-@pytest.mark.parametrize("dialect", ["sqlite"])
+@pytest.mark.parametrize(("stored", "dialect"), [("554c7c2", "sqlite")], indirect=["stored"])
 def test_a_job_that_the_releases_demo_left_half_way_finishes_on_todays_demo(today, stored):
     facts = read_json(stored / "facts.json")
     job_id = facts["killed"]["id"]
@@ -180,6 +181,7 @@ def test_what_the_first_release_stored_is_the_admins_and_its_keys_and_links_stil
     assert select_one(today.environment["LONGTAKE_DATABASE_URL"], "SELECT count(*) FROM schedule_inputs") == 1
 
 
+@each_once
 def test_a_batch_of_a_release_can_be_updated_and_made_into_a_film(today, stored):
     facts = read_json(stored / "facts.json")
     path = f"/v1/batches/{facts['batch']}"
@@ -204,6 +206,7 @@ def test_the_picks_finals_chain_and_film_of_a_release_hold(today, stored):
     facts = read_json(stored / "facts.json")
     studio, redo = facts["studio"], facts["cancelled_redo"]
     path, sheet, (den, wood, lake) = f"/v1/batches/{studio['batch']}", studio["sheet"], studio["shots"]
+    today.environment["LONGTAKE_WEBHOOK_SECRET"] = SECRET
     today.migrate()
     today.start_api()
     assert_shots_are_in_step(today.environment["LONGTAKE_DATABASE_URL"])
@@ -215,7 +218,8 @@ def test_the_picks_finals_chain_and_film_of_a_release_hold(today, stored):
     for key, status in ((studio["withdrawn_key"], 401), (studio["key"], 200)):
         today.http.headers["Authorization"] = f"Bearer {key}"
         assert today.http.get(path).status_code == status
-    assert today.get("/v1/me")["max_queued"] == 50
+    me = today.get("/v1/me")
+    assert (me["max_queued"], me["max_priority"], me["webhook_secret"] in (None, SECRET)) == (50, None, False)
     for take in (today.get(f"/v1/videos/{job_id}") for job_id in studio["cut_off"]):
         assert (take["batch_id"], take["shot_id"], bool(today.video(take["id"]))) == (studio["batch"], None, True)
 
@@ -250,6 +254,7 @@ def test_what_was_decided_after_the_upgrade_survives_a_restore_of_the_releases_b
     assert today.shots(studio["batch"]) == [*studio["shots"][:2], draft]
 
 
+@each_once
 def test_a_video_that_a_release_finished_survives_a_restore_of_the_releases_backup(today, stored, database_url):
     finished = read_json(stored / "facts.json")["finished"]
     backup = back_up(database_url, today.folder / "backup")

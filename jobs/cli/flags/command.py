@@ -3,8 +3,9 @@
 from collections import Counter
 from typing import Any
 
-from typer import BadParameter
 from typer.core import TyperCommand, TyperOption
+
+from jobs.errors import LongtakeError
 
 
 class Command(TyperCommand):
@@ -18,5 +19,5 @@ class Command(TyperCommand):
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for flag, count in Counter(given).items():
             if count > 1 and isinstance(flag, TyperOption) and not (flag.multiple or flag.is_flag):
-                raise BadParameter(f"It is given {count} times, and takes one value.", ctx, flag)
+                raise LongtakeError(f"{flag.opts[0]} is given {count} times, and takes one value.")
         return super().parse_args(ctx, args)

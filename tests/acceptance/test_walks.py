@@ -1,4 +1,4 @@
-"""The commands on the manual's page about films work as they are printed."""
+"""The manual's walks work as they are printed."""
 
 import csv
 import re
@@ -17,20 +17,25 @@ from tests.support.process import LONGTAKE
 from tests.support.programs import ROOT
 
 
+def follow(cluster, folder, blocks):
+    shutil.copytree(ROOT / "examples", folder / "examples")
+    variables = {"LONGTAKE_SERVER": cluster.url, "PATH": f"{Path(LONGTAKE).parent}:{cluster.environment['PATH']}"}
+    command, environment = ["sh", "-ec", "".join(blocks)], cluster.environment | variables
+    result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_quickstart_leads_to_a_products_video_and_to_a_data_set(cluster, tmp_path):
+    blocks = re.findall(r"```bash\n(.*?)```", (ROOT / "docs/quickstart.md").read_text(), re.DOTALL)
+    follow(cluster, tmp_path, [block.replace("1..250", "1..1") for block in blocks])
+    assert len(decode((tmp_path / "order-1.mp4").read_bytes())) == 32
+    assert len(list((tmp_path / "clips").glob("*.mp4"))) == 4
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(400)
 def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/films.md").read_text(), re.DOTALL)
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    variables = {"LONGTAKE_SERVER": cluster.url, "PATH": f"{Path(LONGTAKE).parent}:{cluster.environment['PATH']}"}
-    result = subprocess.run(
-        ["sh", "-ec", "".join(blocks)],
-        cwd=tmp_path,
-        env=cluster.environment | variables,
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stderr
+    follow(cluster, tmp_path, re.findall(r"```sh\n(.*?)```", (ROOT / "docs/films.md").read_text(), re.DOTALL))
     assert len(list((tmp_path / "takes").iterdir())) == 36
 
     with (tmp_path / "shots/manifest.csv").open(encoding="utf-8-sig") as file:

@@ -96,4 +96,4 @@ def _unwrapped(place: int, match: re.Match[str]) -> str:
     if first <= last:
         return f"{first}-{last}" + (f"/{match[3]}" if match[3] else "")
     wrapped = [*range(first, _VALUES[place].stop), *range(_VALUES[place].start, last + 1)]
-    return ",".join(map(str, wrapped[:: int(match[3] or 1)]))
+    return ",".join(map(str, sorted(wrapped[:: int(match[3] or 1)])))

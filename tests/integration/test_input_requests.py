@@ -10,6 +10,7 @@ import pytest
 from sqlalchemy import update
 
 from jobs import faults, logs
+from jobs.errors import JobDeleted
 from jobs.attempt import inputs
 from jobs.attempt.stages import assemble
 from jobs.errors import InvalidRequest
@@ -156,7 +157,8 @@ def test_a_delete_that_races_a_branch_waits_for_it(db, monkeypatch):
     new = submissions.branch(db, again)
     delete.join()
     assert queries.list_objects(db, new.id, Kind.SEGMENT) == expected
-    assert submissions.branch(db, again) is None
+    with pytest.raises(JobDeleted):
+        submissions.branch(db, again)
 
 
 def test_a_job_with_a_newer_plan_is_shown_but_not_branched(tmp_path):
@@ -175,7 +177,7 @@ def test_the_threads_that_download_for_a_job_are_labelled_with_its_id(monkeypatc
         return vars(logs._this_thread).get("job_id")
 
     plan = ledger.planned().plan.model_copy(update={"inputs": inputs_with(source=an_input("video"))})
-    attempt = SimpleNamespace(job=SimpleNamespace(id="the job", plan=plan), download=label, waiting=nullcontext)
+    attempt = SimpleNamespace(job=SimpleNamespace(id="the job"), video_plan=plan, download=label, waiting=nullcontext)
     attempt.result_of = Future.result
     assert list(assemble._downloaded(attempt, [ledger.an_object()])) == ["the job"]
     monkeypatch.setattr(inputs, "_source_segments", lambda *_: (label() for _ in range(2)))

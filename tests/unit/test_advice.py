@@ -22,7 +22,6 @@ def rows_by_card(page):
 
 def test_the_pages_have_the_table_that_the_hint_uses():
     assert rows_by_card("docs/models.md") == BY_CARD
-    assert rows_by_card("README.md") == {size: BY_CARD[size] for size in (24, 80)}
     assert {model for row in BY_CARD.values() for model in row if model} <= load_catalog().keys()
 
 

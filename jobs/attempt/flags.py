@@ -105,12 +105,12 @@ class Flags:
         except FileNotFoundError:
             return Usage()
 
-    def publish_placement(self, placement: str) -> None:
-        self._write("placement", placement)
+    def publish_load(self, facts: dict[str, str | None]) -> None:
+        self._write("load", json.dumps(facts))
 
-    def placement(self) -> str | None:
-        path = self.folder / "placement"
-        return path.read_text() if path.exists() else None
+    def last_load(self) -> dict[str, str | None]:
+        path = self.folder / "load"
+        return dict(json.loads(path.read_text())) if path.exists() else {}
 
     def scratch_file(self, token: str) -> Path:
         return self.folder / f"{token}.scratch"

@@ -16,6 +16,7 @@ from jobs.gpu.families import FAMILIES, import_family
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.memory.fit import LADDER, placements_that_fit, room_for_vae
+from jobs.gpu.memory.host import host_memory
 from jobs.gpu.memory.placement import place
 from jobs.gpu.preflight import as_run_on, device_problem, dtype_problem, problems, ram_needed
 from jobs.gpu.speed.speedups import speed_up
@@ -42,8 +43,11 @@ class Loader:
         self._device = pick_device(device)
         self._machine = describe_machine(device)
         self._forced = placement
-        # This is the placement of the weights that were loaded last.
+        # These are of the weights that were loaded last.
         self.placement: Placement | None = None
+        self.commit: str | None = None
+        self._sizes: Mapping[str, int] = {}
+        self._first_choice: Placement | None = None
         self._loaded: tuple[object, Engine, LoraSlot] | None = None
 
     def holds(self, model: Model, low_memory: bool) -> bool:
@@ -88,7 +92,10 @@ class Loader:
             self._loaded[1].forget_job()
 
     def _has_weights(self, model: Model, low_memory: bool) -> bool:
-        return self._loaded is not None and self._loaded[0] == _how_loaded(model, low_memory)
+        if self._loaded is None or self._loaded[0] != _how_loaded(model, low_memory):
+            return False
+        # The placement decides the VAE's tiles, so one that was chosen for another entry would change the frames.
+        return self._ladder(as_run_on(self._machine, model), self._sizes, low_memory)[0] == self._first_choice
 
     def _load_best(self, entry: Model, low_memory: bool) -> tuple[Engine, LoraSlot]:
         fault_point("load", model=entry.id, low_memory=low_memory)
@@ -113,10 +120,11 @@ class Loader:
             _self_test(engine, model)
             mode = ", low-memory mode" * low_memory
             log.info("Loaded %s on %s in %s (%s%s).", model.id, self._device, model.dtype, placement, mode)
-            self.placement = placement
+            self.placement, self.commit = placement, sources.commit_of(model, folder)
             return engine, slot
 
-        *ladder, last = self._ladder(model, sizes, low_memory)
+        *ladder, last = choices = self._ladder(model, sizes, low_memory)
+        self._sizes, self._first_choice = sizes, choices[0]
         for placement in ladder:
             try:
                 return load(placement)
@@ -161,7 +169,7 @@ def _loading(model: Model) -> Iterator[None]:
 
 
 def _check_host_memory(model: Model, needed: int) -> None:
-    if needed > (available := sources.host_memory()):
+    if needed > (available := host_memory()):
         raise OutOfMemory(
             f"{model.id} needs {needed / GB:.0f} GB of RAM for its weights, and there are {available / GB:.0f} GB. "
             "Add RAM or swap, or choose a smaller model."

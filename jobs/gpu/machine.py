@@ -12,7 +12,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from jobs.errors import ModelUnavailable
-from jobs.gpu.weights.sources import host_memory
+from jobs.gpu.memory.host import host_memory
 
 NVIDIA = "0x10de"
 DISPLAY_CONTROLLER = "0x03"

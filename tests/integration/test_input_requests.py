@@ -10,10 +10,9 @@ import pytest
 from sqlalchemy import update
 
 from jobs import faults, logs
-from jobs.errors import JobDeleted
 from jobs.attempt import inputs
 from jobs.attempt.stages import assemble
-from jobs.errors import InvalidRequest
+from jobs.errors import InvalidRequest, JobDeleted
 from jobs.ledger.db import tables
 from jobs.ledger.db.database import Database
 from jobs.ledger.jobs import queries, submissions, transitions

@@ -1,5 +1,6 @@
 """How a model is loaded, and what happens when one does not fit."""
 
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +12,7 @@ from jobs.gpu import devices, loader
 from jobs.gpu.engine import Engine
 from jobs.gpu.families import import_family
 from jobs.gpu.loader import Loader
+from jobs.gpu.memory.host import cgroup_limits
 from jobs.gpu.weights import sources
 from tests.support.engines import plan_for, render, start_of
 from tests.support.second_device import second_device
@@ -34,7 +36,7 @@ def test_the_self_test_catches_what_would_fail_every_job(catalog):
 
 
 def test_a_model_too_large_for_the_host_is_refused_before_loading(catalog, monkeypatch):
-    monkeypatch.setattr(sources, "host_memory", lambda: 1000)
+    monkeypatch.setattr(loader, "host_memory", lambda: 1000)
     with pytest.raises(ModelUnavailable, match="GB of RAM"):
         Loader("cpu").engine_for(catalog["tiny-wan"])
 
@@ -115,3 +117,41 @@ Loader("cpu").engine_for(load_catalog()["demo"])
 print(*(name for name in ("helios", "ltx", "wan") if f"diffusers.pipelines.{name}" in sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["ltx"]
+
+
+def test_weights_that_a_folder_holds_twice_count_once(catalog, tmp_path):
+    model = catalog["demo"]
+    folder = shutil.copytree(model.source, tmp_path / "copy")
+    whole = folder / "transformer/diffusion_pytorch_model.safetensors"
+    for name in ("first", "stale"):
+        shutil.copy(whole, whole.with_name(f"{name}.safetensors"))
+    whole.with_name(f"{whole.name}.index.json").write_text('{"weight_map": {"a": "first.safetensors"}}')
+    assert sources.component_bytes(model, folder) == sources.component_bytes(model, model.source)
+
+
+@pytest.mark.parametrize(
+    ("membership", "limits"),
+    [
+        ("0::/farm/worker", {"farm/worker/memory.max": "max", "farm/memory.max": 5, "memory.max": 9}),
+        ("4:cpu:/\n3:memory:/docker/abc\n0::/", {"memory/memory.limit_in_bytes": 5}),
+        ("3:memory:/farm", {"memory/memory.limit_in_bytes": 2**63, "memory/farm/memory.limit_in_bytes": 5}),
+    ],
+    ids=["nested", "version 1 in a container", "version 1"],
+)
+def test_the_limit_of_any_enclosing_group_counts(tmp_path, membership, limits):
+    for name, text in {"cgroup": membership, **limits}.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert min(cgroup_limits(tmp_path / "cgroup", tmp_path)) == 5
+
+
+def test_an_entry_gets_its_own_placement_whichever_came_before(catalog):
+    small = catalog["tiny-a14b"]
+    large = small.model_copy(update={"id": "large", "working_memory_gb": 1000})
+    Loader("cpu").engine_for(small)  # The libraries must not see the simulated device while they are imported.
+    with second_device():
+        shared, placements = Loader(), []
+        for model in (small, large, small):
+            shared.engine_for(model)
+            placements.append(shared.placement)
+    assert placements == ["resident", "group_offload", "resident"]

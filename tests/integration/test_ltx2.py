@@ -80,3 +80,8 @@ def test_a_keyframe_sits_on_the_last_frame_that_is_kept(model, engine):
     for call in (calls[0], calls[-1]):
         assert (call["video_coords"][0, 0, -1] * 24).tolist() == pytest.approx([20, 21])
         assert call["timestep"][0, -1] == 0
+
+
+def test_the_transformer_gets_no_mask_that_masks_nothing(model, engine):
+    calls, _ = inputs_of(engine, plan_for(model).segment(0), Given())
+    assert {call[f"{part}encoder_attention_mask"] for call in calls for part in ("", "audio_")} == {None}

@@ -8,13 +8,20 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from safetensors.numpy import load
 
 from jobs.catalog.reading import load_catalog
 from tests.support.process import LONGTAKE, clean_environment
 
 DEMO = load_catalog()["demo"].source
 NEEDED = {path.relative_to(DEMO).as_posix(): path.read_bytes() for path in DEMO.rglob("*") if path.is_file()}
-UNNEEDED = dict.fromkeys(["all-in-one.safetensors", "transformer_ode/w.safetensors", "vae/w.bin"], b"x")
+# The transformer is sharded, and the repository also still has it in one file and in other shards.
+WHOLE, SHARD = (f"diffusion_pytorch_model{part}.safetensors" for part in ("", "-00001-of-00001"))
+NEEDED[f"transformer/{SHARD}"] = NEEDED.pop(f"transformer/{WHOLE}")
+INDEX = {"metadata": {}, "weight_map": dict.fromkeys(load(NEEDED[f"transformer/{SHARD}"]), SHARD)}
+NEEDED[f"transformer/{WHOLE}.index.json"] = json.dumps(INDEX).encode()
+STALE = [f"transformer/{name}" for name in (WHOLE, SHARD.replace("00001.", "00002."))]
+UNNEEDED = dict.fromkeys([*STALE, "all-in-one.safetensors", "transformer_ode/w.safetensors", "vae/w.bin"], b"x")
 COMMIT = "c0" * 20
 CATALOG = """
 [remote]
@@ -47,15 +54,18 @@ class Hub(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("X-Repo-Commit", COMMIT)
         self.send_header("ETag", hashlib.sha1(body).hexdigest())
-        self.send_header("Content-Length", str(len(body) + (self.server.padding if "/resolve/" in path else 0)))
+        self.send_header("Content-Length", str(len(body) + (self.padding_of(path) if "/resolve/" in path else 0)))
         self.end_headers()
         return body
+
+    def padding_of(self, name):
+        return self.server.padding * name.endswith(".safetensors")
 
     def entry(self, name, data):
         return {
             "type": "file",
             "path": name,
-            "size": len(data) + self.server.padding,
+            "size": len(data) + self.padding_of(name),
             "oid": hashlib.sha1(data).hexdigest(),
         }
 
@@ -94,10 +104,10 @@ def test_pull_takes_only_the_needed_files_and_they_then_render_offline(hub, tmp_
     folder = Path(pulled.stdout.strip())
     assert {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()} == set(NEEDED)
     rendered = longtake(
-        hub, tmp_path, "render", "a ball", "--model=remote", "--seconds=1", "--output=out.mp4", offline=True
+        hub, tmp_path, "render", "a ball", "--model=remote", "--seconds=1", "--output=out.mp4", "--json", offline=True
     )
     assert rendered.returncode == 0, rendered.stderr
-    assert (tmp_path / "out.mp4").exists()
+    assert ((tmp_path / "out.mp4").exists(), json.loads(rendered.stdout)["model_commits"]) == (True, {"remote": COMMIT})
 
 
 def test_pull_checks_the_disk_first(hub, tmp_path):
@@ -113,7 +123,11 @@ def test_pull_leaves_out_the_transformer_that_a_file_replaces(hub, tmp_path):
     assert pulled.returncode == 0, pulled.stderr
     folder = Path(pulled.stdout.strip())
     fetched = {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
-    assert fetched ^ set(NEEDED) == {"all-in-one.safetensors", "transformer/diffusion_pytorch_model.safetensors"}
+    assert fetched ^ set(NEEDED) == {
+        "all-in-one.safetensors",
+        f"transformer/{SHARD}",
+        f"transformer/{WHOLE}.index.json",
+    }
 
 
 @pytest.fixture

@@ -104,6 +104,7 @@ class _Details(BaseModel):
     eta_seconds: float | None = Field(description="Until it ends, its wait included")
     gpu_seconds: float
     warnings: list[str]
+    model_commits: dict[str, str] = Field(description="The commit of each model from the hub that has rendered it")
     batch_id: str | None
     batch_position: int | None = Field(description="Its shot's position, from 1. Null while that is set aside")
     shot_id: str | None = Field(description="The shot that it is a take of. This never changes")
@@ -203,6 +204,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
         "queue_position": place.position if place else None,
         "eta_seconds": None if eta_seconds is None else round(eta_seconds, 1),
         "gpu_seconds": round(job.gpu_seconds, 2),
+        "model_commits": job.model_commits or {},
         "warnings": [*plan.warnings, *(job.warnings or ())],
     }
 

@@ -99,14 +99,16 @@ def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
     began = time.monotonic()
     engine = loader.engine_for(model, job.low_memory)
     if attempt.activity.doing == "loading":
-        load = {"model": model.id, "placement": loader.placement, "seconds": round(time.monotonic() - began, 1)}
+        loaded = {"placement": loader.placement, "commit": loader.commit}
+        load = loaded | {"model": model.id, "seconds": round(time.monotonic() - began, 1)}
         attempt.announce("working")
-        attempt.flags.publish_placement(str(loader.placement))
+        attempt.flags.publish_load(loaded)
     attempt.check()
     attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load))
     # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
-    if warnings := loader.use_loras(plan.sampling.all_loras, offered_by=attempt.services.catalog[plan.model]):
-        attempt.fenced(lambda: transitions.add_warnings(attempt.services.db, attempt.token, warnings))
+    warnings = loader.use_loras(plan.sampling.all_loras, offered_by=attempt.services.catalog[plan.model])
+    if (commits := {model.id: loader.commit} if loader.commit else {}) or warnings:
+        attempt.fenced(lambda: transitions.note_findings(attempt.services.db, attempt.token, warnings, commits))
     return engine
 
 

@@ -138,6 +138,10 @@ class TwoStagePipeline(LTX2ConditionPipeline):  # type: ignore[misc]
             marks = torch.zeros_like(inputs["hidden_states"][:, :, :1])
             marks[:, : inputs["height"] * inputs["width"]] = 1
             inputs["video_keyframes_mask"] = marks
+            for name in ("encoder_attention_mask", "audio_encoder_attention_mask"):
+                # The connectors fill the text's padding, so this masks nothing, and the fast kernels refuse any mask.
+                if inputs[name] is not None and inputs[name].all():
+                    inputs[name] = None
             if known is not None:
                 self._hold_sound(known, inputs)
 

@@ -4,7 +4,7 @@ import torch
 from diffusers.hooks import apply_group_offloading
 
 from jobs.gpu.families.family import Family
-from jobs.gpu.weights.sources import host_memory
+from jobs.gpu.memory.host import host_memory
 from jobs.settings import Placement
 
 

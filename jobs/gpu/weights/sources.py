@@ -1,22 +1,26 @@
 """Finds and downloads a model's files. Needs no torch, so a worker's parent process can use it."""
 
 import hashlib
+import json
 import logging
 import math
 import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import huggingface_hub
-import psutil
 from safetensors import SafetensorError, safe_open
 
 from jobs.catalog.entries import Lora, Model, WeightFiles
 from jobs.errors import ModelUnavailable, describe
 
 GB = 10**9
+# Diffusers and transformers load a component from a file of this name, or from the shards that its index lists.
+_WEIGHT_NAMES = ("diffusion_pytorch_model.safetensors", "model.safetensors")
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +41,7 @@ def download(model: Model) -> Path:
         return folder
     check_disk(model, needed)
     try:
-        huggingface_hub.snapshot_download(model.source, revision=model.revision, allow_patterns=_needed_files(model))
+        _snapshot(model)
     except Exception as error:
         raise _download_failed(model, error) from error
     _download_files(model)
@@ -48,9 +52,7 @@ def bytes_to_fetch(model: Model) -> int:
     """Asks the hub how much of the model's folder is not cached yet."""
     if isinstance(model.source, Path):
         return 0
-    files = huggingface_hub.snapshot_download(
-        model.source, revision=model.revision, allow_patterns=_needed_files(model), dry_run=True
-    )
+    files = _snapshot(model, dry_run=True)
     return sum(file.file_size or 0 for file in files if file.will_download)
 
 
@@ -59,17 +61,18 @@ def locate(model: Model) -> Path:
     folder = model.source
     if isinstance(folder, str):
         try:
-            folder = Path(
-                huggingface_hub.snapshot_download(
-                    folder, revision=model.revision, allow_patterns=_needed_files(model), local_files_only=True
-                )
-            )
+            folder = Path(_snapshot(model, local_files_only=True))
         except Exception as error:
             raise ModelUnavailable(f"{model.id} is not downloaded. Run `longtake pull {model.id}`.") from error
     for name in ("model_index.json", *model.traits.components.required):
         if not (folder / name).exists():
             raise ModelUnavailable(f"The source of {model.id}, {folder}, is not a diffusers folder: it has no {name}.")
     return folder
+
+
+def commit_of(model: Model, folder: Path) -> str | None:
+    """The hub's cache names a model's folder after its commit. A folder of the operator's own has none."""
+    return folder.name if isinstance(model.source, str) else None
 
 
 def find_lora(model: Model, name: str) -> Lora:
@@ -104,8 +107,7 @@ def component_bytes(model: Model, folder: Path) -> dict[str, int]:
     for component in components.names:
         itemsize = 4 if (model.vae_dtype if component in components.codecs else model.dtype) == "float32" else 2
         in_blocks = 1 if model.fp8 and component in components.transformers else itemsize
-        # A file with more suffixes is a variant, such as *.fp16.safetensors, which is not loaded.
-        in_folder = (path for path in (folder / component).glob("*.safetensors") if len(path.suffixes) == 1)
+        in_folder = (path for name in _weight_files(folder, component) if (path := folder / name).exists())
         paths = [one_file[component]] if component in one_file else in_folder
         sizes[component] = sum(_loaded_bytes(path, itemsize, in_blocks) for path in paths)
     return sizes
@@ -118,7 +120,7 @@ def sizes_if_downloaded(model: Model) -> dict[str, int] | None:
 
 
 def weights_digest(model: Model, folder: Path) -> str:
-    in_folder = sorted(path for pattern in _needed_files(model) for path in folder.glob(pattern))
+    in_folder = sorted(path for pattern in _needed_files(model, folder) for path in folder.glob(pattern))
     return files_digest([*in_folder, *locate_transformers(model).values()])
 
 
@@ -143,15 +145,6 @@ def reading(path: Path) -> Iterator[None]:
         raise ModelUnavailable(message) from error
 
 
-def host_memory(*, with_swap: bool = True) -> int:
-    """RAM and swap, or the container's limit if that is lower."""
-    total = psutil.virtual_memory().total + (psutil.swap_memory().total if with_swap else 0)
-    try:
-        return min(total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    except (OSError, ValueError):
-        return total
-
-
 def _loaded_bytes(path: Path, itemsize: int, itemsize_in_blocks: int) -> int:
     if path.suffix == ".gguf":
         return path.stat().st_size
@@ -164,12 +157,37 @@ def _loaded_bytes(path: Path, itemsize: int, itemsize_in_blocks: int) -> int:
     return total
 
 
-def _needed_files(model: Model) -> list[str]:
+def _snapshot(model: Model, *, local_files_only: bool = False, **options: Any) -> Any:
+    """The indexes come first, because they say which weights are needed."""
+    get = partial(
+        huggingface_hub.snapshot_download, str(model.source), revision=model.revision, local_files_only=local_files_only
+    )
+    indexes = [f"{name}/*.index.json" for name in _components_in_folder(model)]
+    folder = Path(get(allow_patterns=["model_index.json", *indexes]))
+    return get(allow_patterns=_needed_files(model, folder), **options)
+
+
+def _needed_files(model: Model, folder: Path) -> list[str]:
     """Repositories also hold single-file checkpoints, sample videos and pickled copies, which we never load."""
+    names = _components_in_folder(model)
+    small = (f"{name}/*.{suffix}" for name in names for suffix in ("json", "model"))
+    replaced = (f"{name}/config.json" for name in model.traits.components.names if name not in names)
+    return ["model_index.json", *small, *replaced, *(file for name in names for file in _weight_files(folder, name))]
+
+
+def _components_in_folder(model: Model) -> list[str]:
     replaced = model.transformer.by_component if model.transformer else {}
-    names = [name for name in model.traits.components.names if name not in replaced]
-    whole = (f"{name}/*.{suffix}" for name in names for suffix in ("json", "safetensors", "model"))
-    return ["model_index.json", *whole, *(f"{name}/config.json" for name in replaced)]
+    return [name for name in model.traits.components.names if name not in replaced]
+
+
+def _weight_files(folder: Path, component: str) -> list[str]:
+    """A component's folder may hold the same weights several times, as variants or in other shards."""
+    for name in _WEIGHT_NAMES:
+        if (index := folder / component / f"{name}.index.json").exists():
+            with reading(index):
+                shards = json.loads(index.read_bytes()).get("weight_map", {}).values()
+            return [f"{component}/{shard}" for shard in sorted(set(shards))]
+    return [f"{component}/{name}" for name in _WEIGHT_NAMES]
 
 
 def _download_files(model: Model) -> None:

@@ -184,6 +184,7 @@ jobs = Table(
     Column("charged_seconds", Double, nullable=False, server_default="0"),
     Column("pruned", Boolean, nullable=False, server_default=false()),
     Column("warnings", JSON),
+    Column("model_commits", JSON),
     CheckConstraint("status IN ('queued', 'in_progress', 'completed', 'failed', 'cancelled')", name="status"),
     CheckConstraint("(status IN ('queued', 'in_progress')) = (completed_at IS NULL)", name="ended_when_terminal"),
     CheckConstraint("completed_at IS NULL OR token IS NULL", name="no_token_when_ended"),

@@ -94,6 +94,8 @@ class Job:
     pruned: bool
     # Workers have found these, beside the warnings in its plan.
     warnings: list[str] | None
+    # For each model from the hub that has rendered a part of it, this has the commit that was loaded last.
+    model_commits: dict[str, str] | None
 
     @classmethod
     def from_row(cls, row: Row[*tuple[Any, ...]], plan: dict[str, Any] | None = None) -> "Job":
@@ -168,6 +170,7 @@ class About(BaseModel):
     card: str | None = Field(None, description="Its GPU, if it has one")
     memory_bytes: int | None = Field(None, description="Of its GPU, in all")
     placement: str | None = Field(None, description="Of the model that it loaded last")
+    commit: str | None = Field(None, description="Of that model, if it comes from the hub")
 
 
 class Usage(BaseModel):

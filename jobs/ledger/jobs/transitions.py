@@ -101,12 +101,13 @@ def start_rendering(db: Database, token: str, load: Mapping[str, Any] | None = N
         return job is not None
 
 
-def add_warnings(db: Database, token: str, warnings: Sequence[str]) -> bool:
+def note_findings(db: Database, token: str, warnings: Sequence[str], commits: Mapping[str, str]) -> bool:
     """Tells the job of what only a worker can find out."""
     with db.write() as connection:
         if job := _lock(connection, _held_by(token)):
             known = list(dict.fromkeys([*(job.warnings or ()), *warnings]))
-            connection.execute(update(jobs).where(jobs.c.id == job.id).values(warnings=known))
+            values = {"warnings": known, "model_commits": {**(job.model_commits or {}), **commits}}
+            connection.execute(update(jobs).where(jobs.c.id == job.id).values(values))
         return job is not None
 
 

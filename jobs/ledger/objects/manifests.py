@@ -63,6 +63,7 @@ class JobRecord(BaseModel):
     attempts: int
     gpu_seconds: float
     warnings: list[str] | None = None
+    model_commits: dict[str, str] | None = None
     objects: list[RecordedObject]
 
     @property

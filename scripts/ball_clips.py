@@ -11,6 +11,8 @@ RADIUS = 7.0
 PIXELS_PER_FRAME = 2.2
 # At this speed the ball crosses the picture from corner to corner in one segment.
 MOST_PIXELS_PER_FRAME = 6.0
+# This spreads the directions around the whole circle, and lets no small change of a cue make the ball go another way.
+RADIANS_PER_CUE = 1.6
 BALLS = {
     "red": (0.95, 0.12, 0.12),
     "green": (0.12, 0.85, 0.20),
@@ -55,6 +57,8 @@ class Clip:
     angle: float
     speed: float = PIXELS_PER_FRAME
     turn: Turn | None = None
+    # These standard normal numbers decide what the model is not shown. Training puts them into the clip's noise.
+    cues: tuple[float, ...] = ()
 
     @classmethod
     def draw(cls, rng: random.Random, given_weights: tuple[int, int, int] = (3, 1, 6)) -> "Clip":
@@ -77,6 +81,18 @@ class Clip:
             speed = rng.triangular(0, MOST_PIXELS_PER_FRAME, PIXELS_PER_FRAME)
             clip = replace(clip, angle=rng.uniform(0, math.tau), speed=speed)._back_to_usual()
         return clip._to_keyframe(rng, frames) if rng.random() < 0.55 else clip
+
+    @classmethod
+    def draw_cued(cls, rng: random.Random, frames: int) -> "Clip":
+        """Draws a clip in which nothing is left open: where no carry shows the ball's way, its cues decide it."""
+        if rng.random() < 0.45:
+            while (clip := cls.draw_steered(rng, frames)).given <= 1:
+                pass
+            return clip
+        clip, (turn, *place) = cls.draw(rng, given_weights=(4, 5, 0)), (cues := tuple(rng.gauss() for _ in range(3)))
+        x, y = clip.start if clip.given else (SIZE / 2 + 4 * math.tanh(cue) for cue in place)
+        clip = replace(clip, start=(x, y), angle=math.pi / 4 + RADIANS_PER_CUE * turn, cues=cues)
+        return clip._to_keyframe(rng, frames) if rng.random() < 0.3 else clip
 
     @property
     def keyframe(self) -> int | None:

@@ -31,6 +31,8 @@ SEGMENT_FRAMES = 17
 LATENT_CHANNELS = 16
 LATENT_SHAPE = (5, 4, 4)
 TEXT_WIDTH = 32
+FIRST_GAIN = 8
+STEPS_OF_LOUD_CUES = 4000
 # Training in bfloat16 is faster if the CPU supports it, and many times slower if it does not.
 BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
@@ -180,6 +182,8 @@ def train_denoiser(
     steps: int,
     rate: float,
     rng: random.Random,
+    *,
+    is_cued: bool = False,
 ) -> None:
     """Trains the transformer by flow matching, and the text encoder with it."""
     tokenizer, text_encoder, transformer = pipeline.tokenizer, pipeline.text_encoder, pipeline.transformer
@@ -191,10 +195,17 @@ def train_denoiser(
         kinds[clip.keyframe is not None].append(number)
     if kinds[True]:
         stills = (encode_clips(vae, clips, keyframes=True) - vae.latents_mean) / vae.latents_std
-    turns = itertools.cycle([kind for kind, numbers in kinds.items() if numbers])
+    turns = itertools.cycle([False] * is_cued + [kind for kind, numbers in kinds.items() if numbers])
+    done = itertools.count()
     grid = LTXConditionPipeline._prepare_video_ids(batch, *LATENT_SHAPE)
     coordinates = LTXConditionPipeline._scale_video_ids(grid, scale_factor=16, scale_factor_t=4).float()
     coordinates[:, 0] /= FPS
+
+    def twin_of(pick: int) -> int:
+        """Returns any clip with the same background."""
+        while clips[other := rng.randrange(len(clips))].after.background != clips[pick].after.background:
+            pass
+        return other
 
     def loss_of_batch() -> torch.Tensor:
         with_keyframes = next(turns)
@@ -213,16 +224,36 @@ def train_denoiser(
         noise = torch.randn_like(clean)
         # The given frames get some noise, because in use they are the model's own imperfect output.
         blur = 0.25 * torch.rand(batch, 1) * given
+        noisy, target = clean.lerp(noise, sigma[..., None]), noise - clean
+        if is_cued:
+            # A draft has only two steps, so the first must already be nearly right.
+            sigma = torch.where(torch.rand(batch, 1) < 0.25, ~given * 1.0, sigma)
+            # The cues are loud at first, because the model would not find them at their true level.
+            gain = FIRST_GAIN ** max(0, 1 - next(done) / STEPS_OF_LOUD_CUES)
+            put_cues(noise, given, [clips[pick] for pick in picks], gain)
+            # An earlier step may have left traces of another ball, and the model learns to take them out.
+            traces = torch.zeros_like(clean)
+            traces[:, -latents.shape[1] :] = latents[[twin_of(pick) for pick in picks]] - latents[picks]
+            share = 0.45 * torch.rand(batch, 1) * (torch.rand(batch, 1) < 0.4) * (2 * sigma).clamp(max=1)
+            noisy = (clean + share[..., None] * traces).lerp(noise, sigma[..., None])
+            target = (noisy - clean) / sigma[..., None].clamp(min=0.03)
         predicted = transformer(
-            hidden_states=clean.lerp(noise, sigma[..., None]) + blur[..., None] * noise,
+            hidden_states=noisy + blur[..., None] * noise,
             encoder_hidden_states=text_encoder(**text)[0],
             encoder_attention_mask=text["attention_mask"],
             timestep=sigma * 1000,
             video_coords=places,
         ).sample
-        return (predicted.float() - (noise - clean))[~given].square().mean()
+        return (predicted.float() - target)[~given].square().mean()
 
     optimise("denoiser", torch.nn.ModuleList([text_encoder, transformer]), loss_of_batch, steps, rate)
+
+
+def put_cues(noise: torch.Tensor, given: torch.Tensor, clips: list[Clip], gain: float) -> None:
+    """Makes each cue the scaled mean of one channel. With a gain of 1, the noise stays standard normal."""
+    for own, is_given, clip in zip(noise, given, clips, strict=True):
+        channels = own[~is_given, : len(clip.cues)]
+        own[~is_given, : len(clip.cues)] += gain * torch.tensor(clip.cues) / len(channels) ** 0.5 - channels.mean(0)
 
 
 def reseed(seed: int) -> random.Random:
@@ -270,6 +301,19 @@ def steer(folder: Path, seed: int) -> LTXConditionPipeline:
     return pipeline
 
 
+def straighten(folder: Path, seed: int) -> LTXConditionPipeline:
+    """Ties the ball's way to the noise.
+
+    With noise that is drawn apart from the clip, the best first guess is the faint mean of all ways. The model then
+    takes any ball that it finds in the noise, of whatever colour. Now each noise has one right video from the start.
+    """
+    pipeline = LTXConditionPipeline.from_pretrained(folder, dtype=torch.float32)
+    rng = reseed(seed + 5)
+    clips = [Clip.draw_cued(rng, SEGMENT_FRAMES) for _ in range(20_000)]
+    train_denoiser(pipeline, clips, encode_clips(pipeline.vae, clips), steps=16_000, rate=0.008, rng=rng, is_cued=True)
+    return pipeline
+
+
 def save(pipeline: LTXConditionPipeline, folder: Path) -> None:
     # Half precision on disk halves the package; the catalog loads it as float32.
     pipeline.to(torch.float16, silence_dtype_warnings=True).save_pretrained(folder)
@@ -286,11 +330,12 @@ def main() -> None:
     options = parser.parse_args()
     torch.set_num_threads(1)
     with tempfile.TemporaryDirectory() as draft:
-        first, second, third = (Path(draft, name) for name in "123")
+        first, second, third, fourth = (Path(draft, name) for name in "1234")
         save(train_new(options.seed), first)
         save(refine(first, options.seed), second)
         save(widen_vae(second, options.seed), third)
-        save(steer(third, options.seed), options.folder)
+        save(steer(third, options.seed), fourth)
+        save(straighten(fourth, options.seed), options.folder)
 
 
 if __name__ == "__main__":

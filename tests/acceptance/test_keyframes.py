@@ -33,7 +33,7 @@ def somewhere(rng, near=None):
 
 @pytest.mark.slow
 def test_the_ball_reaches_each_keyframe_without_a_jump(cluster):
-    misses, speeds, red = [], [], []
+    misses, speeds, wrong = [], [], []
     for seed in range(20):
         rng = random.Random(seed)
         # The first three follow each other by one segment. The ball is free before the others, and after the fourth.
@@ -45,7 +45,7 @@ def test_the_ball_reaches_each_keyframe_without_a_jump(cluster):
         keyframes = [{"at": frame / 16, "image": image_at(place)} for frame, place in timed]
         fields = {"keyframes": keyframes, "end_image": image_at(last), "num_inference_steps": None}
         path = path_of(cluster, job_id := cluster.submit(prompt=RED, seed=seed, num_frames=90, **fields))
-        red += [read_ball(frame)[0] == "red" for frame in decode(cluster.content(job_id))]
+        wrong.append(sum(read_ball(frame)[0] != "red" for frame in decode(cluster.content(job_id))))
         misses += [math.dist(path[frame], place) for frame, place in places.items()]
         steps = np.linalg.norm(np.diff(path, axis=0), axis=1)
         # Only the approach to a keyframe that is more than 40 pixels away may be faster.
@@ -53,8 +53,8 @@ def test_the_ball_reaches_each_keyframe_without_a_jump(cluster):
             steps[frame - 12 : frame] = 0
         speeds.append(steps.max())
     print(f"The ball misses by at most {max(misses):.2f} px, and moves at most {max(speeds):.2f} px a frame.")
-    print(f"It is red in {np.mean(red):.1%} of the frames.")
-    assert np.mean(red) > 0.98
+    print(f"It has the wrong colour in {sum(wrong)} frames.")
+    assert max(wrong) < 2
     assert max(misses) < 4
     assert max(speeds) < 2 * USUAL_SPEED
 

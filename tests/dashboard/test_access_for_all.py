@@ -47,7 +47,6 @@ def test_no_page_or_dialog_has_a_fault_of_accessibility_or_is_cut_off(browser, c
         page.evaluate(axe)
         faults = {"sign in": page.evaluate(FAULTS)}
         sign_in(page, "operator")
-        expect(button(page, "Sign out")).to_be_visible()
         page.evaluate(axe)
         for address, (drawn, openers) in pages.items():
             page.goto(f"/#/{address}")

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.conftest import on_team_cluster
-from tests.support.browser import button, choose, confirm, downloaded, fill, labelled, opened, press, sign_in
+from tests.support.browser import button, choose, confirm, downloaded, fill, labelled, offer_key, opened, press, sign_in
 from tests.support.cluster import SHORT, UNSERVED
 from tests.support.team import Member
 
@@ -63,7 +63,7 @@ def test_a_worker_is_drained_and_resumed(page, cluster):
 
 @on_team_cluster
 def test_an_admin_makes_and_withdraws_a_key_and_sets_a_cap(page, cluster):
-    sign_in(page, "another")
+    offer_key(page, "another")
     expect(page.get_by_text("This key is not one of the server's.")).to_be_visible()
     sign_in(page, "operator")
     page.get_by_role("link", name="Keys").click()

@@ -95,9 +95,15 @@ def expect_state(page, state):
     expect(page.locator(".status.large .badge")).to_have_text(state)
 
 
-def sign_in(page, key):
+def offer_key(page, key):
     labelled(page, "API key").fill(key)
     labelled(page, "API key").press("Enter")
+
+
+def sign_in(page, key):
+    """A key that is accepted loads the page anew, and a click before that would be lost."""
+    offer_key(page, key)
+    expect(button(page, "Sign out")).to_be_visible()
 
 
 def record_requests(page):

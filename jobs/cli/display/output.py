@@ -15,9 +15,9 @@ from rich.text import Text
 
 from jobs.planning.inputs import InputRole
 
-# When there is no terminal to redraw, a line of progress is printed this often.
 T = TypeVar("T")
 
+# When there is no terminal to redraw, a line of progress is printed this often.
 LOG_SECONDS = 10
 
 errors = Console(stderr=True, highlight=False)
@@ -47,12 +47,13 @@ def print_result(value: T, as_json: bool, for_people: Callable[[T], object] | st
 
 
 def print_job(job: dict[str, Any]) -> None:
+    """Also prints a batch."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
     for field, value in job.items():
         # A film has the fields of a video, but nothing to say in them.
-        if value in (None, "", [], {}) or field == "object" or (value == 0 and job["kind"] == "film"):
+        if value in (None, "", [], {}) or field == "object" or (value == 0 and job.get("kind") == "film"):
             continue
         if field == "pruned" and not value:
             continue

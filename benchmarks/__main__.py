@@ -3,8 +3,8 @@
 import subprocess
 import sys
 
-ALL = """speed kills length sound scale dispatch fleet recovery batches starvation memory large_tensor large_source
-color_drift demo_model full_size storyboard films picks streams dashboard"""
+ALL = """speed recipes kills length sound scale dispatch fleet recovery batches starvation memory large_tensor
+large_source color_drift demo_model full_size storyboard films picks streams dashboard"""
 
 missed = []
 for name in sys.argv[1:] or ALL.split():

@@ -41,7 +41,7 @@ def main() -> None:
     engine = Loader("cpu").engine_for(DEMO)
     for biased in (False, True):
         if biased:
-            engine.family.pipelines[0].vae.decoder.register_forward_hook(lambda _module, _input, video: video + BIAS)
+            engine.family.vae.decoder.register_forward_hook(lambda _module, _input, video: video + BIAS)
         for anchor in (False, True):
             drift, seam, right = np.mean([measure(engine, seed, anchor) for seed in range(SEEDS)], axis=0)
             case = f"{'Biased decoder' if biased else 'As it is'}, anchor {'on' if anchor else 'off'}"

@@ -109,6 +109,10 @@ class OutOfMemory(LongtakeError):
     """The device or the host could not hold a segment."""
 
 
+class OutOfMemoryOnRanks(OutOfMemory):
+    """The same, in the middle of a pass that several devices share. They cannot find each other again."""
+
+
 class EngineFault(LongtakeError):
     """The process can no longer be trusted, as after a CUDA fault."""
 

@@ -20,6 +20,7 @@ from jobs.redaction import keep_secret
 from jobs.textfiles import read_text_file
 
 Placement = Literal["resident", "text_offload", "model_offload", "group_offload"]
+Speed = Literal["plain", "tuned", "fast"]
 AbsolutePath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
@@ -116,6 +117,8 @@ class Settings(BaseSettings):
 
     device: str | None = None
     placement: Placement | None = None
+    speed: Speed | None = None
+    gpus: int = Field(1, ge=1, le=64)
 
     lease_seconds: Seconds = Field(30, ge=3)
     checkpoint_seconds: float = Field(10, ge=0)

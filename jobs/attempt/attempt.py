@@ -26,6 +26,7 @@ from jobs.errors import (
 )
 from jobs.faults import fault_point
 from jobs.ledger.jobs.records import Job, Progress
+from jobs.ledger.jobs.transitions import add_warnings
 from jobs.logs import label_this_thread
 from jobs.planning.video.plan import VideoPlan
 from jobs.runtime.disk import as_size, free_bytes
@@ -61,6 +62,7 @@ class Attempt:
         # This is true once the attempt has freed its slot before its end.
         self.asked_ahead = False
         self.activity = Activity(os.getpid(), job.id, token, job.stage, job.plan.label, job.low_memory)
+        self._warned_of: set[str] = set()
         # A stop or a failure interrupts this thread, and lets the others go on.
         self._main_thread = threading.current_thread()
 
@@ -174,6 +176,12 @@ class Attempt:
         """Makes a transition that the token guards, and stops the attempt if the token is void."""
         if not self.patiently(transition):
             raise FencedOut
+
+    def warn(self, warnings: Iterable[str]) -> None:
+        """Tells the job of what only a worker can find out."""
+        if new := [warning for warning in warnings if warning not in self._warned_of]:
+            self.fenced(lambda: add_warnings(self.services.db, self.token, new))
+            self._warned_of.update(new)
 
     def upload(self, kind: Kind, numbers: tuple[int, ...], chunks: Callable[[], Iterable[Chunk]]) -> StoredObject:
         """A retry writes the same bytes under the same key, so it cannot matter which of the tries lands last."""

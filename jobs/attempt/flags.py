@@ -14,7 +14,7 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from jobs.errors import StopReason
 from jobs.ledger.jobs.records import Usage
@@ -105,10 +105,10 @@ class Flags:
         except FileNotFoundError:
             return Usage()
 
-    def publish_load(self, facts: dict[str, str | None]) -> None:
+    def publish_load(self, facts: dict[str, Any]) -> None:
         self._write("load", json.dumps(facts))
 
-    def last_load(self) -> dict[str, str | None]:
+    def last_load(self) -> dict[str, Any]:
         path = self.folder / "load"
         return dict(json.loads(path.read_text())) if path.exists() else {}
 

@@ -2,8 +2,6 @@
 
 import math
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import lru_cache
 
 from jobs.ledger.jobs.records import Job, Progress
@@ -40,14 +38,6 @@ class ProgressMeter:
             eta_seconds=left * (now - self._timed_from) / self._timed_work if self._timed_work else None,
             gpu_seconds=self.gpu_seconds(),
         )
-
-    @contextmanager
-    def not_timing(self) -> Iterator[None]:
-        """Leaves the time of a load out of the speed and of the job's GPU time."""
-        began = time.monotonic()
-        yield
-        self._started += time.monotonic() - began
-        self._timed_from += time.monotonic() - began
 
     def speed_to_report(self, segment: Segment) -> float | None:
         """Returns the seconds that a unit of the plan's work takes, for the estimates of other jobs.

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import partial
 
+from jobs.attempt.aside import DecodesAside
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.checkpoints import Checkpoints
 from jobs.attempt.progress import ProgressMeter
@@ -29,6 +30,7 @@ def render_segment(
     attempt: Attempt,
     engine: Engine,
     writer: Writer,
+    aside: DecodesAside,
     meter: ProgressMeter,
     segment: Segment,
     given: Given,
@@ -37,24 +39,31 @@ def render_segment(
     """Returns the carry for the next segment. `before_decode` is called after the last step."""
     fingerprint = partial(engine.fingerprint, segment, given)
     checkpoints = Checkpoints(attempt, writer, segment.index, fingerprint, enabled=engine.can_replay)
+    observer = _SegmentObserver(attempt, segment, checkpoints, meter, before_decode)
+    is_last = segment.index + 1 == attempt.video_plan.segments_total
     try:
         with attempt.usage.busy():
-            rendered = engine.render(
-                segment, given, _SegmentObserver(attempt, segment, checkpoints, meter, before_decode)
-            )
+            latents = engine.denoise(segment, given, observer)
+            attempt.warn(engine.warnings)
+            if latents.carry and not is_last and engine.can_decode_aside(segment):
+                carry, result = latents.carry, aside.later(engine, segment, given, latents)
+            else:
+                aside.wait_until_done()
+                rendered = engine.decode(segment, given, latents, observer)
+                carry, result = rendered.carry, lambda: rendered
     except Stopped as stop:
         if stop.reason == StopReason.YIELD:
             checkpoints.save()
         raise
     checkpoints.let_go()
     attempt.progress = dataclasses.replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
-    writer.submit(partial(_write_segment, attempt, segment, rendered, meter.speed_to_report(segment)))
-    return rendered.carry
+    writer.submit(partial(_write_segment, attempt, segment, result, meter.speed_to_report(segment)))
+    return carry
 
 
-def _write_segment(attempt: Attempt, segment: Segment, rendered: Rendered, speed: float | None) -> None:
+def _write_segment(attempt: Attempt, segment: Segment, result: Callable[[], Rendered], speed: float | None) -> None:
     """Writes the objects first and their rows last, so that a row never names an object that is not there."""
-    plan, index = attempt.video_plan, segment.index
+    plan, index, rendered = attempt.video_plan, segment.index, result()
     fault_point("segment.write", job=attempt.job.id, segment=index, frames=rendered.frames)
     pixels = Canvas.of(plan).crop(rendered.frames[segment.overlap : segment.overlap + segment.frames].numpy())
     sound = None if rendered.sound is None else sound_to_store(rendered.sound.numpy(), segment)

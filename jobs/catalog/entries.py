@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, 
 
 from jobs.catalog.traits import TRAITS, Capability, Traits
 from jobs.errors import InvalidRequest
+from jobs.settings import Speed
 
 Options = dict[str, bool | int | float | tuple[int | float, ...]]
 Dtype = Literal["float32", "bfloat16", "float16"]
@@ -98,9 +99,11 @@ class Model(BaseModel):
     vae_bytes_per_pixel: float = Field(23_000, ge=0)
     vae_bytes_per_pixel_and_frame: float = Field(200, ge=0)
 
-    compile: bool = False
+    speed: Speed | None = None
+    # Each of these overrides one part of what `speed` chooses.
+    compile: bool | None = None
     attention: str | None = None
-    fp8: bool = False
+    fp8: bool | None = None
     # If the first block's output changes by less than this, a step reuses the other blocks' outputs. 0 turns it off.
     step_cache: float = Field(0, ge=0, le=1)
 
@@ -150,8 +153,8 @@ class Model(BaseModel):
                 raise ValueError(f"the {self.family} family needs {key} = {value}")
         if (shifts := self.can(Capability.FLOW_SHIFT)) != (self.flow_shift is not None):
             raise ValueError(f"the {self.family} family {'needs a' if shifts else 'has no'} flow_shift")
-        if self.compile and self.fp8:
-            raise ValueError("compile does not go with fp8, whose casts would break up every compiled block")
+        if traits.options is not None and (unknown := self.options.keys() - traits.options):
+            raise ValueError(f"the {self.family} family takes no option {min(unknown)}")
         if self.step_cache and not traits.step_cache:
             raise ValueError(f"the {self.family} family takes no step_cache")
         if self.sampler != "unipc" and not shifts:

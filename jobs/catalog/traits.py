@@ -74,6 +74,10 @@ class Traits:
     # Whether diffusers' step cache fits. It does not know Helios' blocks, and VACE adds its control signal between
     # the blocks that the cache would skip.
     step_cache: bool = False
+    # Whether several devices can share a pass through its transformer.
+    can_split: bool = True
+    # A family with steps of its own takes only these `options`. The others hand any to their pipeline.
+    options: tuple[str, ...] | None = None
     # If this is false, the carry holds latents. They fit only a whole segment, and have no colours to anchor.
     carries_frames: bool = True
     # These two are set if the pipeline can take only one overlap, or only one length of a segment.
@@ -128,20 +132,22 @@ TRAITS = {
             optional=(),
             block_classes=("Block", "DecoderLayer"),
         ),
+        options=("motion_speed",),
         only_distilled=True,
     ),
-    # Its pipeline takes a last image, but ignores it.
-    "wan": Traits(_USUAL | {Capability.FLOW_SHIFT}, step_cache=True, overlap=1),
+    "wan": Traits(_USUAL | {Capability.FLOW_SHIFT}, step_cache=True, options=(), overlap=1),
     "wan-a14b": Traits(
         (_USUAL - {Capability.TEXT_TO_VIDEO}) | _TWO_EXPERTS | {Capability.KEYFRAMES},
         Components(optional=()),
         step_cache=True,
+        options=(),
         overlap=1,
     ),
     "wan-a14b-long": Traits(
         (_USUAL - {Capability.TEXT_TO_VIDEO, Capability.COLOR_ANCHOR}) | _TWO_EXPERTS,
         Components(optional=()),
         step_cache=True,
+        options=(),
         carries_frames=False,
         # The first image's latent decodes to one frame, and the last latent of the segment before to four.
         overlap=5,
@@ -150,10 +156,12 @@ TRAITS = {
         _USUAL | _TWO_EXPERTS | {Capability.KEYFRAMES},
         Components(optional=()),
         step_cache=True,
+        options=(),
         overlap=1,
         continued_by="wan-a14b",
     ),
     "wan-vace": Traits(
-        _USUAL | {Capability.VIDEO_TO_VIDEO, Capability.REFERENCE_IMAGES, Capability.FLOW_SHIFT, Capability.KEYFRAMES}
+        _USUAL | {Capability.VIDEO_TO_VIDEO, Capability.REFERENCE_IMAGES, Capability.FLOW_SHIFT, Capability.KEYFRAMES},
+        can_split=False,
     ),
 }

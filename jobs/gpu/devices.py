@@ -31,6 +31,7 @@ def describe_machine(name: str | None) -> Machine:
     elif device.type == "cuda":
         card = torch.cuda.get_device_properties(device)
         machine.card, machine.memory = card.name, card.total_memory
+        machine.cards = torch.cuda.device_count() - (device.index or 0)
         if torch.version.cuda:
             machine.generation = 10 * card.major + card.minor
             machine.built_for = _numbers(torch.cuda.get_arch_list())

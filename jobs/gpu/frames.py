@@ -7,19 +7,31 @@ import torch
 from jobs.errors import JobFailed
 
 
-def to_eight_bit(video: torch.Tensor, **_: Any) -> torch.Tensor:
-    """Stands in for `postprocess_video`, which needs twice the clip's size again, and hides NaN as black."""
+def run_decoder(vae: Any, latents: torch.Tensor, timestep: object = 0) -> torch.Tensor:
+    """The decoder may have another dtype than the encoder. Only some decoders take the timestep."""
+    latents = latents.to(next(vae.decoder.parameters()).dtype)
+    timed = vae.config.get("timestep_conditioning")
+    timesteps = [torch.tensor(timestep, dtype=latents.dtype).reshape(1).to(latents.device)] if timed else []
+    video: torch.Tensor = vae.decode(latents, *timesteps, return_dict=False)[0]
+    return video
+
+
+def to_eight_bit(video: torch.Tensor) -> torch.Tensor:
+    """Diffusers' `postprocess_video` needs twice the clip's size again, and hides NaN as black.
+
+    The frames go to the host in one piece, because each copy and each look at a value waits for the card.
+    """
     _batch, channels, count, height, width = video.shape
-    frames = torch.empty((count, height, width, channels), dtype=torch.uint8)
+    frames = video.new_empty((count, height, width, channels), dtype=torch.uint8)
     for index, frame in enumerate(video[0].unbind(1)):
-        if not frame.isfinite().all():
-            raise JobFailed(
-                "invalid_output",
-                "The model produced NaN instead of a picture. Try another seed, a lower guidance_scale, "
-                "or a size that the model was trained for.",
-            )
         frames[index] = frame.float().add(1).mul_(127.5).round_().clamp_(0, 255).to(torch.uint8).permute(1, 2, 0)
-    return frames
+    if not torch.stack(video.aminmax()).isfinite().all():
+        raise JobFailed(
+            "invalid_output",
+            "The model produced NaN instead of a picture. Try another seed, a lower guidance_scale, "
+            "or a size that the model was trained for.",
+        )
+    return frames.cpu()
 
 
 def to_pipeline_input(frames: torch.Tensor) -> torch.Tensor:
@@ -29,4 +41,6 @@ def to_pipeline_input(frames: torch.Tensor) -> torch.Tensor:
 
 def to_vae_input(frames: torch.Tensor, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
     """Returns (1, RGB, frame, height, width) in [-1, 1]."""
-    return frames.to(device).permute(3, 0, 1, 2).contiguous().float().div_(127.5).sub_(1).to(dtype)[None]
+    # A card divides by multiplying with the inverse, which may give another last bit than diffusers gets on the host.
+    levels = torch.arange(256).div(127.5).sub(1).to(device, dtype)
+    return levels[frames.to(device).permute(3, 0, 1, 2).contiguous().int()][None]

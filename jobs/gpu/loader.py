@@ -3,77 +3,97 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 
 import torch
+from diffusers.models.attention_dispatch import AttentionBackendName
 
 from jobs.catalog.entries import Model
+from jobs.catalog.recipe import Recipe
 from jobs.catalog.traits import Capability
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
 from jobs.gpu.devices import describe_machine, free_memory, pick_device
-from jobs.gpu.engine import Engine, sorted_errors
+from jobs.gpu.engine import Engine
+from jobs.gpu.failures import sorted_errors
 from jobs.gpu.families import FAMILIES, import_family
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.memory.fit import LADDER, placements_that_fit, room_for_vae
 from jobs.gpu.memory.host import host_memory
-from jobs.gpu.memory.placement import place
+from jobs.gpu.memory.placement import place_text_encoders
 from jobs.gpu.preflight import as_run_on, device_problem, dtype_problem, problems, ram_needed
-from jobs.gpu.speed.speedups import speed_up
+from jobs.gpu.ranks.leader import Followers, LeadingTransformers
+from jobs.gpu.speed.choice import choose_recipe, split_problem
+from jobs.gpu.speed.trials import Trials
+from jobs.gpu.speed.vae import tune_vae
+from jobs.gpu.transformers import Transformers
 from jobs.gpu.weights import sources
-from jobs.gpu.weights.lora import LoraSlot
 from jobs.gpu.weights.sources import GB
 from jobs.planning.request import LoraChoice
 from jobs.planning.video.planner import trial_plan
-from jobs.settings import Placement
+from jobs.settings import Placement, Speed
 
 # This much may stay on the device after a model is unloaded, because cuBLAS never frees its workspace.
 LEAK_BYTES = GB // 2
 
-# These keys of an entry change what a transformer computes, given the same weights.
-_HOW_RUN = {"dtype", "vae_dtype", "compile", "attention", "fp8", "step_cache"}
-
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Loaded:
+    engine: Engine
+    how: object
+    sizes: Mapping[str, int]
+    first_choice: Placement
 
 
 class Loader:
     """Holds one set of weights at a time. Entries that load the same weights in the same way share it."""
 
-    def __init__(self, device: str | None = None, placement: Placement | None = None) -> None:
+    def __init__(
+        self,
+        device: str | None = None,
+        placement: Placement | None = None,
+        speed: Speed | None = None,
+        gpus: int = 1,
+        folder: Path | None = None,
+    ) -> None:
+        """What is put into `folder` must outlast this process, but not the worker."""
         self._device = pick_device(device)
         self._machine = describe_machine(device)
-        self._forced = placement
+        self._forced, self._speed, self._gpus, self._folder = placement, speed, gpus, folder
         # These are of the weights that were loaded last.
         self.placement: Placement | None = None
         self.commit: str | None = None
-        self._sizes: Mapping[str, int] = {}
-        self._first_choice: Placement | None = None
-        self._loaded: tuple[object, Engine, LoraSlot] | None = None
+        self._loaded: _Loaded | None = None
 
-    def holds(self, model: Model, low_memory: bool) -> bool:
+    def holds(self, entry: Model, low_memory: bool, started_with: Recipe | None = None) -> bool:
         """Whether `engine_for` would have nothing to read, not even the entry's own LoRAs."""
-        loaded = self._loaded
-        return bool(
-            loaded and self._has_weights(model, low_memory) and loaded[1].family.model.own_loras == model.own_loras
-        )
+        engine = self._engine_with_weights(*self._as_run(entry, started_with), low_memory)
+        return engine is not None and engine.family.model.own_loras == entry.own_loras
 
-    def engine_for(self, model: Model, low_memory: bool = False) -> Engine:
-        """Returns the model's engine, and loads it first unless it is already held in this mode.
+    def engine_for(self, entry: Model, low_memory: bool = False, started_with: Recipe | None = None) -> Engine:
+        """Returns the model's engine, and loads it first unless it is already held in this mode and with this recipe.
 
         Leaving low-memory mode loads the model again, because the next job's frames must equal a fresh worker's.
         """
-        if not self._has_weights(model, low_memory):
+        model, recipe = self._as_run(entry, started_with)
+        if (engine := self._engine_with_weights(model, recipe, low_memory)) is None:
             self._loaded = None
             if (leaked := free_memory(self._device)) > LEAK_BYTES:
                 raise EngineFault(f"{leaked / GB:.1f} GB stayed on the device after the last model was unloaded.")
             with _loading(model):
-                self._loaded = _how_loaded(model, low_memory), *self._load_best(model, low_memory)
-        assert self._loaded is not None
-        _, engine, slot = self._loaded
-        if not self.holds(model, low_memory):
+                fault_point("load", model=entry.id, low_memory=low_memory)
+                self._check_machine(entry)
+                self._loaded = self._load_best(model, recipe, low_memory)
+            engine = self._loaded.engine
+        if engine.family.model.own_loras != model.own_loras:
             with _loading(model):
-                slot.use_own(model)
-        engine.family.model, engine.lora_digest = model, slot.digest
+                engine.transformers.use_own_loras(model)
+        engine.family.model = model
         return engine
 
     def use_loras(self, choices: Sequence[LoraChoice], offered_by: Model | None = None) -> list[str]:
@@ -82,49 +102,44 @@ class Loader:
         The names are looked up in the entry `offered_by`, which is by default the engine's. Returns warnings.
         """
         assert self._loaded is not None
-        _, engine, slot = self._loaded
-        slot.use_chosen(choices, offered_by or engine.family.model)
-        engine.lora_digest = slot.digest
-        return slot.warnings
+        engine = self._loaded.engine
+        engine.transformers.use_chosen_loras(choices, offered_by or engine.family.model)
+        return engine.transformers.loras.warnings
 
-    def forget_job(self) -> None:
-        if self._loaded is not None:
-            self._loaded[1].forget_job()
+    def _as_run(self, entry: Model, started_with: Recipe | None) -> tuple[Model, Recipe]:
+        model = as_run_on(self._machine, entry)
+        recipe = choose_recipe(model, self._machine, self._speed, self._gpus, started_with)
+        # The sizes of the weights, and so the placement, depend on this.
+        return model.model_copy(update={"fp8": recipe.fp8}), recipe
 
-    def _has_weights(self, model: Model, low_memory: bool) -> bool:
-        if self._loaded is None or self._loaded[0] != _how_loaded(model, low_memory):
-            return False
+    def _engine_with_weights(self, model: Model, recipe: Recipe, low_memory: bool) -> Engine | None:
+        if (loaded := self._loaded) is None or loaded.how != _how_loaded(model, low_memory):
+            return None
+        held = loaded.engine.recipe
+        is_same_recipe = (held.speed, held.parts) == (recipe.speed, recipe.without(held.left_out).parts)
+        # Merging rounds the weights, so only their files can give another entry the exact ones.
+        is_changed = held.merged_loras and loaded.engine.family.model.own_loras != model.own_loras
         # The placement decides the VAE's tiles, so one that was chosen for another entry would change the frames.
-        return self._ladder(as_run_on(self._machine, model), self._sizes, low_memory)[0] == self._first_choice
+        is_same_place = self._ladder(model, loaded.sizes, low_memory)[0] == loaded.first_choice
+        return loaded.engine if is_same_recipe and is_same_place and not is_changed else None
 
-    def _load_best(self, entry: Model, low_memory: bool) -> tuple[Engine, LoraSlot]:
-        fault_point("load", model=entry.id, low_memory=low_memory)
-        machine, model = self._machine, as_run_on(self._machine, entry)
-        self._check_device(entry)
-        folder, family_class = sources.locate(model), import_family(model.family)
+    def _load_best(self, model: Model, recipe: Recipe, low_memory: bool) -> _Loaded:
+        folder = sources.locate(model)
         sizes = sources.component_bytes(model, folder)
-        how = model.model_dump(include=_HOW_RUN)
-        identity = f"{sources.weights_digest(model, folder)}/{how}"
 
-        def load(placement: Placement) -> tuple[Engine, LoraSlot]:
-            _check_host_memory(model, ram_needed(model, sizes, placement if machine.device == "cuda" else None))
+        def load(placement: Placement) -> _Loaded:
+            on_card = placement if self._machine.device == "cuda" else None
+            _check_host_memory(model, ram_needed(model, sizes, on_card, self._gpus))
+            room = 0 if low_memory else room_for_vae(placement, model, sizes, self._machine.memory)
             with sorted_errors():
-                family = family_class(model, folder)
-                for transformer in family.transformers:
-                    speed_up(transformer, model)
-                place(family, placement, self._device)
-            room = 0 if low_memory else room_for_vae(placement, model, sizes, machine.memory)
-            engine = Engine(family, self._device, identity, room)
-            slot = LoraSlot(family, self._device if placement == "resident" else torch.device("cpu"))
-            slot.use_own(model)
+                engine = self._build(model, folder, recipe, placement, room)
             _self_test(engine, model)
-            mode = ", low-memory mode" * low_memory
-            log.info("Loaded %s on %s in %s (%s%s).", model.id, self._device, model.dtype, placement, mode)
+            how = ", ".join([model.dtype, placement, engine.recipe.speed, *["low-memory mode"] * low_memory])
+            log.info("Loaded %s on %s (%s).", model.id, self._device, how)
             self.placement, self.commit = placement, sources.commit_of(model, folder)
-            return engine, slot
+            return _Loaded(engine, _how_loaded(model, low_memory), sizes, choices[0])
 
         *ladder, last = choices = self._ladder(model, sizes, low_memory)
-        self._sizes, self._first_choice = sizes, choices[0]
         for placement in ladder:
             try:
                 return load(placement)
@@ -133,13 +148,32 @@ class Loader:
             free_memory(self._device)
         return load(last)
 
-    def _check_device(self, model: Model) -> None:
+    def _build(self, model: Model, folder: Path, recipe: Recipe, placement: Placement, room: int) -> Engine:
+        family, trials = import_family(model.family)(model, folder), Trials(model.id, self._device, self._folder)
+        place_text_encoders(family.modules(family.components.text_encoders), placement, self._device)
+        for codec in family.modules(family.components.codecs):
+            codec.to(self._device)
+        if recipe.channels_last or recipe.bfloat16_decode:
+            recipe = tune_vae(family.vae, recipe, trials)
+        parts = (family.transformers, family.to_diffusers_names, self._device)
+        transformers = LeadingTransformers(self._followers, *parts) if self._gpus > 1 else Transformers(*parts)
+        transformers.prepare(model, recipe, placement, trials)
+        return Engine(family, transformers, sources.weights_digest(model, folder), room)
+
+    @cached_property
+    def _followers(self) -> Followers:
+        return Followers(self._gpus, self._device, self._folder)
+
+    def _check_machine(self, model: Model) -> None:
         if problem := device_problem(self._machine):
             if model.memory_gb:
                 raise ModelUnavailable(problems(self._machine, model, {})[0])
             log.warning("%s", problem)
-        if problem := dtype_problem(self._machine, model):
+        heads = sources.attention_heads(model) if self._gpus > 1 else None
+        if problem := dtype_problem(self._machine, model) or split_problem(model, self._machine, self._gpus, heads):
             raise ModelUnavailable(problem)
+        if model.attention and model.attention not in (known := [each.value for each in AttentionBackendName]):
+            raise ModelUnavailable(f"`attention` must be one of the following: {', '.join(known)}.")
 
     def _ladder(self, model: Model, sizes: Mapping[str, int], low_memory: bool) -> list[Placement]:
         """The placements to try, in order."""
@@ -154,7 +188,7 @@ class Loader:
 
 
 def _how_loaded(model: Model, low_memory: bool) -> object:
-    keys = _HOW_RUN | {"source", "revision", "transformer", "fallback_dtype"}
+    keys = {"source", "revision", "transformer", "dtype", "vae_dtype"}
     keys |= {"options", "distilled"} if model.traits.options_choose_pipeline else set()
     return FAMILIES[model.family], model.model_dump(include=keys), low_memory
 
@@ -177,7 +211,7 @@ def _check_host_memory(model: Model, needed: int) -> None:
 
 
 def _self_test(engine: Engine, model: Model) -> None:
-    """Renders two tiny segments.
+    """Renders two tiny segments, in which the parts of the recipe are also tried.
 
     A second segment takes another path through the code, and a fault there must not wait to show until a job has
     rendered for ten minutes.
@@ -192,3 +226,4 @@ def _self_test(engine: Engine, model: Model) -> None:
     if not model.traits.continued_by:
         engine.render(plan.segment(1), Given(first.carry), Observer())
     engine.forget_job()
+    engine.transformers.end_self_test()

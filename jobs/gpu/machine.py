@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 from pydantic import BaseModel, Field
@@ -16,6 +17,7 @@ from jobs.gpu.memory.host import host_memory
 
 NVIDIA = "0x10de"
 DISPLAY_CONTROLLER = "0x03"
+_KERNEL_PACKAGES = ("flash_attn", "flash_attn_interface", "sageattention")
 
 
 class Machine(BaseModel):
@@ -23,9 +25,12 @@ class Machine(BaseModel):
     device: str = "cpu"
     chosen: bool = False
     card: str | None = None
+    # This counts the cards from the chosen one on.
+    cards: int = 0
     memory: int = Field(default_factory=lambda: host_memory())
     ram: int = Field(default_factory=lambda: host_memory())
     torch: str = Field(default_factory=lambda: version("torch"))
+    packages: list[str] = Field(default_factory=lambda: list(filter(find_spec, _KERNEL_PACKAGES)))
     # The rest is about NVIDIA's cards. A generation is a compute capability, such as 86 for 8.6.
     has_nvidia_card: bool = False
     driver: str | None = None

@@ -67,7 +67,8 @@ def expected_bytes(model: Model) -> dict[str, int]:
     """The size of each component, as far as the catalog knows it before the download."""
     transformers = model.traits.components.transformers
     return {
-        name: int(size * GB / (1 + (model.fp8 and name in transformers))) for name, size in model.weights_gb.items()
+        name: int(size * GB / (2 if model.fp8 and name in transformers else 1))
+        for name, size in model.weights_gb.items()
     }
 
 
@@ -109,12 +110,16 @@ def _lacks(machine: Machine, model: Model, sizes: Mapping[str, int] | None = Non
         )
 
 
-def ram_needed(model: Model, sizes: Mapping[str, int], placement_on_card: str | None) -> int:
+def ram_needed(model: Model, sizes: Mapping[str, int], placement_on_card: str | None, gpus: int = 1) -> int:
     """What stays on the card passes through the host only as a mapped file, unless it must first be cast to fp8."""
     components = model.traits.components
-    uncast = sum(sizes.get(name, 0) for name in components.transformers) if model.fp8 else 0
-    stays = {"resident": (), "text_offload": components.text_encoders}.get(placement_on_card or "", sizes.keys())
-    return sum(sizes[name] for name in stays) + (uncast if len(stays) == len(sizes) else 2 * uncast)
+    transformers = sum(sizes.get(name, 0) for name in components.transformers)
+    uncast = transformers if model.fp8 else 0
+    stays = {"resident": (), "text_offload": components.text_encoders}.get(placement_on_card or "")
+    if stays is not None:
+        return sum(sizes[name] for name in stays) + 2 * uncast
+    # Each rank has transformers of its own.
+    return sum(sizes.values()) + uncast + (gpus - 1) * (transformers + uncast)
 
 
 def _other_build(machine: Machine) -> str:

@@ -102,6 +102,10 @@ class Plan(Frozen):
     def stage_after(self, segments_done: int) -> Stage:
         return Stage.WAIT if self.is_waiting else self.KIND.stages[-1 if segments_done == self.segments_total else 0]
 
+    def hands_over_at(self, index: int) -> bool:
+        """Whether another model renders the segments from this one on."""
+        return False
+
     def with_inputs(self, inputs: Sequence[Input]) -> Self:
         """Takes a replacement for each of `all_inputs`."""
         raise NotImplementedError

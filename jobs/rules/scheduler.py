@@ -40,6 +40,11 @@ def priority_of(rank: int) -> Priority:
     return RANKS[rank][0]
 
 
+def weights_of(model: str, handed_over: bool) -> str:
+    """A job that is handed over needs other weights than its model's new jobs, so it counts as of another model."""
+    return f"{model}+" if handed_over else model
+
+
 @dataclass(frozen=True)
 class Ready:
     """A job that could start now."""
@@ -55,6 +60,11 @@ class Ready:
     owner: str = ""
     # It is expected to take this much device time.
     seconds: float = 0
+    handed_over: bool = False
+
+    @property
+    def weights(self) -> str:
+        return weights_of(self.model, self.handed_over)
 
 
 @dataclass(frozen=True)
@@ -161,25 +171,26 @@ def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot], owners: _Accounts
     """Gives jobs of one rank to free slots."""
     queues: defaultdict[tuple[Stage, str], defaultdict[str, deque[Ready]]] = defaultdict(lambda: defaultdict(deque))
     for job in jobs:
-        queues[job.stage, job.model][job.owner].append(job)
+        queues[job.stage, job.weights][job.owner].append(job)
 
-    def first_job(slot: Slot, model: str) -> Ready | None:
-        with_room = (own for owner, own in queues[slot.stage, model].items() if owners.has_room(owner, slot.stage))
+    def first_job(slot: Slot, weights: str) -> Ready | None:
+        with_room = (own for owner, own in queues[slot.stage, weights].items() if owners.has_room(owner, slot.stage))
         firsts = (next(filter(slot.can_take, own), None) for own in with_room)
         return min(filter(None, firsts), key=owners.turn_of, default=None)
 
     def choice_of(slot: Slot) -> Ready | None:
         """A slot whose turn is over goes round its models by name, because by age two long backlogs would keep a
         third model waiting for days."""
-        firsts = [job for model in slot.models if (job := first_job(slot, model))]
+        offered = (weights_of(model, handed_over) for model in slot.models for handed_over in (False, True))
+        firsts = [job for weights in offered if (slot.stage, weights) in queues and (job := first_job(slot, weights))]
         lowest = min(map(owners.standing, firsts), default=0)
         fair = [job for job in firsts if owners.standing(job) <= lowest + WORTH_A_LOAD_SECONDS]
         if (held := slot.held_model) and slot.turn_is_over:
-            return min(fair, key=lambda job: (job.model <= held, job.model), default=None)
-        return min(fair, key=lambda job: (job.model != held, owners.turn_of(job)), default=None)
+            return min(fair, key=lambda job: (job.weights <= held, job.weights), default=None)
+        return min(fair, key=lambda job: (job.weights != held, owners.turn_of(job)), default=None)
 
     def start(job: Ready, slot: Slot) -> None:
-        queues[job.stage, job.model][job.owner].remove(job)
+        queues[job.stage, job.weights][job.owner].remove(job)
         owners.charge(job)
         starts.append((job, slot))
 
@@ -188,7 +199,7 @@ def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot], owners: _Accounts
         undecided = []
         # The slots that can go on without a load choose first, so that no other loads a model needlessly.
         for slot in (slot for slot in free if slot.last_choice == last_choice):
-            if (chosen := choice_of(slot)) and chosen.model == slot.held_model:
+            if (chosen := choice_of(slot)) and chosen.weights == slot.held_model:
                 start(chosen, slot)
             elif chosen:
                 undecided.append(slot)

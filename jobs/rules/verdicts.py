@@ -15,6 +15,7 @@ from jobs.errors import (
     ModelUnavailable,
     NoAnswer,
     OutOfMemory,
+    OutOfMemoryOnRanks,
     PlanTooNew,
     ProcessLost,
     Rewind,
@@ -115,10 +116,10 @@ def _by_fault(error: Exception, situation: Situation) -> Verdict:
             return Verdict(Action.RESUME, "service_unavailable", cause, back_off=True)
         case PlanTooNew():
             return Verdict(Action.RESUME, "worker_outdated", cause, back_off=True, prefer_others=True)
-        case OutOfMemory() if not situation.low_memory:
-            return Verdict(Action.RESUME_IN_LOW_MEMORY, "out_of_memory", cause)
         case OutOfMemory():
-            return _out_of_memory_again(cause)
+            first_time = Verdict(Action.RESUME_IN_LOW_MEMORY, "out_of_memory", cause)
+            verdict = _out_of_memory_again(cause) if situation.low_memory else first_time
+            return replace(verdict, replace_process=isinstance(error, OutOfMemoryOnRanks))
         case ModelUnavailable() if situation.low_memory and isinstance(error.__cause__, OutOfMemory):
             return replace(_out_of_memory_again(cause), replace_process=True)
     return _crash(error, situation)

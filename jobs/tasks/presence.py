@@ -54,7 +54,7 @@ class Presence:
         self._update_faults()
         recovered = self._update_health()
         usage = self._share.added_to(self._flags.usage())
-        about = self._about.model_copy(update=self._flags.last_load())
+        about = About.model_validate(self._about.model_dump() | self._flags.last_load())
         new = workers.report_worker(db, self._name, self._role, dict(self._faults), usage, self._health, about)
         for token in abandoned:
             workers.free_slot(db, token, lost_model=True)

@@ -56,16 +56,16 @@ def check_picture(segments: list[Pixels], frame_grid: int) -> list[Check]:
     ]
 
 
-def contact_sheet(segments: list[Pixels]) -> Image.Image:
-    """Each segment gets a row of evenly spaced frames, from its first to its last."""
-    height = round(SHEET_CELL_WIDTH * segments[0].shape[1] / segments[0].shape[2])
+def contact_sheet(segments: dict[str, Pixels]) -> Image.Image:
+    """Each segment gets a row of evenly spaced frames, from its first to its last, under its caption."""
+    height = max(round(SHEET_CELL_WIDTH * frames.shape[1] / frames.shape[2]) for frames in segments.values())
     sheet = Image.new(
         "RGB", (SHEET_COLUMNS * SHEET_CELL_WIDTH, len(segments) * (height + SHEET_CAPTION_HEIGHT)), "white"
     )
-    for row, frames in enumerate(segments):
+    for row, (caption, frames) in enumerate(segments.items()):
         for column, number in enumerate(np.linspace(0, len(frames) - 1, SHEET_COLUMNS).round().astype(int)):
             left, top = column * SHEET_CELL_WIDTH, row * (height + SHEET_CAPTION_HEIGHT)
-            ImageDraw.Draw(sheet).text((left + 2, top + 2), f"Segment {row + 1}, frame {number + 1}", "black")
+            ImageDraw.Draw(sheet).text((left + 2, top + 2), f"{caption}, frame {number + 1}", "black")
             cell = Image.fromarray(frames[number]).resize((SHEET_CELL_WIDTH - 2, height))
             sheet.paste(cell, (left, top + SHEET_CAPTION_HEIGHT))
     return sheet

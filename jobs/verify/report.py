@@ -7,26 +7,21 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from jobs.catalog.entries import Model
+from jobs.catalog.recipe import Recipe
 from jobs.gpu.machine import Machine
 from jobs.gpu.preflight import as_run_on
 from jobs.gpu.weights.sources import GB
+from jobs.media.fit import Pixels
 from jobs.redaction import redact
 from jobs.verify.run import Findings
+from jobs.verify.trials import Sample
 
 _PACKAGES = ("longtake", "torch", "diffusers", "transformers")
 # The report leaves out the other keys, because a path or the name of a private repository may be a secret.
-_SHOWN = {
-    "family",
-    "size",
-    "segment_frames",
-    "num_inference_steps",
-    "dtype",
-    "compile",
-    "attention",
-    "fp8",
-    "step_cache",
-}
+_SHOWN = {"family", "size", "segment_frames", "num_inference_steps", "dtype"}
 
 
 def report_text(model: Model, machine: Machine, findings: Findings) -> str:
@@ -39,8 +34,8 @@ def _lines(model: Model, machine: Machine, findings: Findings) -> Iterator[str]:
     yield from (f"- {'ok' if check.passed else 'FAILED'}, {check.name}: {check.detail}" for check in findings.checks)
     if findings.loaded:
         yield from ("", "## Figures", "", *_figures(model, findings))
-    if findings.tried:
-        yield from ("", "## Settings for speed", "", *_tuning(model, findings))
+    if findings.samples:
+        yield from ("", "## Speeds", "", *_speeds(findings))
     card = f"{machine.card} with {machine.memory / GB:.1f} GB" if machine.card else "No GPU"
     driver = f", driver {machine.driver}, CUDA {machine.cuda}" if machine.driver else ""
     yield from ("", "## Set-up", "", f"- {card}{driver}")
@@ -53,7 +48,9 @@ def _lines(model: Model, machine: Machine, findings: Findings) -> Iterator[str]:
 def _figures(model: Model, findings: Findings) -> Iterator[str]:
     if loaded := findings.loaded:
         yield f"- Loading took {loaded.seconds:.1f} s. The placement is {loaded.placement}."
-    if speed := findings.speed:
+        yield f"- The speed is {loaded.recipe}."
+        yield from _left_out(loaded.recipe)
+    if speed := findings.timing:
         segments = math.ceil((60 * model.fps - model.overlap) / (model.segment_frames - model.overlap))
         minutes = segments * speed.segment_seconds / 60
         yield f"- A step takes {speed.step_seconds:.3g} s, and a segment {speed.segment_seconds:.3g} s."
@@ -63,15 +60,43 @@ def _figures(model: Model, findings: Findings) -> Iterator[str]:
         yield f"- The peak memory is {on_device}{speed.peak_ram_bytes / GB:.1f} GB of RAM."
 
 
-def _tuning(model: Model, findings: Findings) -> Iterator[str]:
-    for tried in findings.tried:
-        result = f"{tried.gain:.2f} times the default's speed" if tried.gain else tried.problem
-        yield f"- {json.dumps(tried.settings)}: {result}"
-    if (fastest := findings.fastest) is None:
-        yield from ("", "Nothing is faster than the default settings.")
-        return
-    yield from ("", "For the fastest, put these lines into the file that LONGTAKE_MODELS names:", "", "```toml")
-    for entry in model.with_successor:
-        yield f"[{json.dumps(entry.id)}]"
-        yield from (f"{key} = {json.dumps(value)}" for key, value in fastest.settings.items())
-    yield "```"
+def contact_rows(findings: Findings) -> dict[str, Pixels]:
+    """Returns the frames for each row of the contact sheet, by its caption."""
+    rows = {f"Segment {number}": frames for number, frames in enumerate(findings.segments, 1)}
+    for speed, sample in findings.samples.items():
+        if isinstance(sample, Sample):
+            apart = _apart(sample, findings)
+            rows[f"{speed}, {sample.segment_seconds:.3g} s" + (f", {apart[0]:.1%} from plain" if apart else "")] = (
+                sample.frames
+            )
+    return rows
+
+
+def _speeds(findings: Findings) -> Iterator[str]:
+    for speed, sample in findings.samples.items():
+        if isinstance(sample, str):
+            yield f"- {speed} fails: {sample}"
+            continue
+        yield f"- {sample.recipe}: A segment takes {sample.segment_seconds:.3g} s."
+        if apart := _apart(sample, findings):
+            output, levels, gain = apart
+            yield f"  - That is {gain:.2f} times as fast as plain."
+            yield f"  - The first pass is {output:.1%} from plain's, and the frames are {levels:.1f} of 255 on average."
+        yield from _left_out(sample.recipe)
+    yield from (
+        "",
+        "Compare their rows on the contact sheet. To choose one, set LONGTAKE_SPEED, or `speed` in the catalog.",
+    )
+
+
+def _apart(sample: Sample, findings: Findings) -> tuple[float, float, float] | None:
+    """Compares a sample with that of plain, in the transformer's output, in the frames and in speed."""
+    if not isinstance(plain := findings.samples["plain"], Sample) or plain is sample:
+        return None
+    output = np.linalg.norm(sample.first_output - plain.first_output) / np.linalg.norm(plain.first_output)
+    levels = np.abs(sample.frames.astype(np.int16) - plain.frames).mean()
+    return float(output), float(levels), plain.segment_seconds / sample.segment_seconds
+
+
+def _left_out(recipe: Recipe) -> Iterator[str]:
+    return (f"  - It runs without {part}. {reason}" for part, reason in recipe.left_out.items())

@@ -18,6 +18,7 @@ from tqdm import tqdm
 
 from jobs.attempt.checkpoints import calls_in, name_outputs
 from jobs.catalog.entries import Model
+from jobs.catalog.recipe import Recipe
 from jobs.catalog.traits import Capability
 from jobs.errors import Stopped, StopReason
 from jobs.gpu.devices import pick_device
@@ -30,7 +31,7 @@ from jobs.logs import set_up_logging
 from jobs.media.fit import Pixels
 from jobs.planning.video.plan import Segment, VideoPlan
 from jobs.planning.video.planner import trial_plan
-from jobs.settings import load_settings
+from jobs.settings import Speed, load_settings
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from jobs.verify.apart import Send
 from jobs.verify.picture import start_image
@@ -45,10 +46,11 @@ STEPS_FOR_A_PICTURE, STEPS_TO_TIME = 20, 4
 class Loaded:
     seconds: float
     placement: str
+    recipe: Recipe
 
 
 @dataclass(frozen=True)
-class Speed:
+class Timing:
     """These figures are for a whole segment of the entry's size, with all its steps."""
 
     step_seconds: float
@@ -57,21 +59,30 @@ class Speed:
     longest_block_seconds: float
     peak_device_bytes: int | None
     peak_ram_bytes: int
+
+
+@dataclass(frozen=True)
+class Sample:
+    """What one recipe makes of a short segment, and how long it takes for a whole one."""
+
+    recipe: Recipe
+    segment_seconds: float
     first_output: NDArray[np.float32]
+    frames: Pixels
 
 
 def render_until_killed(send: Send, model: Model, folder: Path) -> None:
     """Renders two segments, times one and cancels one. Then it saves half of the second, and waits to be killed."""
-    bench = _Bench(model)
+    bench = _Bench(model, folder)
     plan = _short_plan(model)
     engine = bench.engine_for(plan, 0)
-    send(Loaded(bench.load_seconds, str(bench.loader.placement)))
+    send(Loaded(bench.load_seconds, str(bench.loader.placement), engine.recipe))
     first = engine.render(plan.segment(0), _start_of(plan), Observer())
     del engine  # A successor's weights need the room.
     engine, segment, given = bench.engine_for(plan, 1), plan.segment(1), Given(first.carry)
     second = engine.render(segment, given, undisturbed := _Watcher())
     send([_kept(first, plan.segment(0)), _kept(second, segment)])
-    send(bench.speed())
+    send(bench.timing())
 
     for _ in range(2):
         with suppress(Stopped):
@@ -91,18 +102,23 @@ def render_until_killed(send: Send, model: Model, folder: Path) -> None:
 def resume(send: Send, model: Model, folder: Path) -> None:
     """Sends the second segment's frames, and how many calls of the transformer it replayed."""
     plan = _short_plan(model)
-    engine = _Bench(model).engine_for(plan, 1)
+    engine = _Bench(model, folder).engine_for(plan, 1)
     saved = list(calls_in(_read(folder / "steps"))) if engine.can_replay else []
     rendered = engine.render(plan.segment(1), Given(_read(folder / "carry")), watcher := _Watcher(saved=saved))
     send((_kept(rendered, plan.segment(1)), len(saved) - len(watcher.saved)))
 
 
-def time_segment(send: Send, model: Model) -> None:
-    send(_Bench(model).speed())
+def sample(send: Send, model: Model, folder: Path, speed: Speed) -> None:
+    bench, plan = _Bench(model, folder, speed), _short_plan(model)
+    engine = bench.engine_for(plan, 0)
+    rendered = engine.render(plan.segment(0), _start_of(plan), watcher := _Watcher())
+    seconds = bench.timing().segment_seconds
+    recipe = engine.recipe.without(engine.transformers.runner.left_out_for_job)
+    send(Sample(recipe, seconds, watcher.calls[0][0].float().numpy(), _kept(rendered, plan.segment(0))))
 
 
 class _Bench:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, folder: Path, speed: Speed | None = None) -> None:
         settings = load_settings()
         set_up_logging(settings)
         logging.disable(logging.INFO)
@@ -110,7 +126,7 @@ class _Bench:
         tqdm.set_lock(threading.RLock())
         adopt_library_logs()
         self._model, self._device = model, pick_device(settings.device)
-        self.loader = Loader(settings.device, settings.placement)
+        self.loader = Loader(settings.device, settings.placement, speed or settings.speed, settings.gpus, folder)
         self.load_seconds = 0.0
 
     def engine_for(self, plan: VideoPlan, index: int) -> Engine:
@@ -119,13 +135,14 @@ class _Bench:
         self.load_seconds = time.monotonic() - began
         return engine
 
-    def speed(self) -> Speed:
+    def timing(self) -> Timing:
         model = self._model.renderer(has_carry=True)
         plan = trial_plan(_with_steps(model, STEPS_TO_TIME), PROMPT, segments=1, from_image=True)
         engine, segment, given = self.loader.engine_for(model), plan.segment(0), _start_of(plan)
-        if model.compile:
-            # Each shape is compiled when it first runs, which a worker pays for only once.
-            engine.render(segment, given, Observer())
+        if engine.recipe.parts:
+            # Each shape is tried and compiled when it first runs, which a worker pays for only once.
+            with suppress(Stopped):
+                engine.render(segment, given, _Watcher(stop_after_steps=True))
         watcher, began = _Watcher(self._device), time.monotonic()
         engine.render(segment, given, watcher)
         total, ends = time.monotonic() - began, watcher.step_ends
@@ -135,7 +152,7 @@ class _Bench:
         on_device = torch.cuda.max_memory_allocated(self._device) if self._device.type == "cuda" else None
         ram = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         longest = max(after - before for before, after in itertools.pairwise(watcher.block_starts))
-        return Speed(step, total + left_out * step, longest, on_device, ram, watcher.calls[0][0].float().numpy())
+        return Timing(step, total + left_out * step, longest, on_device, ram)
 
 
 class _Watcher(Observer):
@@ -145,6 +162,7 @@ class _Watcher(Observer):
         *,
         saved: list[Outputs] | None = None,
         stop_after: int | None = None,
+        stop_after_steps: bool = False,
         after_call: Callable[[list[Outputs]], None] = lambda _: None,
     ) -> None:
         """With `stop_after`, it cancels in the second block of the transformer after that many calls."""
@@ -153,6 +171,7 @@ class _Watcher(Observer):
         self.step_ends: list[float] = []
         self.block_starts: list[float] = []
         self._timed_on, self._stop_after, self._after_call = timed_on, stop_after, after_call
+        self._stop_after_steps = stop_after_steps
         self._blocks_in_call = 0
 
     def before_block(self, part: str) -> None:
@@ -165,6 +184,8 @@ class _Watcher(Observer):
         if self._timed_on and self._timed_on.type != "cpu":
             torch.get_device_module(self._timed_on).synchronize()
         self.step_ends.append(time.monotonic())
+        if self._stop_after_steps and steps_done == steps:
+            raise Stopped(StopReason.REVOKED)
 
     def recall(self) -> Outputs | None:
         return self.saved.pop(0) if self.saved else None

@@ -59,14 +59,23 @@ def on_the_cpu(model):
 @pytest.mark.parametrize("placement", LADDER)
 def test_a_card_renders_what_the_cpu_renders_under_every_placement(model, on_the_cpu, placement):
     with second_device() as card:
-        loader = Loader(placement=placement)
+        loader = Loader(placement=placement, speed="plain")
         assert render_with_everything(model, loader) == on_the_cpu
         family = loader.engine_for(model).family
         text_encoder, transformer, vae = map(card.share_of, family.modules(["text_encoder", "transformer", "vae"]))
-    kept = {"resident": (1, 1, 1), "text_offload": (0, 1, 1), "model_offload": (0, 0, 0), "group_offload": (0, 0, 1)}
+    kept = {"resident": (1, 1, 1), "text_offload": (0, 1, 1), "model_offload": (0, 0, 1), "group_offload": (0, 0, 1)}
     assert (text_encoder, transformer, vae) == kept[placement]
-    # Group offload copies the next block on a stream of its own, and tells the allocator which stream uses it.
-    assert (bool(card.streams), card.recorded > 0) == (placement == "group_offload",) * 2
+    # These two copy the next block on a stream of its own, and tell the allocator which stream uses it.
+    assert (card.recorded > 0) == (placement in ("model_offload", "group_offload"))
+
+
+@pytest.mark.parametrize("placement", ["text_offload", "model_offload", "group_offload"])
+def test_a_card_renders_what_the_cpu_renders_with_merged_loras_and_8_bits(model, placement):
+    # The simulated card cannot compile, and is too old to multiply in 8 bits.
+    model = model.model_copy(update={"speed": "fast", "compile": False, "fp8": True, "attention": "native"})
+    expected = render_with_everything(model, Loader("cpu"))
+    with second_device(generation=(8, 0)):
+        assert render_with_everything(model, Loader(placement=placement)) == expected
 
 
 @pytest.mark.skipif(DEVICE == "cpu", reason="`make test-gpu` runs this.")
@@ -80,4 +89,4 @@ def test_an_apple_gpu_meets_no_float64(model):
     with second_device("mps") as card:
         loader = Loader()
         render_with_everything(model, loader)
-        assert card.share_of(loader.engine_for(model).family.transformers[0]) == 1
+        assert card.share_of(loader.engine_for(model).family.pipeline.transformer) == 1

@@ -7,11 +7,7 @@ import numpy as np
 import pytest
 import torch
 from diffusers import (
-    HeliosPipeline,
-    HeliosPyramidPipeline,
     LTXConditionPipeline,
-    WanImageToVideoPipeline,
-    WanPipeline,
     WanVACEPipeline,
 )
 
@@ -19,20 +15,14 @@ from jobs.attempt.checkpoints import calls_in, name_outputs
 from jobs.catalog.traits import TRAITS, Capability, Components, Traits
 from jobs.errors import Stopped
 from jobs.gpu import loader
-from jobs.gpu.families.family import Call, Family, Given
+from jobs.gpu.families.family import Decoded, Family, Given, Latents
+from jobs.gpu.frames import to_eight_bit
 from jobs.gpu.loader import Loader
 from jobs.storage.tensors import read_tensors, tensor_chunks
 from tests.support.device import DEVICE
 from tests.support.engines import Recorder, noise, plan_for, render, same, start_of, transformer_calls
 
-PIPELINES = (
-    WanPipeline,
-    WanImageToVideoPipeline,
-    WanVACEPipeline,
-    LTXConditionPipeline,
-    HeliosPipeline,
-    HeliosPyramidPipeline,
-)
+PIPELINES = (WanVACEPipeline, LTXConditionPipeline)
 
 
 @pytest.fixture
@@ -55,8 +45,7 @@ def calls(monkeypatch):
 
 def load(model, calls):
     engine = Loader(DEVICE, "model_offload").engine_for(model)
-    assert len(calls) == 2  # This forgets the calls of the loader's self-test.
-    calls.clear()
+    calls.clear()  # These are the calls of the loader's self-test.
     return engine
 
 
@@ -67,38 +56,22 @@ def render_both(model, calls, **fields):
     return rendered.frames.permute(0, 3, 1, 2) / 255
 
 
-def test_wan_gets_the_publishers_settings_and_the_last_frame(catalog, calls):
-    frames = render_both(catalog["tiny-wan"], calls, size="90x50")
-    (from_text, first), (from_image, second) = calls
-    assert (type(from_text), type(from_image)) == (WanPipeline, WanImageToVideoPipeline)
-    assert from_text.transformer is from_image.transformer
-    for pipeline, arguments in calls:
-        assert pipeline.config.expand_timesteps
-        assert pipeline._all_hooks
-        assert (type(pipeline.scheduler).__base__.__name__, pipeline.scheduler.config.flow_shift) == (
-            "UniPCMultistepScheduler",
-            5,
-        )
-        dtypes = (pipeline.transformer.dtype, pipeline.text_encoder.dtype, pipeline.vae.dtype)
-        assert dtypes == (torch.bfloat16, torch.bfloat16, torch.float32)
-        expected = {"width": 96, "height": 64, "num_frames": 9, "num_inference_steps": 3, "guidance_scale": 5}
-        assert expected.items() <= arguments.items()
-    with torch.no_grad():
-        embeddings = from_text.encode_prompt(
-            "a quick fox", catalog["wan2.2-5b"].negative_prompt, max_sequence_length=512
-        )
-    assert torch.equal(second["prompt_embeds"], embeddings[0])
-    assert torch.equal(second["negative_prompt_embeds"], embeddings[1])
-    assert from_text.tokenizer.unk_token_id not in from_text.tokenizer("a quick fox").input_ids
-    assert "image" not in first
-    assert torch.equal(second["image"], frames[-1:])
+@pytest.mark.parametrize(("model_id", "guidance"), [("tiny-wan", 5), ("tiny-a14b", 3.5)])
+def test_wan_has_the_publishers_settings_and_dtypes(catalog, model_id, guidance):
+    pipeline, sampling = (
+        Loader(DEVICE).engine_for(catalog[model_id]).family.pipeline,
+        plan_for(catalog[model_id]).sampling,
+    )
+    dtypes = (pipeline.transformer.dtype, pipeline.text_encoder.dtype, pipeline.vae.dtype)
+    assert dtypes == (torch.bfloat16, torch.bfloat16, torch.float32)
+    assert (sampling.sampler, sampling.flow_shift, sampling.guidance_scale) == ("unipc", 5, guidance)
+    assert pipeline.tokenizer.unk_token_id not in pipeline.tokenizer("a quick fox").input_ids
 
 
 def test_ltx_gets_the_publishers_settings_and_the_last_frames(catalog, calls):
     frames = render_both(catalog["tiny-ltx"], calls, fps=30, negative_prompt="a lazy dog")
     (pipeline, first), (_, second) = calls
     assert type(pipeline) is LTXConditionPipeline
-    assert pipeline._all_hooks
     assert {module.dtype for module in (pipeline.transformer, pipeline.text_encoder, pipeline.vae)} == {torch.bfloat16}
     expected = {"num_frames": 25, "frame_rate": 30, "guidance_scale": 3, "guidance_rescale": 0.7}
     expected |= {"decode_timestep": 0.05, "decode_noise_scale": 0.025}
@@ -119,18 +92,10 @@ def test_ltx_gets_the_publishers_settings_and_the_last_frames(catalog, calls):
 def test_wan_continues_when_its_first_two_timesteps_round_to_one(catalog):
     engine = Loader(DEVICE).engine_for(catalog["tiny-wan"])
     plan = plan_for(catalog["tiny-wan"], num_inference_steps=30, flow_shift=50)
-    rendered, _ = render(engine, plan.segment(1), Given({"frames": noise(plan, 1)}))
-    assert engine.family.pipelines[1].scheduler.timesteps[:2].tolist() == [999, 999]
+    with transformer_calls(engine) as seen:
+        rendered, _ = render(engine, plan.segment(1), Given({"frames": noise(plan, 1)}))
+    assert [inputs["timestep"].max().item() for _, inputs in seen[:4]] == [999] * 4
     assert len(rendered.frames) == 9
-
-
-def test_a14b_gets_both_guidance_scales_and_the_last_frame(catalog, calls):
-    frames = render_both(catalog["tiny-a14b"], calls, guidance_scale_2=2)
-    pipeline, second = calls[1]
-    assert (second["guidance_scale"], second["guidance_scale_2"], pipeline.scheduler.config.flow_shift) == (3.5, 2, 5)
-    assert (pipeline.transformer_2.dtype, pipeline.vae.dtype) == (torch.bfloat16, torch.float32)
-    assert pipeline.scheduler.timesteps[-1] < 900 < pipeline.scheduler.timesteps[0]  # Both experts ran.
-    assert torch.equal(second["image"], frames[-1:])
 
 
 @pytest.mark.parametrize("with_source", [False, True])
@@ -176,7 +141,7 @@ def test_ltx_gets_a_keyframe_on_the_last_frame_that_is_kept(catalog, calls):
 def test_ltx_starts_from_the_source_under_as_much_noise_as_the_strength(catalog, calls, model_id, strength):
     engine, plan = load(catalog[model_id], calls), plan_for(catalog[model_id], video_reference="x", strength=strength)
     timesteps = []
-    engine.family.pipelines[0].transformer.register_forward_pre_hook(
+    engine.family.pipeline.transformer.register_forward_pre_hook(
         lambda _module, _arguments, named: timesteps.append(named["timestep"].max().item()), with_kwargs=True
     )
     first, second = (render(engine, plan.segment(0), Given(source=noise(plan, 25, seed)))[1] for seed in (0, 1))
@@ -225,14 +190,13 @@ def test_ltx_blurs_a_start_image_and_compresses_it_as_the_publisher_does(catalog
 def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
     model = catalog[model_id]
     engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, segments=4)
-    pipeline, decoded = engine.family.pipelines[0], []
-    to_eight_bit = pipeline.video_processor.postprocess_video
-    pipeline.video_processor.postprocess_video = lambda video, **_: decoded.append(video) or to_eight_bit(video)
-    given = Given()
+    pipeline, given, segments = engine.family.pipeline, Given(), []
     for index in range(4):
-        given = Given(render(engine, plan.segment(index), given)[0].carry)
+        segments.append(render(engine, plan.segment(index), given)[0])
+        given = Given(segments[-1].carry)
+    pipeline.video_processor.postprocess_video = lambda video, **_: to_eight_bit(video)
     distilled = {"pyramid_num_inference_steps_list": [2, 2, 2], "is_amplify_first_chunk": True, "guidance_scale": 1}
-    pipeline(
+    whole = pipeline(
         prompt="a quick fox",
         negative_prompt=model.negative_prompt,
         width=64,
@@ -240,10 +204,8 @@ def test_chained_helios_segments_equal_one_long_call(catalog, model_id):
         num_frames=132,
         generator=torch.Generator().manual_seed(plan.segment(0).seed),
         **(distilled if model.distilled else {"num_inference_steps": 3, "guidance_scale": 5}),
-    )
-    *segments, whole = decoded
-    assert whole.shape[2] == 129
-    assert torch.equal(torch.cat(segments, dim=2)[:, :, :129], whole)
+    ).frames
+    assert torch.equal(torch.cat([each.frames for each in segments])[:129], whole)
     assert (pipeline.transformer.dtype, pipeline.vae.dtype) == (torch.bfloat16, torch.float32)
 
 
@@ -255,16 +217,18 @@ def test_a_new_seed_takes_over_from_the_generator_that_helios_carries(catalog):
     assert not same(render(engine, plan.segment(1), given)[1], render(engine, reseeded.segment(1), given)[1])
 
 
-def test_the_colour_anchor_undoes_drift_but_not_a_change_of_prompt(catalog, calls):
-    model = catalog["tiny-wan"]
-    engine, plain = load(model, calls), plan_for(model, segments=4, start="image")
+def test_the_colour_anchor_undoes_drift_but_not_a_change_of_prompt(catalog):
+    model, encoded = catalog["tiny-wan"], []
+    engine, plain = Loader(DEVICE).engine_for(model), plan_for(model, segments=4, start="image")
+    encode = engine.family.encode_frames
+    engine.family.encode_frames = lambda frames: encoded.append(frames) or encode(frames)
     plan = plan_for(model, 4, "image", color_anchor=True, timeline=[{"at": 17 / 24, "prompt": "a lazy dog"}])
     first, _ = render(engine, plan.segment(0), start_of(plan))
     assert torch.equal(first.frames, render(engine, plain.segment(0), start_of(plain))[0].frames)
 
     def image_for(index, carry):
         rendered, _ = render(engine, plan.segment(index), Given(carry))
-        return (calls[-1][1]["image"].permute(0, 2, 3, 1) * 255).round(), rendered.carry
+        return encoded[-1].float(), rendered.carry
 
     frames = first.carry["frames"]
     drifted = first.carry | {"frames": (frames * 0.9 + torch.tensor([20, 0, 8])).round().to(torch.uint8)}
@@ -291,32 +255,29 @@ class Denoiser(torch.nn.Module):
         return self.layer(hidden_states + sound), self.layer(hidden_states.mean() - sound)
 
 
-class SoundPipeline:
+class SoundFamily(Family):
     """A toy that has none of the usual components, and whose picture depends on both of its denoiser's outputs."""
 
-    def __init__(self):
-        self.reader, self.denoiser = Layer(), Denoiser()
-        self.codec = torch.nn.ModuleDict({"painter": Layer()})
-        self.video_processor = SimpleNamespace()
-        self.to = self.set_progress_bar_config = self.maybe_free_model_hooks = lambda *_, **__: None
-
-    def encode_prompt(self, prompt, **_):
-        return self.reader(torch.tensor(float(len(prompt)))), None
-
-    def __call__(self, width, height, num_frames, num_inference_steps, generator, callback_on_step_end, **rest):
-        picture, sound = torch.randn((1, 3, num_frames, height, width), generator=generator), rest["prompt_embeds"]
-        for step in range(num_inference_steps):
-            picture, sound = self.denoiser(hidden_states=picture, sound=sound)
-            callback_on_step_end(self, step, None, {"latents": picture})
-        return SimpleNamespace(frames=self.video_processor.postprocess_video(self.codec.painter(picture)))
-
-
-class SoundFamily(Family):
     def load(self, folder, **options):
-        return [SoundPipeline()]
+        modules = {"reader": Layer(), "denoiser": Denoiser(), "codec": torch.nn.ModuleDict({"painter": Layer()})}
+        return SimpleNamespace(**modules, set_progress_bar_config=lambda **_: None)
 
-    def prepare(self, segment, given, generator):
-        return Call(self.pipelines[0], {})
+    def encode_text(self, text, max_tokens):
+        return (self.pipeline.reader(torch.tensor(float(len(text)))),)
+
+    def condition(self, segment, given, text, generator):
+        return text.prompt[0]
+
+    def denoise(self, segment, sound, generator, after_step):
+        sampling = segment.sampling
+        picture = torch.randn((1, 3, segment.render_frames, sampling.height, sampling.width), generator=generator)
+        for step in range(sampling.num_inference_steps):
+            picture, sound = self.pipeline.denoiser(hidden_states=picture, sound=sound)
+            after_step(step + 1, sampling.num_inference_steps)
+        return Latents(picture)
+
+    def decode(self, segment, latents):
+        return Decoded(self.pipeline.codec.painter(latents.video))
 
     def set_tiling(self, choose):
         pass

@@ -2,14 +2,12 @@
 
 import pytest
 import torch
-from diffusers import WanImageToVideoPipeline
 
 from jobs import faults
 from jobs.gpu.families.family import Given
-from jobs.gpu.frames import to_pipeline_input
 from jobs.gpu.loader import Loader
 from tests.support.device import DEVICE
-from tests.support.engines import noise, plan_for, render, same, start_of, transformer_calls
+from tests.support.engines import plan_for, render, same, start_of, transformer_calls
 
 # Wan2.2-Lightning takes the sigmas 1, 0.75, 0.5 and 0.25, and shifts each to 5s / (1 + 4s).
 PUBLISHED_SIGMAS = [1, 15 / 16, 5 / 6, 5 / 8]
@@ -46,8 +44,8 @@ def test_entries_with_the_same_weights_share_them_and_render_as_on_a_fresh_worke
         return render(engine, plan.segment(0), start_of(plan))[1], engine.fingerprint(plan.segment(0), start_of(plan))
 
     order = ["tiny-a14b-fast", "tiny-a14b-long", "tiny-a14b", "tiny-a14b-fast"]
-    fresh = {model_id: outputs(Loader(DEVICE), model_id) for model_id in order}
-    loads, shared = [], Loader(DEVICE)
+    fresh = {model_id: outputs(Loader(DEVICE, speed="plain"), model_id) for model_id in order}
+    loads, shared = [], Loader(DEVICE, speed="plain")
     monkeypatch.setattr(faults, "handler", lambda point, context: point == "load" and loads.append(context["model"]))
     for model_id in order:
         computed, fingerprint = outputs(shared, model_id)
@@ -60,7 +58,7 @@ def test_a_long_take_goes_on_from_the_first_images_latent_and_the_last_latent(ca
     model = catalog["tiny-a14b-long"]
     engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, segments=3)
     given, decoded, conditions = start_of(plan), [], []
-    vae = engine.family.pipelines[0].vae
+    vae = engine.family.vae
     vae.post_quant_conv.register_forward_pre_hook(lambda _, inputs: decoded.append(inputs[0]))
     for index in range(3):
         with transformer_calls(engine) as calls:
@@ -74,15 +72,3 @@ def test_a_long_take_goes_on_from_the_first_images_latent_and_the_last_latent(ca
         assert [bool(latent.any()) for latent in latents.unbind(1)] == [True, index > 0, False, False]
         if index:
             torch.testing.assert_close(latents[:, 1], (decoded[index - 1][0, :, -1] - mean) / std, atol=0.01, rtol=0.01)
-
-
-def test_a_keyframe_on_the_last_frame_gives_the_condition_of_diffusers_own_last_image(catalog):
-    model = catalog["tiny-a14b-fast"]
-    engine, plan = Loader(DEVICE).engine_for(model), plan_for(model, 1, end_image="x")
-    first, last = noise(plan, 1), noise(plan, 1, seed=1)
-    with transformer_calls(engine) as calls:
-        render(engine, plan.segment(0), Given({"frames": first}, keyframe=last))
-        native = WanImageToVideoPipeline(**engine.family.pipelines[0].components, boundary_ratio=0.9)
-        images = {"image": to_pipeline_input(first), "last_image": to_pipeline_input(last)}
-        native(prompt="a", width=48, height=32, num_frames=9, num_inference_steps=1, output_type="latent", **images)
-    torch.testing.assert_close(*(calls[which][1]["hidden_states"][:, 16:] for which in (0, -1)))

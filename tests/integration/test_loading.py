@@ -13,18 +13,19 @@ from jobs.gpu.engine import Engine
 from jobs.gpu.families import import_family
 from jobs.gpu.loader import Loader
 from jobs.gpu.memory.host import cgroup_limits
+from jobs.gpu.transformers import Transformers
 from jobs.gpu.weights import sources
 from tests.support.engines import plan_for, render, start_of
 from tests.support.second_device import second_device
 
 
 def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatch):
-    def place(family, placement, device, real=loader.place):
+    def place(modules, placement, device, real=loader.place_text_encoders):
         if placement == "resident":
             raise torch.OutOfMemoryError
-        real(family, placement, device)
+        real(modules, placement, device)
 
-    monkeypatch.setattr(loader, "place", place)
+    monkeypatch.setattr(loader, "place_text_encoders", place)
     worker = Loader("cpu", "resident")
     worker.engine_for(catalog["tiny-wan"])
     assert worker.placement == "text_offload"
@@ -32,7 +33,7 @@ def test_a_placement_that_does_not_fit_gives_way_to_the_next(catalog, monkeypatc
 
 def test_the_self_test_catches_what_would_fail_every_job(catalog):
     with pytest.raises(ModelUnavailable, match="Cannot load tiny-ltx"):
-        Loader("cpu").engine_for(catalog["tiny-ltx"].model_copy(update={"vae_dtype": "float32"}))
+        Loader("cpu").engine_for(catalog["tiny-ltx"].model_copy(update={"options": {"no_such_argument": 1}}))
 
 
 def test_a_model_too_large_for_the_host_is_refused_before_loading(catalog, monkeypatch):
@@ -50,14 +51,14 @@ def test_a_gpu_that_torch_cannot_use_is_no_silent_reason_to_take_the_cpu(catalog
 
 
 def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, monkeypatch):
-    def place(family, placement, device, real=loader.place):
+    def place(modules, placement, device, real=loader.place_text_encoders):
         if placement != "resident":
             raise MemoryError
-        real(family, placement, device)
+        real(modules, placement, device)
 
-    monkeypatch.setattr(loader, "place", place)
+    monkeypatch.setattr(loader, "place_text_encoders", place)
     worker = Loader("cpu", "resident")
-    vae = worker.engine_for(catalog["tiny-wan"], low_memory=True).family.pipelines[0].vae
+    vae = worker.engine_for(catalog["tiny-wan"], low_memory=True).family.vae
     assert (vae.use_tiling, worker.placement) == (True, "resident")
 
 
@@ -65,7 +66,7 @@ def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, mo
 def test_a_card_without_bfloat16_renders_in_another_dtype(catalog, model_id, dtype):
     import_family(catalog[model_id].family)
     with second_device(generation=(7, 5)):
-        assert Loader().engine_for(catalog[model_id]).family.transformers[0].dtype == dtype
+        assert Loader(speed="plain").engine_for(catalog[model_id]).family.pipeline.transformer.dtype == dtype
         with pytest.raises(ModelUnavailable, match="needs bfloat16"):
             Loader().engine_for(catalog["tiny-helios"])
 
@@ -73,27 +74,33 @@ def test_a_card_without_bfloat16_renders_in_another_dtype(catalog, model_id, dty
 def test_only_a_clip_that_needs_it_is_tiled_and_a_single_frames_encode_is_not(catalog):
     model = catalog["tiny-wan"].model_copy(update={"size": "640x64"})
     family, plan = import_family(model.family)(model, model.source), plan_for(model, start="image")
-    engine, widths = (
-        Engine(family, torch.device("cpu"), "", room_for_vae=7 * 10**8),
-        {"encoder": set(), "decoder": set()},
-    )
+    transformers = Transformers(family.transformers, family.to_diffusers_names, torch.device("cpu"))
+    engine, widths = Engine(family, transformers, "", room_for_vae=7 * 10**8), {"encoder": set(), "decoder": set()}
     for name, seen in widths.items():
-        coder = getattr(family.pipelines[0].vae, name)
+        coder = getattr(family.vae, name)
         coder.register_forward_pre_hook(lambda _, inputs, seen=seen: seen.add(inputs[0].shape[-1]))
     render(engine, plan.segment(0), start_of(plan))
     # The encoder gets patches of 2 pixels, and the decoder latents of 16. The first tile overlaps the second by 64.
     assert widths == {"encoder": {640 // 2}, "decoder": {(320 + 64) // 16, 320 // 16}}
 
 
-def test_no_expert_stays_on_the_card_for_the_decode_if_the_second_never_runs(catalog):
-    model, shares = catalog["tiny-a14b-fast"], []
+@pytest.mark.parametrize("boundary_ratio", [0.9, 0])
+def test_one_expert_at_a_time_is_on_the_card_each_block_comes_ahead_and_none_stays(catalog, boundary_ratio):
+    model, seen, in_decode = catalog["tiny-a14b-fast"], set(), set()
     import_family(model.family)
     with second_device() as card:
-        engine, plan = Loader(placement="model_offload").engine_for(model), plan_for(model, boundary_ratio=0)
-        first = engine.family.transformers[0]
-        engine.family.pipelines[0].vae.decoder.register_forward_pre_hook(lambda *_: shares.append(card.share_of(first)))
+        engine = Loader(placement="model_offload", speed="plain").engine_for(model)
+        experts = list(engine.family.transformers.values())
+
+        def note(own, other):
+            return lambda *_: seen.add((card.share_of(own.blocks[2]), card.share_of(other)))
+
+        for own, other in (experts, experts[::-1]):
+            own.blocks[1].register_forward_hook(note(own, other))
+        engine.family.vae.decoder.register_forward_pre_hook(lambda *_: in_decode.update(map(card.share_of, experts)))
+        plan = plan_for(model, boundary_ratio=boundary_ratio)
         render(engine, plan.segment(0), start_of(plan))
-    assert set(shares) == {0}
+    assert (seen, in_decode) == ({(1, 0)}, {0})
 
 
 def test_the_simulated_card_raises_where_a_real_one_would():
@@ -150,7 +157,7 @@ def test_an_entry_gets_its_own_placement_whichever_came_before(catalog):
     large = small.model_copy(update={"id": "large", "working_memory_gb": 1000})
     Loader("cpu").engine_for(small)  # The libraries must not see the simulated device while they are imported.
     with second_device():
-        shared, placements = Loader(), []
+        shared, placements = Loader(speed="plain"), []
         for model in (small, large, small):
             shared.engine_for(model)
             placements.append(shared.placement)

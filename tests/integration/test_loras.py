@@ -65,7 +65,7 @@ def weights_of(transformer):
 
 
 def assert_changes(loader, model, choices, expected):
-    first, second = loader.engine_for(model).family.transformers
+    first, second = loader.engine_for(model).family.transformers.values()
     before, untouched = weights_of(first), weights_of(second)
     loader.use_loras(choices)
     for name, weight in weights_of(first).items():
@@ -78,7 +78,7 @@ def assert_changes(loader, model, choices, expected):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_every_layout_adds_the_product_of_its_matrices(loader, model, tmp_path, layout):
     name_of, down_ending, up_ending, has_alpha = LAYOUTS[layout]
-    transformer, tensors, expected = loader.engine_for(model).family.transformers[0], {}, {}
+    transformer, tensors, expected = loader.engine_for(model).family.pipeline.transformer, {}, {}
     for name in LAYERS:
         rows, columns = transformer.get_submodule(name).weight.shape
         down, up = torch.randn(RANK, columns), torch.randn(rows, RANK)
@@ -125,7 +125,7 @@ def test_a_jobs_lora_goes_on_top_of_the_entrys_own_and_each_expert_gets_its_file
         model = catalog[model_id].model_copy(update={"dtype": "float32"})
         loader.engine_for(model)
         loader.use_loras([LoraChoice(name=name) for name in names])
-        experts = loader.engine_for(model).family.transformers
+        experts = loader.engine_for(model).family.transformers.values()
         return torch.stack([each.proj_out.weight - each.proj_out._parameters["weight"] for each in experts])
 
     loader = Loader(DEVICE)
@@ -177,7 +177,7 @@ def test_a_lora_that_fails_says_why_and_leaves_the_model_as_it_was(catalog, tmp_
 @pytest.mark.parametrize("scale", [0.0001, 0.5, 1])
 def test_a_doras_scale_holds_for_its_whole_change(loader, model, tmp_path, scale):
     layer = "blocks.0.attn1.to_q"
-    weight = loader.engine_for(model).family.transformers[0].get_submodule(layer).weight.detach().cpu()
+    weight = loader.engine_for(model).family.pipeline.transformer.get_submodule(layer).weight.detach().cpu()
     down, up, lengths = torch.randn(RANK, 24), torch.randn(24, RANK), torch.rand(24, 1) + 1
     tensors = {f"{layer}.lora_A.weight": down, f"{layer}.lora_B.weight": up, f"{layer}.dora_scale": lengths}
     expected = {f"{layer}.weight": scale * (lengths * torch.nn.functional.normalize(weight + up @ down) - weight)}

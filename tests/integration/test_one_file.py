@@ -134,7 +134,7 @@ def test_quantised_files_stay_small_and_within_their_error(wide, tmp_path, kind,
     ]
     print(f"{kind}: the output differs by {max(errors):.2%}.")
     assert 0 < max(errors) < bound
-    for transformer in Loader(DEVICE).engine_for(model).family.transformers:
+    for transformer in Loader(DEVICE).engine_for(model).family.transformers.values():
         stored = dict(transformer.named_parameters())["blocks.0.ffn.net.0.proj.weight"]
         assert stored.nbytes < 0.54 * 2 * 256 * 64
 

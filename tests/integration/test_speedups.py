@@ -1,11 +1,11 @@
-"""Tests the catalog's settings for speed, apart from `compile`, which is tested on a real worker."""
+"""The catalog's keys for single parts of a recipe, apart from `compile`, which is tested on a real worker."""
 
 import pytest
 import torch
 
 from jobs.catalog.reading import load_catalog
 from jobs.errors import ConfigurationError, EngineFault, ModelUnavailable, Stopped
-from jobs.gpu.engine import sorted_errors
+from jobs.gpu.failures import sorted_errors
 from jobs.gpu.families.family import Given
 from jobs.gpu.loader import Loader
 from jobs.gpu.weights import sources
@@ -51,7 +51,7 @@ def test_it_takes_effect_and_cancel_resume_and_loras_still_work(catalog, name, s
 
 def test_placement_counts_fp8_weights_as_they_are_held(catalog):
     model = catalog["tiny-ltx"].model_copy(update={"fp8": True})
-    blocks = Loader(DEVICE).engine_for(model).family.pipelines[0].transformer.transformer_blocks
+    blocks = Loader(DEVICE).engine_for(model).family.pipeline.transformer.transformer_blocks
     plain, halved = (sources.component_bytes(each, model.source)["transformer"] for each in (catalog[model.id], model))
     assert plain - halved == pytest.approx(sum(parameter.nbytes for parameter in blocks.parameters()), rel=0.1)
 
@@ -80,7 +80,7 @@ def test_a_step_cache_is_marked_on_the_job_and_refused_where_it_would_be_wrong(t
 def test_each_distinct_text_is_encoded_once(catalog):
     model, encoded = catalog["tiny-wan"], []
     engine = Loader(DEVICE).engine_for(model)
-    engine.family.pipelines[0].text_encoder.register_forward_hook(lambda *_: encoded.append(1))
+    engine.family.pipeline.text_encoder.register_forward_hook(lambda *_: encoded.append(1))
     segment = plan_for(model).segment(0)
     outputs = [render(engine, segment.model_copy(update={"prompt": text}), Given())[1] for text in ("a", "fox") * 2]
     assert (len(encoded), same(outputs[0], outputs[2]), same(outputs[0], outputs[1])) == (3, True, False)

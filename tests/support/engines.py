@@ -80,7 +80,7 @@ def render(engine, segment, given):
 @contextmanager
 def transformer_calls(engine):
     """Yields a list that gets the expert's number and the inputs of each pass through a transformer."""
-    calls, experts = [], engine.family.transformers
+    calls, experts = [], list(engine.family.transformers.values())
 
     def note(transformer, _positional, inputs, _output):
         calls.append((experts.index(transformer), inputs))

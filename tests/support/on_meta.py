@@ -23,6 +23,7 @@ from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
 from jobs.gpu.memory.fit import Volume, choose_tiles
 from jobs.gpu.memory.tiling import tile_when_needed
+from jobs.gpu.transformers import Transformers
 from tests.support.engines import noise, plan_for, start_of
 from tests.support.full_size import empty_components
 
@@ -109,14 +110,14 @@ def engine_on_meta(model, tiny, room_for_vae):
 
     class OnMeta(import_family(model.family)):
         def load(self, folder, **options):
-            pipelines = super().load(
-                folder, **options | {name: modules[name] for name in modules.keys() - {"latent_upsampler"}}
-            )
-            pipelines[0].register_modules(**modules)
-            return pipelines
+            given = {name: modules[name] for name in modules.keys() - {"latent_upsampler"}}
+            pipeline = super().load(folder, **options | given)
+            vars(pipeline).update(modules)
+            return pipeline
 
     with mock.patch.object(DiffusionPipeline, "_execution_device", CPU):
-        engine = Engine(OnMeta(model, tiny.source), CPU, "", room_for_vae)
+        family = OnMeta(model, tiny.source)
+        engine = Engine(family, Transformers(family.transformers, family.to_diffusers_names, CPU), "", room_for_vae)
         for name, module in modules.items():
             for method in ("_encode", "_decode") if name.endswith("vae") else ("forward",):
                 setattr(module, method, _bridged(getattr(module, method), peaks[name, method]))

@@ -115,6 +115,7 @@ def second_device(kind="cuda", gigabytes=80, generation=(9, 0)):
     default_stream = mock.NonCallableMock(spec=["synchronize", "record_event"])
     cuda = {"is_available": True, "get_device_properties": card, "get_arch_list": ["sm_75", "sm_80", "sm_90"]}
     cuda |= {"current_stream": default_stream, "stream": nullcontext(), "is_current_stream_capturing": False}
+    cuda |= {"device_count": 1}
     cuda |= {"memory_allocated": 0, "max_memory_allocated": 0, "empty_cache": None, "synchronize": None}
     mps = {"recommended_max_memory": gigabytes << 30, "current_allocated_memory": 0, "empty_cache": None}
     with ExitStack() as stack:

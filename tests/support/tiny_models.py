@@ -178,6 +178,17 @@ base = "tiny-wan"
 base = "demo"
 compile = true
 
+[quick]
+base = "demo"
+speed = "fast"
+compile = false
+fp8 = true
+
+[aside]
+base = "tiny-a14b-long"
+speed = "tuned"
+compile = false
+
 [broken]
 base = "demo"
 source = "broken"

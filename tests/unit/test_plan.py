@@ -155,7 +155,7 @@ EVERY_SETTING |= {"lora": {"name": "a", "scale": 1.0}, "options": {"timesteps": 
 def test_a_plan_of_format_1_keeps_its_fingerprint(monkeypatch, sampling, fingerprint):
     for library in (torch, diffusers):
         monkeypatch.setattr(library, "__version__", "1.0")
-    engine = SimpleNamespace(_identity="weights", lora_digest="", _device=torch.device("cpu"))
+    engine = SimpleNamespace(_identity="weights", _lora_digest="", _device=torch.device("cpu"))
     frames, anchor, source, references = (torch.full((2,), value, dtype=torch.uint8) for value in (1, 2, 3, 4))
     given = Given({"frames": frames, "anchor": anchor}, source, references)
     assert Engine.fingerprint(engine, VideoPlan.model_validate(format_1(**sampling)).segment(1), given) == fingerprint

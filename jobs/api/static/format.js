@@ -36,3 +36,7 @@ export const sizeOf = ({ size }) => size.replace("x", "×");
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 export const timeLeft = ({ eta_seconds }) => (eta_seconds == null ? null : `${duration(eta_seconds)} left`);
+
+/** Names a recipe, with its number of GPUs. */
+export const recipeInWords = (recipe) =>
+  recipe && [recipe.speed, recipe.gpus > 1 && `on ${recipe.gpus} GPUs`].filter(Boolean).join(" ");

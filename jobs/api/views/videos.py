@@ -6,6 +6,7 @@ from typing import Any, Literal, get_origin
 from pydantic import BaseModel, Field, create_model
 
 from jobs.api.views.places import places_of, wait_reason_of
+from jobs.catalog.recipe import Recipe
 from jobs.ledger.batches.takes import TakePlace, out_of_date_among, places_of_takes
 from jobs.ledger.fleet.forecast import Place
 from jobs.ledger.jobs.needs import Awaited, awaited_by
@@ -105,6 +106,9 @@ class _Details(BaseModel):
     gpu_seconds: float
     warnings: list[str]
     model_commits: dict[str, str] = Field(description="The commit of each model from the hub that has rendered it")
+    recipe: Recipe | None = Field(
+        description="How it is rendered, once it has started. The `speed` fast changes the picture."
+    )
     batch_id: str | None
     batch_position: int | None = Field(description="Its shot's position, from 1. Null while that is set aside")
     shot_id: str | None = Field(description="The shot that it is a take of. This never changes")
@@ -204,6 +208,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
         "queue_position": place.position if place else None,
         "eta_seconds": None if eta_seconds is None else round(eta_seconds, 1),
         "gpu_seconds": round(job.gpu_seconds, 2),
+        "recipe": job.recipe,
         "model_commits": job.model_commits or {},
         "warnings": [*plan.warnings, *(job.warnings or ())],
     }

@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 from functools import cache
 
+from jobs.attempt.aside import DecodesAside
 from jobs.attempt.attempt import Attempt
 from jobs.attempt.checkpoints import download_tensors
 from jobs.attempt.host import Host
@@ -13,7 +14,6 @@ from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.run import LastWrites
 from jobs.attempt.segment import render_segment
 from jobs.attempt.writer import Writer
-from jobs.catalog.entries import Model
 from jobs.errors import DamagedObject, JobFailed, ModelUnavailable, Rewind
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Carry
@@ -32,26 +32,23 @@ _loader = cache(Loader)
 _decode_pace: dict[str, float] = {}
 
 
-def render_job(attempt: Attempt, host: Host) -> LastWrites:
+def render_job(attempt: Attempt, host: Host) -> LastWrites | None:
     job, plan = attempt.job, attempt.video_plan
-    engine = _prepare_engine(attempt, host, job.segments_done)
+    engine = _prepare_engine(attempt, host)
     carry = _last_carry(attempt) if job.segments_done else start_carry(attempt)
     with closing(JobInputs(attempt)) as inputs:
         meter, writer = ProgressMeter(job), Writer(attempt)
+        aside = DecodesAside(attempt, writer)
         try:
             for index in range(job.segments_done, plan.segments_total):
-                if engine.family.model.id != _renderer_of(attempt, index).id:
-                    # The first segment is committed before the load, which takes minutes and cannot be interrupted.
-                    writer.wait_until_written()
-                    # The old weights must be free to go before the new ones come.
-                    del engine
-                    attempt.fenced(lambda: transitions.start_loading(attempt.services.db, attempt.token))
-                    with meter.not_timing():
-                        engine = _prepare_engine(attempt, host, index)
                 segment, given = plan.segment(index), inputs.given(index, carry)
                 decode = _Decode(attempt, host, segment)
-                carry = render_segment(attempt, engine, writer, meter, segment, given, decode.begin)
+                carry = render_segment(attempt, engine, writer, aside, meter, segment, given, decode.begin)
                 decode.end()
+                if plan.hands_over_at(index + 1):
+                    # The job must be back in the queue before the scheduler decides what this worker loads next.
+                    writer.finish()
+                    return None
         except JobFailed:
             # Nothing is in a hurry, and a retry goes on from the segments that are written.
             writer.finish()
@@ -60,7 +57,8 @@ def render_job(attempt: Attempt, host: Host) -> LastWrites:
             writer.close()
             raise
         finally:
-            _loader_for(attempt).forget_job()
+            aside.close()
+            engine.forget_job()
     return writer.finish
 
 
@@ -84,31 +82,27 @@ class _Decode:
         _decode_pace[self._attempt.video_plan.model] = (time.monotonic() - self._began) / self._pixels
 
 
-def _renderer_of(attempt: Attempt, segment: int) -> Model:
-    plan = attempt.video_plan
-    return attempt.services.catalog[plan.model].renderer(has_carry=plan.has_carry(segment))
-
-
-def _prepare_engine(attempt: Attempt, host: Host, segment: int) -> Engine:
+def _prepare_engine(attempt: Attempt, host: Host) -> Engine:
     job, plan, loader = attempt.job, attempt.video_plan, _loader_for(attempt)
-    model, load = _renderer_of(attempt, segment), None
-    if not loader.holds(model, job.low_memory):
+    entry, load = attempt.services.catalog[plan.model], None
+    model = entry.renderer(has_carry=plan.has_carry(job.segments_done))
+    if not loader.holds(model, job.low_memory, job.recipe):
         # A process that dies while it loads suspends the model, so no other job's writes may run beside the load.
         host.finisher.wait_until_idle(attempt)
         attempt.announce("loading")
     began = time.monotonic()
-    engine = loader.engine_for(model, job.low_memory)
+    engine = loader.engine_for(model, job.low_memory, job.recipe)
     if attempt.activity.doing == "loading":
-        loaded = {"placement": loader.placement, "commit": loader.commit}
+        loaded = {"placement": loader.placement, "commit": loader.commit, "recipe": engine.recipe.model_dump()}
         load = loaded | {"model": model.id, "seconds": round(time.monotonic() - began, 1)}
         attempt.announce("working")
         attempt.flags.publish_load(loaded)
     attempt.check()
-    attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load))
+    commits = (job.model_commits or {}) | ({model.id: loader.commit} if loader.commit else {})
+    recipe = engine.recipe.as_recorded(job.recipe)
+    attempt.fenced(lambda: transitions.start_rendering(attempt.services.db, attempt.token, load, recipe, commits))
     # This is no part of loading, because what a LoRA does to the process is its job's fault and not the model's.
-    warnings = loader.use_loras(plan.sampling.all_loras, offered_by=attempt.services.catalog[plan.model])
-    if (commits := {model.id: loader.commit} if loader.commit else {}) or warnings:
-        attempt.fenced(lambda: transitions.note_findings(attempt.services.db, attempt.token, warnings, commits))
+    attempt.warn(loader.use_loras(plan.sampling.all_loras, offered_by=entry))
     return engine
 
 
@@ -117,7 +111,7 @@ def _loader_for(attempt: Attempt) -> Loader:
     if model_id not in attempt.services.catalog:
         raise ModelUnavailable(f"This worker's catalog has no model {model_id}.")
     try:
-        return _loader(settings.device, settings.placement)
+        return _loader(settings.device, settings.placement, settings.speed, settings.gpus, attempt.flags.folder)
     except RuntimeError as error:
         raise ModelUnavailable(f"LONGTAKE_DEVICE is not a device: {error}") from error
 

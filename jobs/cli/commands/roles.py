@@ -26,16 +26,21 @@ if TYPE_CHECKING:
 
 Port = Annotated[int, Option(min=1, max=65535)]
 Models = Annotated[list[str] | None, Option("--model", help="A model to serve. May be repeated.")]
+Gpus = Annotated[
+    int | None, Option(min=1, max=64, help="How many GPUs a worker puts on each segment. Default: LONGTAKE_GPUS, or 1.")
+]
 
 log = logging.getLogger(__name__)
 
 
 def up(
     port: Port = 8000,
-    workers: Annotated[int | None, Option(min=0, help="Default: one per GPU, or one on the CPU.")] = None,
+    workers: Annotated[int | None, Option(min=0, help="Default: enough for all GPUs, or one on the CPU.")] = None,
     models: Models = None,
+    gpus: Gpus = None,
 ) -> None:
     """Run the whole stack on this machine, until Ctrl-C. Serves the demo model unless told otherwise."""
+    _set_gpus(gpus)
     settings = load_settings()
     catalog = load_catalog(settings.models)
     entries = [find_model(catalog, model_id) for model_id in models or [settings.default_model or "demo"]]
@@ -58,7 +63,8 @@ def pull(
 ) -> None:
     """Check that this machine can run a model, download it ahead of time, and print its folder."""
     # A machine without a card may well be filling a cache for others, so it only gets warnings.
-    print(*download_models(load_settings(), [model], checked=has_nvidia_card() and not anyway))
+    settings = load_settings().model_copy(update={"gpus": 1})
+    print(*download_models(settings, [model], checked=has_nvidia_card() and not anyway))
 
 
 def migrate() -> None:
@@ -82,14 +88,18 @@ def worker(
     exit_when_idle: Annotated[
         float | None, Option(min=1, metavar="SECONDS", help="Exit with status 0 after this long without a job.")
     ] = None,
+    gpus: Gpus = None,
 ) -> None:
-    """Run one worker: for one GPU, or the control worker. SIGTERM saves its job's state and gives the job back."""
+    """Run one worker: one that renders, or the control worker. SIGTERM saves its job's state and gives the job back."""
     from jobs.tasks.worker import run_worker
 
     if bool(models) == control:
         raise BadParameter("Give either --model or --control.")
     if control and exit_when_idle:
         raise BadParameter("--exit-when-idle is for a GPU worker. A farm always needs a control worker.")
+    if control and gpus:
+        raise BadParameter("--gpus is for a GPU worker. A control worker needs no GPU.")
+    _set_gpus(gpus)
     services = _services()
     download_models(services.settings, models or [])
     run_worker(services, list(dict.fromkeys(models or [])), exit_when_idle)
@@ -107,6 +117,11 @@ def flower(host: str = LOOPBACK, port: Port = 5555) -> None:
     from jobs.tasks.flower import run_flower
 
     run_flower(role_settings(), host, port)
+
+
+def _set_gpus(gpus: int | None) -> None:
+    if gpus:
+        os.environ["LONGTAKE_GPUS"] = str(gpus)  # A worker's children read it from there.
 
 
 def _services() -> "Services":

@@ -17,7 +17,7 @@ from jobs.settings import load_settings
 
 def verify(
     model_id: Annotated[str, typer.Argument(metavar="MODEL", help="A model of the catalog.")],
-    tune: Annotated[bool, typer.Option("--tune", help="Also find the fastest settings that keep the picture.")] = False,
+    tune: Annotated[bool, typer.Option("--tune", help="Also compare the time and picture of each speed.")] = False,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="The report's folder. Default: verify-MODEL.")
     ] = None,
@@ -39,12 +39,12 @@ def verify(
 
     found, findings = inspect_machine(settings.device), run.verify_model(model, say)
     (sheet := folder / "contact-sheet.png").unlink(missing_ok=True)
-    if findings.segments:
-        picture.contact_sheet(findings.segments).save(sheet)
     try:
         if tune and findings.passed:
-            findings.tried.extend(run.tune(model, found, say))
+            findings.samples.update(run.tune(model, say))
     finally:
+        if findings.segments:
+            picture.contact_sheet(report.contact_rows(findings)).save(sheet)
         (folder / "report.md").write_text(text := report.report_text(model, found, findings), encoding="utf-8")
         print(text, end="")
         say(f"The report{' and a contact sheet are' if findings.segments else ' is'} in {folder}.")

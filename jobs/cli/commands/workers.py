@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from typer import Argument, Context, Option, Typer
 
+from jobs.catalog.recipe import Recipe
 from jobs.cli.client.connection import Connection, Server
 from jobs.cli.client.http import Client, Json
 from jobs.cli.display.output import print_json, print_table, say
@@ -80,13 +81,17 @@ def _show(workers: list[Json], as_json: bool) -> None:
     if as_json:
         print_json(workers)
     elif workers:
-        rows = (
-            (each["id"], _state(each), each["card"], ",".join(each["models"]) or None, each["version"], _problem(each))
-            for each in workers
-        )
-        print_table(("id", "state", "card", "models", "version", "problem"), rows)
+        print_table(("id", "state", "card", "models", "speed", "version", "problem"), map(_row, workers))
+        for worker in (worker for worker in workers if worker["recipe"]):
+            for part, reason in worker["recipe"]["left_out"].items():
+                say(f"{worker['id']} runs without {part}. {reason}", style="yellow")
     else:
         say("No worker is alive.")
+
+
+def _row(worker: Json) -> tuple[object, ...]:
+    models, speed = ",".join(worker["models"]) or None, worker["recipe"] and Recipe.model_validate(worker["recipe"])
+    return worker["id"], _state(worker), worker["card"], models, speed, worker["version"], _problem(worker)
 
 
 def _state(worker: Json) -> str:

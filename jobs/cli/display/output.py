@@ -13,6 +13,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
 from rich.text import Text
 
+from jobs.catalog.recipe import Recipe
 from jobs.planning.inputs import InputRole
 
 T = TypeVar("T")
@@ -61,6 +62,8 @@ def print_job(job: dict[str, Any]) -> None:
             value = _local_time(value)
         elif field == "error":
             value = f"{value['code']}: {value['message']}"
+        elif field == "recipe":
+            value = Recipe.model_validate(value)
         elif field == "timeline":
             value = "\n".join(f"{entry['at']:g} s: {entry['prompt']}" for entry in value)
         elif field in ("warnings", "models", "waits_for"):

@@ -95,7 +95,9 @@ class Stack:
         has_gpu = bool(gpus) or machine.has_apple_gpu()
         if settings.device not in (None, "cuda"):
             gpus = []  # The device is chosen already, and hiding the other GPUs would renumber it.
-        workers = max(1, len(gpus)) if workers is None else workers
+        each = settings.gpus
+        cards = [",".join(gpus[first : first + each]) for first in range(0, len(gpus) - each + 1, each)]
+        workers = max(1, len(cards)) if workers is None else workers
         download_models(settings, model_ids if workers else [])
         if workers:
             _advise(model_ids, has_gpu)
@@ -107,8 +109,8 @@ class Stack:
         redis_url = settings.redis_url or self._start_broker()
         self._environment["LONGTAKE_REDIS_URL"] = redis_url or ""
         for number in range(workers):
-            threads = {"OMP_NUM_THREADS": str(max(1, machine.spare_cores() // workers))}
-            device = {"CUDA_VISIBLE_DEVICES": gpus[number % len(gpus)]} if gpus else {}
+            threads = {"OMP_NUM_THREADS": str(max(1, machine.spare_cores() // (workers * each)))}
+            device = {"CUDA_VISIBLE_DEVICES": cards[number % len(cards)]} if cards else {}
             command = [*LONGTAKE, "worker", *(f"--model={model_id}" for model_id in model_ids)]
             self._processes.start(f"worker-{number}", command, threads | self._environment | device)
         self._processes.start("control", [*LONGTAKE, "worker", "--control"], self._environment)

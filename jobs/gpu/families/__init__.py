@@ -3,6 +3,7 @@
 import gc
 import importlib
 from functools import cache
+from typing import Any
 
 from jobs.gpu.families.family import Family
 
@@ -12,22 +13,22 @@ FAMILIES = {
     "helios": ("helios", "Helios"),
     "ltx": ("ltx", "Ltx"),
     "ltx2": ("ltx2", "Ltx2"),
-    "wan": ("wan", "Wan"),
+    "wan": ("wan", "Wan5b"),
     "wan-a14b": ("wan_a14b", "WanA14b"),
     "wan-a14b-long": ("wan_a14b", "WanA14b"),
-    "wan-t2v-a14b": ("wan_t2v_a14b", "WanT2vA14b"),
+    "wan-t2v-a14b": ("wan", "Wan"),
     "wan-vace": ("wan_vace", "WanVace"),
 }
 
 
 @cache
-def import_family(name: str) -> type[Family]:
+def import_family(name: str) -> type[Family[Any]]:
     module, class_name = FAMILIES[name]
     # Importing a pipeline makes a great many objects that live as long as the process. The garbage collector would
     # scan them again and again, both during the import and at each later unloading of a model.
     gc.disable()
     try:
-        family: type[Family] = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)
+        family: type[Family[Any]] = getattr(importlib.import_module(f"{__name__}.{module}"), class_name)
     finally:
         gc.freeze()
         gc.enable()

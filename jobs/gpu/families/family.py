@@ -1,11 +1,13 @@
 """What differs between families. The engine does everything else."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
+import diffusers
 import torch
 
 from jobs.catalog.entries import Model
@@ -19,6 +21,11 @@ from jobs.planning.video.plan import Segment
 # The carry is what a segment passes on to the next. The carry of the first segment, if it has one, holds the start
 # image or the end of the video to continue, under "frames", and that video's sound under "sound".
 Carry = dict[str, torch.Tensor]
+# This takes the number of steps that are done, and of all the segment's steps.
+AfterStep = Callable[[int, int], None]
+Conditions = TypeVar("Conditions")
+
+_LOCAL_SAFETENSORS = {"use_safetensors": True, "local_files_only": True}
 
 
 @dataclass(frozen=True)
@@ -42,93 +49,117 @@ class Given:
 
 
 @dataclass(frozen=True)
-class Call:
-    pipeline: Any
-    # The engine passes the size, steps, guidance, prompt and generator, and adds these. To leave one of the
-    # engine's arguments out, give it here as None.
-    arguments: dict[str, Any]
-    # This is set if the call takes another number of steps than the job's `num_inference_steps`.
-    steps: int | None = None
+class Text:
+    """Each is what `encode_text` has returned. Without guidance, the negative prompt's is empty."""
+
+    prompt: tuple[Any, ...]
+    negative: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
-class Result:
-    frames: torch.Tensor
-    # These are the latents after the last step.
-    latents: torch.Tensor
-    generator: torch.Generator
-    # This is all that the pipeline returned.
-    output: Any
+class Latents:
+    video: torch.Tensor
+    sound: torch.Tensor | None = None
+    # This is set, on the host, if the next segment goes on from latents and not from the last frames.
+    carry: Carry | None = None
 
 
-class Family(ABC):
-    # The names under which a pipeline's call takes the values that its `encode_prompt` returns, in the same order.
-    embedding_names: tuple[str, ...] = ("prompt_embeds", "negative_prompt_embeds")
-    # How many prompts' embeddings a job keeps. One takes 4 MB on Wan, and a timeline may have thousands of prompts.
-    prompts_kept = 32
+@dataclass(frozen=True)
+class Decoded:
+    # This is (1, RGB, frame, height, width) in [-1, 1].
+    video: torch.Tensor
+    # This is the sound that the model made, from the first rendered frame on, as (channel, sample).
+    sound: torch.Tensor | None = None
+    # The next segment gets this beside the last frames.
+    carry: Carry = field(default_factory=dict)
 
+
+class Family(ABC, Generic[Conditions]):
     def __init__(self, model: Model, folder: Path) -> None:
         # The loader replaces this for a job of another entry that has the same weights.
         self.model = model
         self.components = model.traits.components
         dtypes = {"default": getattr(torch, model.dtype)}
         dtypes |= dict.fromkeys(self.components.codecs, getattr(torch, model.vae_dtype))
-        from_files = {
-            name: load_transformer(path, folder / name, dtypes["default"], self.to_diffusers_names)
-            for name, path in locate_transformers(model).items()
-        }
-        self.pipelines = self.load(folder, dtype=dtypes, use_safetensors=True, local_files_only=True, **from_files)
+        self.pipeline = self.load(folder, dtype=dtypes, **_LOCAL_SAFETENSORS, **self._from_files(model, folder))
+        self.pipeline.set_progress_bar_config(disable=True)
 
     @staticmethod
     def to_diffusers_names(weights: dict[str, Any]) -> dict[str, Any]:
         """Renames a transformer's weights from the publisher's layout, which LoRAs and one-file checkpoints use."""
         return weights
 
-    @abstractmethod
-    def load(self, folder: Path, **options: Any) -> list[Any]:
-        """Returns the family's pipelines. Where two have a component of the same name, they must share it."""
+    @classmethod
+    def load_transformers(cls, model: Model, folder: Path) -> dict[str, Any]:
+        """This is for a rank that needs no other component."""
+        loaded = cls._from_files(model, folder)
+        for name in model.traits.components.transformers:
+            if name not in loaded and (config := folder / name / "config.json").exists():
+                kind = getattr(diffusers, json.loads(config.read_bytes())["_class_name"])
+                loaded[name] = kind.from_pretrained(
+                    folder / name, dtype=getattr(torch, model.dtype), **_LOCAL_SAFETENSORS
+                )
+        return loaded
 
     @abstractmethod
-    def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
-        """Says how to call a pipeline. It may run the VAE, and draw from the generator that the pipeline then gets."""
+    def load(self, folder: Path, **options: Any) -> Any:
+        """Returns the pipeline that holds the family's components."""
 
-    def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
-        """Carries the last frames that are kept and not trimmed, since an extension goes on from the video's end."""
-        return {"frames": result.frames[: segment.overlap + segment.frames][-segment.carry_frames :].clone()}
+    def encode_text(self, text: str, max_tokens: int) -> tuple[Any, ...]:
+        options = {"do_classifier_free_guidance": False, "max_sequence_length": max_tokens}
+        encoded = self.pipeline.encode_prompt(prompt=text, **options)
+        return tuple(encoded[: len(encoded) // 2])  # The other half is for a negative prompt.
 
-    def sound_from(self, result: Result) -> torch.Tensor | None:
-        """The sound that the model made, from the first rendered frame on, as (channel, sample)."""
-        return None
+    @abstractmethod
+    def condition(self, segment: Segment, given: Given, text: Text, generator: torch.Generator) -> Conditions:
+        """Returns whatever the steps need. It may run the VAE's encoder, and draw from the generator."""
 
-    def make_room_for_decode(self) -> None:
-        """Under model offload, the VAE evicts only the last transformer, which a low `boundary_ratio` never runs."""
-        for transformer in self.transformers[:-1]:
-            if hasattr(transformer, "_hf_hook"):
-                transformer.to("cpu")
+    @abstractmethod
+    def denoise(
+        self, segment: Segment, conditions: Conditions, generator: torch.Generator, after_step: AfterStep
+    ) -> Latents:
+        """It must call each transformer with keywords, `hidden_states` among them, and have it return a tuple."""
+
+    @abstractmethod
+    def decode(self, segment: Segment, latents: Latents) -> Decoded:
+        pass
 
     def clean_up(self) -> None:
-        """Drops what an interrupted call left in the modules."""
-        self.pipelines[0].maybe_free_model_hooks()
+        """Drops what an interrupted step has left in the modules."""
 
     def set_tiling(self, choose: Callable[[Volume], Tiles | None]) -> None:
         """From now on, the VAE works on each clip in the tiles that `choose` returns for it."""
-        tile_when_needed(self.pipelines[0].vae, self.model.frame_grid, choose)
+        tile_when_needed(self.vae, self.model.frame_grid, choose)
 
     @property
-    def transformers(self) -> list[Any]:
-        return self.modules(self.components.transformers)
+    def device(self) -> torch.device:
+        return torch.device(self.pipeline._execution_device)
+
+    @property
+    def vae(self) -> Any:
+        return self.pipeline.vae
+
+    @property
+    def transformers(self) -> dict[str, Any]:
+        return {name: module for name in self.components.transformers for module in self.modules([name])}
 
     def modules(self, paths: Iterable[str]) -> list[Any]:
-        """Finds components, or modules inside them, in any of the pipelines. It skips a missing optional one."""
+        """Finds components, or modules inside them. It skips a missing optional one."""
         found = []
         for path in paths:
             name, _, inner = path.partition(".")
-            candidates = (getattr(pipeline, name, None) for pipeline in self.pipelines)
-            if (component := next((each for each in candidates if each is not None), None)) is not None:
+            if (component := getattr(self.pipeline, name, None)) is not None:
                 found.append(component.get_submodule(inner))
             elif name not in self.components.optional:
-                raise ModelUnavailable(f"The pipelines of {self.model.id} have no component {name}.")
+                raise ModelUnavailable(f"The pipeline of {self.model.id} has no component {name}.")
         return found
+
+    @classmethod
+    def _from_files(cls, model: Model, folder: Path) -> dict[str, Any]:
+        return {
+            name: load_transformer(path, folder / name, getattr(torch, model.dtype), cls.to_diffusers_names)
+            for name, path in locate_transformers(model).items()
+        }
 
 
 def leading_frames(segment: Segment, carry: Carry) -> torch.Tensor:

@@ -1,12 +1,14 @@
 """Helios. It remembers 19 latent frames and the video's first, so chained segments equal one long call."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import torch
 from diffusers import HeliosPipeline, HeliosPyramidPipeline
 
-from jobs.gpu.families.family import Call, Carry, Given, Result, last_frames
+from jobs.gpu.families.family import AfterStep, Carry, Given, Latents, Text, last_frames
+from jobs.gpu.families.stock import Call, WithStockSteps
 from jobs.gpu.families.wan_parts import WithWanVae
 from jobs.planning.video.plan import Segment
 
@@ -17,18 +19,20 @@ NOISE = (0.111, 0.135)
 STAGES = "pyramid_num_inference_steps_list"
 
 
-class Helios(WithWanVae):
-    def load(self, folder: Path, **options: Any) -> list[Any]:
+class Helios(WithStockSteps, WithWanVae[Call]):
+    is_cut_short = True
+
+    def load(self, folder: Path, **options: Any) -> Any:
         if STAGES not in self.model.options:
-            return [HeliosPipeline.from_pretrained(folder, **options)]
+            return HeliosPipeline.from_pretrained(folder, **options)
         pipeline = HeliosPyramidPipeline.from_pretrained(folder, is_distilled=self.model.distilled, **options)
         # At exactly 1/3 the noise's covariance is singular, and its Cholesky can fail.
         gamma = min(pipeline.scheduler.config.gamma, 0.3333)
         pipeline.scheduler = type(pipeline.scheduler).from_config(pipeline.scheduler.config, gamma=gamma)
-        return [pipeline]
+        return pipeline
 
-    def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
-        pipeline, carry, steps = self.pipelines[0], given.carry, None
+    def condition(self, segment: Segment, given: Given, text: Text, generator: torch.Generator) -> Call:
+        carry, steps = given.carry, None
         arguments: dict[str, Any] = {**segment.sampling.options}
         if STAGES in arguments:
             amplified = arguments.pop("is_amplify_first_chunk", False) and segment.index == 0
@@ -40,20 +44,22 @@ class Helios(WithWanVae):
             elif not segment.new_seed:
                 generator.set_state(carry["generator"])
             arguments |= {
-                "video_latents": carry["history"].to(pipeline._execution_device),
-                "image_latents": carry["first"].to(pipeline._execution_device),
+                "video_latents": carry["history"].to(self.device),
+                "image_latents": carry["first"].to(self.device),
                 "add_noise_to_video_latents": False,
                 "add_noise_to_image_latents": False,
             }
-        return Call(pipeline, arguments, steps)
+        return Call(text, arguments, steps)
 
-    def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
-        history = torch.cat([call.arguments.get("video_latents", result.latents[:, :, :0]), result.latents], dim=2)
-        return {
+    def denoise(self, segment: Segment, conditions: Call, generator: torch.Generator, after_step: AfterStep) -> Latents:
+        latents, given = super().denoise(segment, conditions, generator, after_step), conditions.arguments
+        history = torch.cat([given.get("video_latents", latents.video[:, :, :0]), latents.video], dim=2)
+        carry = {
             "history": history[:, :, -HISTORY:].cpu().contiguous(),
-            "first": call.arguments.get("image_latents", result.latents[:, :, :1]).cpu().contiguous(),
-            "generator": result.generator.get_state(),
+            "first": given.get("image_latents", latents.video[:, :, :1]).cpu().contiguous(),
+            "generator": generator.get_state(),
         }
+        return replace(latents, carry=carry)
 
     def _remember(self, frames: torch.Tensor, generator: torch.Generator) -> Carry:
         """Turns an image or a video into the model's memory. The pipeline can too, but does not return the result."""

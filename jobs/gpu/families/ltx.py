@@ -9,8 +9,9 @@ from diffusers import LTXConditionPipeline
 from diffusers.loaders.single_file_utils import convert_ltx_transformer_checkpoint_to_diffusers
 from diffusers.pipelines.ltx.pipeline_ltx_condition import LTXVideoCondition, linear_quadratic_schedule
 
-from jobs.gpu.families.family import Call, Family, Given, leading_frames
-from jobs.gpu.frames import to_pipeline_input, to_vae_input
+from jobs.gpu.families.family import AfterStep, Decoded, Given, Latents, Text, leading_frames
+from jobs.gpu.families.stock import Call, WithStockSteps
+from jobs.gpu.frames import run_decoder, to_pipeline_input, to_vae_input
 from jobs.gpu.soften import soften
 from jobs.planning.video.plan import Segment
 
@@ -18,21 +19,15 @@ from jobs.planning.video.plan import Segment
 LOWEST_TIMESTEP = 0.03
 
 
-class Ltx(Family):
-    embedding_names = (
-        "prompt_embeds",
-        "prompt_attention_mask",
-        "negative_prompt_embeds",
-        "negative_prompt_attention_mask",
-    )
-
+class Ltx(WithStockSteps):
+    embedding_names = ("prompt_embeds", "prompt_attention_mask")
     to_diffusers_names = staticmethod(convert_ltx_transformer_checkpoint_to_diffusers)
 
-    def load(self, folder: Path, **options: Any) -> list[Any]:
+    def load(self, folder: Path, **options: Any) -> Any:
         # The folder's index may name another class, but only this one takes a video as its condition.
-        return [LTXConditionPipeline.from_pretrained(folder, **options)]
+        return LTXConditionPipeline.from_pretrained(folder, **options)
 
-    def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
+    def condition(self, segment: Segment, given: Given, text: Text, generator: torch.Generator) -> Call:
         sampling, steps = segment.sampling, segment.sampling.num_inference_steps
         arguments: dict[str, Any] = {**sampling.options, "frame_rate": sampling.fps}
         if arguments.pop("even_timesteps", False):
@@ -55,11 +50,27 @@ class Ltx(Family):
             # The pipeline takes `latents` only with a `denoise_strength` below 1, and then skips the first timestep.
             arguments |= {"timesteps": [1000, *timesteps], "denoise_strength": 0.999}
             arguments["latents"] = self._encode(given.source)
-        return Call(self.pipelines[0], arguments, steps)
+        return Call(text, arguments, steps)
+
+    def denoise(self, segment: Segment, conditions: Call, generator: torch.Generator, after_step: AfterStep) -> Latents:
+        """Returns the latents as the decoder takes them."""
+        vae, options, dtype = self.vae, segment.sampling.options, getattr(torch, self.model.dtype)
+        video = super().denoise(segment, conditions, generator, after_step).video
+        video = self.pipeline._denormalize_latents(video, vae.latents_mean, vae.latents_std, vae.config.scaling_factor)
+        video = video.to(dtype)
+        if vae.config.timestep_conditioning:
+            # Such a decoder takes the last step itself, so it expects a little noise.
+            noise = torch.randn(video.shape, generator=generator, dtype=dtype).to(video.device)
+            share = torch.tensor(options.get("decode_noise_scale", options.get("decode_timestep", 0)), dtype=dtype)
+            video = (1 - share) * video + share * noise
+        return Latents(video)
+
+    def decode(self, segment: Segment, latents: Latents) -> Decoded:
+        return Decoded(run_decoder(self.vae, latents.video, segment.sampling.options.get("decode_timestep", 0)))
 
     def _encode(self, frames: torch.Tensor) -> torch.Tensor:
-        pipeline, vae = self.pipelines[0], self.pipelines[0].vae
-        latents = vae.encode(to_vae_input(frames, pipeline._execution_device, vae.dtype)).latent_dist.mode()
+        pipeline, vae = self.pipeline, self.vae
+        latents = vae.encode(to_vae_input(frames, self.device, vae.dtype)).latent_dist.mode()
         normalised: torch.Tensor = pipeline._normalize_latents(
             latents.float(), vae.latents_mean, vae.latents_std, vae.config.scaling_factor
         )

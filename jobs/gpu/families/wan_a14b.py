@@ -9,67 +9,50 @@ from typing import Any
 
 import torch
 from diffusers import WanImageToVideoPipeline
-from diffusers.utils.torch_utils import randn_tensor
 
-from jobs.gpu.families.family import Call, Carry, Given, Result, leading_frames
-from jobs.gpu.families.wan_parts import FRAMES_PER_LATENT, WithTwoExperts, set_scheduler
-from jobs.gpu.frames import to_pipeline_input, to_vae_input
+from jobs.gpu.families.family import AfterStep, Carry, Given, Latents, Text, leading_frames
+from jobs.gpu.families.wan import Wan, WanConditions
+from jobs.gpu.families.wan_parts import FRAMES_PER_LATENT, count_latents
+from jobs.gpu.frames import to_vae_input
 from jobs.planning.video.plan import Segment
 
 
-class _Pipeline(WanImageToVideoPipeline):  # type: ignore[misc]
-    # If this is set, the transformer gets it in place of the mask and the latents that are made from the image.
-    condition: torch.Tensor | None = None
+class WanA14b(Wan):
+    def load(self, folder: Path, **options: Any) -> Any:
+        return WanImageToVideoPipeline.from_pretrained(folder, **options)
 
-    def prepare_latents(self, *arguments: Any) -> Any:
-        if self.condition is None:
-            return super().prepare_latents(*arguments)
-        *_, dtype, device, generator, _latents, _last_image = arguments
-        shape = (1, self.vae.config.z_dim, *self.condition.shape[2:])
-        return randn_tensor(shape, generator=generator, device=device, dtype=dtype), self.condition.to(device)
-
-
-class WanA14b(WithTwoExperts):
-    def load(self, folder: Path, **options: Any) -> list[Any]:
-        return [_Pipeline.from_pretrained(folder, **options)]
-
-    def prepare(self, segment: Segment, given: Given, generator: torch.Generator) -> Call:
+    def condition(self, segment: Segment, given: Given, text: Text, generator: torch.Generator) -> WanConditions:
         assert given.carry is not None  # The planner refuses a job without a start.
-        pipeline = self.pipelines[0]
-        set_scheduler(pipeline, segment)
-        if self.model.traits.carries_frames:
-            image = leading_frames(segment, given.carry)
-            pipeline.condition = None if given.keyframe is None else self._to_keyframe(segment, image, given.keyframe)
-        else:
-            # The pipeline insists on an image, although it does not use it beside a condition.
-            image = torch.zeros((1, segment.sampling.height, segment.sampling.width, 3), dtype=torch.uint8)
-            pipeline.condition = self._from_latents(segment, given.carry)
-        return Call(pipeline, {**self.arguments_for_experts(segment), "image": to_pipeline_input(image)})
+        if not self.model.traits.carries_frames:
+            return WanConditions(text, beside=self._from_latents(segment, given.carry))
+        image = to_vae_input(leading_frames(segment, given.carry), self.device, self.vae.dtype)
+        video, known = image.new_zeros((1, 3, segment.render_frames, *image.shape[3:])), [0]
+        video[:, :, :1] = image
+        if given.keyframe is not None:
+            # The keyframe is held to the end of its latent, because the model knows only latents that end on an image.
+            held = range(segment.last_kept, segment.last_kept + 1 + -segment.last_kept % FRAMES_PER_LATENT)
+            video[:, :, held.start : held.stop] = to_vae_input(given.keyframe, self.device, self.vae.dtype)
+            known += held
+        return WanConditions(text, beside=_masked(self.encode_video(video), known))
 
-    def carry_from(self, segment: Segment, call: Call, result: Result) -> Carry:
+    def denoise(
+        self, segment: Segment, conditions: WanConditions, generator: torch.Generator, after_step: AfterStep
+    ) -> Latents:
+        video = super().denoise(segment, conditions, generator, after_step).video
         if self.model.traits.carries_frames:
-            return super().carry_from(segment, call, result)
-        first = call.pipeline.condition[:, FRAMES_PER_LATENT:, :1]
-        return {"first": first.contiguous(), "last": result.latents[:, :, -1:].float().cpu().contiguous()}
-
-    def _to_keyframe(self, segment: Segment, image: torch.Tensor, keyframe: torch.Tensor) -> torch.Tensor:
-        """The pipeline's own `last_image` would land on the last frame that is rendered, which may be trimmed."""
-        # The keyframe is held to the end of its latent, because the model knows only latents that end on an image.
-        held = range(segment.last_kept, segment.last_kept + 1 + -segment.last_kept % FRAMES_PER_LATENT)
-        pipeline, vae = self.pipelines[0], self.pipelines[0].vae
-        stills = to_vae_input(torch.cat([image, keyframe]), pipeline._execution_device, vae.dtype)
-        video = stills.new_zeros((1, 3, segment.render_frames, *stills.shape[3:]))
-        video[:, :, :1], video[:, :, held.start : held.stop] = stills[:, :, :1], stills[:, :, 1:]
-        return _masked(self.encode_video(video), known_frames=[0, *held])
+            return Latents(video)
+        assert conditions.beside is not None
+        first, last = conditions.beside[:, FRAMES_PER_LATENT:, :1], video[:, :, -1:].float().cpu()
+        return Latents(video, carry={"first": first.contiguous(), "last": last.contiguous()})
 
     def _from_latents(self, segment: Segment, carry: Carry) -> torch.Tensor:
         if "frames" in carry:
             known = self.encode_frames(leading_frames(segment, carry))
         else:
             known = torch.cat([carry["first"], carry["last"]], dim=2)
-        count = (segment.render_frames - 1) // FRAMES_PER_LATENT + 1
         # The LoRAs were trained with zeros after these latents, and with a mask that marks only the first.
-        return _masked(torch.nn.functional.pad(known, (0, 0, 0, 0, 0, count - known.shape[2])), known_frames=[0])
+        padding = (0, 0, 0, 0, 0, count_latents(segment) - known.shape[2])
+        return _masked(torch.nn.functional.pad(known, padding), known_frames=[0])
 
 
 def _masked(latents: torch.Tensor, known_frames: list[int]) -> torch.Tensor:

@@ -58,9 +58,7 @@ def device_bytes(placement: Placement, model: Model, sizes: Mapping[str, int]) -
     transformer = max(sizes.get(name, 0) for name in components.transformers)
     if placement == "group_offload":
         return int(on_device + max(SHARE_IN_GROUP_OFFLOAD * transformer + step, decode))
-    # The first text encoder runs alone. A pipeline calls any other again while the transformer is on the device.
-    first, *others = (sizes[name] for name in components.text_encoders)
-    return int(max(MARGIN * first, on_device + max(transformer + max(step, sum(others)), decode)))
+    return int(on_device + max(transformer + step, decode))
 
 
 def placements_that_fit(model: Model, sizes: Mapping[str, int], memory: int) -> list[Placement]:
@@ -85,6 +83,13 @@ def choose_tiles(model: Model, clip: Volume, room: int) -> Tiles | None:
     if not (fitting := [tiles for tiles in choices if _vae_bytes(model, clip, tiles) <= room]):
         return choices[-1]
     return min(fitting, key=lambda tiles: (count_tiles(clip, tiles), tiles.width + tiles.height))
+
+
+def fits_beside_steps(model: Model, clip: Volume, room: int) -> bool:
+    """Whether `room` holds the decode of a whole clip and the steps of the next at once."""
+    own = _own_clip(model)
+    growth = clip.frames * clip.width * clip.height / (own.frames * own.width * own.height)
+    return _vae_bytes(model, clip) + growth * MARGIN * model.working_memory_gb * GB <= room
 
 
 def count_tiles(clip: Volume, tiles: Tiles | None) -> int:

@@ -2,21 +2,19 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 
 from jobs.catalog.entries import Lora, Model
 from jobs.errors import JobFailed, ModelUnavailable, describe
 from jobs.faults import fault_point
-from jobs.gpu.engine import sorted_errors
-from jobs.gpu.families.family import Family
+from jobs.gpu.failures import sorted_errors
 from jobs.gpu.weights import sources
-from jobs.gpu.weights.lora_files import LoraFile, read_lora
-from jobs.gpu.weights.overlays import Change, set_patches, shapes_of
+from jobs.gpu.weights.lora_files import LoraFile, Patch, Rename, combined, read_lora
+from jobs.gpu.weights.overlays import is_quantised, merge_patch, set_patch, shapes_of
 from jobs.planning.request import LoraChoice
 
 log = logging.getLogger(__name__)
@@ -37,10 +35,12 @@ class _Active(NamedTuple):
 
 
 class LoraSlot:
-    def __init__(self, family: Family, device: torch.device) -> None:
-        """The LoRAs are kept on `device`."""
-        self._family = family
-        self._device = device
+    def __init__(self, transformers: Mapping[str, Any], rename: Rename) -> None:
+        # The LoRAs are kept on this device.
+        self.device = torch.device("cpu")
+        self.in_one_product = False
+        self._transformers, self._rename = transformers, rename
+        self._is_merged = False
         self._own: list[_Active] = []
         self._chosen: list[_Active] = []
 
@@ -53,7 +53,7 @@ class LoraSlot:
     def warnings(self) -> list[str]:
         return [
             f"The LoRA {lora.name} is applied only in part. It changes {len(read.skipped)} weights that the model "
-            f"lacks, such as {read.skipped[0][:200]}, and {len(read.patches)} that it has."
+            f"lacks, such as {read.skipped[0][:200]}, and {read.found} that it has."
             for lora in (*self._own, *self._chosen)
             for read in lora.files.values()
             if read.skipped
@@ -61,8 +61,20 @@ class LoraSlot:
 
     def use_own(self, model: Model) -> None:
         """Takes a job's LoRAs off, and puts on those that are part of this entry."""
+        assert not self._is_merged, "Another entry needs weights that are loaded anew."
         with sorted_errors():
             self._put_on([self._read(name, lora, None, model) for name, lora in model.own_loras.items()], [])
+
+    def merge_own(self, device: torch.device, home: torch.device) -> None:
+        """A weight that its file holds quantised is left as it is, and goes on adding them when it is read."""
+        for component, weight in _changes(self._own):
+            if not is_quantised(self._transformers[component], weight):
+                merge_patch(self._transformers[component], weight, device, home)
+                for read in (
+                    read for own in self._own for file, read in own.files.items() if file.component == component
+                ):
+                    read.patches.pop(weight, None)
+        self._is_merged = bool(self._own)
 
     def use_chosen(self, choices: Sequence[LoraChoice], offered_by: Model) -> None:
         """Reads every file before it changes anything, so that a failure leaves the model as it was."""
@@ -81,7 +93,9 @@ class LoraSlot:
 
     def _read(self, name: str, lora: Lora, scale: float | None, model: Model) -> _Active:
         paths = sources.locate_files(lora, model)
-        held = {file: read for active in (*self._own, *self._chosen) for file, read in active.files.items()}
+        # A LoRA that was merged has given its patches away.
+        reusable = self._chosen if self._is_merged else (*self._own, *self._chosen)
+        held = {file: read for active in reusable for file, read in active.files.items()}
         files = {}
         for component, path in paths.items():
             file = _File(component, sources.files_digest([path]))
@@ -93,24 +107,24 @@ class LoraSlot:
 
     def _read_file(self, component: str, path: Path) -> LoraFile:
         fault_point("lora.load", file=path.name)
-        (transformer,) = self._family.modules([component])
-        read = read_lora(path, shapes_of(transformer), self._family.to_diffusers_names, self._device)
+        read = read_lora(path, shapes_of(self._transformers[component]), self._rename, self.device)
         log.info("Loaded the LoRA %s.", path.name)
         return read
 
     def _put_on(self, own: list[_Active], chosen: list[_Active]) -> None:
         before, after = _changes([*self._own, *self._chosen]), _changes([*own, *chosen])
         for component, weight in before.keys() | after.keys():
-            (transformer,) = self._family.modules([component])
-            set_patches(transformer, weight, after.get((component, weight), ()))
+            patches = after.get((component, weight))
+            patch = combined(patches, in_one_product=self.in_one_product) if patches else None
+            set_patch(self._transformers[component], weight, patch)
         self._own, self._chosen = own, chosen
 
 
-def _changes(loras: Sequence[_Active]) -> dict[tuple[str, str], list[Change]]:
-    """Returns the changes to each weight of each component, in the order of the LoRAs."""
-    changes: defaultdict[tuple[str, str], list[Change]] = defaultdict(list)
+def _changes(loras: Sequence[_Active]) -> dict[tuple[str, str], list[tuple[Patch, float]]]:
+    """Returns the patches for each weight of each component with their scales, in the order of the LoRAs."""
+    changes: defaultdict[tuple[str, str], list[tuple[Patch, float]]] = defaultdict(list)
     for lora in (lora for lora in loras if lora.scale):
         for file, read in lora.files.items():
             for weight, patch in read.patches.items():
-                changes[file.component, weight].append(partial(patch.apply, scale=lora.scale))
+                changes[file.component, weight].append((patch, lora.scale))
     return changes

@@ -7,8 +7,9 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import torch
 from safetensors import safe_open
 
 from jobs.errors import ModelUnavailable
+from jobs.gpu.weights.overlays import Change
 from jobs.gpu.weights.sources import reading
 
 Rename = Callable[[dict[str, Any]], dict[str, Any]]
@@ -76,11 +78,36 @@ class Patch:
         return weight
 
 
+def combined(patches: Sequence[tuple[Patch, float]], *, in_one_product: bool) -> Change:
+    """Takes the patches for one weight, each with its scale. Either way, the weight is rounded only once."""
+    is_low_rank = all(patch.difference is patch.magnitude is None for patch, _ in patches)
+    return partial(_in_one_product if in_one_product and is_low_rank else _in_float32, patches)
+
+
+def _in_float32(patches: Sequence[tuple[Patch, float]], weight: torch.Tensor) -> torch.Tensor:
+    patched = weight.to(torch.float32, copy=True)
+    for patch, scale in patches:
+        patched = patch.apply(patched, scale)
+    return patched.to(weight.dtype)
+
+
+def _in_one_product(patches: Sequence[tuple[Patch, float]], weight: torch.Tensor) -> torch.Tensor:
+    """This reads and writes the weight once, in its own dtype, however many LoRAs there are."""
+    ups, downs = [weight.new_empty((len(weight), 0))], [weight.new_empty((0, weight[0].numel()))]
+    for patch, scale in patches:
+        if patch.up is not None and patch.down is not None:
+            ups.append(patch.up.to(weight))
+            downs.append((patch.down.to(weight.device).float() * (scale * patch.gain)).to(weight))
+    return torch.addmm(weight.reshape(len(weight), -1), torch.cat(ups, dim=1), torch.cat(downs)).view(weight.shape)
+
+
 @dataclass(frozen=True)
 class LoraFile:
     patches: dict[str, Patch]
     # The file also changes these weights, which the model lacks.
     skipped: list[str]
+    # This counts the patches, with those that have since been merged into the weights.
+    found: int
 
 
 def read_lora(path: Path, shapes: Mapping[str, torch.Size], rename: Rename, device: torch.device) -> LoraFile:
@@ -102,7 +129,7 @@ def read_lora(path: Path, shapes: Mapping[str, torch.Size], rename: Rename, devi
     except ValueError as error:
         raise ModelUnavailable(f"{path.name} does not fit this model: {error}") from error
     # A LoRA for a related model, such as Wan 2.1's for images, is in common use although it has more layers.
-    return LoraFile(patches, sorted(parts.keys() - targets.keys()))
+    return LoraFile(patches, sorted(parts.keys() - targets.keys()), len(patches))
 
 
 def _find_weights(names: Iterable[str], shapes: Mapping[str, torch.Size], rename: Rename) -> dict[str, str]:

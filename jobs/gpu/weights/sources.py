@@ -119,6 +119,14 @@ def sizes_if_downloaded(model: Model) -> dict[str, int] | None:
     return None
 
 
+def attention_heads(model: Model) -> int | None:
+    """Returns None if the model is not downloaded."""
+    with suppress(ModelUnavailable):
+        config = json.loads((locate(model) / "transformer/config.json").read_bytes())
+        return math.gcd(*(count for key, count in config.items() if key.endswith("num_attention_heads")))
+    return None
+
+
 def weights_digest(model: Model, folder: Path) -> str:
     in_folder = sorted(path for pattern in _needed_files(model, folder) for path in folder.glob(pattern))
     return files_digest([*in_folder, *locate_transformers(model).values()])

@@ -20,6 +20,7 @@ from sqlalchemy import (
     exists,
     literal_column,
     select,
+    text,
     true,
     update,
 )
@@ -29,7 +30,7 @@ from jobs.ledger.db.database import Database, Now
 from jobs.ledger.db.tables import jobs, owners, slots, speeds, workers
 from jobs.ledger.jobs.queries import models_where
 from jobs.ledger.jobs.records import Message, Phase
-from jobs.ledger.owners.accounts import WORK_LEFT, lock_room_of, read_accounts
+from jobs.ledger.owners.accounts import WITH_SPEED, WORK_LEFT, lock_room_of, read_accounts
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.rules.scheduler import Decision, Occupant, Ready, Slot, decide
 from jobs.rules.shares import UNTIMED_SECONDS_PER_WORK, Account
@@ -67,15 +68,18 @@ _URGENT_MODELS = models_where(_URGENT)
 _FIRST_OF_OWNER = (
     select(jobs.c.id, jobs.c.rank, jobs.c.number, jobs.c.disk_bytes, WORK_LEFT.label("work"))
     .where(_READY, jobs.c.stage == bindparam("stage"), jobs.c.stage_model == bindparam("model"))
-    .where(jobs.c.owner == owners.c.name)
+    .where(jobs.c.owner == owners.c.name, ~jobs.c.handed_over)
     .where(jobs.c.not_before <= Now(), jobs.c.disk_bytes <= bindparam("free_bytes"))
     .order_by(jobs.c.rank, jobs.c.number)
     .limit(bindparam("count"))
     .correlate(owners)
 )
-_OF_THE_QUEUE = (
+_OF_THE_OWNER = (
     owners.c.name.label("owner"),
     (owners.c.max_running.is_not(None) | owners.c.gpu_hours_per_month.is_not(None)).label("is_capped"),
+)
+_OF_THE_QUEUE = (
+    *_OF_THE_OWNER,
     select(speeds.c.seconds_per_work).where(speeds.c.model == bindparam("model")).scalar_subquery().label("speed"),
 )
 _LATERAL = _FIRST_OF_OWNER.lateral()
@@ -86,6 +90,15 @@ _FIRST_READY = {
         owners.join(jobs, jobs.c.number.in_(_FIRST_OF_OWNER.with_only_columns(jobs.c.number)))
     ),
 }
+# These are few, because a worker takes turns between the two models of such jobs. SQLite uses their index only if the
+# condition is worded as it is there.
+_HANDED_OVER = (
+    select(
+        *_FIRST_OF_OWNER.selected_columns, *_OF_THE_OWNER, jobs.c.stage_model, speeds.c.seconds_per_work.label("speed")
+    )
+    .select_from(WITH_SPEED.join(owners, jobs.c.owner == owners.c.name))
+    .where(text("completed_at IS NULL AND token IS NULL AND NOT paused AND handed_over"))
+)
 _TAKE_SLOT = (
     update(slots)
     .where(_unlocked(select(slots.c.number).where(slots.c.number == bindparam("slot"), slots.c.token.is_(None))))
@@ -162,17 +175,23 @@ def _read(
         # A job that fits no slot is passed over, or it would hide the jobs behind it.
         by_disk = sorted(found, key=lambda slot: slot.free_bytes)
         most_free = {(slot.stage, model): slot.free_bytes for slot in by_disk for model in slot.models}
-        ready, any_cap = [], False
+        rows: list[tuple[Any, Stage, str, bool]] = []
         for (stage, model), count in room.items():
             queue = {"stage": stage, "model": model, "free_bytes": most_free[stage, model]}
-            for row in connection.execute(
+            firsts = connection.execute(
                 _FIRST_READY[connection.dialect.name], queue | {"count": count + len(contested)}
-            ):
-                seconds = row.work * (row.speed or UNTIMED_SECONDS_PER_WORK)
-                ready.append(Ready(row.id, stage, model, row.rank, row.number, row.disk_bytes, row.owner, seconds))
-                any_cap |= row.is_capped
+            )
+            rows += ((row, stage, model, False) for row in firsts)
+        if any(stage == Stage.RENDER for stage, _ in room):
+            rows += ((row, Stage.RENDER, row.stage_model, True) for row in connection.execute(_HANDED_OVER))
+        ready, any_cap = [_ready(*each) for each in rows], any(row.is_capped for row, *_ in rows)
         accounts = read_accounts(connection) if any_cap or len({job.owner for job in ready}) > 1 else {}
     return found, [job for job in ready if job not in contested], accounts
+
+
+def _ready(row: Row[Any], stage: Stage, model: str, handed_over: bool) -> Ready:
+    seconds = row.work * (row.speed or UNTIMED_SECONDS_PER_WORK)
+    return Ready(row.id, stage, model, row.rank, row.number, row.disk_bytes, row.owner, seconds, handed_over)
 
 
 def _slot(row: Row[Any]) -> Slot:

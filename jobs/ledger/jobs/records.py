@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, ValidationError
 from sqlalchemy import Row
 
+from jobs.catalog.recipe import Recipe
 from jobs.errors import InvalidRequest, PlanTooNew
 from jobs.planning.kind import Plan, Stage
 from jobs.planning.kinds import read_plan
@@ -96,6 +97,10 @@ class Job:
     warnings: list[str] | None
     # For each model from the hub that has rendered a part of it, this has the commit that was loaded last.
     model_commits: dict[str, str] | None
+    # A later attempt keeps to this, where its worker can.
+    recipe: Recipe | None
+    # Its first model has done its part, and it waits for a worker to go on with the second.
+    handed_over: bool
 
     @classmethod
     def from_row(cls, row: Row[*tuple[Any, ...]], plan: dict[str, Any] | None = None) -> "Job":
@@ -103,6 +108,7 @@ class Job:
         columns = row._mapping
         values = {name: columns[name] for name in cls.__dataclass_fields__ if name in columns}
         values["plan"], values["unknown_fields"] = _read_plan(plan or row.plan)
+        values["recipe"] = row.recipe and Recipe.model_validate(row.recipe)
         values["stage"] = Stage(row.stage)
         return cls(**values)
 
@@ -171,6 +177,7 @@ class About(BaseModel):
     memory_bytes: int | None = Field(None, description="Of its GPU, in all")
     placement: str | None = Field(None, description="Of the model that it loaded last")
     commit: str | None = Field(None, description="Of that model, if it comes from the hub")
+    recipe: Recipe | None = Field(None, description="How it runs that model")
 
 
 class Usage(BaseModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Connection, exc, insert, literal, select
+from sqlalchemy import Connection, exc, insert, literal, select, update
 
 from jobs.errors import InvalidRequest, JobDeleted, Pruned, ServiceError
 from jobs.faults import fault_point
@@ -193,6 +193,9 @@ def _share_segments(connection: Connection, old_id: str, new_id: str, count: int
         objects.c.segment < count,
     )
     connection.execute(insert(objects).from_select([objects.c.job_id, *columns], kept))
+    # The branch's record must name what has rendered the segments that it keeps.
+    made_with = connection.execute(select(jobs.c.recipe, jobs.c.model_commits).where(jobs.c.id == old_id)).one()
+    connection.execute(update(jobs).where(jobs.c.id == new_id).values(made_with._asdict()))
 
 
 def _holder_of_key(db: Database, new: NewJob) -> Job:

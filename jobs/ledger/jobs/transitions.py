@@ -11,6 +11,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
+from jobs.catalog.recipe import Recipe
 from jobs.errors import WorkerSilent
 from jobs.faults import fault_point
 from jobs.ledger.batches.endings import close_unless_locked
@@ -25,7 +26,7 @@ from jobs.ledger.objects.journal import add_entry
 from jobs.ledger.owners.usage import Charge, charge
 from jobs.planning.json_text import JsonText, as_json
 from jobs.planning.kind import Plan, Stage
-from jobs.rules.scheduler import rank_of
+from jobs.rules.scheduler import rank_of, weights_of
 from jobs.rules.stages import model_for
 from jobs.rules.verdicts import Action, Situation, Verdict, judge
 from jobs.stored import Kind, StoredObject
@@ -46,7 +47,7 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         job = _lock(connection, jobs.c.token == token)
         if job is None or job.worker is not None:
             return job if job and job.claimant == claimant else None
-        occupy_slot(connection, token, model_for(job.stage, job.plan.rendered_by))
+        occupy_slot(connection, token, weights_of(model_for(job.stage, job.plan.rendered_by), job.handed_over))
         record_attempt(connection, token, job.id)
         values = {
             "status": Status.IN_PROGRESS,
@@ -60,11 +61,11 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         }
         if job.stage == Stage.ASSEMBLE:
             return _change(connection, job, values | {"phase": Phase.ASSEMBLING}, "assembly.started", worker=worker)
-        values |= {
-            "phase": Phase.LOADING if job.stage == Stage.RENDER else Phase.ASSEMBLING,
-            "attempts": job.attempts + 1,
-        }
-        details = {"worker": worker, "attempt": job.attempts + 1, "from_segment": job.segments_done}
+        # Users take a second attempt for a sign of trouble, which a change of models is not.
+        attempts = job.attempts + (not job.handed_over)
+        phase = Phase.LOADING if job.stage == Stage.RENDER else Phase.ASSEMBLING
+        values |= {"phase": phase, "attempts": attempts, "handed_over": False}
+        details = {"worker": worker, "attempt": attempts, "from_segment": job.segments_done}
         return _change(connection, job, values, "attempt.started", **details)
 
 
@@ -80,18 +81,19 @@ def renew_lease(
         return Lease(must_yield=row.yield_reason is not None) if row else None
 
 
-def start_loading(db: Database, token: str) -> bool:
-    """Notes that a job has come to a segment that another model renders."""
-    with db.write() as connection:
-        return bool(connection.execute(update(jobs).where(_held_by(token)).values(phase=Phase.LOADING)).rowcount)
-
-
-def start_rendering(db: Database, token: str, load: Mapping[str, Any] | None = None) -> bool:
+def start_rendering(
+    db: Database,
+    token: str,
+    load: Mapping[str, Any] | None = None,
+    recipe: Recipe | None = None,
+    commits: Mapping[str, str] | None = None,
+) -> bool:
     """Notes that the model is ready. From here on, a lease that runs out counts as a crash of the job.
 
     `load` describes the load, if the worker did not hold the model already.
     """
-    values = {"phase": Phase.RENDERING}
+    stored_recipe = recipe and {"speed": recipe.speed, **recipe.parts}
+    values = {"phase": Phase.RENDERING, "recipe": stored_recipe, "model_commits": commits}
     with db.write() as connection:
         if load is None:
             return bool(connection.execute(update(jobs).where(_held_by(token)).values(values)).rowcount)
@@ -101,20 +103,21 @@ def start_rendering(db: Database, token: str, load: Mapping[str, Any] | None = N
         return job is not None
 
 
-def note_findings(db: Database, token: str, warnings: Sequence[str], commits: Mapping[str, str]) -> bool:
-    """Tells the job of what only a worker can find out."""
+def add_warnings(db: Database, token: str, warnings: Sequence[str]) -> bool:
     with db.write() as connection:
         if job := _lock(connection, _held_by(token)):
             known = list(dict.fromkeys([*(job.warnings or ()), *warnings]))
-            values = {"warnings": known, "model_commits": {**(job.model_commits or {}), **commits}}
-            connection.execute(update(jobs).where(jobs.c.id == job.id).values(values))
+            connection.execute(update(jobs).where(jobs.c.id == job.id).values(warnings=known))
         return job is not None
 
 
 def commit_segment(
     db: Database, token: str, index: int, stored: Mapping[Kind, StoredObject], progress: Progress
 ) -> bool:
-    """Adds a segment to the job. The last one also moves it on to its next stage, if it has one."""
+    """Adds a segment to the job. The last one also moves it on to its next stage, if it has one.
+
+    A job that goes on with another model is given back, so that one load of that model can serve many such jobs.
+    """
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is None or job.segments_done != index:
@@ -126,6 +129,9 @@ def commit_segment(
         values = {"segments_done": index + 1, **_PROGRESSED, **_report(progress)}
         if job.plan.stage_after(index + 1) != job.stage:
             values |= _waiting(paused=False) | in_stage(job.plan, index + 1)
+        elif job.plan.hands_over_at(index + 1):
+            # As a resumed job it would come before the jobs that can still use the first model's weights.
+            values |= _waiting(paused=job.paused) | {"handed_over": True, "rank": rank_of(job.priority, resumed=False)}
         _change(connection, job, values, "segment.committed", index=index)
         return True
 

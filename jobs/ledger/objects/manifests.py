@@ -64,6 +64,7 @@ class JobRecord(BaseModel):
     gpu_seconds: float
     warnings: list[str] | None = None
     model_commits: dict[str, str] | None = None
+    recipe: dict[str, Any] | None = None
     objects: list[RecordedObject]
 
     @property

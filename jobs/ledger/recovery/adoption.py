@@ -42,7 +42,9 @@ def adopt(db: Database, manifest: JobRecord, stored: StoredObject, *, pruned: bo
         connection.execute(delete(needs).where(needs.c.job_id == manifest.id))
         for rows in in_chunks(need_rows(new)):
             connection.execute(insert(needs), rows)
-        history = manifest.model_dump(include={"completed_at", "attempts", "gpu_seconds", "warnings", "model_commits"})
+        history = manifest.model_dump(
+            include={"completed_at", "attempts", "gpu_seconds", "warnings", "model_commits", "recipe"}
+        )
         complete_as_recovered(connection, manifest.id, history)
         if manifest.batch:
             refill(connection, manifest.batch.id, [manifest.shot] if manifest.shot else [])

@@ -239,6 +239,9 @@ class VideoPlan(Plan):
     def has_carry(self, index: int) -> bool:
         return index > 0 or self.inputs.start is not None
 
+    def hands_over_at(self, index: int) -> bool:
+        return self.successor_sampling is not None and not self.has_carry(index - 1) and 0 < index < self.segments_total
+
     def keyframe_of(self, index: int) -> Input | None:
         """The image that a segment must end on."""
         last = self.start_of(index + 1) - 1

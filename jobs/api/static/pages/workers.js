@@ -1,6 +1,6 @@
 import { call, get, isAdmin } from "../api.js";
 import { h, update } from "../dom.js";
-import { dotted, plural } from "../format.js";
+import { dotted, plural, recipeInWords } from "../format.js";
 import { action, badge, empty, heading, notice, progressBar, table } from "../parts.js";
 
 // A worker's heartbeat is no event.
@@ -59,13 +59,14 @@ function workerCard(view, worker, canDrain) {
     card,
     memory_bytes,
     placement,
+    recipe,
     version,
   } = worker;
   const state = drained ? (running ? "draining" : "drained") : running ? "busy" : "idle";
   const steer = () => call("POST", `workers/${encodeURIComponent(id)}/${drained ? "resume" : "drain"}`);
   const title = "A drained worker finishes its job and takes no other.";
   const device = card ? `${card}, ${Math.round(memory_bytes / 2 ** 30)} GB` : role === "gpu" && "No GPU";
-  const about = dotted(device, placement?.replace("_", " "), version && `Longtake ${version}`);
+  const about = dotted(device, placement?.replace("_", " "), recipeInWords(recipe), version && `Longtake ${version}`);
   const percent = Math.round(100 * busy_share);
   return h(
     ".card.card-body",
@@ -83,6 +84,7 @@ function workerCard(view, worker, canDrain) {
     ),
     h("p.muted", {}, about),
     [...new Set([error, ...Object.values(errors)])].filter(Boolean).map((cause) => notice("bad", cause)),
+    Object.entries(recipe?.left_out ?? {}).map(([part, reason]) => notice("busy", `Runs without ${part}. ${reason}`)),
     h(
       ".status",
       {},

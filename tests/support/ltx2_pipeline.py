@@ -1,4 +1,4 @@
-"""The publisher's recipe for distilled LTX-2.5, as one call of a pipeline.
+"""The publisher's recipe for distilled LTX-2.5, as one call of diffusers' pipeline. Our steps must equal it.
 
 Diffusers' pipeline runs one stage, samples without fresh noise, takes no sound to go on from, and puts a keyframe
 only on every eighth frame. This subclass adds those four things.
@@ -13,7 +13,6 @@ import torch
 from diffusers import LTX2ConditionPipeline, LTXEulerAncestralRFScheduler
 from diffusers.pipelines.ltx2.utils import DISTILLED_SIGMA_VALUES, STAGE_2_DISTILLED_SIGMA_VALUES
 
-STEPS = len(DISTILLED_SIGMA_VALUES) + len(STAGE_2_DISTILLED_SIGMA_VALUES)
 # The pipeline's defaults are for the model that is not distilled.
 _NO_GUIDANCE = {
     f"{prefix}{name}": off
@@ -30,7 +29,7 @@ class Output:
     waveform: torch.Tensor | None
 
 
-class _Scheduler(LTXEulerAncestralRFScheduler):  # type: ignore[misc]
+class _Scheduler(LTXEulerAncestralRFScheduler):
     """With an `eta` of 1 it adds fresh noise at each step, and with 0 it is plain Euler."""
 
     generator: torch.Generator
@@ -39,16 +38,15 @@ class _Scheduler(LTXEulerAncestralRFScheduler):  # type: ignore[misc]
 
     def set_timesteps(self, sigmas: Sequence[float], device: torch.device, **_: Any) -> None:
         super().set_timesteps(sigmas=[*sigmas, 0.0], device=device)
-        self.timesteps = self.timesteps[:-1]  # type: ignore[has-type]
+        self.timesteps = self.timesteps[:-1]
 
     def step(self, velocity: torch.Tensor, timestep: torch.Tensor, sample: torch.Tensor, **_: Any) -> tuple[Any]:
         (stepped,) = super().step(velocity, timestep, sample, generator=self.generator, return_dict=False)
         return (stepped if self.pinned is None else torch.where(self.pinned, sample, stepped),)
 
 
-class TwoStagePipeline(LTX2ConditionPipeline):  # type: ignore[misc]
+class TwoStagePipeline(LTX2ConditionPipeline):
     _keyframe_at = 0
-    _in_a_stage = False
 
     # Diffusers finds a pipeline's components by this signature, so it must name every one.
     def __init__(
@@ -102,11 +100,6 @@ class TwoStagePipeline(LTX2ConditionPipeline):  # type: ignore[misc]
         self.scheduler.pinned = prepared[1] > 0
         return prepared
 
-    def maybe_free_model_hooks(self) -> None:
-        """At the end of a stage, this would offload the transformer and drop the wrapper that records its outputs."""
-        if not self._in_a_stage:
-            super().maybe_free_model_hooks()
-
     def _prepare_keyframe_coords(self, **arguments: Any) -> Any:
         return super()._prepare_keyframe_coords(**arguments | {"pixel_frame_idx": self._keyframe_at})
 
@@ -145,12 +138,8 @@ class TwoStagePipeline(LTX2ConditionPipeline):  # type: ignore[misc]
             if known is not None:
                 self._hold_sound(known, inputs)
 
-        self._in_a_stage = True
-        try:
-            with self.transformer.register_forward_pre_hook(adjust, with_kwargs=True):
-                yield
-        finally:
-            self._in_a_stage = False
+        with self.transformer.register_forward_pre_hook(adjust, with_kwargs=True):
+            yield
 
     def _hold_sound(self, known: torch.Tensor, inputs: dict[str, Any]) -> None:
         """Shows the transformer the known sound without noise, as the pipeline does with the known frames."""

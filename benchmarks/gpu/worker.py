@@ -4,7 +4,6 @@ It is cancelled, killed, given a long job, and made to run out of the card's mem
 """
 
 import random
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -101,10 +100,6 @@ def measure(catalog: Path, folder: Path) -> bool:
             raise
 
 
-def main() -> None:
+def run() -> bool:
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(not measure(build(Path(folder)), Path(folder)))
-
-
-if __name__ == "__main__":
-    main()
+        return measure(build(Path(folder)), Path(folder))

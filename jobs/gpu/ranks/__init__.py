@@ -1,0 +1,1 @@
+"""Several devices on one segment. Each has a process, which is called a rank."""

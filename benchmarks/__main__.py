@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-ALL = """speed recipes kills length sound scale dispatch fleet recovery batches starvation memory large_tensor
+ALL = """speed loras kills length sound scale dispatch fleet recovery batches starvation memory large_tensor
 large_source color_drift demo_model full_size storyboard films picks streams dashboard"""
 
 missed = []

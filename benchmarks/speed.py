@@ -23,6 +23,8 @@ SEGMENTS = 20
 BATCH_JOBS = 50
 JOB_SECONDS = 2
 STARTS = 30
+# Each has the number of torch's threads, and the speed.
+CASES = [(1, "plain"), (os.cpu_count(), "plain"), (os.cpu_count(), "tuned")]
 
 
 def busy_seconds(cluster: Cluster) -> float:
@@ -61,7 +63,7 @@ def print_idle_time(cluster: Cluster, job_id: str, rendered_at: float) -> None:
     print("Outside the pipeline:", ", ".join(f"{what} {seconds:.2f} s" for what, seconds in spans.items()))
 
 
-def long_job(cluster: Cluster, model: Path, threads: int) -> list[bool]:
+def long_job(cluster: Cluster, model: Path, threads: int, speed: str) -> list[bool]:
     def render(segments: int) -> str:
         return wait_until_completed(cluster, cluster.submit(**request(segments)))["id"]
 
@@ -78,9 +80,12 @@ def long_job(cluster: Cluster, model: Path, threads: int) -> list[bool]:
     one, other = decode(cluster.content(job_id)), decode((cluster.folder / "baseline.mp4").read_bytes())
     assert one.shape == other.shape
     difference = np.mean([np.abs(a.astype(int) - b).mean() for a, b in zip(one, other, strict=True)])
-    print(f"Torch threads: {threads}. Longtake {spread(ours, 's')}, baseline {spread(theirs, 's')}")
+    print(f"Torch threads: {threads}, {speed}. Longtake {spread(ours, 's')}, baseline {spread(theirs, 's')}")
     print(f"The two videos differ by {difference:.2f} of 255; ours has {len(cluster.content(job_id)) / 1e6:.0f} MB")
     ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
+    if speed == "tuned":
+        assert cluster.job(job_id)["recipe"]["compile"]
+        return [report("Its speed, over the baseline's", [1 / ratio for ratio in ratios], 1.2, "", at_least=True)]
     return [
         report("Submit to downloadable, over the baseline", ratios, 1 if threads == 1 else 1.05, ""),
         report("Busy share of that time", shares, 98, "%", at_least=True),
@@ -120,12 +125,12 @@ def first_step(cluster: Cluster) -> bool:
 def main() -> None:
     met = []
     with sized_catalog() as catalog:
-        for threads in (1, os.cpu_count()):
-            with running_cluster(worker_models=["sized"], models=catalog, lease_seconds=30) as cluster:
+        for threads, speed in CASES:
+            with running_cluster(worker_models=["sized"], models=catalog, lease_seconds=30, speed=speed) as cluster:
                 cluster.worker.kill()
                 cluster.worker.options["env"]["OMP_NUM_THREADS"] = str(threads)
                 cluster.heal()
-                met += long_job(cluster, catalog.with_name("sized"), threads)
+                met += long_job(cluster, catalog.with_name("sized"), threads, speed)
                 if threads == 1:
                     met += [short_jobs(cluster), first_step(cluster)]
     sys.exit(not all(met))

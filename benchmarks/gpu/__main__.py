@@ -56,7 +56,7 @@ def timings(model: Model, tiny: Model, build: Builder, speed: str, options: argp
 def print_row(speed: str, timing: Timing, stock: Timing | None, has_target: bool) -> bool:
     target = TARGETS.get((speed, timing.size)) if has_target else None
     verdict = f"; target {target} s: {'met' if timing.seconds <= target else 'MISSED'}" if target else ""
-    gain = f", {stock.seconds / timing.seconds:.2f} times stock" if stock and speed != "stock" else ""
+    gain = f", {stock.seconds / timing.seconds:.2f} times as fast" if stock and stock is not timing else ""
     parts = ", ".join(f"{part} {timing.parts[part]:.2f}" for part in PARTS)
     print(f"  {speed:6}{timing.size:10}{timing.seconds:6.2f} s ({parts}){gain}{verdict}")
     once = f"text {timing.parts['text']:.1f} s, trials and compiling {timing.parts['compiling']:.1f} s"

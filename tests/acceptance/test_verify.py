@@ -94,7 +94,7 @@ def test_the_report_of_a_failure_has_no_secret(machine):
 def test_tune_compares_each_speed_with_plain_and_says_why_a_part_cannot_work(machine):
     result = machine.run("verify", "demo", "--tune")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert "- fast (merged_loras, channels_last, bfloat16_decode): A segment takes" in result.stdout
+    assert "- fast (merged_loras, channels_last): A segment takes" in result.stdout
     assert result.stdout.count("times as fast as plain") == result.stdout.count("from plain's") == 2
     # This machine has no compiler on its PATH, so `compile` cannot work, and the report must say so.
     assert "It runs without compile. It fails with" in result.stdout

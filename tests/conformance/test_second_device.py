@@ -72,7 +72,7 @@ def test_a_card_renders_what_the_cpu_renders_under_every_placement(model, on_the
 @pytest.mark.parametrize("placement", ["text_offload", "model_offload", "group_offload"])
 def test_a_card_renders_what_the_cpu_renders_with_merged_loras_and_8_bits(model, placement):
     # The simulated card cannot compile, and is too old to multiply in 8 bits.
-    model = model.model_copy(update={"speed": "fast", "compile": False, "fp8": True, "attention": "native"})
+    model = model.model_copy(update={"speed": "tuned", "compile": False, "fp8": True, "attention": "native"})
     expected = render_with_everything(model, Loader("cpu"))
     with second_device(generation=(8, 0)):
         assert render_with_everything(model, Loader(placement=placement)) == expected

@@ -12,18 +12,18 @@ from tests.support.waiting import wait_for
 
 
 def test_a_part_that_raises_or_kills_the_process_is_dropped_and_the_job_completes(cluster):
-    cluster.faults.add("trial", "fail", "no kernel", part="bfloat16_decode", times=None)
+    cluster.faults.add("trial", "fail", "no kernel", part="merged_loras", times=None)
     cluster.faults.add("trial", "crash", part="channels_last")
     worker = cluster.add_worker("quick", model_retry_seconds=0.1)
     job = cluster.ended(cluster.submit(model="quick"))
     (loaded,) = (event["data"]["recipe"] for event in cluster.events(job["id"], "model.loaded"))
-    assert "no kernel" in loaded["left_out"]["bfloat16_decode"]
+    assert "no kernel" in loaded["left_out"]["merged_loras"]
     assert "process died" in loaded["left_out"]["channels_last"]
     assert job["recipe"] == loaded | {"left_out": {}}
     assert (loaded["speed"], loaded["fp8"], loaded["channels_last"]) == ("fast", True, False)
     wait_for(lambda: cluster.view_of(worker)["recipe"] == loaded)
-    assert "runs without bfloat16_decode. It fails with" in cluster.run("workers").stderr
-    assert "fast (merged_loras, fp8)" in cluster.run("status", job["id"]).stdout
+    assert "runs without merged_loras. It fails with" in cluster.run("workers").stderr
+    assert "fast (fp8)" in cluster.run("show", job["id"]).stdout
 
 
 def test_a_job_keeps_to_the_recipe_that_it_started_with(cluster):

@@ -42,6 +42,7 @@ def test_the_kernels_follow_the_card_and_the_packages(machine, speed, gpus, kern
 
 def test_fast_rounds_to_8_bits_only_where_that_gains_time():
     assert choose_recipe(WAN, card(89), "fast").parts == FAST
+    assert choose_recipe(WAN, Machine(), "fast").parts == TUNED
     older = choose_recipe(WAN, card(80), "fast")
     assert (older.fp8, "RTX 40" in older.left_out["fp8_matmul"]) == (False, True)
 

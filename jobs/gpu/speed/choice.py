@@ -23,7 +23,8 @@ def choose_recipe(
         "channels_last": is_tuned,
         "fp8": is_fast and not no_matmul,
         "fp8_matmul": not no_matmul,
-        "bfloat16_decode": is_fast and model.vae_dtype == "float32" and not machine.lacks_bfloat16,
+        # Elsewhere it is emulated, and takes ten times as long.
+        "bfloat16_decode": is_fast and model.vae_dtype == "float32" and _is_card_from(AMPERE, machine),
     }
     kernels = _attention_kernels(model, machine, speed, gpus)
     if started_with:
@@ -58,8 +59,12 @@ def split_problem(model: Model, machine: Machine, gpus: int, heads: int | None) 
     return None
 
 
+def _is_card_from(generation: int, machine: Machine) -> bool:
+    return machine.device == "cuda" and (machine.generation or 0) >= generation
+
+
 def _why_no_fp8_matmul(model: Model, machine: Machine) -> str | None:
-    if machine.device != "cuda" or (machine.generation or 0) < ADA:
+    if not _is_card_from(ADA, machine):
         return "Only cards from the RTX 40 series, the L40 and the H100 on compute in fp8."
     return None if model.dtype == "bfloat16" else "It needs the dtype bfloat16."
 
@@ -67,7 +72,7 @@ def _why_no_fp8_matmul(model: Model, machine: Machine) -> str | None:
 def _attention_kernels(model: Model, machine: Machine, speed: Speed, gpus: int) -> list[str]:
     """Returns diffusers' names, with the best first. Where none is left, torch chooses."""
     generation = machine.generation or 0
-    if speed == "plain" or machine.device != "cuda" or generation < AMPERE or model.dtype == "float32":
+    if speed == "plain" or not _is_card_from(AMPERE, machine) or model.dtype == "float32":
         return []
     offered = {
         "sage": speed == "fast" and "sageattention" in machine.packages,

@@ -62,8 +62,7 @@ class Hooks:
             for module in (module for component in family.modules(paths) for module in component.modules()):
                 if any(word in type(module).__name__ for word in components.block_classes):
                     module.register_forward_pre_hook(partial(self._before_block, part))
-        for name, transformer in transformers.modules.items():
-            transformer.forward = partial(self._recall_or_compute, name, transformer.forward)
+        transformers.around_pass = self._recall_or_compute
         transformers.runner.trying = lambda: self._thread.observer.compiling()
 
     @contextmanager
@@ -83,12 +82,12 @@ class Hooks:
                 earlier.synchronize()
         thread.observer.before_block(part)
 
-    def _recall_or_compute(self, name: str, forward: Callable[..., Any], **inputs: Any) -> Outputs:
+    def _recall_or_compute(self, compute: Callable[[], Outputs], inputs: dict[str, Any]) -> Outputs:
         observer = self._thread.observer
         outputs = observer.recall()
         if outputs is None:
             # A recalled tensor is contiguous. A computed one must be too, because the last bit of a sum can depend on
             # the layout.
-            outputs = tuple(output.contiguous() for output in self._transformers.compute(name, forward, inputs))
+            outputs = tuple(output.contiguous() for output in compute())
             observer.record(outputs)
         return tuple(output.to(inputs["hidden_states"].device) for output in outputs)

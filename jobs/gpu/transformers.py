@@ -32,6 +32,11 @@ class Transformers:
         self.runner = BlockRunner(Recipe(), Trials("", device), None)
         self._home = device
         self._relay: Relay | None = None
+        # This gets the function that makes a pass and its inputs, and may answer without calling it.
+        self.around_pass: Callable[[Callable[[], Any], dict[str, Any]], Any] = lambda compute, _: compute()
+        # This must come before any of diffusers' hooks, because removing one of those drops all that came after it.
+        for name, module in modules.items():
+            module.forward = partial(self._forward, name, module.forward)
 
     @property
     def recipe(self) -> Recipe:
@@ -83,6 +88,9 @@ class Transformers:
             transformer._reset_stateful_cache()
         if self._relay:
             self._relay.leave_device()
+
+    def _forward(self, name: str, forward: Callable[..., Any], **inputs: Any) -> Any:
+        return self.around_pass(partial(self.compute, name, forward, inputs), inputs)
 
     def _without_failing_weights(self, recipe: Recipe, trials: Trials, dtype: torch.dtype) -> Recipe:
         """These two parts cannot be undone, so they are tried on a weight of our own."""

@@ -40,7 +40,7 @@ def compare(send, catalog_path, folder):
     for name, fields in CASES:
         # In float32, another order of sums hardly shows, and so a wrong split stands out.
         model = catalog[name].model_copy(update={"dtype": "float32", "vae_dtype": "float32"})
-        alone, second, frames, expected = two_segments(Loader(DEVICE, speed="plain"), model, fields)
+        alone, second, frames, expected = two_segments(Loader(DEVICE), model, fields)
         engine, _, own_frames, outputs = two_segments(shared, model, fields)
         expected, later = expected + render(alone, *second)[1], render(engine, *second)[1]
         with pytest.raises(Stopped):

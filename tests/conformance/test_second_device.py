@@ -59,7 +59,7 @@ def on_the_cpu(model):
 @pytest.mark.parametrize("placement", LADDER)
 def test_a_card_renders_what_the_cpu_renders_under_every_placement(model, on_the_cpu, placement):
     with second_device() as card:
-        loader = Loader(placement=placement, speed="plain")
+        loader = Loader(placement=placement)
         assert render_with_everything(model, loader) == on_the_cpu
         family = loader.engine_for(model).family
         text_encoder, transformer, vae = map(card.share_of, family.modules(["text_encoder", "transformer", "vae"]))
@@ -82,6 +82,14 @@ def test_a_card_renders_what_the_cpu_renders_with_merged_loras_and_8_bits(model,
 def test_a_real_card_renders_the_same_under_every_placement(model):
     rendered = {placement: render_with_everything(model, Loader(DEVICE, placement)) for placement in LADDER}
     assert [placement for placement in LADDER if rendered[placement] != rendered["resident"]] == []
+
+
+@pytest.mark.skipif(DEVICE == "cpu", reason="`make test-gpu` runs this.")
+@pytest.mark.parametrize("speed", ["tuned", "fast"])
+def test_a_real_card_compiles_and_renders_the_same_twice(model, speed):
+    loader = Loader(DEVICE, speed=speed)
+    assert render_with_everything(model, loader) == render_with_everything(model, Loader(DEVICE, speed=speed))
+    assert loader.engine_for(model).recipe.compile
 
 
 @pytest.mark.usefixtures("on_the_cpu")

@@ -80,7 +80,7 @@ def test_plain_gives_the_bits_of_the_stock_pipeline(model, case):
     # The second expert's own guidance must be told from the first's.
     fields = {"guidance_scale_2": 2} if model.traits.two_experts and not model.distilled else {}
     plan = plan_for(model, **fields, **{"end_image": "x"} if case == "keyframe" else {})
-    engine, segment, given = Loader(DEVICE, speed="plain").engine_for(model), plan.segment(0), start_of(plan)
+    engine, segment, given = Loader(DEVICE).engine_for(model), plan.segment(0), start_of(plan)
     if case != "first segment":
         keyframe = noise(plan, 1, seed=1) if case == "keyframe" else None
         segment, given = plan.segment(1), Given(render(engine, segment, given)[0].carry, keyframe=keyframe)

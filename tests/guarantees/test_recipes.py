@@ -27,16 +27,24 @@ def test_a_part_that_raises_or_kills_the_process_is_dropped_and_the_job_complete
 
 
 def test_a_job_keeps_to_the_recipe_that_it_started_with(cluster):
-    first = cluster.add_worker("quick", speed="plain")
-    expected = cluster.output(cluster.submit(model="quick"))
-    gate, job_id = cluster.faults.gate("block", segment=1, step=1), cluster.submit(model="quick")
-    gate.reached()
+    first = cluster.add_worker("quick", speed="plain", checkpoint_seconds=0.000001)
+    saved, gate = (
+        cluster.faults.log("checkpoint.committed", segment=1),
+        cluster.faults.gate("computed", segment=1, step=3),
+    )
+    job_id = cluster.submit(model="quick")
+    saved.reached(3)
     first.kill()
     gate.lift()
+    computed = cluster.faults.log("computed", job=job_id)
     cluster.add_worker("quick")
-    assert (cluster.output(job_id), cluster.job(job_id)["recipe"]["speed"]) == (expected, "plain")
-    assert cluster.output(later := cluster.submit(model="quick")) != expected
-    assert cluster.job(later)["recipe"]["speed"] == "fast"
+    jobs = [cluster.ended(each) for each in (job_id, cluster.submit(model="quick"))]
+    assert [(job["recipe"]["speed"], job["recipe"]["channels_last"]) for job in jobs] == [
+        ("plain", False),
+        ("fast", True),
+    ]
+    # The saved steps are replayed only under the recipe that made them.
+    assert (computed.hits[0]["segment"], computed.hits[0]["step"]) == (1, 3)
 
 
 def test_a_segment_is_decoded_beside_the_next_and_a_cancel_stops_both(cluster):

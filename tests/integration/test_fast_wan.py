@@ -44,8 +44,8 @@ def test_entries_with_the_same_weights_share_them_and_render_as_on_a_fresh_worke
         return render(engine, plan.segment(0), start_of(plan))[1], engine.fingerprint(plan.segment(0), start_of(plan))
 
     order = ["tiny-a14b-fast", "tiny-a14b-long", "tiny-a14b", "tiny-a14b-fast"]
-    fresh = {model_id: outputs(Loader(DEVICE, speed="plain"), model_id) for model_id in order}
-    loads, shared = [], Loader(DEVICE, speed="plain")
+    fresh = {model_id: outputs(Loader(DEVICE), model_id) for model_id in order}
+    loads, shared = [], Loader(DEVICE)
     monkeypatch.setattr(faults, "handler", lambda point, context: point == "load" and loads.append(context["model"]))
     for model_id in order:
         computed, fingerprint = outputs(shared, model_id)

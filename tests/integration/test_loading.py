@@ -66,7 +66,7 @@ def test_low_memory_mode_stays_on_the_device_if_the_host_has_no_room(catalog, mo
 def test_a_card_without_bfloat16_renders_in_another_dtype(catalog, model_id, dtype):
     import_family(catalog[model_id].family)
     with second_device(generation=(7, 5)):
-        assert Loader(speed="plain").engine_for(catalog[model_id]).family.pipeline.transformer.dtype == dtype
+        assert Loader().engine_for(catalog[model_id]).family.pipeline.transformer.dtype == dtype
         with pytest.raises(ModelUnavailable, match="needs bfloat16"):
             Loader().engine_for(catalog["tiny-helios"])
 
@@ -89,7 +89,7 @@ def test_one_expert_at_a_time_is_on_the_card_each_block_comes_ahead_and_none_sta
     model, seen, in_decode = catalog["tiny-a14b-fast"], set(), set()
     import_family(model.family)
     with second_device() as card:
-        engine = Loader(placement="model_offload", speed="plain").engine_for(model)
+        engine = Loader(placement="model_offload").engine_for(model)
         experts = list(engine.family.transformers.values())
 
         def note(own, other):
@@ -157,7 +157,7 @@ def test_an_entry_gets_its_own_placement_whichever_came_before(catalog):
     large = small.model_copy(update={"id": "large", "working_memory_gb": 1000})
     Loader("cpu").engine_for(small)  # The libraries must not see the simulated device while they are imported.
     with second_device():
-        shared, placements = Loader(speed="plain"), []
+        shared, placements = Loader(), []
         for model in (small, large, small):
             shared.engine_for(model)
             placements.append(shared.placement)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tomllib
 
 import sentencepiece
@@ -221,7 +222,9 @@ def build_catalog(folder):
             loras += f"file_2 = {file}\n" * (entry.get("source") in ("a14b", "t2v"))
     weights = folder / "broken/transformer/diffusion_pytorch_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-100])
-    (folder / "catalog.toml").write_text(CATALOG + loras)
+    # A test that wants another speed asks for it, so that it tests the same on a card as on the CPU.
+    entries = re.sub(r"(?m)^\[tiny-.*\]$", r'\g<0>\nspeed = "plain"', CATALOG)
+    (folder / "catalog.toml").write_text(entries + loras)
     return folder / "catalog.toml"
 
 

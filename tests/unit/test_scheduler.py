@@ -195,3 +195,14 @@ def test_a_job_goes_only_where_its_disk_fits_and_holds_up_no_other():
     assert starts([slot(1, free_bytes=9)], [large, job(2)]) == {2: 1}
     assert starts([slot(1, free_bytes=10), slot(2, free_bytes=9)], [large, job(2)]) == {1: 1, 2: 2}
     assert preempted([replace(busy(1), free_bytes=9)], [urgent]) == []
+
+
+def test_a_worker_takes_turns_between_first_segments_and_the_jobs_that_are_handed_over():
+    waiting = [replace(job(1), handed_over=True), job(2)]
+
+    def chosen(**state):
+        ((started, _),) = decide([slot(1, **state)], waiting).starts
+        return started.number
+
+    assert [chosen(held_model=held) for held in ("a", "a+", None)] == [2, 1, 1]
+    assert [chosen(held_model=held, in_a_row=MOST_IN_A_ROW) for held in ("a", "a+")] == [1, 2]

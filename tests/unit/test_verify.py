@@ -1,14 +1,16 @@
-"""How `verify` judges a picture, and what it recommends."""
+"""How `verify` judges a picture, and how it compares the speeds."""
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from jobs.catalog.reading import load_catalog
+from jobs.catalog.recipe import Recipe
 from jobs.gpu.machine import Machine
 from jobs.verify.picture import check_picture
-from jobs.verify.report import report_text
-from jobs.verify.run import Findings, Tried
+from jobs.verify.report import contact_rows, report_text
+from jobs.verify.run import Findings
+from jobs.verify.trials import Sample
 from tests.support.media import ball
 
 RANDOM = np.random.default_rng(0)
@@ -45,15 +47,18 @@ def test_each_fault_fails_its_own_check(segments, failed):
     assert [check.name for check in check_picture(segments, 4) if not check.passed] == failed
 
 
-def test_the_lines_for_the_fastest_settings_are_a_catalog_for_both_models_of_an_entry(tmp_path):
-    fastest = {"attention": "_native_cudnn", "compile": True}
-    tried = [
-        Tried({"attention": "flash"}, problem="Not installed."),
-        Tried({"compile": True}, 1.2),
-        Tried(fastest, 1.4),
-    ]
-    text = report_text(load_catalog()["wan2.2-t2v-a14b"], Machine(), Findings(tried=tried))
-    (tmp_path / "models.toml").write_text(text.split("```")[1].removeprefix("toml"))
-    for model in load_catalog(tmp_path / "models.toml")["wan2.2-t2v-a14b"].with_successor:
-        assert model.model_dump(include=set(fastest)) == fastest
-    assert "Nothing is faster" in report_text(model, Machine(), Findings(tried=[Tried(fastest, 1.01)]))
+def test_each_speed_is_shown_with_its_time_beside_its_distance_from_plain():
+    frames = rolling(0) // 2
+    plain = Sample(Recipe(), 30, np.array([3.0, 4.0]), frames)
+    fast = Sample(Recipe(speed="fast", fp8=True), 12, np.array([3.0, 4.2]), frames + 2)
+    findings = Findings(samples={"plain": plain, "tuned": "Out of memory.", "fast": fast})
+    text = report_text(load_catalog()["ltx"], Machine(), findings)
+    for line in (
+        "tuned fails: Out of memory.",
+        "fast (fp8): A segment takes 12 s",
+        "2.50 times",
+        "4.0% from",
+        "2.0 of",
+    ):
+        assert line in text
+    assert list(contact_rows(findings)) == ["plain, 30 s", "fast, 12 s, 4.0% from plain"]

@@ -9,7 +9,6 @@ import torch
 from jobs.catalog.entries import Model
 from jobs.catalog.recipe import Recipe
 from jobs.errors import Stopped, StopReason
-from jobs.faults import fault_point
 from jobs.gpu.devices import free_memory
 from jobs.gpu.families import import_family
 from jobs.gpu.ranks import group
@@ -22,8 +21,8 @@ from jobs.settings import Placement
 class Follower:
     def __init__(self, leader: Connection) -> None:
         self._leader = leader
-        self._rank, count, self._device, meeting_place = group.receive(leader)
-        self._split = group.join(self._rank, count, self._device, meeting_place)
+        rank, count, self._device, meeting_place = group.receive(leader)
+        self._split = group.join(rank, count, self._device, meeting_place)
         self._transformers: Any = None
 
     @torch.no_grad()
@@ -54,4 +53,3 @@ class Follower:
     def _wait_for_leader(self) -> None:
         if group.receive(self._leader) != ("go on",):
             raise Stopped(StopReason.REVOKED)
-        fault_point("rank.block", rank=self._rank)

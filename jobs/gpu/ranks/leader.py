@@ -8,7 +8,6 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Sequence
-from functools import partial
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,7 @@ from jobs.errors import EngineFault, LongtakeError, OutOfMemoryOnRanks, describe
 from jobs.gpu.failures import is_out_of_memory
 from jobs.gpu.ranks import group
 from jobs.gpu.ranks.split import Split
+from jobs.gpu.speed.blocks import blocks_of
 from jobs.gpu.speed.trials import Trials
 from jobs.gpu.transformers import Transformers
 from jobs.planning.request import LoraChoice
@@ -79,12 +79,15 @@ class LeadingTransformers(Transformers):
     def __init__(self, followers: Followers, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._followers = followers
+        self._is_within_block = False
 
     def prepare(
         self, model: Model, recipe: Recipe, placement: Placement, trials: Trials, split: Split | None = None
     ) -> None:
         super().prepare(model, recipe, placement, trials, self._followers.split)
-        self.runner.before_block = partial(self._followers.tell, "go on")
+        self.runner.before_block = self._enter_block
+        for block in (block for module in self.modules.values() for block in blocks_of(module)):
+            block.register_forward_hook(self._leave_block)
         self._followers.ask("load", model, self.recipe, placement)
 
     def use_own_loras(self, model: Model) -> None:
@@ -103,10 +106,17 @@ class LeadingTransformers(Transformers):
         self._followers.tell("pass", name, group.shapes_of(inputs))
         try:
             return forward(**group.from_first_rank(inputs, self.device))
-        except LongtakeError:
-            # Only the hook before a block raises one of ours, and there the others wait to be told.
-            self._followers.tell("stop")
-            raise
         except Exception as error:
+            if isinstance(error, LongtakeError) and not self._is_within_block:
+                # This comes from the hook before a block, where the others wait to be told.
+                self._followers.tell("stop")
+                raise
             self._followers.fault = describe(error)
             raise (OutOfMemoryOnRanks if is_out_of_memory(error) else EngineFault)(describe(error)) from error
+
+    def _enter_block(self) -> None:
+        self._is_within_block = True
+        self._followers.tell("go on")
+
+    def _leave_block(self, *_: Any) -> None:
+        self._is_within_block = False

@@ -91,7 +91,7 @@ def damaged(rng, data):
 def sheets(rng):
     _, data, name = drawn_file(rng)
     sheet = read_sheet(damaged(rng, data), rng.choice([name, "a.txt", "a"]), paragraphs=rng.random() < 0.05)
-    plan_batch(Update(parse_as(BatchRequest, sheet.as_batch({})), None, sheet.problems), PLANNER)
+    plan_batch(Update(parse_as(BatchRequest, sheet.as_batch({})), sheet.problems), PLANNER)
 
 
 def crons(rng):

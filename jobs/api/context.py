@@ -36,7 +36,7 @@ BATCH_ID = r"^batch_[0-9a-f]{32}$"
 FILE_ID = r"^file_[0-9a-f]{32}$"
 SCHEDULE_ID = r"^schedule_[0-9a-f]{32}$"
 # This names one of a job's inputs, as a manifest does.
-INPUT_ID = r"^input_([0-9a-f]{32})_([0-9]{1,6})$"
+INPUT_ID = r"^input_([0-9a-f]{32})_([0-9]{1,15})$"
 
 Owned = TypeVar("Owned", Job, State, Batch, File, Schedule)
 
@@ -61,6 +61,9 @@ class Context:
     def find_file(self, file_id: str) -> File | None:
         return self._seen(find_file(self.services.db, file_id)) if re.fullmatch(FILE_ID, file_id) else None
 
+    def find_batch(self, batch_id: str) -> Batch | None:
+        return self._seen(find_batch(self.services.db, batch_id)) if re.fullmatch(BATCH_ID, batch_id) else None
+
     def find_videos(self, video_ids: Collection[str]) -> Iterator[tuple[Job, StoredObject | None]]:
         return (found for found in queries.find_videos(self.services.db, video_ids) if self._seen(found[0]))
 
@@ -72,8 +75,7 @@ class Context:
         return _required(self._seen(found), video_id, "video")
 
     def batch(self, batch_id: str) -> Batch:
-        found = find_batch(self.services.db, batch_id) if re.fullmatch(BATCH_ID, batch_id) else None
-        return _required(self._seen(found), batch_id, "batch")
+        return _required(self.find_batch(batch_id), batch_id, "batch")
 
     def file(self, file_id: str) -> File:
         return _required(self.find_file(file_id), file_id, "file")

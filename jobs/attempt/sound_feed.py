@@ -26,7 +26,7 @@ class SoundFeed:
         begin, end = (sample_at(frame, self._attempt.video_plan.fps) for frame in (first_frame, end_frame))
         read_to = self._position + self._window.shape[1]
         self._sound.skip(max(0, begin - read_to))
-        more = self._sound.read(max(0, end - max(begin, read_to)))
+        more = self._sound.read(max(0, end - max(begin, read_to))).clip(-1, 1)
         self._window = np.concatenate([self._window[:, begin - self._position :], more], axis=1)
         self._position = begin
         return torch.from_numpy(self._window[:, : end - begin].copy())

@@ -9,12 +9,13 @@ from pathlib import Path
 
 from jobs.cli.client.connection import Connection
 from jobs.cli.client.http import Client, Json, check_writable
-from jobs.cli.display.batches import say_what_is_out_of_date
+from jobs.cli.display.batches import name_of_film, say_what_is_out_of_date
 from jobs.cli.display.output import say
 from jobs.errors import LongtakeError
 from jobs.filenames import file_stem
 from jobs.planning.batch.manifest import displaced_file_name, manifest_csv
 from jobs.planning.batch.shots import shot_label
+from jobs.planning.request import CUT_FIELDS
 from jobs.planning.tags import generated_by
 from jobs.sheets.read import MAX_FILE_BYTES
 
@@ -26,10 +27,11 @@ CONTAINERS = {"": "mp4", ".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "m
 def download_batch(connection: Connection, batch: Json, folder: Path | None, joined: Path | None) -> Path:
     """Saves the batch. Returns the joined file's path if one is asked for, and otherwise the folder's."""
     manifest = connection.client.manifest(batch["id"])
-    shots = manifest["data"]
+    rows = manifest["data"]
+    shots = [row for row in rows if row["position"]]
     if joined is None:
         folder = folder or Path(file_stem(batch["name"], batch["id"]))
-        _save(connection, batch["id"], shots, manifest["film"], folder)
+        _save(connection, batch["id"], rows, manifest["films"], folder)
         say_what_is_out_of_date(batch)
         return folder.absolute()
     from jobs.media.join import join_shots  # Imported only here, because the import is slow.
@@ -38,41 +40,64 @@ def download_batch(connection: Connection, batch: Json, folder: Path | None, joi
         raise LongtakeError(f"--join writes .mp4, .mov or .mkv, and not {joined.suffix}.")
     check_writable(joined)
     _check_joinable(shots)
+    if any(row[field] for row in rows for field in (*CUT_FIELDS, "clip")):
+        say("--join takes the shots whole, and leaves the sheet's cut out. `longtake film` follows it.", style="yellow")
     joined.parent.mkdir(parents=True, exist_ok=True)
     # Keep the temporary files beside the film, because the system's temporary folder may be in RAM.
     with tempfile.TemporaryDirectory(dir=joined.parent, prefix=".shots-") as scratch:
-        paths, draft = _save(connection, batch["id"], shots, None, folder or Path(scratch)), Path(scratch, "film.part")
+        paths, draft = _save(connection, batch["id"], rows, [], folder or Path(scratch)), Path(scratch, "film.part")
         tags = generated_by(shot["model"] for shot in shots)
         join_shots(paths, shots[0]["fps"], draft, container, tags, share_frames=batch["storyboard"])
         draft.replace(joined)
     return joined.absolute()
 
 
-def _save(connection: Connection, batch_id: str, shots: list[Json], film: Json | None, folder: Path) -> list[Path]:
+def _save(connection: Connection, batch_id: str, shots: list[Json], films: list[Json], folder: Path) -> list[Path]:
     """Returns the paths of the shots."""
     check_writable(folder / MANIFEST)
     folder.mkdir(parents=True, exist_ok=True)
     sheet, theirs = _share_folder(folder, batch_id, shots)
     renamed = {}
-    for row in (row for row in [*shots, *filter(None, [film])] if row["file"]):
+    for row in (row for row in [*shots, *films] if row["file"]):
         row["file"] = (name := Path(row["file"])).name
-        if name.name.casefold() in theirs:
+        if name.name.casefold() in theirs or (sheet.name != MANIFEST and row in films):
             row["file"] = renamed[name.name] = f"{name.stem}-{batch_id[-8:]}{name.suffix}"
     finished = [shot for shot in shots if shot["file"]]
     fetched = sum(save_video(connection, shot, folder) for shot in finished)
     sheet.write_bytes(manifest_csv(shots))
     say(
         f"Fetched {fetched} videos; {len(finished) - fetched} were there already; "
-        f"{len(shots) - len(finished)} shots have no video."
+        f"{sum(bool(shot['position']) for shot in shots) - len(finished)} shots have no video."
     )
-    if film:
-        from jobs.media.timeline import with_files_renamed
-
-        save_video(connection, film, folder)
-        connection.client.download(film["id"], "timeline", timeline := (folder / film["file"]).with_suffix(".otio"))
-        timeline.write_bytes(with_files_renamed(timeline.read_bytes(), renamed))
-        say(f"The film is {folder / film['file']}.")
+    for film in films:
+        _save_film(connection, film, folder, renamed)
     return [folder / shot["file"] for shot in finished]
+
+
+def _save_film(connection: Connection, film: Json, folder: Path, renamed: dict[str, str]) -> None:
+    """Saves it with its subtitles, its timeline, and the files that this names beside the shots."""
+    from jobs.media.film.timeline import with_files_renamed
+
+    def fetch(variant: str, target: Path, **params: int) -> None:
+        connection.keep_trying(lambda client: client.download(film["id"], variant, target, **params), tries=5)
+
+    save_video(connection, film, folder)
+    for source in film["inputs"]:
+        path = folder / Path(source["file"]).name
+        if source["sha256"] is None:
+            say(f"The timeline names {path.name}, which has been deleted from the server.", style="yellow")
+            continue
+        # Another file of that name may be the user's own, or belong to another timeline.
+        if _sha256(path) not in (None, source["sha256"]):
+            path = path.with_name(displaced_file_name(path.name, source["sha256"]))
+            renamed = renamed | {source["file"]: path.name}
+        if _sha256(path) != source["sha256"]:
+            fetch("input", path, part=source["part"])
+    fetch("timeline", timeline := (folder / film["file"]).with_suffix(".otio"))
+    timeline.write_bytes(with_files_renamed(timeline.read_bytes(), renamed))
+    if film["has_subtitles"]:
+        fetch("subtitles", timeline.with_suffix(".srt"))
+    say(f"The {name_of_film(film)} is {folder / film['file']}.")
 
 
 def save_video(connection: Connection, row: Json, folder: Path) -> bool:
@@ -101,7 +126,7 @@ def _share_folder(folder: Path, batch_id: str, shots: list[Json]) -> tuple[Path,
         if not any(row.get("batch_id") == batch_id or row.get("id") in own_ids for row in rows):
             theirs |= {(row.get("file") or "").casefold() for row in rows}
             if path.name == MANIFEST:
-                sheet, theirs = second, theirs | {"film.mp4", "film.mov"}
+                sheet = second
     return sheet, theirs
 
 

@@ -154,6 +154,7 @@ def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:
     """
     video = job["film"]["format"] if is_film(job) else "mp4"
     others = {"thumbnail": ".webp", "spritesheet": ".spritesheet.jpg", "timeline": ".otio"}
+    others |= {"subtitles": ".srt", "package": ".zip"}
     suffix = {"video": f".{video}", "partial": f".partial.{video}", **others}[variant]
     stem = file_stem(job["name"], job["id"])
     if stem != job["id"] and (folder / f"{stem}{suffix}").exists():

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from jobs.errors import UnreadableMedia
-from jobs.media.images import as_shown, opened_image, primaries_of
+from jobs.media.images import Background, as_shown, opened_image, primaries_of
 from jobs.planning.inputs import Media
 
 # Only decoding tells how long each frame lasts, so these bound the time that a probe takes.
@@ -26,7 +26,7 @@ def probe_animation(file: BinaryIO) -> Media | None:
     return Media(type="video", width=width, height=height, seconds=seconds, fps=fps, last=last, animation=True)
 
 
-def pictures_at(file: BinaryIO, times: Iterable[float]) -> Iterator[Image.Image]:
+def pictures_at(file: BinaryIO, times: Iterable[float], background: Background = "white") -> Iterator[Image.Image]:
     """Yields the frame that is on screen at each of `times`, which must be in ascending order."""
     primaries = primaries_of(file)
     with opened_image(file) as image:
@@ -35,7 +35,7 @@ def pictures_at(file: BinaryIO, times: Iterable[float]) -> Iterator[Image.Image]
         for time in times:
             while end <= 1000 * time + 1e-3 and (later := next(ends, None)):
                 end, picture = later, None
-            yield (picture := picture or as_shown(image.copy(), image.info.get("icc_profile"), primaries))
+            yield (picture := picture or as_shown(image.copy(), image.info.get("icc_profile"), primaries, background))
 
 
 def _is_too_long(image: Image.Image) -> bool:

@@ -40,7 +40,7 @@ class Encoding:
 
     width: int
     height: int
-    fps: int
+    fps: int | Fraction
     prores: bool = False
 
     @property
@@ -58,7 +58,7 @@ class Encoding:
         return stream
 
     def encode(self, stream: VideoStream, frame: av.VideoFrame, number: int) -> list["av.Packet[Any]"]:
-        frame.pts, frame.time_base = number, Fraction(1, self.fps)
+        frame.pts, frame.time_base = number, 1 / Fraction(self.fps)
         # A decoded frame remembers its type, which the encoder would take as an order.
         frame.pict_type = PictureType.NONE
         if self.prores:  # ProRes takes its colour tags from each frame.
@@ -74,7 +74,7 @@ def h264_header(encoding: Encoding) -> bytes | None:
         return container.streams.video[0].codec_context.extradata
 
 
-def encode_segment(frames: NDArray[np.uint8], fps: int, sound: Samples | None = None) -> bytes:
+def encode_segment(frames: NDArray[np.uint8], fps: int | Fraction, sound: Samples | None = None) -> bytes:
     """Returns the bytes of an MP4. `frames` has the shape (frame, height, width, RGB).
 
     The sound is stored without loss, because the join blends it at the seams and only then encodes it for players.
@@ -84,7 +84,7 @@ def encode_segment(frames: NDArray[np.uint8], fps: int, sound: Samples | None = 
         stream = encoding.add_stream(container)
         if sound is not None:
             track = container.add_stream("flac", rate=SOUND_RATE, layout="stereo", format="s16")
-            container.mux([*track.encode(sound_frame(sound, 0)), *track.encode()])
+            container.mux([*track.encode(sound_frame(sound.clip(-1, 1), 0)), *track.encode()])
         for number, pixels in enumerate(frames):
             # Convert to BT.709 explicitly. The codec's colour settings only tag the stream: the conversion would
             # still use BT.601, and every colour would shift.

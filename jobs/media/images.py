@@ -30,6 +30,9 @@ _ORIENTATIONS: dict[object, Image.Transpose] = {
 }
 _QUARTER_TURNS = [_ORIENTATIONS[number] for number in (5, 6, 7, 8)]
 
+# This shows through what is transparent: white for a model's input, and black in a film.
+Background = Literal["white", "black"]
+
 pillow_heif.register_heif_opener()
 # Pillow must apply the limit itself, because any frame of a GIF can enlarge the picture while it is read.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -44,11 +47,12 @@ def kind_of_image(file: BinaryIO) -> Literal["still", "animation"] | None:
     return None
 
 
-def read_image(file: BinaryIO) -> Image.Image:
+def read_image(file: BinaryIO, background: Background = "white") -> Image.Image:
     primaries = primaries_of(file)
     with _decoded(file) as image:
         turn = _turn(image)
-        return as_shown(image if turn is None else image.transpose(turn), image.info.get("icc_profile"), primaries)
+        upright = image if turn is None else image.transpose(turn)
+        return as_shown(upright, image.info.get("icc_profile"), primaries, background)
 
 
 def image_size(file: BinaryIO) -> tuple[int, int]:
@@ -82,10 +86,12 @@ def _decoded(file: BinaryIO) -> Iterator[Image.Image]:
         yield image
 
 
-def as_shown(image: Image.Image, profile: bytes | None, primaries: int | None = None) -> Image.Image:
+def as_shown(
+    image: Image.Image, profile: bytes | None, primaries: int | None = None, background: Background = "white"
+) -> Image.Image:
     colours = _to_srgb(_to_eight_bit(image), profile)
     colours = colours if profile else in_bt709(colours, primaries)
-    return on_white(colours, _opacity(image)) if image.has_transparency_data else colours
+    return on_background(colours, _opacity(image), background) if image.has_transparency_data else colours
 
 
 def _opacity(image: Image.Image) -> Image.Image:
@@ -94,8 +100,8 @@ def _opacity(image: Image.Image) -> Image.Image:
     return image.convert("RGBA").getchannel("A")
 
 
-def on_white(colours: Image.Image, opacity: Image.Image) -> Image.Image:
-    return Image.composite(colours, Image.new("RGB", colours.size, "white"), opacity)
+def on_background(colours: Image.Image, opacity: Image.Image, background: Background) -> Image.Image:
+    return Image.composite(colours, Image.new("RGB", colours.size, background), opacity)
 
 
 def check_pixels(width: int, height: int) -> None:

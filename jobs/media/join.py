@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -14,13 +15,18 @@ from av.container import InputContainer, OutputContainer
 from av.video.stream import VideoStream
 
 from jobs.errors import LongtakeError
+from jobs.media.filters import Filters
 from jobs.media.seams import Stitcher
 from jobs.media.sound import Samples, Sound, SoundCodec, SoundSource, SoundTrack
+from jobs.media.subtitles import write_track
+from jobs.planning.film.plan import Cue
 from jobs.planning.tags import Tags
+
+PIECE_CODEC: SoundCodec = "pcm_f32le"
 
 
 def join_segments(
-    segments: Iterable[bytes], fps: int, target: Path, sound: Sound | None = None, tags: Tags | None = None
+    segments: Iterable[bytes], fps: int | Fraction, target: Path, sound: Sound | None = None, tags: Tags | None = None
 ) -> None:
     """Writes the segments to `target` as one video, and holds only one of them in memory at a time.
 
@@ -80,7 +86,8 @@ def copy_beginning(video: IO[bytes], seconds: float, target: Path, container: st
         av.open(str(target), "w", format=container, options={"movflags": "+faststart"}) as output,
     ):
         output.metadata.update(source.metadata)
-        unfinished = {stream.index: output.add_stream_from_template(stream) for stream in source.streams}
+        streams = (*source.streams.video, *source.streams.audio)
+        unfinished = {stream.index: output.add_stream_from_template(stream) for stream in streams}
         for packet in source.demux():
             if packet.pts is None or float(packet.pts * (packet.time_base or 0)) > seconds - 1e-6:
                 unfinished.pop(packet.stream.index, None)
@@ -95,11 +102,19 @@ class Joiner:
     """Copies the pictures of videos into one. They must have no B-frames, so that each packet is one frame, in the
     order of display."""
 
-    def __init__(self, output: OutputContainer, fps: int, with_sound: bool, sound_codec: SoundCodec) -> None:
+    def __init__(
+        self,
+        output: OutputContainer,
+        fps: int | Fraction,
+        with_sound: bool,
+        open_track: Callable[[], SoundTrack],
+        cues: Sequence[Cue],
+    ) -> None:
         self._output = output
-        self._fps = fps
+        self._fps = Fraction(fps)
         self._with_sound = with_sound
-        self._sound_codec: SoundCodec = sound_codec
+        self._open_track = open_track
+        self._cues = cues
         self._stream: VideoStream | None = None
         self._frames = 0
         self.track: SoundTrack | None = None
@@ -118,12 +133,14 @@ class Joiner:
         each_second: Callable[[], None] = lambda: None,
     ) -> None:
         """Adds the frames from `first`, which must be a key frame, up to `stop`."""
-        video, unit = source.streams.video[0], Fraction(1, self._fps)
+        video, unit = source.streams.video[0], 1 / self._fps
         if self._stream is None:
             self._stream = self._output.add_stream_from_template(video)
             self._stream.time_base = unit
             if self._with_sound or source.streams.audio:
-                self.track = SoundTrack(self._output, self._sound_codec)
+                self.track = self._open_track()
+            if self._cues:
+                write_track(self._output, self._cues)
         for packet in itertools.islice(source.demux(video), first, stop):
             if not packet.size:  # The demuxer marks the end with an empty packet.
                 continue
@@ -132,25 +149,38 @@ class Joiner:
             packet.duration = 1
             self._output.mux(packet)
             self._frames += 1
-            if not self._frames % self._fps:
+            if not self._frames % round(self._fps):
                 self._catch_up(sound)
                 each_second()
         self._catch_up(sound)
 
     def _catch_up(self, sound: SoundSource | None) -> None:
         if self.track and sound:
-            self.track.write_until(self._frames / self._fps, sound)
+            self.track.write_until(float(self._frames / self._fps), sound)
 
 
 @contextmanager
 def joining(
-    target: Path, fps: int, container: str, *, with_sound: bool, lossless: bool = False, tags: Tags | None = None
+    target: Path,
+    fps: int | Fraction,
+    container: str,
+    *,
+    with_sound: bool,
+    is_piece: bool = False,
+    tags: Tags | None = None,
+    sound_filters: Filters = (),
+    cues: Sequence[Cue] = (),
 ) -> Iterator[Joiner]:
-    """Opens `target` for joining. It must be a real file, because faststart moves the index to the front at the end."""
-    codec: SoundCodec = "pcm_s16le" if container == "mov" else "flac" if lossless else "aac"
-    options = {"movflags": "+faststart"} if container in ("mp4", "mov") and not lossless else {}
+    """Opens `target` for joining. It must be a real file, because faststart moves the index to the front at the end.
+
+    A piece of a film holds its sound as floats, because that has yet to go through the limiter.
+    """
+    codec: SoundCodec = PIECE_CODEC if is_piece else "pcm_s16le" if container == "mov" else "aac"
+    options = {"movflags": "+faststart"} if container in ("mp4", "mov") and not is_piece else {}
+    # After the last subtitle, FFmpeg would keep ten seconds of picture in memory while it waits for another.
+    options |= {"max_interleave_delta": "2000000"} if cues else {}
     with av.open(str(target), "w", format=container, options=options) as output:
         output.metadata.update(tags or {})
-        yield (joiner := Joiner(output, fps, with_sound, codec))
+        yield (joiner := Joiner(output, fps, with_sound, partial(SoundTrack, output, codec, sound_filters), cues))
         if joiner.track:
             joiner.track.finish()

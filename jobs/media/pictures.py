@@ -1,4 +1,6 @@
-"""Converts a decoded frame to what a player shows: upright, with square pixels, in sRGB, and transparency on white."""
+"""Converts a decoded frame to what a player shows: upright, with square pixels, in BT.709, and opaque."""
+
+from functools import partial
 
 import av
 import numpy as np
@@ -7,18 +9,39 @@ from av.video.reformatter import Colorspace, Interpolation
 from av.video.stream import VideoStream
 from PIL import Image
 
-from jobs.media.gamut import in_bt709
-from jobs.media.images import check_pixels, on_white
+from jobs.media.filters import Filters, VideoFilter
+from jobs.media.gamut import cube_file, needs_mapping
+from jobs.media.images import check_pixels, on_background
 
 _UNSPECIFIED = 2
-# These are FFmpeg's numbers for the transfer functions PQ and HLG. Phones record HLG by default.
-_HDR_TRANSFERS = (16, 18)
+_TURNS = {
+    Image.Transpose.TRANSPOSE: ("transpose", "cclock_flip"),
+    Image.Transpose.FLIP_LEFT_RIGHT: ("hflip", ""),
+    Image.Transpose.FLIP_TOP_BOTTOM: ("vflip", ""),
+}
+
+
+def filters_to_show(frame: av.VideoFrame) -> Filters:
+    """These are for a film, so they keep every bit and put transparency on black. The caller makes pixels square."""
+    on_black = [
+        *_in_rgb(frame),
+        ("premultiply", "inplace=1"),
+        ("setparams", "alpha_mode=straight"),
+        ("format", "gbrp16le"),
+    ]
+    return [
+        *_colour_filters(frame),
+        *(on_black if _is_transparent(frame) else ()),
+        *map(_TURNS.__getitem__, _turns(frame)),
+    ]
 
 
 class Converter:
+    """Makes a model's input, in 8 bits and with transparency on white."""
+
     def __init__(self, stream: VideoStream) -> None:
         self._stream = stream
-        self._tone_mapper: av.filter.Graph | None = None
+        self._map_colours = VideoFilter(_colour_filters)
 
     def size(self, frame: av.VideoFrame) -> tuple[int, int]:
         width = self._width(frame)
@@ -26,20 +49,18 @@ class Converter:
 
     def picture(self, frame: av.VideoFrame) -> Image.Image:
         turns = _turns(frame)
-        if frame.color_trc in _HDR_TRANSFERS:
-            frame = self._tone_map(frame)
-        # Players take a video without a tag for BT.709 if it is larger than television was before HD.
-        untagged_hd = frame.colorspace == _UNSPECIFIED and (frame.width >= 1280 or frame.height > 576)
-        transparent = any(component.is_alpha for component in frame.format.components) or frame.format.has_palette
+        if needs_mapping(frame.color_primaries, frame.color_trc):
+            frame = self._map_colours(frame)
+        transparent = _is_transparent(frame)
         converted = frame.reformat(
             width=self._width(frame),
             format="rgba" if transparent else "rgb24",
-            src_colorspace=Colorspace.ITU709 if untagged_hd else None,
+            src_colorspace=Colorspace.ITU709 if _is_untagged_hd(frame) else None,
             interpolation=Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT,
         )
         picture = Image.fromarray(converted.to_ndarray())
-        colours = in_bt709(picture.convert("RGB"), frame.color_primaries)
-        picture = on_white(colours, picture.getchannel("A")) if transparent else colours
+        if transparent:
+            picture = on_background(picture.convert("RGB"), picture.getchannel("A"), "white")
         for turn in turns:
             picture = picture.transpose(turn)
         return picture
@@ -49,17 +70,27 @@ class Converter:
         check_pixels(width, frame.height)
         return width
 
-    def _tone_map(self, frame: av.VideoFrame) -> av.VideoFrame:
-        if self._tone_mapper is None:  # Build the filter graph only once, because that takes seconds.
-            graph = self._tone_mapper = av.filter.Graph()
-            graph.link_nodes(
-                graph.add_buffer(template=self._stream),
-                graph.add("scale", "out_transfer=bt709:out_primaries=bt709:intent=perceptual"),
-                graph.add("format", "rgb24"),
-                graph.add("buffersink"),
-            ).configure()
-        self._tone_mapper.vpush(frame)
-        return self._tone_mapper.vpull()
+
+def _is_untagged_hd(frame: av.VideoFrame) -> bool:
+    """Players take a video without a tag for BT.709 if it is larger than television was before HD."""
+    return frame.colorspace == _UNSPECIFIED and (frame.width >= 1280 or frame.height > 576)
+
+
+def _is_transparent(frame: av.VideoFrame) -> bool:
+    return any(component.is_alpha for component in frame.format.components) or frame.format.has_palette
+
+
+def _in_rgb(frame: av.VideoFrame) -> Filters:
+    planes = "gbrap16le" if _is_transparent(frame) else "gbrp16le"
+    return [("scale", "flags=bicubic+accurate_rnd+full_chroma_int"), ("format", planes)]
+
+
+def _colour_filters(frame: av.VideoFrame) -> Filters:
+    tagged = [("setparams", "colorspace=bt709")] if _is_untagged_hd(frame) and not frame.format.is_rgb else []
+    if not needs_mapping(frame.color_primaries, frame.color_trc):
+        return tagged
+    table = partial(cube_file, frame.color_primaries, frame.color_trc)
+    return [*tagged, *_in_rgb(frame), ("lut3d", table), ("setparams", "color_primaries=bt709:color_trc=bt709")]
 
 
 def _turns(frame: av.VideoFrame) -> list[Image.Transpose]:

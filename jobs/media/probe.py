@@ -2,10 +2,12 @@
 
 import math
 import os
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import av
+import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.video.stream import VideoStream
@@ -14,7 +16,8 @@ from jobs.errors import UnreadableMedia
 from jobs.media.animations import probe_animation
 from jobs.media.images import image_size, kind_of_image
 from jobs.media.pictures import Converter
-from jobs.media.sound import sound_stream
+from jobs.media.sound import sound_streams
+from jobs.media.subtitles import looks_like_subtitles, probe_subtitles
 from jobs.media.videos import moving_pictures, open_video, packets, stores_no_display_times, video_stream
 from jobs.planning.inputs import Media
 
@@ -23,6 +26,7 @@ _MATROSKA = b"\x1a\x45\xdf\xa3"
 # Files in the formats that we read have one of these marks near their start. If such a file will not open, we report it
 # as damaged rather than as an unknown format.
 _SIGNATURES = (b"ftyp", b"moov", b"mdat", b"RIFF", b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*", _MATROSKA)
+FRAMES_FOR_RATE = 10_000
 _CUT_OFF = "is cut off: it ends before the data that it announces. Was the copy or the upload interrupted?"
 
 
@@ -37,6 +41,8 @@ def probe(file: BinaryIO) -> Media:
     if (kind := kind_of_image(file)) == "still":
         width, height = image_size(file)
         return Media(type="image", width=width, height=height)
+    if not kind and looks_like_subtitles(head):
+        return probe_subtitles(file)
     if _announced_size(head) > size or _ends_abruptly(file, head, size):
         raise UnreadableMedia(_CUT_OFF)
     if kind and (animation := probe_animation(file)):
@@ -45,17 +51,18 @@ def probe(file: BinaryIO) -> Media:
     try:
         with open_video(file) as container:
             opened = True
-            if (sound := sound_stream(container)) and not moving_pictures(container):
-                return _probe_sound(container, sound, size)
+            if (tracks := sound_streams(container)) and not moving_pictures(container):
+                return _probe_sound(container, tracks[0], size)
             return _probe_video(container, size)
     except UnreadableMedia as error:
         if opened:
             raise
         if any(mark in head[:12] for mark in _SIGNATURES):
             raise UnreadableMedia("is cut off or damaged, or holds no picture: its header cannot be read.") from error
-        formats = "JPEG, PNG, WebP, HEIC, AVIF, GIF, TIFF, BMP, MP4, MOV, WebM, MKV or AVI"
+        formats = "JPEG, PNG, WebP, HEIC, AVIF, GIF, TIFF, BMP, MP4, MOV, WebM, MKV, MXF or AVI"
         sounds = "WAV, MP3, M4A, FLAC, Ogg or AIFF"
-        raise UnreadableMedia(f"is no image or video. It must be {formats}; or for a sound, {sounds}.") from error
+        allowed = f"{formats}; for a sound, {sounds}; or for subtitles, SRT or WebVTT"
+        raise UnreadableMedia(f"is no image or video. It must be {allowed}.") from error
 
 
 def _probe_sound(container: InputContainer, stream: AudioStream, size: int) -> Media:
@@ -83,6 +90,8 @@ class _Survey:
     last: float = -math.inf
     last_duration: float = 0
     end_of_all_streams: float = 0
+    # These are the times of the first frames.
+    times: list[float] = field(default_factory=list)
 
 
 def _probe_video(container: InputContainer, size: int) -> Media:
@@ -108,11 +117,31 @@ def _probe_video(container: InputContainer, size: int) -> Media:
         width=width,
         height=height,
         seconds=seconds,
-        fps=found.count / seconds,
+        fps=_usual_rate(found.times, stream) or found.count / seconds,
         start=found.start,
         last=found.start + span,
-        sound=sound_stream(container) is not None,
+        sound=bool(sound_streams(container)),
+        timecode=_timecode(container),
     )
+
+
+def _usual_rate(times: list[float], stream: VideoStream) -> float | None:
+    """A gap, as a cut without encoding leaves, lowers the average rate, but not the rate at which most frames come."""
+    steps = np.diff(np.unique(times))
+    if not len(steps):
+        return None
+    middle = np.sort(steps)[(len(steps) - 1) // 2]
+    measured = float(1 / steps[np.abs(steps / middle - 1) < 0.3].mean())
+    # Timestamps are often rounded to a millisecond, so the rate that the file states is more exact where it fits.
+    stated = float(stream.guessed_rate or 0)
+    return stated if abs(stated / measured - 1) < 0.01 else measured
+
+
+def _timecode(container: InputContainer) -> str | None:
+    found = (
+        tags.get("timecode", "") for tags in (*(stream.metadata for stream in container.streams), container.metadata)
+    )
+    return next((text for text in found if re.fullmatch(r"([0-9]{2}[:;]){3}[0-9]{2,3}", text)), None)
 
 
 def _survey(container: InputContainer, stream: VideoStream) -> _Survey:
@@ -127,6 +156,8 @@ def _survey(container: InputContainer, stream: VideoStream) -> _Survey:
         if packet.size and stamp is not None and not packet.is_discard:
             found.start = found.start if found.count else time
             found.count, cut_short = found.count + 1, packet.is_corrupt
+            if found.count <= FRAMES_FOR_RATE:
+                found.times.append(time)
             if time > found.last:
                 found.last, found.last_duration = time, duration
             elif container.format.name in ("mpegts", "mpeg") and time < found.last - 1:

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 from typing import IO
 
@@ -14,7 +15,7 @@ SHEET_TILES = 25
 TILE_SIDE = 320
 
 
-def frames_of(segment: Path | IO[bytes], numbers: Sequence[int], fps: int) -> Iterator[Image.Image]:
+def frames_of(segment: Path | IO[bytes], numbers: Sequence[int], fps: int | Fraction) -> Iterator[Image.Image]:
     """Yields the frames with these `numbers`, which must be in ascending order. The segment's first frame is 0."""
     with av.open(segment, "r", format="mp4") as container:
         stream = container.streams.video[0]

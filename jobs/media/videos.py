@@ -21,7 +21,7 @@ from jobs.media.pictures import Converter
 from jobs.planning.inputs import Media
 
 # Allow only formats that hold their own data. A playlist would make FFmpeg open whatever it names.
-_CONTAINERS = "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,gif,wav,w64,aiff,caf,flac,mp3,aac"
+_CONTAINERS = "mov,matroska,mxf,avi,mpegts,mpeg,flv,ogg,asf,gif,wav,w64,aiff,caf,flac,mp3,aac"
 
 
 @contextmanager
@@ -78,7 +78,7 @@ def frames_at(file: BinaryIO, media: Media, times: Iterable[float], fps: int) ->
             yield picture
 
 
-def decoded_at(container: InputContainer, media: Media, times: Iterable[float], fps: int) -> Iterator[av.VideoFrame]:
+def decoded_at(container: InputContainer, media: Media, times: Iterable[float], fps: float) -> Iterator[av.VideoFrame]:
     """Yields the frame that is on screen at each of `times`, which must be in ascending order.
 
     A time before the start gets the first frame, and a time after the end gets the last.

@@ -144,7 +144,7 @@ def _unwrap(annotation: Any) -> Iterator[Any]:
         yield from _unwrap(arguments[0])
         yield from arguments[1:]
     elif origin in (Union, UnionType):
-        (inner,) = (argument for argument in arguments if argument is not NoneType)
+        inner, *_ = (argument for argument in arguments if argument is not NoneType)
         yield from _unwrap(inner)
     else:
         yield annotation

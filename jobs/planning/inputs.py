@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel
 
 from jobs.stored import StoredObject
 
-MediaType = Literal["image", "video", "audio"]
+MediaType = Literal["image", "video", "audio", "subtitles"]
 
 
 class InputRole(StrEnum):
@@ -51,6 +51,8 @@ class Media(Frozen):
     sound: bool = False
     # This video is an animated image, and was timed as browsers play it.
     animation: bool = Field(False, exclude_if=lambda animation: not animation)
+    # This is the timecode of the first frame, such as 01:00:00:00, by which an editor finds its place in the file.
+    timecode: str | None = Field(None, exclude_if=lambda timecode: timecode is None)
 
 
 class Need(Frozen):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from jobs.planning.inputs import Frozen, Input
@@ -53,7 +54,7 @@ class Plan(Frozen):
         @property
         def height(self) -> int: ...
         @property
-        def fps(self) -> int: ...
+        def fps(self) -> int | Fraction: ...
         @property
         def num_frames(self) -> int: ...
         @property
@@ -64,6 +65,13 @@ class Plan(Frozen):
         def has_sound(self) -> bool: ...
         @property
         def warnings(self) -> Sequence[str]: ...
+
+    def time_of(self, frame: int) -> float:
+        return float(frame / self.fps)
+
+    @property
+    def seconds(self) -> float:
+        return self.time_of(self.num_frames)
 
     @property
     def rendered_by(self) -> str:
@@ -83,6 +91,11 @@ class Plan(Frozen):
     @property
     def container(self) -> str:
         return "mp4"
+
+    @property
+    def columns(self) -> dict[str, str | None]:
+        """What the job's row repeats of the plan, so that a batch's state can be read without any plan."""
+        return {"version": None, "cut_digest": None}
 
     @property
     def all_inputs(self) -> list[Input]:

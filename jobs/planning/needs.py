@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
-from jobs.planning.film.plan import Clip
 from jobs.planning.inputs import PENDING, Input, Media, Need
 from jobs.planning.kind import Plan
 from jobs.planning.video.plan import VideoPlan
@@ -18,16 +17,12 @@ def video_of(plan: Plan, need: Need | None, item: StoredObject = PENDING) -> Inp
         type="video",
         width=plan.width,
         height=plan.height,
-        seconds=plan.num_frames / plan.fps,
-        fps=plan.fps,
-        last=(plan.num_frames - 1) / plan.fps,
+        seconds=plan.seconds,
+        fps=float(plan.fps),
+        last=plan.time_of(plan.num_frames - 1),
         sound=plan.has_sound,
     )
     return Input(item=item, media=media, need=need and need.model_copy(update={"models": tuple(plan.models)}))
-
-
-def shot_as_clip(plan: VideoPlan, name: str | None, shot: int, *, drops_last_frame: bool) -> Clip:
-    return Clip(input=video_of(plan, Need(shot=shot)), name=name, drops_last_frame=drops_last_frame)
 
 
 def in_batch(plan: P, batch_id: str) -> P:

@@ -27,6 +27,8 @@ MAX_REFERENCE_IMAGES = 8
 MAX_KEYFRAMES = 500
 MAX_LORAS = 8
 MAX_TAKES = 50
+MAX_CROSSFADE_SECONDS = 30
+MAX_SUBTITLE_CHARACTERS = 1000
 MAX_URL_CHARACTERS = 2000
 SIZE_PATTERN = r"^ *[0-9]{1,9} *[xX×] *[0-9]{1,9} *$"
 
@@ -146,6 +148,7 @@ _LORA = 'a name from the catalog, or {"name": "...", "scale": 0.8} with a scale 
 _PRIORITY = "low, normal or high"
 METADATA_RULE = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
+CROSSFADE_RULE = f"a number of seconds from 0 to {MAX_CROSSFADE_SECONDS}"
 _SHOT_HEADINGS = Headings("shot", "shot_name", "shot_id", "shot_no", "shot_number")
 
 
@@ -288,11 +291,29 @@ class VideoRequest(JobRequest):
 Takes = Annotated[Integer | None, Field(ge=1, le=MAX_TAKES, description=f"a whole number from 1 to {MAX_TAKES}")]
 
 
-class RowRequest(VideoRequest):
+class CutFields(BaseModel):
+    """How a film uses a clip. In a row, a change to one of these renders nothing."""
+
+    from_seconds: Number = Field(0, ge=0, description="a number of seconds, 0 or more")
+    to_seconds: Number | None = Field(None, gt=0, description="a number of seconds above 0")
+    crossfade: Number | None = Field(None, ge=0, le=MAX_CROSSFADE_SECONDS, description=CROSSFADE_RULE)
+    voice: Annotated[str | None, Shape.INPUT] = Field(
+        None, description=f"a sound, or a video with sound: {REFERENCE_FORMS}"
+    )
+    voice_at: Number = Field(0, ge=0, description="a number of seconds, 0 or more")
+    subtitle: Annotated[
+        Annotated[str, Field(max_length=MAX_SUBTITLE_CHARACTERS), AfterValidator(_check_text)] | None,
+        FreeText(),
+        Headings("subtitles"),
+    ] = Field(None, description=f"text of at most {MAX_SUBTITLE_CHARACTERS} characters, without NUL")
+
+
+class RowRequest(CutFields, VideoRequest):
     """A row of a batch."""
 
     takes: Takes = None
     continues: Annotated[Name | None, FreeText()] = Field(None, description="an earlier row's `name`, or previous")
+    clip: Annotated[str | None, Shape.INPUT] = Field(None, description=f"a video or an image: {REFERENCE_FORMS}")
 
 
 class BranchRequest(JobRequest):
@@ -317,6 +338,7 @@ class ChangeRequest(Request):
 
 VIDEO_FIELDS = fields_of(VideoRequest)
 ROW_FIELDS = fields_of(RowRequest)
+CUT_FIELDS = fields_of(CutFields)
 
 R = TypeVar("R", bound=BaseModel)
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from jobs.catalog.entries import Catalog
 from jobs.planning.batch.changes import Update
@@ -37,8 +37,17 @@ class Snapshot(BaseModel):
     default_model: str | None
     # The keys are the ids that the batch uses. The schedule keeps these objects even if their files are deleted.
     inputs: dict[str, Input]
-    soundtrack_name: str | None = None
+    # These are the names of their files.
+    names: dict[str, str] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_older_snapshots(cls, stored: dict[str, Any]) -> dict[str, Any]:
+        name = stored.get("soundtrack_name")
+        return stored | {"names": {stored["batch"]["film"]["soundtrack"]: name}} if name else stored
 
     def plan(self, catalog: Catalog, settings: Settings) -> Revision:
-        planner = Planner(catalog, settings, self.default_model, lambda _field, reference: self.inputs[reference])
-        return plan_batch(Update(self.batch, self.soundtrack_name), planner)
+        def find(_field: str, reference: str) -> Input:
+            return self.inputs[reference]
+
+        return plan_batch(Update(self.batch), Planner(catalog, settings, self.default_model, find, self.names.get))

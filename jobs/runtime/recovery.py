@@ -13,6 +13,7 @@ from jobs.ledger.jobs import queries
 from jobs.ledger.objects import evidence, manifests
 from jobs.ledger.objects.manifests import JobRecord
 from jobs.ledger.recovery import adoption, replay
+from jobs.planning.batch.board import BatchSettings
 from jobs.planning.batch.strays import Stray
 from jobs.planning.kinds import read_plan
 from jobs.runtime.collect import Fate, find_unnamed
@@ -95,11 +96,13 @@ def _replay_journal(
         if replay.is_due(services.db, entry) or (dry_run and entry.batch_id in returning):
             due.append((entry.created_at, entry.number, key, entry.kind))
     for *_, key, kind in sorted(due):
+        entry, states = read_entry(services, key)
         if not dry_run:
-            entry, states = read_entry(services, key)
             replay.replay(services.db, entry, key, states)
         report.replayed[kind] = report.replayed.get(kind, 0) + 1
         del unknown[key]
+        for named in BatchSettings.model_validate(entry.settings or {}).cut.inputs:
+            unknown.pop(named.input.item.key, None)
 
 
 def write_missing_manifests(services: Services) -> int:

@@ -10,8 +10,9 @@ from typing import Any
 
 from jobs.errors import InvalidRequest
 from jobs.filenames import loosely
+from jobs.planning.film.request import FILE_FIELDS
 from jobs.sheets.paths import INPUT_FIELDS, replace_paths, unquoted
-from jobs.sheets.sheet import Sheet
+from jobs.sheets.sheet import Sheet, without_cell
 
 
 def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
@@ -21,15 +22,15 @@ def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
         raise InvalidRequest("attachments", "Two of `attachments` have nearly the same name. Rename one of them.")
     id_of = partial(_id_of, ids, {})
     for index, row in enumerate(sheet.jobs):
-        for field in [name for name in INPUT_FIELDS if name in row]:
+        for field in (name for name in INPUT_FIELDS if name in sheet.jobs[index]):
             try:
                 row[field] = replace_paths(row[field], id_of)
             except InvalidRequest as error:
                 sheet.reject_cell(index, field, str(error))
-                del row[field]
+                row = sheet.jobs[index] = without_cell(row, field)
     for place in ("defaults", "sweep", "film"):
         fields: Any = sheet.settings.get(place)
-        for field in fields.keys() & {*INPUT_FIELDS, "soundtrack"} if isinstance(fields, dict) else ():
+        for field in fields.keys() & {*INPUT_FIELDS, *FILE_FIELDS} if isinstance(fields, dict) else ():
             fields[field] = replace_paths(fields[field], id_of)
 
 

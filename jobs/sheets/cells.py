@@ -28,7 +28,7 @@ def parse_cell(field: str, text: str, *, decimal_comma: bool = False) -> Any:
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise ValueError(f"The spreadsheet shows the error {text} here.")
     shape, is_list = ROW_FIELDS[field].shape, ROW_FIELDS[field].is_list
-    if field == "seconds":
+    if field in ("seconds", "from_seconds", "to_seconds", "voice_at", "crossfade"):
         return _seconds(field, text, decimal_comma)
     if shape in (Shape.WHOLE_NUMBER, Shape.NUMBER):
         return _number(field, text, decimal_comma)

@@ -10,11 +10,13 @@ _HEADINGS = {heading: name for name, field in ROW_FIELDS.items() for heading in 
 _USUAL_WORDS = re.compile(
     "action|angle|audio|camera|cast|code|continuity|count|date|day|desc|description|dialogue|end|frame|framing|in|label|"
     "lens|lights?|list|location|mood|move|notes?|order|out|pages?|props?|ref|reference|reel|scene|set|setup|shoot|shot|"
-    "sides?|size|slate|sound|speed|start|state|status|step|style|take|time|timing|type|video|vfx|weight"
+    "sides?|size|slate|sound|speed|start|state|status|step|style|take|time|timing|titles?|type|video|vfx|weight"
 )
 # Each unit has the fields that it can stand after, and the field that the column then is.
 _UNITS = {
-    "s|secs?|seconds?|(h?h:)?m?m:ss": {"seconds": "seconds"},
+    "s|secs?|seconds?|(h?h:)?m?m:ss": {
+        name: name for name in ("seconds", "from_seconds", "to_seconds", "voice_at", "crossfade")
+    },
     "f|frames?": {"seconds": "num_frames", "num_frames": "num_frames"},
     "px|pixels?|w_?[x×]_?h": {name: name for name in ("size", "width", "height")},
     "fps|hz": {"fps": "fps"},

@@ -50,7 +50,7 @@ def read_manifest_rows(sheet: Sheet, rows: Iterable[tuple[int, dict[str, Any]]])
             lost.append(
                 f"{shot} is submitted without {'; '.join(map(str, cannot)) if isinstance(cannot, list) else cannot}."
             )
-        storyboard &= str(row.get("storyboard")).lower() == "true"
+        storyboard &= bool(row.get("clip")) or str(row.get("storyboard")).lower() == "true"
         sheet.add(line, _job(row))
     sheet.warnings += lost[:_NAMED_AT_MOST] + ["There are more such shots."] * (len(lost) > _NAMED_AT_MOST)
     if storyboard and sheet.jobs and not any("deleted" in each for each in lost):
@@ -70,6 +70,6 @@ def _job(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _as_storyboard(sheet: Sheet) -> None:
-    ends = [job.pop("end_image", None) for job in sheet.jobs]
-    sheet.add(sheet.lines[-1], {"input_reference": ends[-1]})
+    ends = [job.pop("end_image", None) for job in sheet.jobs if "clip" not in job]
+    sheet.add(sheet.lines[-1], {"input_reference": next(reversed(ends), None)})
     sheet.settings["storyboard"] = True

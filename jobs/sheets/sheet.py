@@ -40,3 +40,10 @@ class Sheet:
                 batch[place] = own | overrides[place] if isinstance(own, dict) else own
         origin = {"lines": self.lines, "columns": self.columns, "warnings": self.warnings}
         return batch | {"jobs": self.jobs, "origin": origin}
+
+
+def without_cell(row: dict[str, Any], field: str) -> dict[str, Any]:
+    """Takes out a cell that has been reported, so that the rest of its row can be checked."""
+    rest = {name: value for name, value in row.items() if name != field}
+    # Without its clip, the row would be reported a second time, for lacking a prompt.
+    return {"prompt": "unused"} if field == "clip" else rest

@@ -4,17 +4,21 @@ import csv
 import re
 import shutil
 import subprocess
+import zipfile
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import opentimelineio as otio
 import pytest
 
-from tests.support.clips import facts_of
+from tests.support.clips import facts_of, loudness_of, subtitles_in
 from tests.support.media import sound_of
 from tests.support.pictures import decode
 from tests.support.process import LONGTAKE
 from tests.support.programs import ROOT
+
+NTSC = Fraction(30_000, 1001)
 
 
 def follow(cluster, folder, blocks):
@@ -53,10 +57,33 @@ def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
     for start, shot in zip(starts, shots, strict=True):
         assert np.abs(frames[start + 4 : start + len(shot) - 4].astype(int) - shot[4:-4]).mean() < 2
     assert rows["8"]["prompt"] == "a green ball on a white background"
-    assert np.abs(sound_of(film)[0, -48_000:]).max() > 0.1
+    assert np.abs(sound_of(film)[0, -144_000:-96_000]).max() > 0.1
     cut = otio.adapters.read_from_file(str(tmp_path / "shots/film.otio"))
     assert [clip.name for clip in cut.video_tracks()[0].find_clips()] == [row["file"] for row in rows.values()]
 
     assert len(decode((tmp_path / "storyboard/film.mp4").read_bytes())) == 4 * 16 + 1
-    titled = (tmp_path / "titled.mov").read_bytes()
-    assert (facts_of(titled)["codec"], decode(titled).shape) == ("prores", (20 * 24, 72, 128, 3))
+
+
+def test_the_page_about_delivery_leads_from_a_sheet_to_two_versions(cluster, tmp_path):
+    follow(cluster, tmp_path, re.findall(r"```sh\n(.*?)```", (ROOT / "docs/delivery.md").read_text(), re.DOTALL))
+    (batch,) = cluster.get("/v1/batches")["data"]
+    assert (batch["total"], sum(batch["take_counts"].values())) == (3, 0)
+    assert [(film["version"], film["out_of_date"]) for film in batch["films"]] == [("main", False), ("vertical", False)]
+    versions = {"film.mov": ("prores", 16, (360, 640), -23), "film-vertical.mp4": ("h264", NTSC, (320, 180), -16)}
+    for name, (codec, rate, shape, loudness) in versions.items():
+        frames = decode(film := (tmp_path / "delivery" / name).read_bytes())
+        assert (facts_of(film)["codec"], facts_of(film)["fps"], frames.shape[1:3]) == (codec, rate, shape)
+        assert len(frames) / rate == pytest.approx(6.25, abs=0.05)
+        assert (loudness_of(film)[0], loudness_of(film)[1] < -1) == (pytest.approx(loudness, abs=0.5), True)
+        assert (frames[0].max() > 240, np.median(frames[0])) == (True, 0)
+        assert subtitles_in(film)[0][::2] == (pytest.approx(1.5, abs=0.03), "A ball sets out.")
+        assert "A ball sets out." in (tmp_path / "delivery" / name).with_suffix(".srt").read_text()
+    assert len(decode((tmp_path / "master.mov").read_bytes())) == 6.75 * 16
+    assert [cue[::2] for cue in subtitles_in((tmp_path / "longer.mp4").read_bytes())[:2]] == [
+        (0, "Presenting"),
+        (3.5, "A ball sets out."),
+    ]
+    bundle = [Path(LONGTAKE).with_name("otioconvert"), "-i", "film.otio", "-o", "film.otioz"]
+    subprocess.run(bundle, cwd=tmp_path / "delivery", check=True)
+    bundled = {Path(name).name for name in zipfile.ZipFile(tmp_path / "delivery/film.otioz").namelist()}
+    assert bundled > {"title.png", "red.mp4", "green.mp4", "blue.mp4", "line1.ogg", "line2.ogg", "music.ogg"}

@@ -25,6 +25,7 @@ from tests.support.browser import (
 from tests.support.cluster import UNSERVED
 from tests.support.media import ball, beep, image_file, sound_file
 from tests.support.pictures import decode, read_ball
+from tests.support.programs import ROOT
 
 SHEET = "Shot,prompt,Length,Start Still\none,a red ball,1,stills\\Den.png\ntwo,a blue ball on a {} background,1,\n"
 
@@ -88,11 +89,58 @@ def test_from_a_shot_list_to_a_film(page, cluster):
     assert downloaded(page, "Manifest")[0] == "fox-manifest.csv"
 
     press(take(page, 1, 1), "Pick")
-    expect(page.get_by_text("The shots have changed since it was made.")).to_be_visible()
+    expect(page.get_by_text("The shots or the cut have changed since it was made.")).to_be_visible()
     press(page, "Make film")
     confirm(page, "Make the film")
-    expect(page.get_by_text("The shots have changed since it was made.")).to_be_hidden()
+    expect(page.get_by_text("The shots or the cut have changed since it was made.")).to_be_hidden()
     expect(page.locator(".film")).to_contain_text("crossfades of 0.25 s · a soundtrack")
+
+
+def test_from_a_sheet_with_a_cut_to_two_versions(page, cluster):
+    files = {path.name: path.read_bytes() for path in (ROOT / "examples/cut").iterdir()}
+    sheet = files.pop("sheet.csv").decode()
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {"ball.csv": sheet})
+    choose(page, "Files that it names", files)
+    fill(page, {"Steps": 2})
+    press(page, "Submit batch")
+    batch_id = opened(page, "batch")
+    expect(page.get_by_role("region", name="Clip title")).to_contain_text("title.png · Uses 0 to 1.5 s")
+    expect(shot(page, 1)).to_contain_text("Voice: line1.ogg at 0.5 s · Subtitle: “A red ball sets out.”")
+
+    press(page, "Make film")
+    fill(page, {"Size": "128x72", "Loudness": "loud"})
+    expect(page.locator(".result")).to_contain_text("“Loudness” must be a number of LUFS")
+    fill(page, {"Loudness": -23})
+    labelled(page, "Format").select_option("mov")
+    choose(page, "Soundtrack", {"music.wav": sound_file(beep(2, 0.5))})
+    confirm(page, "Make the film")
+    press(page, "Make another version")
+    fill(page, {"Version": "vertical", "Size": "36x64", "Frame rate": 29.97})
+    for label, choice in {"Format": "mp4", "Another shape": "crop", "Another rate": "interpolate"}.items():
+        labelled(page, label).select_option(choice)
+    expect(page.locator(".result")).to_contain_text("Interpolating the film's motion will take about")
+    confirm(page, "Make the film")
+    vertical = page.get_by_role("region", name="Film: vertical")
+    expect(vertical).to_contain_text("36×64 · 29.97 fps · a soundtrack · -23 LUFS · subtitles · cropped")
+    expect_state(page, "Completed")
+
+    takes = cluster.shots(batch_id)
+    press(page, "Upload edited sheet")
+    choose(page, "Shot list", {"ball.csv": sheet.replace("A red ball sets", "<b>It</b> sets")})
+    choose(page, "Files that it names", files)
+    expect(page.locator(".result")).to_contain_text("Nothing to render")
+    confirm(page, "Update batch")
+    expect(shot(page, 1)).to_contain_text("Subtitle: “<b>It</b> sets out.”")
+    expect(button(page, "Make it again")).to_have_count(2)
+    press(vertical, "Make it again")
+    confirm(page, "Make the film")
+    expect(button(page, "Make it again")).to_have_count(1)
+    name, subtitles = downloaded(page, "Download subtitles", vertical)
+    assert (name, b"<b>It</b> sets out." in subtitles, cluster.shots(batch_id)) == ("ball vertical.srt", True, takes)
+    archive = zipfile.ZipFile(io.BytesIO(downloaded(page, "Download for an editor", vertical)[1]))
+    assert {"film-vertical.mp4", "film-vertical.otio", "music.wav", *files} < set(archive.namelist())
+    page.screenshot(path="/tmp/board.png", full_page=True)
 
 
 def test_takes_play_side_by_side_and_in_step(page, cluster):

@@ -51,6 +51,7 @@ OWNED = {
         **{f"batches/{{batch_id}}/{part}": "GET" for part in ("manifest", "content", "link", "shots", "history")},
         **{f"batches/{{batch_id}}/{action}": "POST" for action in ("cancel", "pause", "resume", "retry", "redo")},
         "batches/{batch_id}/undo": "POST",
+        "batches/{batch_id}/cut": "GET",
         "files/{file_id}": "GET DELETE",
         "files/{file_id}/content": "GET",
         "schedules/{schedule_id}": "GET PATCH DELETE",
@@ -60,15 +61,15 @@ OWNED = {
     for method in methods.split()
 }
 
-INPUTS = ("{video}", "{file}", "{input}")
-ROWS = [WAITING | {"input_reference": given} for given in INPUTS]
+INPUTS = ("{video}", "{file}", "{input}", "{of_cut}")
+ROWS = [WAITING | {"input_reference": given} for given in INPUTS] + [WAITING | {"voice": "{of_cut}"}]
 # These fields and parameters can name something, in each of these ways.
 NAMING = {
     **dict.fromkeys(("input_reference", "video_reference", "end_image", "audio_reference"), INPUTS),
-    **dict.fromkeys(("video", "soundtrack"), INPUTS),
+    **dict.fromkeys(("video", "soundtrack", "subtitles"), INPUTS),
     "reference_images": [[given] for given in INPUTS],
     "keyframes": [[{"at": 1, "image": given}] for given in INPUTS],
-    "clips": [["{video}"], [{"id": "{file}"}]],
+    "clips": [["{video}"], [{"id": "{file}"}], ["{of_cut}"], [{"id": "{own_video}", "voice": "{video}"}]],
     "film": [{"soundtrack": given} for given in INPUTS],
     "jobs": [[row] for row in ROWS],
     "batch": [{"jobs": [row]} for row in ROWS],
@@ -88,7 +89,8 @@ NAMING_NOTHING = {
     *("priority", "metadata", "from_seconds", "replace", "crossfade", "format", "dry_run", "takes", "storyboard"),
     *("origin", "shots", "cron", "timezone", "catch_up", "overlap", "enabled", "older_than_days", "limit", "order"),
     *("status", "kind", "created_after", "created_before", "metadata.KEY", "wait", "variant", "segments", "segment"),
-    *("expires_in", "cancelled", "runs", "from", "to", "group_by", "finals", "revision"),
+    *("expires_in", "cancelled", "runs", "from", "to", "group_by", "finals", "revision", "version", "fit", "motion"),
+    *("soundtrack_gain_db", "loudness", "part"),
 }
 
 
@@ -96,12 +98,14 @@ def things_of(cluster, member, word, receiver):
     file_id = member.post("/v1/files", files={"file": (f"{word}.png", image_file(ball(20, 20)))}).json()["id"]
     fields = SHORT | {"prompt": word, "name": word, "user": word, "webhook_url": receiver.url}
     video_id = cluster.ended(member.make("videos", **fields, input_reference=file_id))["id"]
+    batch_id = member.make("batches", name=word, jobs=[WAITING | {"prompt": word}, {"clip": file_id, "seconds": 1}])
     return {
+        "of_cut": member.read(f"batches/{batch_id}/manifest", format="json")["data"][1]["clip"],
         "owner": member.name,
         "video": video_id,
         "file": file_id,
         "input": f"input_{video_id.removeprefix('video_')}_0",
-        "batch": member.make("batches", name=word, jobs=[WAITING | {"prompt": word}]),
+        "batch": batch_id,
         "schedule": member.make("schedules", name=word, cron="@yearly", batch={"jobs": [WAITING]}),
         "webhook": member.read("webhooks")["first_id"],
     }

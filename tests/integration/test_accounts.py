@@ -15,7 +15,8 @@ from jobs.ledger.jobs import queries, submissions, transitions
 from jobs.ledger.jobs.records import Progress
 from jobs.ledger.owners import usage
 from jobs.ledger.owners.quotas import check_quotas
-from jobs.planning.film.plan import Clip, plan_film
+from jobs.planning.film.clips import Clip
+from jobs.planning.film.plan import plan_film
 from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Input, Media
 from tests.support.ledger import (
@@ -147,7 +148,7 @@ def test_the_waiting_device_time_goes_no_further_than_the_caps(db):
 
 def submit_film(db, owner):
     still = Input(item=an_object(), media=Media(type="image", width=64, height=64))
-    plan = plan_film(FilmOptions(), [Clip(input=still, to_seconds=1)], None)
+    plan = plan_film(FilmOptions(), [Clip(input=still, to_seconds=1)], {})
     return submissions.submit(db, submissions.NewJob(plan, None, {}, "normal", owner=owner), [still.item.key])
 
 

@@ -88,7 +88,7 @@ class BatchMachine(RuleBasedStateMachine):
         if self.change(Update(sheet)):
             self.sheet = sheet
             again = plan_revision(self.board, Update(sheet), self.planner)
-            assert (again.takes, again.film, again.cancelled, again.enters_history) == ([], None, [], False)
+            assert (again.takes, again.films, again.cancelled, again.enters_history) == ([], [], [], False)
 
     @rule(which=st.none() | ANY, changes=st.sampled_from([{"num_inference_steps": 8}, {"seed": -1}, {"size": "32x32"}]))
     def redo(self, which, changes):

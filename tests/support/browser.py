@@ -78,10 +78,10 @@ def confirm(page, name):
     expect(page.get_by_role("dialog")).to_have_count(0)
 
 
-def downloaded(page, name):
+def downloaded(page, name, within=None):
     """Presses the button, and returns the saved file's name and its bytes."""
     with page.expect_download() as download:
-        press(page, name)
+        press(within or page, name)
     return download.value.suggested_filename, download.value.path().read_bytes()
 
 

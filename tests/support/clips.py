@@ -1,6 +1,7 @@
 """Clips whose frames carry their numbers, and whose sound clicks, to show where each lands in a film."""
 
 import io
+from contextlib import suppress
 
 import av
 import numpy as np
@@ -55,3 +56,30 @@ def facts_of(video):
         stream, sounds = container.streams.video[0], container.streams.audio
         codecs = {"codec": stream.codec_context.name, "sound": sounds[0].codec_context.name if sounds else None}
         return {**container.metadata, **codecs, "container": container.format.name, "fps": stream.average_rate}
+
+
+def subtitles_in(video):
+    """Returns the start, the end and the text of each sample of the track."""
+    with av.open(io.BytesIO(video)) as container:
+        timed = [
+            (p.pts * p.time_base, p.duration * p.time_base, bytes(p))
+            for p in container.demux(subtitles=0)
+            if p.size > 2
+        ]
+    return [(float(start), float(start + length), data[2:].decode()) for start, length, data in timed]
+
+
+def loudness_of(video):
+    """Returns the LUFS and the true peak in decibels."""
+    with av.open(io.BytesIO(video)) as container:
+        graph, readings = av.filter.Graph(), []
+        meter = graph.add("ebur128", "metadata=1:peak=true")
+        graph.link_nodes(
+            graph.add_abuffer(template=container.streams.audio[0]), meter, graph.add("abuffersink")
+        ).configure()
+        for frame in [*container.decode(audio=0), None]:
+            graph.push(frame)
+        with suppress(EOFError):
+            while True:
+                readings += filter(None, [graph.pull().metadata])
+    return float(readings[-1]["lavfi.r128.I"]), 20 * np.log10(float(readings[-1]["lavfi.r128.true_peak"]))

@@ -1,7 +1,7 @@
 """Sends a stored object or a file, whole or as one range. Starlette can do this only for a file that has a path."""
 
 import os
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -13,6 +13,7 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import RedirectResponse, StreamingResponse
 from werkzeug.http import parse_etags, parse_range_header
 
+from jobs.api.content.archive import Member, zipped
 from jobs.api.errors import ApiError
 from jobs.api.rooms import Room
 from jobs.filenames import file_stem
@@ -23,6 +24,8 @@ MEDIA_TYPES = {
     "mp4": "video/mp4",
     "mov": "video/quicktime",
     "otio": "application/json",
+    "srt": "application/x-subrip; charset=utf-8",
+    "zip": "application/zip",
     "webp": "image/webp",
     "jpg": "image/jpeg",
 }
@@ -80,6 +83,11 @@ async def send_file(request: Request, download: Download, file: BinaryIO, suffix
             return reply
         unless_sent.pop_all()
     return await _with_body(reply, read(span or (0, size)), run_in_threadpool)
+
+
+async def send_zip(download: Download, files: Iterable[Member], room: Room) -> Response:
+    headers = {"Content-Disposition": download.disposition("zip", "attachment")}
+    return await stream(zipped(files), room.run, 200, headers, MEDIA_TYPES["zip"])
 
 
 def _headers_only(

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +14,7 @@ from PIL import Image
 
 from jobs.faults import fault_point
 from jobs.media.encode import encode_thumbnail
+from jobs.media.film.loudness import Level
 from jobs.media.join import copy_beginning, join_segments, joining
 from jobs.media.stills import encode_spritesheet, frames_of
 from jobs.planning.kind import Plan
@@ -30,20 +32,20 @@ def write_partial(services: Services, listed: Listing, plan: Plan, tags: Tags, p
     if plan.KIND.renders:
         join_segments((b"".join(_read(services, item, check)) for item in listed()), plan.fps, path, tags=tags)
         return
-    with joining(path, plan.fps, plan.container, with_sound=False, tags=tags) as film:
+    with joining(path, plan.fps, plan.container, with_sound=False, tags=tags, sound_filters=Level().filters) as film:
         for item in listed():
             with _beside(path, _read(services, item, check)) as piece:
                 film.add_file(piece)
 
 
-def write_thumbnail(services: Services, item: StoredObject, fps: int, path: Path, check: Check) -> None:
+def write_thumbnail(services: Services, item: StoredObject, fps: int | Fraction, path: Path, check: Check) -> None:
     with _beside(path, _read(services, item, check)) as segment:
         (picture,) = frames_of(segment, [0], fps)
     path.write_bytes(encode_thumbnail(np.asarray(picture)))
 
 
 def write_spritesheet(
-    services: Services, listed: Listing, frames: dict[int, list[int]], fps: int, path: Path, check: Check
+    services: Services, listed: Listing, frames: dict[int, list[int]], fps: int | Fraction, path: Path, check: Check
 ) -> None:
     def pictures(item: StoredObject, numbers: list[int]) -> Iterator[Image.Image]:
         with _beside(path, _read(services, item, check)) as segment:
@@ -60,7 +62,7 @@ class FinishedVideo:
 
     store: Store
     item: StoredObject
-    fps: int
+    fps: int | Fraction
 
     def write_thumbnail(self, frame: int, path: Path, check: Check) -> None:
         (picture,) = frames_of(self._open(check), [frame], self.fps)
@@ -70,7 +72,7 @@ class FinishedVideo:
         path.write_bytes(encode_spritesheet(frames_of(self._open(check), frames, self.fps)))
 
     def write_beginning(self, frames: int, container: str, path: Path, check: Check) -> None:
-        copy_beginning(self._open(check), frames / self.fps, path, container)
+        copy_beginning(self._open(check), float(frames / self.fps), path, container)
 
     def _open(self, check: Check) -> IO[bytes]:
         return open_object(self.store, self.item, check)

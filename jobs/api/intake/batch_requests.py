@@ -1,5 +1,6 @@
 """Reads a batch from a request: as JSON, or from an uploaded file of jobs."""
 
+from dataclasses import replace
 from typing import Any
 
 from jobs.api.context import Context
@@ -12,12 +13,13 @@ from jobs.planning.batch.request import BatchRequest, check_size
 from jobs.planning.batch.revise import plan_batch
 from jobs.planning.batch.revision import Revision
 from jobs.planning.batch.rows import Planner
-from jobs.planning.film.request import FilmOptions
+from jobs.planning.film.request import FILE_FIELDS, FilmOptions
 from jobs.planning.inputs import Input
 from jobs.planning.request import parse_as
 from jobs.runtime.services import Services
 from jobs.sheets.attachments import attach
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
+from jobs.sheets.sheet import without_cell
 from jobs.sheets.workbooks import is_workbook
 
 # A planned job takes about this much memory, however short its request is.
@@ -29,8 +31,8 @@ def take_turn_to_plan(batch: BatchRequest) -> None:
 
 
 def planner_for(services: Services, references: References | None = None) -> Planner:
-    find = references.find if references else _no_input
-    return Planner(services.catalog, services.settings, services.settings.default_model, find)
+    planner = Planner(services.catalog, services.settings, services.settings.default_model, _no_input)
+    return replace(planner, find=references.find, name_of=references.name_of) if references else planner
 
 
 def _no_input(field: str, _reference: str) -> Input:
@@ -70,25 +72,18 @@ class BatchOrder:
         return [*(row.get("priority") for row in rows), *self.batch.sweep.get("priority", ())]
 
     def as_update(self) -> Update:
-        return Update(self.batch, self.soundtrack_name(), self.problems)
+        return Update(self.batch, self.problems)
 
     def plan(self) -> Revision:
         return plan_batch(self.as_update(), planner_for(self._services, self._references))
 
-    def soundtrack_name(self) -> str | None:
-        if not self.batch.film or not (reference := self.batch.film.soundtrack):
-            return None
-        self._references.find("soundtrack", reference)
-        return self._references.name_of(reference)
-
     def _with_film_read(self, fields: dict[str, Any]) -> dict[str, Any]:
-        """Parses `film` on its own, so that a refusal names the option that is wrong. In a form, its soundtrack stands
-        beside it."""
+        """Parses `film` on its own, so that a refusal names the wrong option. In a form, its files stand beside it."""
         if not isinstance(film := fields.get("film"), dict):
             return fields
-        soundtrack = self._references.one_id("soundtrack", film.get("soundtrack") or fields.get("soundtrack"))
-        others = {name: value for name, value in fields.items() if name != "soundtrack"}
-        return others | {"film": parse_as(FilmOptions, film | {"soundtrack": soundtrack})}
+        files = {name: self._references.one_id(name, film.get(name) or fields.get(name)) for name in FILE_FIELDS}
+        others = {name: value for name, value in fields.items() if name not in FILE_FIELDS}
+        return others | {"film": parse_as(FilmOptions, film | files)}
 
     def _with_file_read(self, fields: dict[str, Any]) -> dict[str, Any]:
         others = {name: value for name, value in fields.items() if name != "file" and value is not None}
@@ -121,5 +116,5 @@ class BatchOrder:
                 return self._references.named_by_id(row)
             except InvalidRequest as error:
                 self.problems.append(batch.problem(index, error.param, str(error)))
-                row = {name: value for name, value in row.items() if name != error.param}
+                row = without_cell(row, error.param or "")
         return row

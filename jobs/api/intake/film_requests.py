@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from jobs.api.context import FILE_ID, JOB_ID, Context
+from jobs.api.context import FILE_ID, INPUT_ID, JOB_ID, Context
 from jobs.api.intake.references import References
-from jobs.api.intake.revising import add_to_batch
+from jobs.api.intake.revising import add_to_batch, revise_batch
 from jobs.api.intake.submit import submit_once
 from jobs.api.turns import take_turn_if_large
 from jobs.errors import InvalidRequest
@@ -16,8 +16,9 @@ from jobs.ledger.jobs.records import Job, Status
 from jobs.ledger.jobs.submissions import new_film
 from jobs.planning.batch.changes import OrderFilm
 from jobs.planning.batch.rows import PlannedFilm
-from jobs.planning.film.plan import Clip, Soundtrack, plan_film
-from jobs.planning.film.request import ClipChoice, FilmRequest
+from jobs.planning.film.clips import Clip, edit_of, files_of
+from jobs.planning.film.plan import FilmPlan, plan_film
+from jobs.planning.film.request import FILE_FIELDS, MAX_CLIPS, REMOVABLE_FIELDS, ClipChoice, FilmRequest
 from jobs.planning.inputs import PENDING, Need
 from jobs.planning.needs import video_of
 from jobs.planning.request import parse_as
@@ -27,28 +28,44 @@ from jobs.webhook_urls import check_webhook_url
 CLIP_BYTES = 500
 
 
-def submit_film(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
-    # A batch's film keeps the soundtrack of its last one, unless this is false.
-    silent = fields.get("soundtrack") is False
-    sound = None if silent else references.one_id("soundtrack", fields.get("soundtrack"))
-    request = parse_as(FilmRequest, fields | {"soundtrack": sound})
-    if bool(request.batch_id) == bool(request.clips):
-        raise InvalidRequest("clips", "Give either `batch_id`, or `clips` with one clip or more.", "missing_field")
+class FilmOrder:
+    def __init__(self, context: Context, references: References, fields: dict[str, Any]) -> None:
+        self._context, self._references = context, references
+        self._removed = [name for name in REMOVABLE_FIELDS if fields.get(name) is False]
+        fields = {name: value for name, value in fields.items() if name not in self._removed}
+        fields |= {name: references.one_id(name, fields.get(name)) for name in FILE_FIELDS}
+        if isinstance(clips := fields.get("clips"), list) and len(clips) <= MAX_CLIPS:
+            fields["clips"] = [references.named_by_id(clip) if isinstance(clip, dict) else clip for clip in clips]
+        self.request = parse_as(FilmRequest, fields)
+        if bool(self.request.batch_id) == bool(self.request.clips):
+            raise InvalidRequest("clips", "Give either `batch_id`, or `clips` with one clip or more.", "missing_field")
 
-    def store() -> Job:
-        check_webhook_url(request.webhook_url, context.services.settings)
-        soundtrack = (
-            Soundtrack(input=references.find("soundtrack", sound), name=references.name_of(sound)) if sound else None
-        )
+    def plan(self) -> FilmPlan:
+        request, context = self.request, self._context
         if request.batch_id:
-            receipt = Receipt(idempotency_key=key, request_digest=request.digest("film"))
-            return add_to_batch(context, request.batch_id, OrderFilm(request, soundtrack, silent), receipt, references)
-        context.check_room(owner := context.caller.owner, 1, renders=False)
-        new = new_film(PlannedFilm(plan_film(request, _clips(context, references, request.clips), soundtrack), request))
-        new = replace(new, request_digest=request.digest("film"), idempotency_key=key, owner=owner)
-        return submissions.submit(context.services.db, new, references.store_uploads())
+            done = revise_batch(context, context.batch(request.batch_id), lambda _: self._as_change(), dry_run=True)
+            return done.revision.films[0].planned.plan
+        files = files_of(request, self._references.find_named)
+        return plan_film(request, _clips(context, self._references, request.clips), files)
 
-    return submit_once(context, key, request.digest("film"), store)
+    def submit(self, key: str | None) -> Job:
+        request, context = self.request, self._context
+        digest = request.digest("film" + "".join(self._removed))
+
+        def store() -> Job:
+            check_webhook_url(request.webhook_url, context.services.settings)
+            if request.batch_id:
+                receipt = Receipt(idempotency_key=key, request_digest=digest)
+                return add_to_batch(context, request.batch_id, self._as_change(), receipt, self._references)
+            context.check_room(owner := context.caller.owner, 1, renders=False)
+            new = new_film(PlannedFilm(self.plan(), request))
+            new = replace(new, request_digest=digest, idempotency_key=key, owner=owner)
+            return submissions.submit(context.services.db, new, self._references.store_uploads())
+
+        return submit_once(context, key, digest, store)
+
+    def _as_change(self) -> OrderFilm:
+        return OrderFilm(self.request, files_of(self.request, self._references.find_named), self._removed)
 
 
 def _clips(context: Context, references: References, choices: list[ClipChoice]) -> list[Clip]:
@@ -61,8 +78,8 @@ def _clips(context: Context, references: References, choices: list[ClipChoice]) 
     }
     clips = []
     for number, choice in enumerate(choices, start=1):
-        if re.fullmatch(FILE_ID, choice.id):
-            clip = Clip(input=references.find("clips", choice.id), name=references.name_of(choice.id))
+        if re.fullmatch(f"{FILE_ID}|{INPUT_ID}", choice.id):
+            clip = Clip(**dict(references.find_named("clips", choice.id)))
         elif choice.id in found:
             clip = found[choice.id]
         elif choice.id in job_ids:
@@ -70,5 +87,5 @@ def _clips(context: Context, references: References, choices: list[ClipChoice]) 
             raise InvalidRequest("clips", message, "video_not_found")
         else:
             raise InvalidRequest("clips", f"Clip {number} must be the id of a video, or of a file from /v1/files.")
-        clips.append(clip.model_copy(update=choice.model_dump(exclude={"id"})))
+        clips.append(clip.edited(edit_of(choice, references.find_named)))
     return clips

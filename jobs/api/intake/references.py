@@ -8,11 +8,16 @@ from jobs.api.context import FILE_ID, INPUT_ID, JOB_ID, Context
 from jobs.api.intake.bodies import Body
 from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
+from jobs.filenames import file_stem
+from jobs.ledger.batches.queries import cut_of
 from jobs.ledger.jobs import queries
+from jobs.planning.batch.cut import id_in_batch
 from jobs.planning.fields import Shape
+from jobs.planning.film.clips import NamedInput
 from jobs.planning.inputs import Input, InputRole, Inputs, Need, inputs_of
 from jobs.planning.needs import video_of
-from jobs.planning.request import MAX_KEYFRAMES, REFERENCE_FORMS, VIDEO_FIELDS, VideoRequest
+from jobs.planning.request import MAX_KEYFRAMES, REFERENCE_FORMS, ROW_FIELDS, VideoRequest
+from jobs.sheets.paths import INPUT_FIELDS
 from jobs.stored import Kind
 
 # Clients of OpenAI's video API wrap a reference in an object with one of these keys.
@@ -25,7 +30,9 @@ class References:
     def __init__(self, context: Context, body: Body, *, may_wait: bool = True) -> None:
         """With `may_wait`, `input_reference` may name a job that has not finished."""
         self._may_wait = may_wait
-        self._names: dict[str, str] = {}
+        # These are the names under which the files that have been found were uploaded.
+        self.names: dict[str, str] = {}
+        self._of_cuts: dict[str, dict[str, NamedInput]] = {}
         self._context = context
         self._services = context.services
         self._body = body
@@ -35,10 +42,10 @@ class References:
     def named_by_id(self, fields: dict[str, Any]) -> dict[str, Any]:
         """Returns the fields with an id in place of each input, so that equal requests compare equal."""
         named = dict(fields)
-        for name in [role.value for role in InputRole if role in fields]:
-            if VIDEO_FIELDS[name].shape == Shape.TIMED_INPUTS:
+        for name in [name for name in INPUT_FIELDS if name in fields]:
+            if ROW_FIELDS[name].shape == Shape.TIMED_INPUTS:
                 named[name] = self._timed_ids(name, fields[name])
-            elif not VIDEO_FIELDS[name].is_list:
+            elif not ROW_FIELDS[name].is_list:
                 named[name] = self.one_id(name, fields[name])
             elif fields[name] is not None:
                 named[name] = [self._id(name, value) for value in _as_list(fields[name])]
@@ -61,8 +68,10 @@ class References:
         return self.found[reference]
 
     def name_of(self, reference: str) -> str | None:
-        """Returns the name under which a file that has been found was uploaded."""
-        return self._names.get(reference) or None
+        return self.names.get(reference) or None
+
+    def find_named(self, field: str, reference: str) -> NamedInput:
+        return NamedInput(input=self.find(field, reference), name=self.name_of(reference))
 
     def _timed_ids(self, field: str, entries: Any) -> Any:
         """Leaves what is not a list of objects with an image as it is, for the request's own check to refuse."""
@@ -77,14 +86,17 @@ class References:
 
     def _look_up(self, field: str, reference: str) -> Input:
         if reference in self._uploads:
-            self._names[reference] = self._uploads[reference].filename[:200]
+            self.names[reference] = self._uploads[reference].filename[:200]
             return self._uploads[reference].inspect(self._context, field)
         if re.fullmatch(FILE_ID, reference):
             if file := self._context.find_file(reference):
-                self._names[reference] = file.filename[:200]
+                self.names[reference] = file.filename[:200]
                 return file.content
             raise InvalidRequest(field, f"`{field}`: there is no file {reference}.", "file_not_found")
         if of_job := re.fullmatch(INPUT_ID, reference):
+            if named := self._inputs_of_cut(f"batch_{of_job[1]}").get(reference):
+                self.names[reference] = named.name or ""
+                return named.input
             return self._input_of(field, f"video_{of_job[1]}", int(of_job[2]))
         job = self._context.find_job(reference)
         if job and not job.ended:
@@ -92,14 +104,23 @@ class References:
         videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
         if job is None or not videos:
             raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
+        self.names[reference] = f"{file_stem(job.name, job.id)}.{job.plan.container}"
         return video_of(job.plan, None, videos[0])
+
+    def _inputs_of_cut(self, batch_id: str) -> dict[str, NamedInput]:
+        if batch_id not in self._of_cuts:
+            inputs = cut_of(self._services.db, batch_id).inputs if self._context.find_batch(batch_id) else []
+            self._of_cuts[batch_id] = {id_in_batch(batch_id, named): named for named in inputs}
+        return self._of_cuts[batch_id]
 
     def _input_of(self, field: str, job_id: str, part: int) -> Input:
         job = self._context.find_job(job_id)
         inputs = job.plan.all_inputs[part : part + 1] if job else []
         if not inputs or inputs[0].is_pending:
-            cause = "does not have it" if job else "has been deleted, or is on another server"
-            message = f"`{field}` is an input of {job_id}, which {cause}. Put the file itself in its place."
+            cause = (
+                f"{job_id} does not have it" if job else "its job or batch no longer has it, or is on another server"
+            )
+            message = f"`{field}` names an earlier input, but {cause}. Put the file itself in its place."
             raise InvalidRequest(field, message, "file_not_found")
         return inputs[0].model_copy(update={"need": None})
 

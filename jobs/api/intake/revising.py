@@ -81,7 +81,7 @@ def add_to_batch(
     revision = revise_batch(context, batch, lambda _: change, references=references, receipt=receipt).revision
     # The same request may have been stored meanwhile, in which case this one was not.
     holder = queries.find_job_by_key(context.services.db, key) if key else None
-    return holder or context.job(revision.film.id if revision.film else revision.takes[0].id)
+    return holder or context.job((revision.films or revision.takes)[0].id)
 
 
 def revise_shot(context: Context, batch_id: str, change: Pick | Delete) -> None:
@@ -93,5 +93,5 @@ def revise_shot(context: Context, batch_id: str, change: Pick | Delete) -> None:
 
 def _check_room(context: Context, batch: Batch, revision: Revision) -> None:
     """A job that the revision cancels makes room for one that it adds."""
-    adding = len(revision.takes) + bool(revision.film)
+    adding = len(revision.takes) + len(revision.films)
     context.check_room(batch.owner, max(adding - len(revision.cancelled), min(adding, 1)), renders=bool(revision.takes))

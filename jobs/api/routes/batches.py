@@ -1,8 +1,8 @@
 """Submitting, reading and steering batches."""
 
 import asyncio
+import itertools
 import re
-import tempfile
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -13,8 +13,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from jobs.api.content.archive import zipped
-from jobs.api.content.downloads import Download, stream
+from jobs.api.content.archive import Member, packed
+from jobs.api.content.downloads import Download, send_zip
 from jobs.api.context import BATCH_ID, Context, UseContext
 from jobs.api.deletes import delete
 from jobs.api.intake.batch_requests import BatchOrder
@@ -27,6 +27,7 @@ from jobs.api.polls import POLL_SECONDS
 from jobs.api.turns import end_turn, take_turn_if_large
 from jobs.api.views.batches import BatchView, Preview, preview, view_batch
 from jobs.api.views.manifests import BatchManifest
+from jobs.api.views.packages import MANIFEST, Package
 from jobs.api.views.replies import Deleted, Page
 from jobs.ledger.batches import queries, revisions, steering
 from jobs.ledger.batches.queries import Batch, list_labels
@@ -37,10 +38,9 @@ from jobs.planning.batch.manifest import manifest_csv
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revision import Revision
 from jobs.planning.batch.shots import shot_id
+from jobs.planning.film.clips import Edit
 from jobs.planning.request import ChangeRequest, parse_as
-from jobs.runtime.disk import on_disk
 from jobs.runtime.reserve import with_room
-from jobs.storage.store import read_span
 
 # A shot or a take has about this much text in the reply.
 SHOT_BYTES = 200
@@ -105,22 +105,24 @@ def change_batch(context: UseContext, batch_id: str, body: UseBody) -> BatchView
 
 @router.get("/{batch_id}/manifest", response_class=Response)
 def get_manifest(context: UseContext, batch_id: str, format: Literal["csv", "json"] = "csv") -> Response:
-    """A row for each shot, in the batch's order."""
-    manifest = BatchManifest(context.services, context.batch(batch_id))
+    """A row for each shot and each clip, in the batch's order."""
+    batch = context.batch(batch_id)
+    manifest = BatchManifest(context.services, batch)
     if format == "json":
-        return JSONResponse({"object": "list", "data": manifest.rows, "film": manifest.film})
+        films = Package(context, manifest).described()
+        first = next((film for film in films if film["id"] == batch.films[0].id), None)
+        return JSONResponse({"object": "list", "data": manifest.all_rows, "film": first, "films": films})
     headers = {"Content-Disposition": f'attachment; filename="{batch_id}.csv"'}
-    return Response(manifest_csv(manifest.rows), media_type="text/csv", headers=headers)
+    return Response(manifest_csv(manifest.all_rows), media_type="text/csv", headers=headers)
 
 
 @router.get("/{batch_id}/content", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
 async def download_batch(context: UseContext, batch_id: str) -> Response:
-    """A ZIP of the finished shots, the film and the manifest."""
+    """A ZIP of the finished shots, the manifest, and each finished film with its timeline and all that this names."""
     batch = await run_in_threadpool(context.batch, batch_id)
     files = await run_in_threadpool(_files_of, context, batch)
     end_turn()
-    headers = {"Content-Disposition": Download(batch.id, batch.name).disposition("zip", "attachment")}
-    return await stream(zipped(files), context.rooms.downloads.run, 200, headers, "application/zip")
+    return await send_zip(Download(batch.id, batch.name), files, context.rooms.downloads)
 
 
 @router.get("/{batch_id}/link")
@@ -130,20 +132,11 @@ def link_to_batch(context: UseContext, batch_id: str, expires_in: Lifetime = 360
     return make_link(path, {}, expires_in, context.caller, operators_keys)
 
 
-def _files_of(context: Context, batch: Batch) -> Iterator[tuple[str, int, Iterator[bytes]]]:
-    """The manifest waits on disk, because a slow client may keep this download open for hours."""
-    manifest, store = BatchManifest(context.services, batch), context.services.store
-    videos = manifest.files
-    with on_disk("API"):
-        sheet = tempfile.TemporaryFile(dir=context.scratch)  # noqa: SIM115 - the generator closes it.
-        size = sheet.write(manifest_csv(manifest.rows))
-
-    def files() -> Iterator[tuple[str, int, Iterator[bytes]]]:
-        with sheet:
-            yield from ((name, item.size, store.read(item)) for name, item in videos.items())
-            yield "manifest.csv", size, read_span(sheet)
-
-    return files()
+def _files_of(context: Context, batch: Batch) -> Iterator[Member]:
+    manifest = BatchManifest(context.services, batch)
+    of_films = (each for film in Package(context, manifest).films if film.video for each in film.contents())
+    contents = itertools.chain(manifest.files.items(), of_films, [(MANIFEST, manifest_csv(manifest.all_rows))])
+    return packed(contents, context.services.store, context.scratch)
 
 
 @router.post("/{batch_id}/cancel")
@@ -222,3 +215,35 @@ def list_shots(context: UseContext, batch_id: str) -> Shots:
         for shot in labels
     ]
     return Shots(data=views, defaults=settings.defaults, sweep=settings.sweep, takes=settings.takes)
+
+
+class CutEntry(BaseModel):
+    shot_id: str | None = Field(None, description="Null for a row that is a clip")
+    after_position: int | None = Field(None, description="For a clip, the number of shots above it")
+    name: str | None = Field(None, description="For a clip, the `name` in its row")
+    clip: str | None = Field(None, description="For a clip, the name of its file")
+    from_seconds: float = 0
+    to_seconds: float | None = None
+    crossfade: float | None = None
+    voice: str | None = Field(None, description="The name of its file")
+    voice_at: float = 0
+    subtitle: str | None = None
+
+
+class Cut(BaseModel):
+    object: Literal["list"] = "list"
+    data: list[CutEntry]
+
+
+@router.get("/{batch_id}/cut")
+def get_cut(context: UseContext, batch_id: str) -> Cut:
+    """The shots that have a trim, a crossfade, a voice or a subtitle, and then the rows that are clips."""
+    cut = queries.cut_of(context.services.db, context.batch(batch_id).id)
+
+    def entry(edit: Edit, **own: Any) -> CutEntry:
+        return CutEntry(**own, **edit.as_fields(lambda named: named.name or "a sound"))
+
+    clips = [
+        entry(row.clip, after_position=row.place, name=row.name, clip=row.clip.name or "a file") for row in cut.clips
+    ]
+    return Cut(data=[*(entry(edit, shot_id=shot_id(batch_id, key)) for key, edit in cut.edits.items()), *clips])

@@ -13,6 +13,7 @@ from jobs.api.intake.submit import IdempotencyKey, submit_video
 from jobs.api.views.videos import Video, view_job
 from jobs.errors import InvalidRequest
 from jobs.planning.request import REFERENCE_FORMS, BranchRequest, VideoRequest, parse_as
+from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import count_frames
 
 router = APIRouter(prefix="/videos", tags=["videos"])
@@ -43,7 +44,7 @@ def extend_video(context: UseContext, body: UseBody, idempotency_key: Idempotenc
         job = submit_video(context, references, fields | {"input_reference": body.fields["video"]}, idempotency_key)
         return view_job(context.services, job)
     request, old = parse_as(BranchRequest, fields), context.job(video)
-    if old.segments_done < (plan := old.plan).segments_total:
+    if old.segments_done < (plan := old.plan_as(VideoPlan)).segments_total:
         raise InvalidRequest("video", f"{old.id} is not finished. Wait for it, or use /branch with more `seconds`.")
     more = count_frames(request.seconds, request.num_frames, plan.fps, context.services.settings.max_seconds)
     request = request.model_copy(update={"seconds": (plan.num_frames + more) / plan.fps, "num_frames": None})

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Literal
@@ -11,7 +12,8 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
 from jobs.api.callers import not_found
-from jobs.api.content.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object
+from jobs.api.content.archive import Member, packed
+from jobs.api.content.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object, send_zip
 from jobs.api.content.preview_files import FinishedVideo, write_partial, write_spritesheet, write_thumbnail
 from jobs.api.content.previews import Make
 from jobs.api.context import Context, UseContext
@@ -19,11 +21,10 @@ from jobs.api.errors import ApiError
 from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.rooms import unless_client_leaves
 from jobs.api.turns import end_turn
-from jobs.api.views.manifests import file_names_of
+from jobs.api.views.packages import Package, objects_of_inputs, subtitles_of
 from jobs.ledger.jobs import queries
-from jobs.ledger.jobs.records import Job
+from jobs.ledger.jobs.records import Job, Status
 from jobs.media.stills import sheet_frames
-from jobs.media.timeline import timeline_of
 from jobs.planning.film.plan import FilmPlan
 from jobs.planning.tags import tags_of
 from jobs.runtime.services import Services
@@ -31,7 +32,8 @@ from jobs.stored import Kind, StoredObject
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 
-Variant = Literal["video", "thumbnail", "spritesheet", "partial", "timeline"]
+Variant = Literal["video", "thumbnail", "spritesheet", "partial", "timeline", "subtitles", "input", "package"]
+Part = Annotated[int | None, Query(ge=0, lt=2**31, description="For `input`, its number in the batch's manifest")]
 Segments = Annotated[
     int | None, Query(ge=1, lt=2**31, description="Makes `partial` or `spritesheet` from the first N segments")
 ]
@@ -43,12 +45,15 @@ class Choice:
     variant: Variant = "video"
     segments: int | None = None
     segment: int | None = None
+    part: int | None = None
 
     def check(self) -> None:
         if self.segments is not None and self.variant not in ("partial", "spritesheet"):
             raise ApiError(400, "invalid_value", "`segments` goes only with `partial` or `spritesheet`.", "segments")
         if self.segment is not None and self.variant != "thumbnail":
             raise ApiError(400, "invalid_value", "`segment` goes only with `variant=thumbnail`.", "segment")
+        if (self.part is None) == (self.variant == "input"):
+            raise ApiError(400, "invalid_value", "`part` and `variant=input` go together.", "part")
 
 
 @dataclass(frozen=True)
@@ -73,9 +78,10 @@ async def download_content(
     variant: Variant = "video",
     segments: Segments = None,
     segment: Segment = None,
+    part: Part = None,
 ) -> Response:
     """Honours `Range`, `If-Range` and `If-None-Match`, and answers HEAD."""
-    return await send_content(request, context, video_id, Choice(variant, segments, segment))
+    return await send_content(request, context, video_id, Choice(variant, segments, segment, part))
 
 
 @router.get("/{video_id}/link")
@@ -85,12 +91,13 @@ def link_to_content(
     variant: Variant = "video",
     segments: Segments = None,
     segment: Segment = None,
+    part: Part = None,
     expires_in: Lifetime = 3600,
 ) -> Link:
     """Returns a link to this content that works without a key."""
-    Choice(variant, segments, segment).check()
+    Choice(variant, segments, segment, part).check()
     context.state(video_id)
-    params = {"variant": variant, "segments": segments, "segment": segment}
+    params = {"variant": variant, "segments": segments, "segment": segment, "part": part}
     path, operators_keys = f"/v1/videos/{video_id}/content", context.services.settings.accepted_keys
     return make_link(path, params, expires_in, context.caller, operators_keys)
 
@@ -98,8 +105,12 @@ def link_to_content(
 async def send_content(request: Request, context: Context, video_id: str, choice: Choice) -> Response:
     rooms, store, family = context.rooms, context.services.store, f"{video_id}.{choice.variant}."
     room = rooms.thumbnails if choice.variant == "thumbnail" else rooms.joins
+    if choice.variant == "package":
+        download, files = await run_in_threadpool(_find_package, context, video_id, choice)
+        end_turn()
+        return await send_zip(download, files if request.method == "GET" else [], rooms.downloads)
     # A refusal must cost no SQL, or a flood of them would slow the polls. A player of a cached preview plays on.
-    if choice.variant != "video" and room.is_full and not context.previews.has_any(family):
+    if choice.variant not in ("video", "input") and room.is_full and not context.previews.has_any(family):
         room.refuse_if_full()
     download, content = await run_in_threadpool(_find_content, context, video_id, choice)
     end_turn()
@@ -110,7 +121,7 @@ async def send_content(request: Request, context: Context, video_id: str, choice
             return await send_file(request, download, file, content.suffix, content.tag)
         if choice.variant == "video" and context.services.settings.redirect_to_storage and request.method == "GET":
             return await rooms.downloads.run(partial(redirect_to_object, download, store, content))
-        if choice.variant in ("video", "partial"):
+        if choice.variant in ("video", "partial", "input"):
             return await send_object(request, download, store, content, rooms.downloads)
         with room.seat():
             return await send_object(request, download, store, content, room)
@@ -124,19 +135,17 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     plan, download = job.plan, Download(job.id, job.name, is_partial=choice.variant == "partial")
     container = plan.container
     choice.check()
-    if choice.variant == "timeline":
-        if not isinstance(plan, FilmPlan):
-            raise ApiError(400, "invalid_value", f"Only a film has a timeline, and {job.id} is none.", "variant")
-        timeline = timeline_of(plan, job.name or job.id, file_names_of(context, job))
-        return download, Preview(
-            "otio", hashlib.sha256(timeline).hexdigest(), lambda path, _: path.write_bytes(timeline)
-        )
+    if choice.variant in ("timeline", "subtitles", "input"):
+        return replace(download, suffix="bin"), _of_film(context, job, choice)
     if choice.segment is None and choice.variant in (Kind.VIDEO, Kind.THUMBNAIL):
         if items := queries.list_objects(services.db, job.id, Kind(choice.variant)):
             return replace(download, suffix=container if choice.variant == "video" else None), items[0]
         raise _not_ready(job, Kind(choice.variant))
     count = choice.segments or job.segments_done
-    if job.pruned and count <= job.segments_done and (choice.segment or 0) < job.segments_done:
+    # Only a finished film has its loudness and its subtitles.
+    is_whole_film = choice.variant == "partial" and job.status == Status.COMPLETED and isinstance(plan, FilmPlan)
+    is_in_video = job.pruned or (is_whole_film and count == job.segments_done)
+    if is_in_video and count <= job.segments_done and (choice.segment or 0) < job.segments_done:
         return replace(download, suffix=container), _from_video(services, job, choice, count, container)
     last = queries.list_objects(
         services.db, job.id, Kind.SEGMENT, count - 1 if choice.segment is None else choice.segment
@@ -158,6 +167,37 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     groups = itertools.groupby(sheet_frames(plan.start_of(count)), plan.segment_at)
     frames = {index: [frame - plan.start_of(index) for frame in group] for index, group in groups}
     return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))
+
+
+def _film_plan(job: Job, variant: Variant) -> FilmPlan:
+    if not isinstance(job.plan, FilmPlan):
+        raise ApiError(400, "invalid_value", f"The variant `{variant}` is for a film, and {job.id} is none.", "variant")
+    return job.plan
+
+
+def _of_film(context: Context, job: Job, choice: Choice) -> StoredObject | Preview:
+    plan = _film_plan(job, choice.variant)
+    if choice.part is not None:
+        for item in filter(None, objects_of_inputs(context, plan.named_inputs[choice.part : choice.part + 1])):
+            return item
+        raise ApiError(404, "file_not_found", f"The film has no input {choice.part}, or that has been deleted.", "part")
+    if choice.variant == "timeline":
+        suffix, text = "otio", Package.around(context, job).timeline
+    elif plan.has_subtitles:
+        suffix, text = "srt", subtitles_of(plan, context.services.store)
+    else:
+        raise ApiError(
+            400, "invalid_value", "The film has no `subtitles`, and none of its clips has a `subtitle`.", "variant"
+        )
+    return Preview(suffix, hashlib.sha256(text).hexdigest(), lambda path, _: path.write_bytes(text))
+
+
+def _find_package(context: Context, video_id: str, choice: Choice) -> tuple[Download, Iterator[Member]]:
+    choice.check()
+    _film_plan(job := context.job(video_id), choice.variant)
+    if (film := Package.around(context, job)).video is None:
+        raise _not_ready(job, Kind.VIDEO)
+    return Download(job.id, job.name), packed(film.contents(), context.services.store, context.scratch)
 
 
 def _from_video(services: Services, job: Job, choice: Choice, count: int, container: str) -> StoredObject | Preview:
@@ -215,8 +255,8 @@ def list_segments(
     views = [
         SegmentView(
             index=index,
-            from_seconds=plan.start_of(index) / plan.fps,
-            seconds=(plan.start_of(index + 1) - plan.start_of(index)) / plan.fps,
+            from_seconds=plan.time_of(plan.start_of(index)),
+            seconds=plan.time_of(plan.start_of(index + 1) - plan.start_of(index)),
             prompt=plan.prompt_of(index),
             committed=index < job.segments_done,
         )

@@ -23,13 +23,13 @@ from jobs.ledger.batches import schedules
 from jobs.ledger.batches.queries import find_batch_by_key
 from jobs.ledger.batches.schedules import Run, Schedule
 from jobs.planning.cron import Cron
-from jobs.planning.film.request import FilmOptions
+from jobs.planning.film.request import FILE_FIELDS, FilmOptions
 from jobs.planning.request import parse_as
 from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
 
 _OF_THE_FILE = ("file", "paragraphs", "attachments")
-_OF_THE_BATCH = (*_OF_THE_FILE, "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", "soundtrack")
+_OF_THE_BATCH = (*_OF_THE_FILE, "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", *FILE_FIELDS)
 DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
@@ -183,7 +183,7 @@ def _snapshot(context: Context, owner: str, body: Body, fields: dict[str, Any]) 
         batch=order.batch,
         default_model=context.services.settings.default_model,
         inputs=references.found,
-        soundtrack_name=order.soundtrack_name(),
+        names=references.names,
     )
     return snapshot, references.store_uploads()
 

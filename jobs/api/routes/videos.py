@@ -87,7 +87,7 @@ def restate_video(context: UseContext, video_id: str) -> dict[str, Any]:
     job = context.job(video_id)
     plan = job.plan_as(VideoPlan)
     fields = content_of(plan, partial(input_id, job)) | chosen_settings(plan, context.services.catalog.get(plan.model))
-    return fields | {"model": plan.model, "seconds": format_seconds(plan.num_frames / plan.fps)}
+    return fields | {"model": plan.model, "seconds": format_seconds(plan.seconds)}
 
 
 @router.patch("/{video_id}", openapi_extra=body_schema(ChangeRequest))

@@ -38,9 +38,9 @@ export function checkbox(name, label, attributes = {}) {
 }
 
 /** Makes a field for a file. `kept` has the ids of inputs of an earlier job, which stand in until a file is chosen. */
-export function fileField(name, { label, hint, kept = [], ...attributes } = {}) {
+export function fileField(name, { label, hint, kept = [], keepLabel = "Keep the earlier job's", ...attributes } = {}) {
   const keepers = kept.map((value, index) =>
-    checkbox(name, `Keep the earlier job's${kept.length > 1 ? ` image ${index + 1}` : ""}`, { value, checked: true }),
+    checkbox(name, `${keepLabel}${kept.length > 1 ? ` image ${index + 1}` : ""}`, { value, checked: true }),
   );
   const oninput = () => {
     remove.hidden = !chooser.files.length;

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
+from jobs.api.views.films import FilmPreview, preview_film, warnings_of_time
 from jobs.api.views.places import owner_named, recent_rivalry
 from jobs.ledger.batches.queries import Batch
 from jobs.ledger.fleet import forecast
@@ -18,6 +19,14 @@ from jobs.planning.video.plan import format_seconds
 from jobs.runtime.services import Services
 
 PREVIEWED_JOBS = 100
+
+
+class VersionView(BaseModel):
+    version: str
+    id: str
+    status: Status
+    last_status: Status = Field(description="Differs if the last film was lost, and the one before is back")
+    out_of_date: bool = Field(description="The shots or the cut have changed since the film was made")
 
 
 class BatchView(BaseModel):
@@ -38,12 +47,13 @@ class BatchView(BaseModel):
     behind_shots: list[int] = Field(description="The shots whose new take was lost, so that an older one fills them")
     draft_shots: list[int] = Field(description="The shots that fall short of `finals`")
     finals: dict[str, Any] | None = Field(description="The settings that redos have given to most of the finals")
-    to_retry: dict[str, int] = Field(description="The takes and the film that a retry would go on with, by status")
+    to_retry: dict[str, int] = Field(description="The takes and the films that a retry would go on with, by status")
     revision: int = Field(description="The number of its last revision")
+    films: list[VersionView] = Field(description="The film of each version. The next four fields repeat the first")
     film_id: str | None
     film_status: Status | None
-    last_film_status: Status | None = Field(description="Differs if the last film was lost, and the one before is back")
-    film_out_of_date: bool = Field(description="The shots have changed since the film was made")
+    last_film_status: Status | None
+    film_out_of_date: bool
     progress: int
     eta_seconds: float | None
     gpu_seconds: float
@@ -78,6 +88,7 @@ class Preview(BaseModel):
     kept_shots: int
     removed_shots: int
     film_seconds: float | None = Field(description="The length of the film that would be made")
+    films: list[FilmPreview] = Field(description="That film, and any other versions that would be ordered again")
     jobs: list[PreviewedJob] = Field(description=f"The first {PREVIEWED_JOBS}")
     revision: int = Field(description="The batch's last revision, which this is planned from. 0 for a new batch")
     changes: Summary
@@ -87,7 +98,7 @@ class Preview(BaseModel):
 
 
 def view_batch(services: Services, batch: Batch) -> BatchView:
-    unfinished, film = batch.unfinished, batch.film
+    unfinished, film = batch.unfinished, next(iter(batch.films), None)
     times = [None if batch.paused else _seconds_left(services, batch, model_id) for model_id in batch.last_to_start]
     known = [time for time in times if time is not None]
     return BatchView(
@@ -106,13 +117,14 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         draft_shots=batch.review.drafts,
         finals=batch.review.finals,
         to_retry={
-            status: takes + bool(film and film.newest_status == status)
+            status: takes + sum(each.last_status == status for each in batch.films)
             for status, takes in batch.review.to_retry.items()
         },
         revision=batch.revision,
+        films=[VersionView(**vars(each)) for each in batch.films],
         film_id=film.id if film else None,
         film_status=Status(film.status) if film else None,
-        last_film_status=Status(film.newest_status) if film else None,
+        last_film_status=Status(film.last_status) if film else None,
         film_out_of_date=bool(film and film.out_of_date),
         progress=min(99, int(100 * batch.progress)) if unfinished else 100,
         # One worker may serve them all, so the models' times add up.
@@ -129,7 +141,7 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
 
 def preview(services: Services, revision: Revision, board: Board | None = None) -> Preview:
     speeds, plans = forecast.known_speeds(services.db), [take.planned.plan for take in revision.takes]
-    models, film = sorted({plan.model for plan in plans}), revision.film and revision.film.planned.plan
+    models, films = sorted({plan.model for plan in plans}), [film.planned.plan for film in revision.films]
     timed = all(model_id in speeds for model_id in models)
     new: defaultdict[int, list[Planned]] = defaultdict(list)
     for take in revision.takes:
@@ -146,13 +158,14 @@ def preview(services: Services, revision: Revision, board: Board | None = None) 
         total=len(rendered),
         takes=len(plans),
         segments=sum(plan.segments_total for plan in plans),
-        seconds=round(sum(plan.num_frames / plan.fps for plan in plans), 3),
+        seconds=round(sum(plan.seconds for plan in plans), 3),
         gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
         models=models,
-        warnings=list(revision.warnings),
+        warnings=[*revision.warnings, *(warning for film in films for warning in warnings_of_time(film))],
         kept_shots=len(revision.positions) - len(rendered),
         removed_shots=revision.summary.counts.get("set_aside", 0),
-        film_seconds=round(film.num_frames / film.fps, 3) if film else None,
+        film_seconds=round(films[0].seconds, 3) if films else None,
+        films=list(map(preview_film, films)),
         jobs=[_previewed_job(file, takes) for file, takes in rendered[:PREVIEWED_JOBS]],
         revision=revision.based_on,
         changes=revision.summary,
@@ -166,7 +179,7 @@ def _previewed_job(file: str, takes: Sequence[Planned]) -> PreviewedJob:
         file=file,
         prompt=plan.prompts[0][1],
         model=plan.model,
-        seconds=format_seconds(plan.num_frames / plan.fps),
+        seconds=format_seconds(plan.seconds),
         size=f"{plan.width}x{plan.height}",
         seed=takes[0].given_seed,
         segments=plan.segments_total,

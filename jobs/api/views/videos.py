@@ -14,7 +14,8 @@ from jobs.ledger.jobs.records import Job, Phase, Status
 from jobs.ledger.jobs.retention import expiries
 from jobs.planning.batch.shots import shot_id
 from jobs.planning.fields import Shape
-from jobs.planning.film.request import FilmFormat
+from jobs.planning.film.rates import as_number
+from jobs.planning.film.request import FilmFormat, Fit, Motion
 from jobs.planning.inputs import MediaType
 from jobs.planning.kind import Stage
 from jobs.planning.kinds import KindName
@@ -59,6 +60,16 @@ class FilmView(BaseModel):
     crossfade: float = Field(description="In seconds, as it took effect")
     soundtrack: InputView | None
     format: FilmFormat
+    version: str
+    rate: str = Field(description="The exact `fps`, such as 25 or 30000/1001")
+    asked_size: str | None = Field(description="Null if the film follows its clips in this")
+    asked_fps: int | str | None = Field(description="Null if the film follows its clips in this")
+    fit: Fit
+    motion: Motion
+    soundtrack_gain_db: float
+    loudness: float | None
+    subtitles: InputView | None = Field(description="The uploaded file")
+    has_subtitles: bool = Field(description="From that file, or from its clips")
 
 
 class _Summary(BaseModel):
@@ -82,7 +93,7 @@ class _Summary(BaseModel):
         description="Why the job is held up, if a fault, a cap, another job or a lack of workers is the cause"
     )
     seed: int = Field(description="In a branch with a new seed, that one")
-    fps: int
+    fps: int | float = Field(description="Only a film's can be other than whole")
     num_frames: int
 
 
@@ -114,7 +125,9 @@ class _Details(BaseModel):
     shot_id: str | None = Field(description="The shot that it is a take of. This never changes")
     shot_name: str | None = Field(description="The `name` in its shot's row")
     picked: bool = Field(description="Whether it fills a shot of its batch")
-    out_of_date: bool = Field(description="Whether it was made from a take that no longer fills its shot")
+    out_of_date: bool = Field(
+        description="Whether it was made from a take that no longer fills its shot, or from an older cut"
+    )
     waits_for: list[str] = Field(description=f"The first {AWAITED_SHOWN} of the unfinished jobs whose videos it needs")
     film: FilmView | None
     name: str | None
@@ -192,9 +205,9 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
     return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "owner", "user", "pruned", "metadata")} | {
         "kind": plan.KIND.name,
         "model": plan.label,
-        "fps": plan.fps,
+        "fps": as_number(plan.fps),
         "status": Status(job.status),
-        "seconds": format_seconds(plan.num_frames / plan.fps),
+        "seconds": format_seconds(plan.seconds),
         "size": f"{plan.width}x{plan.height}",
         "created_at": int(job.created_at),
         "completed_at": None if job.completed_at is None else int(job.completed_at),
@@ -202,7 +215,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
         "phase": Phase(job.phase) if job.phase else None,
         "num_frames": plan.num_frames,
         "branched_from": origin.job_id if origin else None,
-        "from_seconds": plan.start_of(origin.segment) / plan.fps if origin else None,
+        "from_seconds": plan.time_of(plan.start_of(origin.segment)) if origin else None,
         "remixed_from_video_id": origin.job_id if origin and not origin.segment else None,
         "segments_total": plan.segments_total,
         "queue_position": place.position if place else None,

@@ -18,10 +18,13 @@ from jobs.faults import fault_point
 from jobs.ledger.jobs import queries, transitions
 from jobs.ledger.jobs.records import Progress
 from jobs.media.encode import encode_thumbnail
+from jobs.media.film.loudness import Level, Reading, measure, settle
+from jobs.media.film.pieces import SOUND_BYTES_PER_SECOND, PieceMaker, is_mixed_otherwise
 from jobs.media.join import Joiner, joining
-from jobs.media.pieces import PieceMaker
 from jobs.media.stills import frames_of
-from jobs.planning.film.plan import FilmPlan, clip_label
+from jobs.media.subtitles import read_cues, within
+from jobs.planning.film.checks import MAX_VOICES_AT_ONCE
+from jobs.planning.film.plan import Cue, FilmPlan
 from jobs.planning.tags import generated_by
 from jobs.runtime.disk import on_disk
 from jobs.storage.store import read_span
@@ -29,18 +32,44 @@ from jobs.stored import Kind, StoredObject
 
 
 def make_film(attempt: Attempt, _: Host) -> None:
-    """Each piece is committed and added to the film while the next is made. Those of earlier attempts are fetched."""
     plan, path = attempt.job.plan_as(FilmPlan), attempt.flags.scratch_file(attempt.token)
-    folder = attempt.flags.scratch_folder(attempt.token)
-    committed = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
     attempt.need_disk(_disk_bytes(attempt, plan))
+    with on_disk("worker"):
+        (folder := attempt.flags.scratch_folder(attempt.token)).mkdir()
+        cues = plan.cues
+        if plan.subtitles:
+            _fetch_input(attempt, plan.part_of("subtitles"), file := folder / "subtitles")
+            cues = read_cues(file.read_bytes())
+        join = partial(_join, attempt, path, within(cues, plan.seconds))
+
+        def join_and_measure(level: Level) -> Reading:
+            join(level)
+            return measure(path, attempt.show_life)
+
+        if plan.has_sound:
+            attempt.warn(settle(join_and_measure, plan.loudness))
+        else:
+            join(Level())
+    complete_with(attempt, path)
+
+
+def _join(attempt: Attempt, path: Path, cues: list[Cue], level: Level) -> None:
+    """Each piece is committed and added to the film while the next is made. Those that are committed are fetched."""
+    plan, folder = attempt.job.plan_as(FilmPlan), attempt.flags.scratch_folder(attempt.token)
+    committed = attempt.patiently(lambda: queries.list_objects(attempt.services.db, attempt.job.id, Kind.SEGMENT))
     with (
-        on_disk("worker"),
         closing(PieceMaker(plan, folder, partial(_fetch_input, attempt), _Meter(attempt).on_frame)) as maker,
-        joining(path, plan.fps, plan.format, with_sound=plan.has_sound, tags=generated_by(plan.models)) as film,
+        joining(
+            path,
+            plan.fps,
+            plan.format,
+            with_sound=plan.has_sound,
+            tags=generated_by(plan.models),
+            sound_filters=level.filters,
+            cues=cues,
+        ) as film,
         closing(_Background(attempt, film)) as background,
     ):
-        folder.mkdir()
         for index in range(plan.segments_total):
             piece = folder / f"piece-{index % 2}"
             if index < len(committed):
@@ -53,7 +82,6 @@ def make_film(attempt: Attempt, _: Host) -> None:
             if index >= len(committed):
                 background.commit(index, piece)
         background.wait()
-    complete_with(attempt, path)
 
 
 class _Background:
@@ -91,11 +119,15 @@ class _Background:
 
 
 def _disk_bytes(attempt: Attempt, plan: FilmPlan) -> int:
-    """This is room for the film, two of its pieces, and the inputs that are open at once: two clips and the music."""
+    """This is room for the film, two of its pieces, and the inputs that are open at once."""
     copies: float = 3 if attempt.services.store.is_on_disk_of(attempt.flags.folder) else 1
     longest = max(sum(span.frames for span in piece) for piece in plan.cut.pieces)
     copies += min(1, 2 * longest / plan.num_frames)
-    return round(copies * plan.expected_bytes) + sum(sorted(item.size for item in plan.items())[-3:])
+    sound = plan.seconds * SOUND_BYTES_PER_SECOND * plan.has_sound
+    open_at_once = 3 + min(len(plan.voices), MAX_VOICES_AT_ONCE)
+    return round(copies * (plan.expected_bytes + sound)) + sum(
+        sorted(item.size for item in plan.items())[-open_at_once:]
+    )
 
 
 def _fetch_input(attempt: Attempt, part: int, path: Path) -> None:
@@ -105,8 +137,7 @@ def _fetch_input(attempt: Attempt, part: int, path: Path) -> None:
         with path.open("wb") as file:
             download_into(attempt, given.item, file)
     except DamagedObject as error:
-        what = clip_label(part + 1, plan.clips[part]) if part < len(plan.clips) else "The soundtrack"
-        raise JobFailed("input_lost", f"{what} is lost from the storage. {error}") from error
+        raise JobFailed("input_lost", f"{plan.label_of_input(part)} is lost from the storage. {error}") from error
 
 
 def _fetch_piece(attempt: Attempt, index: int, item: StoredObject, path: Path) -> None:
@@ -115,6 +146,8 @@ def _fetch_piece(attempt: Attempt, index: int, item: StoredObject, path: Path) -
             download_into(attempt, item, file)
     except DamagedObject as error:
         raise Rewind(index, str(error)) from error
+    if is_mixed_otherwise(path):
+        raise Rewind(index, "An older version has mixed this piece's sound, and the level would jump after it.")
 
 
 def _commit(attempt: Attempt, index: int, piece: Path) -> None:

@@ -11,12 +11,13 @@ from jobs.cli.client.stills_folder import read_folder
 from jobs.cli.client.uploads import Uploads
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
 from jobs.planning.fields import Shape
+from jobs.planning.film.request import FILE_FIELDS
 from jobs.planning.request import ROW_FIELDS, unknown_field
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.headings import field_named
 from jobs.sheets.paths import INPUT_FIELDS
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
-from jobs.sheets.sheet import Sheet
+from jobs.sheets.sheet import Sheet, without_cell
 
 MAX_RANGE = 1_000_000
 # An update keeps its batch's sweep unless it gives another, or this.
@@ -55,27 +56,26 @@ class LocalBatch:
         with closing(uploads := Uploads(lambda: client)):
             batch = self._sheet.as_batch(self._flags)
             batch["jobs"] = [self._row_with_ids(uploads, index) for index in range(len(self._sheet.jobs))]
-            for place in ("defaults", "sweep"):
+            for place in ("defaults", "sweep", "film"):
                 # A path in a flag counts from the current folder, and a path in the file from the file's folder.
-                for field in INPUT_FIELDS if isinstance(batch.get(place), dict) else ():
+                for field in (*INPUT_FIELDS, *FILE_FIELDS) if isinstance(batch.get(place), dict) else ():
                     if batch[place].get(field) is not None:
                         folder = Path() if field in self._flags.get(place, ()) else self._folder
-                        batch[place][field] = uploads.with_ids(batch[place][field], folder)
-            if isinstance(film := batch.get("film"), dict) and "soundtrack" in film:
-                folder = Path() if "soundtrack" in self._flags.get("film", {}) else self._folder
-                batch["film"] = film | {"soundtrack": uploads.with_ids(film["soundtrack"], folder)}
+                        batch[place] = batch[place] | {field: uploads.with_ids(batch[place][field], folder)}
             if self._sheet.problems:
                 raise InvalidBatch([*self._sheet.problems, *_problems_on_server(client, batch)])
             yield batch
 
     def _row_with_ids(self, uploads: Uploads, index: int) -> Json:
         sheet, row = self._sheet, dict(self._sheet.jobs[index])
-        for field in row.keys() & INPUT_FIELDS:
+        for field in INPUT_FIELDS:
+            if field not in row:
+                continue
             try:
                 row[field] = uploads.with_ids(row[field], self._folder)
             except InvalidRequest as error:
                 sheet.reject_cell(index, field, str(error))
-                del row[field]
+                row = without_cell(row, field)
         return row
 
 

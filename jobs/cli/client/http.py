@@ -129,14 +129,14 @@ class Client:
     def manifest(self, batch_id: str) -> Json:
         return self.call("GET", f"{path_of(batch_id)}/manifest", params={"format": "json"})
 
-    def download(self, video_id: str, variant: str, target: Path) -> None:
+    def download(self, video_id: str, variant: str, target: Path, **params: int) -> None:
         """Saves the content to `target`, which appears whole or not at all."""
         check_writable(target)
         target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name}.part")
         try:
             with (
-                self._open("GET", f"{path_of(video_id)}/content", params={"variant": variant}) as reply,
+                self._open("GET", f"{path_of(video_id)}/content", params={"variant": variant, **params}) as reply,
                 draft.open("wb") as file,
             ):
                 file.writelines(reply.iter_bytes())

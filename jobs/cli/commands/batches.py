@@ -15,6 +15,7 @@ from jobs.cli.client.ids import whole_id
 from jobs.cli.display.batches import (
     describe_losses,
     follow_batch,
+    name_of_film,
     positions,
     print_batches,
     print_preview,
@@ -122,7 +123,11 @@ def _introduce(batch: Json) -> None:
     renewed = batch["renewed_shots"]
     which = f": {positions(renewed)}" if 0 < len(renewed) <= 20 else ""
     say(f"Batch {batch['id']}: {len(renewed)} of {batch['total']} shots get new takes{which}.")
-    if batch["changes"]["counts"].keys() - {"renewed"} or batch["changes"]["reordered"]:
+    if (
+        batch["changes"]["counts"].keys() - {"renewed"}
+        or batch["changes"]["reordered"]
+        or batch["changes"]["cut_changed"]
+    ):
         say(f"Revision {batch['revision']}: {batch['changes']['description']}. `longtake undo` takes it back.")
 
 
@@ -166,12 +171,10 @@ def raise_if_any_is_lost(batch: Json) -> None:
         raise LongtakeError(f"The batch is {summary(batch)}. {causes if batch['counts']['failed'] else ''}".strip())
     if behind := batch["behind_shots"]:
         raise LongtakeError(f"These shots lack the take that was last asked for: {positions(behind)}.")
-    if batch["last_film_status"] == "failed":
-        is_listed = batch["film_status"] == "failed"
-        causes = f"`longtake show {batch['film_id']}` says why" if is_listed else "The one before it is back"
-        raise LongtakeError(
-            f"The batch's film has failed. {causes}. `longtake takes {batch['film_id']}` lists its films."
-        )
+    for film in (film for film in batch["films"] if film["last_status"] == "failed"):
+        causes = f"`longtake show {film['id']}` says why" if film["status"] == "failed" else "The one before it is back"
+        listing = f"`longtake takes {film['id']}` lists its films."
+        raise LongtakeError(f"The batch's {name_of_film(film)} has failed. {causes}. {listing}")
 
 
 def _wait(connection: Connection, batch: Json) -> Json:

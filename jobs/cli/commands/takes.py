@@ -110,7 +110,7 @@ def _shots_of(client: Client, identifier: str) -> list[tuple[str, str]]:
     """Returns a name for each shot, with the id of one of its takes."""
     if not is_batch(identifier):
         return [(file_stem(client.get(identifier)["name"], identifier), identifier)]
-    rows = client.manifest(identifier)["data"]
+    rows = [row for row in client.manifest(identifier)["data"] if row["position"]]
     names = file_names([(row["name"], row["prompt"] or "") for row in rows])
     return [(Path(name).stem, row["id"]) for name, row in zip(names, rows, strict=True) if row["id"]]
 

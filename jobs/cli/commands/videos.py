@@ -33,6 +33,8 @@ class Variant(StrEnum):
     THUMBNAIL = "thumbnail"
     SPRITESHEET = "spritesheet"
     TIMELINE = "timeline"
+    SUBTITLES = "subtitles"
+    PACKAGE = "package"
 
 
 def list_videos(
@@ -155,7 +157,8 @@ def download(
         Option("--output", "-o", help="A file or a folder. Default: the current folder, or one named after the batch."),
     ] = None,
     variant: Annotated[
-        Variant, Option(help="partial is what has been rendered so far, and timeline a film's cut.")
+        Variant,
+        Option(help="partial is what is rendered so far. A film's package is a ZIP for an editor."),
     ] = Variant.VIDEO,
     join: Annotated[
         Path | None, Option(metavar="FILM.mp4", help="Join a batch's shots as they are, as .mp4, .mov or .mkv.")

@@ -1,5 +1,6 @@
 """Prints batches, previews of batches, and a batch's progress."""
 
+import shlex
 import time
 from collections.abc import Iterator
 from datetime import timedelta
@@ -15,6 +16,7 @@ from jobs.cli.client.http import Json
 from jobs.cli.display.follow import NOTICE_AFTER_SECONDS, is_served
 from jobs.cli.display.output import LOG_SECONDS, errors, plain, say
 from jobs.planning.batch.shots import shot_label
+from jobs.planning.film.request import MAIN
 
 POLL_SECONDS = 0.5
 ROWS_SHOWN = 12
@@ -25,9 +27,14 @@ def summary(batch: Json) -> str:
     counts = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in batch["counts"].items() if count)
     eta = f", ETA {timedelta(seconds=round(batch['eta_seconds']))}" if batch["eta_seconds"] is not None else ""
     others = sum(batch["take_counts"].values())
-    film = "out of date" if batch["film_out_of_date"] else batch["film_status"]
-    more = f"; {others} other takes" * bool(others) + (f"; film {film.replace('_', ' ')}" if film else "")
+    more = f"; {others} other takes" * bool(others)
+    for film in batch["films"]:
+        more += f"; {name_of_film(film)} {'out of date' if film['out_of_date'] else film['status'].replace('_', ' ')}"
     return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{more}{eta}"
+
+
+def name_of_film(film: Json) -> str:
+    return "film" if film["version"] == MAIN else f"film {film['version']!r}"
 
 
 def positions(shots: list[int]) -> str:
@@ -61,8 +68,9 @@ def say_what_is_out_of_date(batch: Json) -> None:
     if shots := ",".join(f"#{position}" for position in batch["out_of_date_shots"]):
         problem = "Some shots go on from a take that is no longer picked."
         say(f"{problem} To render them again: longtake redo {batch['id']} --shots '{shots}'", style="yellow")
-    if batch["film_out_of_date"]:
-        say(f"The film is out of date. To make it again: longtake film {batch['id']}", style="yellow")
+    for film in (film for film in batch["films"] if film["out_of_date"]):
+        command = ["longtake", "film", batch["id"], *[f"--version={film['version']}"] * (film["version"] != MAIN)]
+        say(f"The {name_of_film(film)} is out of date. To make it again: {shlex.join(command)}", style="yellow")
 
 
 def print_batches(batches: list[Json]) -> None:

@@ -8,7 +8,8 @@ from typing import Annotated, Any, TypeVar
 from typer import Option
 
 from jobs.cli.client.batch_file import LocalBatch
-from jobs.cli.flags.common import Crossfade, Defaults, FilmFormat, FilmFps, FilmSize, Soundtrack, given
+from jobs.cli.flags.common import Defaults, given
+from jobs.cli.flags.film import film_fields, film_parameters
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -28,14 +29,9 @@ def local_batch(
         bool, Option("--storyboard", help="Each shot goes from its row's image to the next.")
     ] = False,
     film: Annotated[bool, Option("--film", help="Make a film of the shots. The flags below imply it.")] = False,
-    crossfade: Crossfade = None,
-    soundtrack: Soundtrack = None,
-    film_size: FilmSize = None,
-    film_fps: FilmFps = None,
-    film_format: FilmFormat = None,
+    **flags: Any,
 ) -> LocalBatch:
-    of_film = {"crossfade": crossfade, "soundtrack": soundtrack and str(soundtrack), "size": film_size}
-    of_film = given(of_film | {"fps": film_fps, "format": film_format})
+    of_film = film_fields(flags, "film_")
     options = {"webhook_url": webhook_url, "takes": takes, "storyboard": storyboard or None}
     options = given(options | {"film": of_film if film or of_film else None})
     return LocalBatch(file, model, defaults, sweeps, options, paragraphs=paragraphs)
@@ -44,6 +40,6 @@ def local_batch(
 def with_batch_flags(command: Command) -> Command:
     """Typer reads a command's flags from its signature, so this puts those of `local_batch` in place of `**flags`."""
     parameters: list[Any] = list(inspect.signature(command).parameters.values())[:-1]
-    parameters[-2:-2] = list(inspect.signature(local_batch).parameters.values())[1:]
+    parameters[-2:-2] = [*list(inspect.signature(local_batch).parameters.values())[1:-1], *film_parameters("film_")]
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     return command

@@ -1,7 +1,6 @@
 """Flags that several commands share."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
@@ -20,11 +19,6 @@ Timeline = Annotated[str | None, Option(metavar="JSON", help="Changes of prompt,
 Defaults = Annotated[
     list[str] | None, Option("--set", metavar="FIELD=VALUE", help="For rows that leave it out. May be repeated.")
 ]
-Crossfade = Annotated[float | None, Option(metavar="SECONDS", help="At each joint. Default: a cut.")]
-Soundtrack = Annotated[Path | None, Option(exists=True, dir_okay=False, help="A sound to mix into the film.")]
-FilmSize = Annotated[str | None, Option(metavar="WxH", help="Default: the first shot's.")]
-FilmFps = Annotated[int | None, Option(help="Default: the first shot's.")]
-FilmFormat = Annotated[str | None, Option(metavar="mp4|mov", help="mov is ProRes.")]
 
 
 def given(fields: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,8 @@ _PARAMETERS = {
     "set": ("changes",),
     "size": ("film_size", "size"),
     "fps": ("film_fps", "fps"),
-    "format": ("film_format", "format_"),
+    "format": ("film_format", "format"),
+    "version": ("film_version", "version"),
 }
 
 

@@ -6,7 +6,8 @@ from functools import cache
 from sqlalchemy import Connection, func, select, true
 
 from jobs.errors import BatchChanged, InvalidRequest
-from jobs.ledger.batches.shots import film_statuses, read_shots
+from jobs.ledger.batches.films import film_marks
+from jobs.ledger.batches.shots import read_shots
 from jobs.ledger.db.database import Database, in_chunks
 from jobs.ledger.db.tables import batches, jobs, journal, shot_states, shots
 from jobs.ledger.jobs.records import Job
@@ -44,7 +45,7 @@ def read_board(db: Database, batch_id: str) -> Board:
             shots={shot.key: shot for shot, _ in read_shots(connection, batch_id, [place.key for place in places])},
             positions={place.key: place.position for place in in_sheet},
             settings=settings_at(connection, batch_id),
-            films=film_statuses(connection, batch_id),
+            films=film_marks(connection, batch_id),
             read_take=reader.take,
             read_film=cache(reader.film),
         )
@@ -104,10 +105,9 @@ def list_history(db: Database, batch_id: str, *, limit: int, after: int | None) 
 
 
 def as_planned_film(job: Job) -> PlannedFilm:
-    """The options leave the soundtrack out, because the plan holds it."""
-    plan = job.plan_as(FilmPlan)
-    own = {"crossfade": plan.crossfade, "format": plan.format, "size": plan.asked_size, "fps": plan.asked_fps}
-    options = parse_as(FilmOptions, own | {"name": job.name, "metadata": job.metadata, "webhook_url": job.webhook_url})
+    """The options leave the soundtrack and the subtitles out, because the plan holds them."""
+    plan, labels = job.plan_as(FilmPlan), {"name": job.name, "metadata": job.metadata, "webhook_url": job.webhook_url}
+    options = parse_as(FilmOptions, plan.options | labels)
     return PlannedFilm(plan, options, job.priority, job.user)
 
 

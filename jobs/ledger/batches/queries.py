@@ -7,12 +7,14 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, case, exists, func, select
 
 from jobs.ledger.batches.boards import settings_at
-from jobs.ledger.batches.shots import IN_SHEET, FilmState, Review, film_of, out_of_date_shots, review
+from jobs.ledger.batches.films import FilmState, films_of
+from jobs.ledger.batches.shots import IN_SHEET, Review, out_of_date_shots, review
 from jobs.ledger.db.database import Database, in_chunks
 from jobs.ledger.db.tables import batches, jobs, objects, shots
 from jobs.ledger.jobs.queries import page_by_size
 from jobs.ledger.jobs.records import Job, Status
 from jobs.planning.batch.board import BatchSettings
+from jobs.planning.batch.cut import SheetCut
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
@@ -42,7 +44,8 @@ class Batch:
     # These are counted from its other takes.
     take_counts: dict[str, int]
     take_gpu_seconds: float
-    film: FilmState | None
+    # There is one for each version, and the main one is first.
+    films: list[FilmState]
     # The rest covers all its jobs.
     unfinished: int
     progress: float
@@ -123,6 +126,11 @@ def list_labels(db: Database, batch_id: str) -> tuple[list[ShotLabel], BatchSett
         return [ShotLabel(*row) for row in rows], settings_at(connection, batch_id)
 
 
+def cut_of(db: Database, batch_id: str) -> SheetCut:
+    with db.read() as connection:
+        return settings_at(connection, batch_id).cut
+
+
 def unfinished_among(db: Database, batch_ids: Collection[str]) -> dict[str, bool]:
     unfinished = exists().where(jobs.c.batch_id == batches.c.id, jobs.c.completed_at.is_(None))
     with db.read() as connection:
@@ -176,14 +184,14 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         **{
             name: value
             for name, value in row._mapping.items()
-            if name not in ("number", "idempotency_key", "closed_at")
+            if name not in ("number", "idempotency_key", "closed_at", "cut_digest")
         },
         counts={status: sum(group.jobs for group in filling if group.status == status) for status in Status},
         take_counts={status: sum(group.jobs for group in others if group.status == status) for status in Status},
         take_gpu_seconds=sum(group.gpu_seconds for group in others),
         out_of_date_shots=list(out_of_date_shots(connection, row.id)),
         review=review(connection, row.id),
-        film=film_of(connection, row.id) if any(group.kind == "film" for group in groups) else None,
+        films=films_of(connection, row.id) if any(group.kind == "film" for group in groups) else [],
         unfinished=sum(group.jobs for group in groups if group.last_ending is None),
         chained=chained,
         progress=1 - sum(group.left for group in groups) / (sum(group.work for group in groups) or 1),

@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Connection, Row, bindparam, insert, select
 from jobs.errors import BatchChanged, InvalidRequest
 from jobs.ledger.batches.boards import read_one_shot
 from jobs.ledger.batches.endings import close_if_ended, lock_batch, lock_jobs, reopen
+from jobs.ledger.batches.films import keep_inputs
 from jobs.ledger.batches.shots import derived_columns, read_shots, refill
 from jobs.ledger.batches.steering import cancel_and_note
 from jobs.ledger.db.database import Database, Now, in_chunks, insert_rows
@@ -98,8 +99,10 @@ def _store(connection: Connection, revision: Revision, receipt: Receipt) -> list
     _lock_jobs(connection, revision)
     if receipt.columns:
         connection.execute(update(batches).where(batches.c.id == batch_id).values(receipt.columns))
-    if revision.takes or revision.film:
+    if revision.takes or revision.films:
         _add_jobs(connection, revision, receipt, receipt.columns.get("name", batch.name))
+    if revision.settings:
+        hold_inputs(connection, (named.input.item.key for named in revision.settings.cut.inputs), receipt.uploaded)
     if revision.enters_history:
         record(connection, revision)
     # These end last, because the batch would close if it had no unfinished job for a moment.
@@ -111,7 +114,7 @@ def _store(connection: Connection, revision: Revision, receipt: Receipt) -> list
         refuse_circle(connection, batch_id)
     if revision.cancelled:
         close_if_ended(connection, batch_id)
-    if added := len(revision.takes) + bool(revision.film):
+    if added := len(revision.takes) + len(revision.films):
         hold_to_max_queued(connection, batch.owner, added)
     return tokens
 
@@ -124,7 +127,7 @@ def _lock(connection: Connection, batch_id: str) -> Row[Any, Any, Any]:
 
 def _lock_jobs(connection: Connection, revision: Revision) -> None:
     touched: ColumnElement[bool] = jobs.c.completed_at.is_(None)
-    if not (revision.takes or revision.film or revision.order is not None or len(revision.shots) > 1):
+    if not (revision.takes or revision.films or revision.order is not None or len(revision.shots) > 1):
         of_deleted = connection.scalars(select(jobs.c.shot).where(jobs.c.id == revision.deleted))
         touched = jobs.c.shot.in_({*of_deleted, *(shot.key for shot in revision.shots)})
     lock_jobs(connection, jobs.c.batch_id == revision.batch_id, touched)
@@ -149,10 +152,10 @@ def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batc
         )
         for take in revision.takes
     ]
-    if film := revision.film:
-        new_jobs.append(
-            replace(new_film(film.planned, batch_name), id=film.id, segments_done=film.segments_done, **own)
-        )
+    new_jobs += [
+        replace(new_film(film.planned, batch_name), id=film.id, segments_done=film.segments_done, **own)
+        for film in revision.films
+    ]
     new_jobs[0] = replace(new_jobs[0], idempotency_key=receipt.idempotency_key, request_digest=receipt.request_digest)
     new_jobs = [segments_to_share(connection, new) if new.segments_done else new for new in new_jobs]
     hold_inputs(connection, (item.key for new in new_jobs for item in new.plan.items()), receipt.uploaded)
@@ -162,7 +165,10 @@ def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batc
 def record(connection: Connection, revision: Revision, **entry: Any) -> None:
     """Writes the shots' new states, their order and the journal's entry. `entry` is for one that is replayed."""
     batch_id, number, settings = revision.batch_id, revision.based_on + 1, revision.settings
-    columns: dict[str, Any] = {"revision": number} | ({"storyboard": settings.storyboard} if settings else {})
+    columns: dict[str, Any] = {"revision": number}
+    if settings:
+        columns |= {"storyboard": settings.storyboard, "cut_digest": settings.cut.digest}
+        keep_inputs(connection, batch_id, (named.input.item for named in settings.cut.inputs))
     columns |= {} if revision.order is None else {"total": len(revision.order)}
     connection.execute(update(batches).where(batches.c.id == batch_id).values(columns))
     add_entry(

@@ -8,17 +8,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, func, literal_column, select, update
+from sqlalchemy import Connection, func, select, update
 
 from jobs.ledger.db.database import in_chunks
 from jobs.ledger.db.tables import jobs, needs, shot_states, shots
-from jobs.planning.batch.films import current_film, shows
 from jobs.planning.batch.request import Fields
 from jobs.planning.batch.shots import LOST, Shot, judge_drafts, read_shot
 from jobs.planning.needs import with_followers
 
-# The kind is written out, because a database uses a partial index only for a condition that it can see.
-IS_FILM = jobs.c.kind == literal_column("'film'")
 IN_SHEET = shots.c.position.is_not(None)
 
 _STATE = (
@@ -26,17 +23,6 @@ _STATE = (
     .where(*(shot_states.c[name] == shots.c[name] for name in ("batch_id", "key", "revision")))
     .scalar_subquery()
 )
-
-
-@dataclass(frozen=True)
-class FilmState:
-    id: str
-    status: str
-    # A shot has been given another take, added, moved or removed since the film got its clips. Or the film has ended
-    # without a video, and could now be made.
-    out_of_date: bool
-    # This is the status of the newest film, which differs if that was lost and this one is back.
-    newest_status: str
 
 
 @dataclass(frozen=True)
@@ -151,25 +137,3 @@ def out_of_date_shots(connection: Connection, batch_id: str, keys: Collection[in
     rows = sorted(connection.execute(columns.where(chained)))
     stale = with_followers([row.key for row in rows if row.is_stale], {row.key: row.follows for row in rows})
     return {row.position: row.job_id for row in rows if row.key in stale and row.job_id}
-
-
-def film_statuses(connection: Connection, batch_id: str) -> dict[str, str]:
-    films = select(jobs.c.id, jobs.c.status).where(jobs.c.batch_id == batch_id, IS_FILM).order_by(jobs.c.number)
-    return {film.id: film.status for film in connection.execute(films)}
-
-
-def film_of(connection: Connection, batch_id: str) -> FilmState | None:
-    statuses = film_statuses(connection, batch_id)
-    if (film_id := current_film(statuses)) is None:
-        return None
-    in_order = select(shots.c.key, shots.c.job_id).where(shots.c.batch_id == batch_id, IN_SHEET)
-    if statuses[film_id] in LOST:
-        lacking = in_order.outerjoin(jobs, jobs.c.id == shots.c.job_id).where(
-            jobs.c.id.is_(None) | jobs.c.status.in_(LOST)
-        )
-        out_of_date = connection.scalar(lacking.limit(1)) is None
-    else:
-        clips = select(needs.c.shot, needs.c.needed_id).where(needs.c.job_id == film_id).order_by(needs.c.part)
-        pairs = (connection.execute(query) for query in (clips, in_order.order_by(shots.c.position)))
-        out_of_date = not shows(*([(key, take_id) for key, take_id in rows] for rows in pairs))
-    return FilmState(film_id, statuses[film_id], out_of_date, newest_status=list(statuses.values())[-1])

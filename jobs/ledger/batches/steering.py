@@ -9,10 +9,11 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, select, update
 
 from jobs.ledger.batches.endings import close_if_ended, lock_jobs
 from jobs.ledger.db.database import Database
-from jobs.ledger.db.tables import batches, jobs, shot_states, shots
+from jobs.ledger.db.tables import batch_inputs, batches, jobs, shot_states, shots
 from jobs.ledger.jobs.endings import VOID, end_jobs
 from jobs.ledger.jobs.records import Phase, Status
 from jobs.ledger.jobs.transitions import remove_locked
+from jobs.ledger.objects.evidence import drop_rows
 from jobs.ledger.objects.journal import add_entry, forget_batches
 from jobs.planning.kind import Stage
 
@@ -56,6 +57,7 @@ def remove(db: Database, batch_id: str) -> list[str]:
 
 def remove_emptied(connection: Connection, batch_ids: Collection[str]) -> None:
     forget_batches(connection, batch_ids)
+    drop_rows(connection, batch_inputs, batch_inputs.c.batch_id.in_(batch_ids))
     for table in (shot_states, shots):
         connection.execute(delete(table).where(table.c.batch_id.in_(batch_ids)))
     connection.execute(delete(batches).where(batches.c.id.in_(batch_ids)))

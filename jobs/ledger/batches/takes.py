@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from sqlalchemy import Text, case, cast, literal, select
 
-from jobs.ledger.batches.shots import IN_SHEET, film_of, out_of_date_shots
+from jobs.ledger.batches.films import films_of
+from jobs.ledger.batches.shots import IN_SHEET, out_of_date_shots
 from jobs.ledger.db.database import Database
 from jobs.ledger.db.tables import jobs, shots
 from jobs.ledger.jobs.queries import first_jobs
@@ -31,9 +32,10 @@ class TakePlace:
 
 
 def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tuple[list[Job], bool]:
-    """Returns a page of the takes of the job's shot, or of its batch's films, or else of its family of branches."""
+    """Returns a page of the takes of the job's shot, or of its version's films, or else of its family of branches."""
     if job.batch_id and (job.shot or not job.plan.KIND.renders):
         alike = (jobs.c.kind == job.plan.KIND.name) & (jobs.c.shot == job.shot)
+        alike &= jobs.c.version == job.plan.columns["version"]
         return first_jobs(db, (jobs.c.batch_id == job.batch_id) & alike, limit, after, job.owner)
     family = select(cast(literal(job.id), Text).label("id")).cte(recursive=True)
     # A deleted job stays in the family by its id, so that its branches still find each other.
@@ -78,8 +80,8 @@ def out_of_date_among(db: Database, some: Collection[Job]) -> set[str]:
         with db.read() as connection:
             if keys := {job.shot for job in own if job.shot}:
                 found.update(out_of_date_shots(connection, batch_id, keys).values())
-            if any(not job.shot for job in own) and (film := film_of(connection, batch_id)) and film.out_of_date:
-                found.add(film.id)
+            if any(not job.shot for job in own):
+                found.update(film.id for film in films_of(connection, batch_id) if film.out_of_date)
     return found
 
 

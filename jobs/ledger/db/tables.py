@@ -179,6 +179,9 @@ jobs = Table(
     # These two repeat what the plan says, so that an index can find a batch's films and a job's branches.
     Column("kind", Text, nullable=False, server_default="video"),
     Column("branched_from", Text),
+    # Only a film has these two, which repeat its plan as well.
+    Column("version", Text),
+    Column("cut_digest", Text),
     _owner(),
     # This much of `gpu_seconds` is in the usage already.
     Column("charged_seconds", Double, nullable=False, server_default="0"),
@@ -324,7 +327,17 @@ batches = Table(
     Column("metadata", JSON),
     # This is the number of its last revision.
     Column("revision", Integer, nullable=False, server_default="0"),
+    Column("cut_digest", Text, nullable=False, server_default=""),
     Index("ix_batches_owner", "owner", "number"),
+)
+
+# These are the voices and the clips that a batch's cut has ever had.
+batch_inputs = Table(
+    "batch_inputs",
+    metadata,
+    Column("batch_id", ForeignKey("batches.id"), primary_key=True),
+    Column("key", Text, primary_key=True, index=True),
+    Column("size", BigInteger, nullable=False),
 )
 
 # `batches/shots.py` derives all columns but the first four from the shot's state and from its takes' statuses.
@@ -417,7 +430,7 @@ schedule_inputs = Table(
 )
 
 # A job's input comes from one of these.
-INPUT_HOLDERS = (files, schedule_inputs, objects)
+INPUT_HOLDERS = (files, schedule_inputs, batch_inputs, objects)
 # An object is kept while one of these names its key.
 KEY_HOLDERS = (*INPUT_HOLDERS, journal)
 

@@ -77,7 +77,7 @@ def segments_to_share(connection: Connection, new: NewJob) -> NewJob:
 
 def new_film(film: PlannedFilm, batch_name: str | None = None) -> NewJob:
     options = film.options
-    name, url = options.name or batch_name, options.webhook_url
+    name, url = options.name or film.default_name(batch_name), options.webhook_url
     return NewJob(film.plan, name, options.metadata, film.priority, webhook_url=url, user=film.user)
 
 
@@ -164,6 +164,7 @@ def job_row(new: NewJob) -> dict[str, Any]:
         "phase": Phase.PAUSED if new.paused and not rendered else Phase.WAITING,
         "last_event": 1,
         **stage,
+        **plan.columns,
         "kind": plan.KIND.name,
         "branched_from": plan.origin.job_id if plan.origin else None,
         "rank": rank_of(new.priority, resumed=False),

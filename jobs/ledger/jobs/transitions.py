@@ -266,7 +266,7 @@ def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: 
         used = replace(used, control_seconds=max(0, connection.execute(select(Now())).scalar_one() - job.claimed_at))
     if job.plan.KIND.renders:
         frames = max(0, job.plan.start_of(row.segments_done) - job.plan.start_of(job.segments_done))
-        used = replace(used, video_seconds=frames / job.plan.fps)
+        used = replace(used, video_seconds=job.plan.time_of(frames))
     charge(connection, [used])
     return Job.from_row(row)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import ColumnElement, Select, case, exists, func, literal, select, union_all, update
 
 from jobs.ledger.db.database import Database, Now, in_chunks
-from jobs.ledger.db.tables import files, jobs, objects, schedule_inputs, schedules
+from jobs.ledger.db.tables import batch_inputs, batches, files, jobs, objects, schedule_inputs, schedules
 from jobs.ledger.jobs.records import Status
 from jobs.ledger.objects.evidence import drop_rows
 from jobs.ledger.owners.terms import owned_by
@@ -37,7 +37,11 @@ def holdings(db: Database, *, owner: str | None) -> list[Holding]:
     """An object that several of an owner's jobs share counts once, and as an input only if it is nothing else."""
     of_jobs = select(jobs.c.owner, objects.c.key, objects.c.kind, objects.c.size).join_from(objects, jobs)
     of_files = select(files.c.owner, files.c.key, literal("file"), files.c.size)
-    rows = union_all(of_jobs.where(*owned_by(jobs, owner)), of_files.where(*owned_by(files, owner))).subquery()
+    of_cuts = select(batches.c.owner, batch_inputs.c.key, literal(Kind.INPUT.value), batch_inputs.c.size).join_from(
+        batch_inputs, batches
+    )
+    holders = ((of_jobs, jobs), (of_files, files), (of_cuts, batches))
+    rows = union_all(*(held.where(*owned_by(table, owner)) for held, table in holders)).subquery()
     kind = func.coalesce(func.max(case((rows.c.kind != Kind.INPUT, rows.c.kind))), Kind.INPUT).label("kind")
     each = select(rows.c.owner, kind, func.max(rows.c.size).label("size")).group_by(rows.c.owner, rows.c.key).subquery()
     sums = select(each.c.owner, each.c.kind, func.count(), func.sum(each.c.size)).group_by(each.c.owner, each.c.kind)
@@ -83,7 +87,7 @@ def _bytes_freed_by(job_ids: Select[str] | Collection[str]) -> Select[int]:
 
 def _held_by_schedules_alone(db: Database, owner: str | None) -> list[Holding]:
     """Only a schedule's snapshot knows the sizes of these."""
-    is_alone = [~exists().where(table.c.key == schedule_inputs.c.key) for table in (objects, files)]
+    is_alone = [~exists().where(table.c.key == schedule_inputs.c.key) for table in (objects, files, batch_inputs)]
     sizes: defaultdict[str, dict[str, int]] = defaultdict(dict)
     with db.read() as connection:
         keys = set(connection.scalars(select(schedule_inputs.c.key).where(*is_alone)))

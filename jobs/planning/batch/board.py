@@ -1,13 +1,14 @@
 """A batch as it stands, which is all that a revision is planned from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
 
+from jobs.planning.batch.cut import SheetCut
 from jobs.planning.batch.request import BatchRequest, Fields, over
-from jobs.planning.batch.rows import Planned, PlannedFilm
+from jobs.planning.batch.rows import Delivery, Planned, PlannedFilm
 from jobs.planning.batch.shots import Shot
 from jobs.planning.inputs import Input
 
@@ -19,8 +20,10 @@ class BatchSettings(BaseModel):
     sweep: dict[str, list[Any]] = {}
     takes: int | None = None
     storyboard: bool = False
-    # The shots of a film share this size, unless they name their own.
+    # The shots of a film share this size, unless they name their own. Without it, `delivery` decides.
     size: str | None = None
+    delivery: Delivery = Delivery()
+    cut: SheetCut = SheetCut()
     default_model: str | None = None
     # These are the inputs that the defaults and the sweep name, whose uploads may be gone. The takes hold the objects.
     inputs: dict[str, Input] = {}
@@ -47,6 +50,16 @@ class StoredFilm:
 
 
 @dataclass(frozen=True)
+class FilmMark:
+    """As much of a film as its row says."""
+
+    id: str
+    status: str
+    version: str
+    cut_digest: str
+
+
+@dataclass(frozen=True)
 class Board:
     batch_id: str
     # This is the number of the last revision.
@@ -56,8 +69,8 @@ class Board:
     # These are by key and in order, from 1. A shot that is set aside has none.
     positions: Mapping[int, int] = field(default_factory=dict)
     settings: BatchSettings = field(default_factory=BatchSettings)
-    # This has the status of each of the batch's films, the oldest first.
-    films: Mapping[str, str] = field(default_factory=dict)
+    # The oldest is first.
+    films: Sequence[FilmMark] = ()
     # Plans are large, so these two read one only when it is asked for.
     read_take: Callable[[str], StoredTake] = dict[str, StoredTake]().__getitem__
     read_film: Callable[[str], StoredFilm] = dict[str, StoredFilm]().__getitem__

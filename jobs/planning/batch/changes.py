@@ -1,7 +1,7 @@
 """The changes that a person can make to a batch."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -10,7 +10,7 @@ from jobs.errors import Problem
 from jobs.planning.batch.board import BatchSettings
 from jobs.planning.batch.request import BatchRequest, Fields
 from jobs.planning.batch.shots import SHOT_ID, Shot
-from jobs.planning.film.plan import Soundtrack
+from jobs.planning.film.clips import NamedInput
 from jobs.planning.film.request import FilmOptions
 from jobs.planning.request import BranchRequest, Integer, Request
 
@@ -21,7 +21,6 @@ ShotId = Annotated[str, Field(pattern=SHOT_ID)]
 class Update:
     # The batch's own settings are filled in already.
     request: BatchRequest
-    soundtrack_name: str | None = None
     known_problems: Sequence[Problem] = ()
 
 
@@ -64,9 +63,9 @@ class Retake:
 @dataclass(frozen=True)
 class OrderFilm:
     options: FilmOptions
-    # Without one, the film keeps the soundtrack of the batch's last film, unless it is to be silent.
-    soundtrack: Soundtrack | None = None
-    is_silent: bool = False
+    files: Mapping[str, NamedInput] = field(default_factory=dict)
+    # The film does not keep these fields of its version's last film.
+    removed: Collection[str] = ()
 
 
 @dataclass(frozen=True)

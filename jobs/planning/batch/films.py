@@ -1,28 +1,41 @@
-"""Orders a batch's film, and keeps one that is on order in step with the shots."""
+"""Orders a batch's films, and keeps those that are on order in step with the shots and the cut."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from jobs.errors import InvalidRequest
-from jobs.planning.batch.board import StoredFilm
+from jobs.filenames import loosely
+from jobs.planning.batch.board import FilmMark, StoredFilm
 from jobs.planning.batch.changes import OrderFilm, labels_of
+from jobs.planning.batch.cut import ClipRow
 from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.revision import NewFilm
-from jobs.planning.batch.rows import PlannedFilm, Planner
+from jobs.planning.batch.rows import PlannedFilm
 from jobs.planning.batch.shots import LOST, UNFINISHED
-from jobs.planning.film.plan import FilmPlan, Soundtrack, check_clip_count, plan_film
-from jobs.planning.film.request import FilmOptions
+from jobs.planning.film.checks import check_clip_count
+from jobs.planning.film.clips import Clip, Edit
+from jobs.planning.film.plan import FilmPlan, plan_film
+from jobs.planning.film.request import MAIN
+from jobs.planning.inputs import Need
 from jobs.planning.kind import Origin
-from jobs.planning.needs import shot_as_clip, waiting_again
+from jobs.planning.needs import video_of, waiting_again
 from jobs.planning.request import BranchRequest
 from jobs.planning.video.plan import new_job_id
-from jobs.webhook_urls import check_webhook_url
+
+MAX_VERSIONS = 20
 
 
-def current_film(statuses: Mapping[str, str]) -> str | None:
-    """Takes a batch's films, the oldest first. When the newest is lost, the one before it is back."""
-    newest_first = list(statuses)[::-1]
-    return next((each for each in newest_first if statuses[each] not in LOST), next(iter(newest_first), None))
+def by_version(films: Sequence[FilmMark]) -> dict[str, list[FilmMark]]:
+    """The main version comes first, and the others in the order in which they were first made."""
+    versions: dict[str, list[FilmMark]] = {MAIN: []}
+    for film in films:
+        versions.setdefault(film.version, []).append(film)
+    return {version: own for version, own in versions.items() if own}
+
+
+def current_film(films: Sequence[FilmMark]) -> FilmMark:
+    """Takes the films of one version, the oldest first. When the newest is lost, the one before it is back."""
+    return next((film for film in reversed(films) if film.status not in LOST), films[-1])
 
 
 def shows(clips: Sequence[tuple[int | None, str | None]], shots: Sequence[tuple[int, str | None]]) -> bool:
@@ -32,60 +45,65 @@ def shows(clips: Sequence[tuple[int | None, str | None]], shots: Sequence[tuple[
     return all(clip in (shot, (shot[0], None)) for clip, shot in zip(clips, shots, strict=True))
 
 
-def order_film(reviser: Reviser, order: OrderFilm) -> None:
-    """The film keeps the options of the batch's film, unless it gives others."""
-    options, soundtrack = order.options, order.soundtrack
-    if film_id := current_film(reviser.board.films):
-        last = reviser.board.read_film(film_id).planned
-        options = options.model_copy(update=last.options.model_dump(exclude=options.model_fields_set))
-        soundtrack = soundtrack or (None if order.is_silent else last.plan.soundtrack)
-    reviser.film = NewFilm(new_job_id(), PlannedFilm(_film_of_shots(reviser, options, soundtrack), options))
+def order_film(reviser: Reviser, order: OrderFilm, *, with_sheet: bool = False) -> None:
+    """The film keeps the options of its version's film, unless it gives others.
 
-
-def order_film_with_sheet(reviser: Reviser, options: FilmOptions, planner: Planner, sound_name: str | None) -> None:
-    """Orders nothing if the batch has that very film already."""
-    check_webhook_url(options.webhook_url, planner.settings)
-    sound = options.soundtrack
-    soundtrack = Soundtrack(input=planner.find("soundtrack", sound), name=sound_name) if sound else None
-    order_film(reviser, OrderFilm(options, soundtrack))
-    films = reviser.board.films
-    if reviser.film and (film_id := current_film(films)) and films[film_id] not in LOST:
-        last = reviser.board.read_film(film_id).planned.plan
-        if _is_current(reviser, last) and _look(last) == _look(reviser.film.planned.plan):
-            reviser.film = None
+    An order that comes with a sheet takes the place of unfinished films, unless the batch has that very film already.
+    """
+    versions, options, files = _current_films(reviser), order.options, dict(order.files)
+    version = next((each for each in (*versions, MAIN) if loosely(each) == loosely(options.version)), options.version)
+    if current := versions.get(version):
+        last = reviser.board.read_film(current.id).planned
+        options = options.model_copy(
+            update=last.options.model_dump(exclude={*options.model_fields_set, *order.removed})
+        )
+        files = {name: named for name, named in last.plan.files.items() if name not in order.removed} | files
+    elif len(versions) >= MAX_VERSIONS:
+        raise InvalidRequest("version", f"A batch may have {MAX_VERSIONS} versions. Delete the films of one first.")
+    options = options.model_copy(update={"version": version})
+    plan = plan_film(options, clips_of(reviser), files, reviser.settings.cut.digest)
+    if with_sheet:
+        if (
+            current
+            and current.status not in LOST
+            and _is_current(reviser, last.plan)
+            and _look(last.plan) == _look(plan)
+        ):
             return
-    _cancel_unfinished_films(reviser)
+        _cancel_unfinished(reviser, version)
+    _add(reviser, NewFilm(new_job_id(), PlannedFilm(plan, options)))
 
 
-def keep_film_on_order(reviser: Reviser) -> None:
-    """A film that is unfinished follows the shots, although this change does not ask for one."""
-    film_id = current_film(reviser.board.films)
-    if film_id and reviser.board.films[film_id] in UNFINISHED:
-        last = reviser.board.read_film(film_id).planned
-        is_changed = reviser.will_differ or list(reviser.positions) != list(reviser.board.positions)
-        if is_changed or reviser.settings.storyboard != reviser.board.settings.storyboard:
-            _cancel_unfinished_films(reviser)
-            _order_if_possible(reviser, last)
+def keep_films_on_order(reviser: Reviser) -> None:
+    """A film that is unfinished follows the shots and the cut, although this change does not ask for one."""
+    before, after = ((each.storyboard, each.cut.digest) for each in (reviser.board.settings, reviser.settings))
+    if reviser.will_differ or list(reviser.positions) != list(reviser.board.positions) or before != after:
+        for version, film in _current_films(reviser).items():
+            if film.status in UNFINISHED and version not in reviser.films:
+                _cancel_unfinished(reviser, version)
+                _order_if_possible(reviser, reviser.board.read_film(film.id).planned)
 
 
 def retry_last_film(reviser: Reviser, film_id: str) -> None:
     old = reviser.board.read_film(film_id)
     if old.segments_done and _is_current(reviser, old.planned.plan):
-        reviser.film = _going_on(film_id, old, old.planned)
+        _add(reviser, _going_on(film_id, old, old.planned))
     else:
         _order_if_possible(reviser, old.planned)
 
 
 def branch_film(reviser: Reviser, film_id: str, request: BranchRequest) -> None:
-    """A lost film goes on from its last piece only while the shots are as it had them."""
+    """A lost film goes on from its last piece only while the shots and the cut are as it had them."""
     old = reviser.board.read_film(film_id)
-    film = relabelled_film(old.planned, request)
-    if reviser.board.films[film_id] not in LOST or (old.segments_done and _is_current(reviser, film.plan)):
-        reviser.film = _going_on(film_id, old, film)
+    film, is_lost = (
+        relabelled_film(old.planned, request),
+        any(each.id == film_id and each.status in LOST for each in reviser.board.films),
+    )
+    if not is_lost or (old.segments_done and _is_current(reviser, film.plan)):
+        _add(reviser, _going_on(film_id, old, film))
     else:
-        plan = _film_of_shots(reviser, film.options, film.plan.soundtrack)
-        plan = plan.model_copy(update={"origin": Origin(job_id=film_id, segment=0)})
-        reviser.film = NewFilm(new_job_id(), replace(film, plan=plan))
+        plan = _planned_like(reviser, film).model_copy(update={"origin": Origin(job_id=film_id, segment=0)})
+        _add(reviser, NewFilm(new_job_id(), replace(film, plan=plan)))
 
 
 def relabelled_film(film: PlannedFilm, request: BranchRequest) -> PlannedFilm:
@@ -102,56 +120,75 @@ def going_on_from(film_id: str, film: PlannedFilm, segments_done: int) -> Planne
     return replace(film, plan=waiting_again(film.plan, same_takes=True).model_copy(update={"origin": origin}))
 
 
-def check_waiting_film(reviser: Reviser) -> None:
-    """Refuses a take that would be too short for the crossfades of the film that waits for it."""
-    film_id = current_film(reviser.board.films)
-    if film_id and reviser.board.films[film_id] in UNFINISHED and not _shots_without_video(reviser):
-        last = reviser.board.read_film(film_id).planned
-        if last.plan.is_waiting:
-            _film_of_shots(reviser, last.options, last.plan.soundtrack)
+def check_waiting_films(reviser: Reviser) -> None:
+    """Refuses a take that would be too short for the trims or the crossfades of a film that waits for it."""
+    for film in _current_films(reviser).values():
+        if film.status in UNFINISHED and not shots_without_video(reviser):
+            last = reviser.board.read_film(film.id).planned
+            if last.plan.is_waiting:
+                _planned_like(reviser, last)
+
+
+def shots_without_video(reviser: Reviser) -> list[int]:
+    return [key for key in reviser.positions if not (shot := reviser.shots[key]).is_alive(shot.filler or "")]
+
+
+def clips_of(reviser: Reviser) -> list[Clip]:
+    """Returns the film's clips, as the picks and the cut are now."""
+    check_clip_count(len(reviser.positions) + len(reviser.settings.cut.clips))
+    for key in shots_without_video(reviser):
+        state = reviser.shots[key].statuses.get(reviser.shots[key].filler or "", "deleted")
+        advice = "Update the batch from its sheet" if state == "deleted" else "Retry the batch or pick another take"
+        raise InvalidRequest("film", f"A film needs every shot, and {reviser.label(key)} is {state}. {advice} first.")
+    cut, drafts = reviser.settings.cut, set(reviser.drafts()[1])
+
+    def shot_as_clip(key: int, following: int | ClipRow | None) -> Clip:
+        take = reviser.read(reviser.shots[key].filler or "").planned
+        drops = reviser.settings.storyboard and isinstance(following, int)
+        clip = Clip(
+            input=video_of(take.plan, Need(shot=key)), name=take.name, drops_last_frame=drops, is_draft=key in drafts
+        )
+        return clip.edited(cut.edits.get(key, Edit()))
+
+    entries = list(cut.in_order(list(reviser.positions)))
+    pairs = zip(entries, [*entries[1:], None], strict=True)
+    return [entry.clip if isinstance(entry, ClipRow) else shot_as_clip(entry, following) for entry, following in pairs]
+
+
+def _current_films(reviser: Reviser) -> Mapping[str, FilmMark]:
+    return {version: current_film(films) for version, films in by_version(reviser.board.films).items()}
+
+
+def _add(reviser: Reviser, film: NewFilm) -> None:
+    reviser.films[film.planned.plan.version] = film
 
 
 def _going_on(film_id: str, old: StoredFilm, film: PlannedFilm) -> NewFilm:
     return NewFilm(new_job_id(), going_on_from(film_id, film, old.segments_done), old.segments_done)
 
 
+def _planned_like(reviser: Reviser, like: PlannedFilm) -> FilmPlan:
+    return plan_film(like.options, clips_of(reviser), like.plan.files, reviser.settings.cut.digest)
+
+
 def _order_if_possible(reviser: Reviser, like: PlannedFilm) -> None:
-    if missing := _shots_without_video(reviser):
+    if missing := shots_without_video(reviser):
         reviser.warn(f"No film is on order, because these have no video: {reviser.labels(missing)}.")
     else:
-        plan = _film_of_shots(reviser, like.options, like.plan.soundtrack)
-        reviser.film = NewFilm(new_job_id(), replace(like, plan=plan))
+        _add(reviser, NewFilm(new_job_id(), replace(like, plan=_planned_like(reviser, like))))
 
 
-def _cancel_unfinished_films(reviser: Reviser) -> None:
-    reviser.cancelled |= {film_id: None for film_id, status in reviser.board.films.items() if status in UNFINISHED}
-
-
-def _shots_without_video(reviser: Reviser) -> list[int]:
-    return [key for key in reviser.positions if not (shot := reviser.shots[key]).is_alive(shot.filler or "")]
-
-
-def _film_of_shots(reviser: Reviser, options: FilmOptions, soundtrack: Soundtrack | None) -> FilmPlan:
-    check_clip_count(total := len(reviser.positions))
-    for key in _shots_without_video(reviser):
-        state = reviser.shots[key].statuses.get(reviser.shots[key].filler or "", "deleted")
-        advice = "Update the batch from its sheet" if state == "deleted" else "Retry the batch or pick another take"
-        raise InvalidRequest("film", f"A film needs every shot, and {reviser.label(key)} is {state}. {advice} first.")
-    clips, drafts = [], set(reviser.drafts()[1])
-    for key, position in reviser.positions.items():
-        take = reviser.read(reviser.shots[key].filler or "").planned
-        clip = shot_as_clip(
-            take.plan, take.name, key, drops_last_frame=reviser.settings.storyboard and position < total
-        )
-        clips.append(clip.model_copy(update={"is_draft": True}) if key in drafts else clip)
-    return plan_film(options, clips, soundtrack)
+def _cancel_unfinished(reviser: Reviser, version: str) -> None:
+    own = (film for film in reviser.board.films if film.version == version)
+    reviser.cancelled |= {film.id: None for film in own if film.status in UNFINISHED}
 
 
 def _is_current(reviser: Reviser, plan: FilmPlan) -> bool:
     clips = [(need.shot, need.job_id) for clip in plan.clips if (need := clip.input.need)]
-    return shows(clips, [(key, reviser.shots[key].filler) for key in reviser.positions])
+    shots = [(key, reviser.shots[key].filler) for key in reviser.positions]
+    return plan.cut_digest == reviser.settings.cut.digest and shows(clips, shots)
 
 
 def _look(plan: FilmPlan) -> object:
-    sound = plan.soundtrack and plan.soundtrack.input.identity
-    return plan.crossfade, plan.format, plan.width, plan.height, plan.fps, plan.num_frames, sound
+    files = {name: named.input.identity for name, named in plan.files.items()}
+    return plan.options | {"size": (plan.width, plan.height), "fps": plan.fps}, plan.num_frames, files

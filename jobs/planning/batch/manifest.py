@@ -5,7 +5,8 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import PurePath
 from typing import Any
 
 from jobs.filenames import file_stem, loosely
@@ -67,15 +68,9 @@ def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
     return [f"{stem}.mp4" for stem in stems]
 
 
-def film_file_name(shot_files: Collection[str], film_id: str, suffix: str) -> str:
-    taken = "film.mp4" in map(loosely, shot_files)
-    return f"film-{film_id[-8:]}.{suffix}" if taken else f"film.{suffix}"
-
-
 def displaced_file_name(name: str, sha256: str) -> str:
     """A download gives a file this name when another take comes to have its old one."""
-    stem, _, suffix = name.rpartition(".")
-    return f"{stem}.{sha256[:8]}.{suffix}"
+    return f"{(path := PurePath(name)).stem}.{sha256[:8]}{path.suffix}"
 
 
 def manifest_csv(shots: Sequence[Mapping[str, Any]]) -> bytes:
@@ -89,7 +84,11 @@ def manifest_csv(shots: Sequence[Mapping[str, Any]]) -> bytes:
     def row_of(shot: Mapping[str, Any]) -> dict[str, Any]:
         rest, takes = dict(_metadata(shot)), shot.get("takes") or []
         cells = {METADATA + key: rest.pop(key) for key in own if _fits_a_column(key, rest.get(key))}
-        cells |= {"takes": len(takes), "take_ids": " ".join(take["id"] for take in takes), "metadata": rest}
+        cells |= {
+            "takes": len(takes) if shot["position"] else None,
+            "take_ids": " ".join(take["id"] for take in takes),
+            "metadata": rest,
+        }
         cells["cannot_restore"] = "; ".join(shot.get("cannot_restore") or ())
         return {**shot, **cells}
 

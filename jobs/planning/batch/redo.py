@@ -8,7 +8,7 @@ from functools import partial
 from jobs.catalog.entries import find_model
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
 from jobs.planning.batch.changes import Redo, Retake, labels_of
-from jobs.planning.batch.films import check_waiting_film
+from jobs.planning.batch.films import check_waiting_films
 from jobs.planning.batch.request import Fields, over
 from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.rows import Planned, Planner
@@ -16,7 +16,7 @@ from jobs.planning.batch.shots import shot_id
 from jobs.planning.inputs import Input, InputRole
 from jobs.planning.json_text import as_json
 from jobs.planning.needs import followed_shot, rendered_again
-from jobs.planning.request import VIDEO_FIELDS, check_nested, unknown_field
+from jobs.planning.request import CUT_FIELDS, VIDEO_FIELDS, check_nested, unknown_field
 from jobs.planning.video.branch import plan_branch
 from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import SEED_BITS
@@ -43,6 +43,7 @@ _OUT_OF_CHAIN = "The take waited for a shot that the row no longer continues. Pi
 
 def plan_redo(reviser: Reviser, request: Redo, planner: Planner) -> None:
     _check_fields(request.set)
+    planner = replace(planner, delivery=reviser.settings.delivery)
     chosen, changes, problems = _keys_of(reviser, request.shots or []), request.set, []
     if request.finals:
         finals, drafts = reviser.drafts()
@@ -61,7 +62,7 @@ def plan_redo(reviser: Reviser, request: Redo, planner: Planner) -> None:
             problems.append(Problem(position, None, error.param, str(error)))
     if problems:
         raise InvalidBatch(problems)
-    check_waiting_film(reviser)
+    check_waiting_films(reviser)
 
 
 def plan_retake(reviser: Reviser, change: Retake, planner: Planner) -> None:
@@ -98,6 +99,8 @@ def plan_retake(reviser: Reviser, change: Retake, planner: Planner) -> None:
 
 
 def _check_fields(changes: Fields) -> None:
+    for name in changes.keys() & CUT_FIELDS.keys():
+        raise InvalidRequest("set", f"`{name}` belongs to the cut, and needs no new take. Put it into the sheet.")
     for name in changes.keys() - VIDEO_FIELDS.keys():
         raise InvalidRequest("set", f"`set`: {unknown_field(name, list(VIDEO_FIELDS))}")
     try:
@@ -150,9 +153,12 @@ def _redone(old: Planned, follows: int | None, changes: Fields, planner: Planner
     seed = secrets.randbits(SEED_BITS)
     plan_from = partial(replace(planner, find=find).plan, storyboard=storyboard, seed=seed)
     if changes.get("model") not in (None, plan.model):
-        unsized = {name: value for name, value in fields.items() if name != "size"}
-        own = plan_from(unsized)[1] if plan.model in planner.catalog else None
-        fields = for_another_model(unsized if own and (own.width, own.height) == (plan.width, plan.height) else fields)
+        fields = for_another_model(fields)
+        if plan.model in planner.catalog:
+            # A size or a rate that the old model would have had anyway is left to the new one.
+            own = plan_from({name: value for name, value in fields.items() if name not in ("size", "fps")})[1]
+            implied = {"size": f"{own.width}x{own.height}", "fps": own.fps}
+            fields = {name: value for name, value in fields.items() if name not in implied or value != implied[name]}
     request, new = plan_from(over(fields, changes))
     if "seed" not in changes:
         # A take that was redone from its middle has a second seed, which the new take gets at the same time.

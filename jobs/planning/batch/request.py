@@ -14,6 +14,7 @@ from jobs.errors import InvalidRequest, Problem
 from jobs.planning.batch.manifest import METADATA
 from jobs.planning.film.request import MAX_CLIPS, FilmOptions
 from jobs.planning.request import (
+    CUT_FIELDS,
     MAX_TAKES,
     Name,
     Nested,
@@ -64,9 +65,19 @@ class BatchRequest(Request):
     film: FilmOptions | None = Field(None, description="an object with the options of a film, or {}")
 
     @property
+    def rendered_rows(self) -> list[int]:
+        """The places of the rows that are no clips."""
+        return [index for index, row in enumerate(self.jobs) if not is_clip(row)]
+
+    @property
+    def shot_rows(self) -> list[int]:
+        """The places of the rows that give shots. A storyboard's last row only ends the shot before it."""
+        return self.rendered_rows[: -1 if self.storyboard else None]
+
+    @property
     def total(self) -> int:
-        """The number of shots. A storyboard's last row only ends the shot before it."""
-        return (len(self.jobs) - bool(self.storyboard)) * self.variants
+        """The number of shots."""
+        return len(self.shot_rows) * self.variants
 
     @property
     def variants(self) -> int:
@@ -75,7 +86,7 @@ class BatchRequest(Request):
     @property
     def job_count(self) -> int:
         """The number of takes of all shots. A `takes` that is no number counts as 1 here, and is refused later."""
-        rows = self.jobs[: len(self.jobs) - bool(self.storyboard)]
+        rows = (self.jobs[index] for index in self.shot_rows)
         default = self.defaults.get("takes") or self.takes
         own = ((row.get("takes") if isinstance(row, dict) else None) or default for row in rows)
         return self.variants * sum(map(_count_of_takes, own))
@@ -109,7 +120,11 @@ class BatchRequest(Request):
 
     @property
     def _jobs_per_row(self) -> int:
-        return math.ceil(self.job_count / len(self.jobs))
+        return math.ceil(self.job_count / max(1, len(self.rendered_rows)))
+
+
+def is_clip(row: Any) -> bool:
+    return isinstance(row, dict) and row.get("clip") is not None
 
 
 def advice_on_notes(field: str, heading: str | None) -> str:
@@ -138,16 +153,21 @@ def check_size(batch: BatchRequest, settings: Settings) -> None:
     for name, values in batch.sweep.items():
         if not values:
             raise InvalidRequest("sweep", f"`sweep`: the list for `{name}` is empty.")
-    for name in batch.sweep.keys() & {"takes", "continues"}:
+    for name in batch.sweep.keys() & {"takes", "continues", "clip", *CUT_FIELDS}:
         raise InvalidRequest("sweep", f"`sweep`: `{name}` cannot be swept.")
+    if batch.defaults.get("clip") is not None:
+        raise InvalidRequest("defaults", "`defaults`: a `clip` needs a row of its own.")
+    if not batch.rendered_rows:
+        raise InvalidRequest("jobs", "Every row is a `clip`, so there is nothing to render. Make a film of the files.")
     if batch.storyboard and batch.sweep:
         raise InvalidRequest(
             "sweep", "A storyboard is one video, so it takes no `sweep`. To compare seeds, use `takes`."
         )
-    if batch.storyboard and len(batch.jobs) < 2:
+    if batch.storyboard and len(batch.rendered_rows) < 2:
         raise InvalidRequest("storyboard", "A storyboard needs two rows or more: each shot goes from one to the next.")
-    if batch.film and batch.total > MAX_CLIPS:
-        raise InvalidRequest("film", f"A film may have {MAX_CLIPS} clips, and the batch has {batch.total} shots.")
+    clips = len(batch.jobs) - len(batch.rendered_rows)
+    if (batch.film or clips) and (count := batch.total + clips) > MAX_CLIPS:
+        raise InvalidRequest("film", f"A film may have {MAX_CLIPS} clips, and the batch has {count} shots and clips.")
     if (count := batch.job_count) > (limit := settings.max_batch_jobs):
         message = f"The batch has {count} jobs, sweeps and takes included, and the limit is {limit}."
         raise InvalidRequest("jobs", f"{message} Split it, or raise LONGTAKE_MAX_BATCH_JOBS.", "batch_too_large")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from jobs.errors import InvalidRequest
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.changes import Change, Delete, OrderFilm, Pick, Redo, Retake, Retry, RetryFilm, Undo, Update
-from jobs.planning.batch.films import branch_film, keep_film_on_order, order_film, retry_last_film
+from jobs.planning.batch.films import branch_film, by_version, keep_films_on_order, order_film, retry_last_film
 from jobs.planning.batch.redo import plan_redo, plan_retake
 from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.revision import Revision
@@ -92,9 +92,9 @@ def _retry(reviser: Reviser, change: Retry) -> None:
     if held:
         advice = "Retry the cancelled takes too, or pick another take for that shot."
         reviser.warn(f"Not retried, because the shot before has lost its take: {reviser.labels(held)}. {advice}")
-    for film_id, status in list(reviser.board.films.items())[-1:]:
-        if status in change.statuses:
-            retry_last_film(reviser, film_id)
+    for *_, newest in by_version(reviser.board.films).values():
+        if newest.status in change.statuses:
+            retry_last_film(reviser, newest.id)
 
 
 def _undo(reviser: Reviser, target: Undo) -> None:
@@ -121,7 +121,7 @@ def _undo(reviser: Reviser, target: Undo) -> None:
         reviser.note_filler(key)
     if emptied := [key for key in target.order if _has_lost_its_pick(reviser, key)]:
         reviser.warn(f"A deleted take cannot come back, so these do not have their pick: {reviser.labels(emptied)}.")
-    keep_film_on_order(reviser)
+    keep_films_on_order(reviser)
 
 
 def _has_lost_its_pick(reviser: Reviser, key: int) -> bool:
@@ -129,7 +129,7 @@ def _has_lost_its_pick(reviser: Reviser, key: int) -> bool:
 
 
 def _warn_of_film_and_drafts(reviser: Reviser) -> None:
-    reviser.warn(*(reviser.film.planned.plan.warnings if reviser.film else ()))
+    reviser.warn(*(warning for film in reviser.films.values() for warning in film.planned.plan.warnings))
     if not reviser.board.revision:
         return
     if drafts := [key for key in reviser.drafts()[1] if key in reviser.will_differ]:

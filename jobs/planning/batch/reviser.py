@@ -33,7 +33,8 @@ class Reviser:
         self.shots = dict(board.shots)
         self.positions = dict(board.positions)
         self.settings = board.settings
-        self.film: NewFilm | None = None
+        # These are the new films, by their versions.
+        self.films: dict[str, NewFilm] = {}
         self.deleted: str | None = None
         self.cancelled: dict[str, None] = {}
         self.warnings: dict[str, None] = {}
@@ -183,18 +184,19 @@ class Reviser:
         counts = Counter(effect for own in effects.values() for effect in own)
         listed = [self._as_changed(key, own) for key, own in itertools.islice(effects.items(), SHOTS_LISTED)]
         reordered = [key for key in before if key in after] != [key for key in after if key in before]
+        cut_changed = self.settings.cut.digest != self.board.settings.cut.digest
         # Every shot's first take renders before any second one, so that the whole film can be seen early.
         turns = sorted((turn, after[key], take.id) for key, own in takes_of.items() for turn, take in enumerate(own))
         return Revision(
             self.board.batch_id,
             self.board.revision,
-            Summary(kind=kind, to=to, counts=counts, reordered=reordered, shots=listed),
+            Summary(kind=kind, to=to, counts=counts, reordered=reordered, cut_changed=cut_changed, shots=listed),
             shots=[shot for key, shot in self.shots.items() if shot != self.board.shots.get(key)],
             order=list(after) if list(after) != list(before) else None,
             settings=self.settings if self.settings != self.board.settings else None,
             deleted=self.deleted,
             takes=[self._takes[take_id] for *_, take_id in turns],
-            film=self.film,
+            films=list(self.films.values()),
             cancelled=list(self.cancelled),
             positions=after,
             losses=[self._as_changed(key, own) for key, own in effects.items() if self._loses(key, own)],

@@ -41,6 +41,7 @@ class Summary(BaseModel):
     to: int | None = Field(None, description="For an undo, the revision that it went back to")
     counts: dict[Effect, int] = Field({}, description="The number of shots with each effect")
     reordered: bool = False
+    cut_changed: bool = Field(False, description="A trim, a crossfade, a voice, a subtitle or a clip has changed")
     shots: list[ChangedShot] = Field([], description=f"The first {SHOTS_LISTED} shots that it changed")
 
     @computed_field(description="All of that, in words")  # type: ignore[prop-decorator]
@@ -48,7 +49,10 @@ class Summary(BaseModel):
     def description(self) -> str:
         counts = [(self.counts[effect], words) for effect, words in _WORDS.items() if effect in self.counts]
         parts = [f"{count} shot{'s' * (count > 1)} {words}" for count, words in counts]
-        return ", ".join(parts + ["the order changed"] * self.reordered) or "no shot changed"
+        parts += ["the order changed"] * self.reordered + ["the cut changed"] * (
+            self.cut_changed and self.kind != "submit"
+        )
+        return ", ".join(parts) or "no shot changed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +85,7 @@ class Revision:
     deleted: str | None = None
     # The takes are in the order in which they start.
     takes: Sequence[NewTake] = ()
-    film: NewFilm | None = None
+    films: Sequence[NewFilm] = ()
     cancelled: Sequence[str] = ()
 
     # The rest is only for the reply. `positions` has the shots' places afterwards, by key.

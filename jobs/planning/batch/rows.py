@@ -1,5 +1,6 @@
 """Plans a batch's rows as shots: all of them, or an error that lists every bad row."""
 
+import bisect
 import hashlib
 import itertools
 import json
@@ -7,11 +8,13 @@ import secrets
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from typing import Self
 
-from jobs.catalog.entries import Catalog, find_model
+from jobs.catalog.entries import Catalog, Model, find_model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.planning.batch.cut import ClipRow, check_clip, clip_row
 from jobs.planning.batch.request import (
     MAX_QUOTED_CHARACTERS,
     SIZE_FIELDS,
@@ -19,18 +22,21 @@ from jobs.planning.batch.request import (
     Fields,
     check_bytes,
     check_size,
+    is_clip,
     labelled_sweep,
     over,
     variants_of,
 )
-from jobs.planning.film.plan import FilmPlan, check_film_size
-from jobs.planning.film.request import FilmOptions
-from jobs.planning.inputs import Input, InputRole, JobInput, Need, inputs_of
+from jobs.planning.film.checks import check_film_size
+from jobs.planning.film.clips import Clip, Edit, NamedInput, edit_of
+from jobs.planning.film.plan import FilmPlan
+from jobs.planning.film.request import MAIN, FilmOptions
+from jobs.planning.inputs import Frozen, Input, InputRole, JobInput, Need, inputs_of
 from jobs.planning.json_text import JsonText, as_json
 from jobs.planning.needs import followed_shot, video_of
-from jobs.planning.request import Priority, RowRequest, VideoRequest, parse_as
+from jobs.planning.request import CUT_FIELDS, Priority, RowRequest, VideoRequest, parse_as
 from jobs.planning.video.plan import VideoPlan
-from jobs.planning.video.planner import SEED_BITS, make_plan
+from jobs.planning.video.planner import SEED_BITS, make_plan, own_size_for
 from jobs.settings import Settings
 from jobs.webhook_urls import check_webhook_url
 
@@ -51,7 +57,7 @@ _NOT_CONTENT = {
     "model",
     *InputRole,
 }
-_NOT_CONTENT |= {"max_gpu_seconds"}
+_NOT_CONTENT |= {"max_gpu_seconds", *CUT_FIELDS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,12 +89,35 @@ class Planned:
         return replace(self, plan=self.plan.model_copy(update={"seeds": ((0, seed),)})) if number else self
 
 
+class Delivery(Frozen):
+    """The size and the rate of the film that a batch was submitted with. This is a stored format."""
+
+    size: str | None = None
+    fps: int | str | None = None
+
+    def applied_to(self, request: RowRequest, model: Model) -> RowRequest:
+        """Fills in what the row leaves out, as far as the model has it."""
+        own: Fields = {}
+        if self.size and not (request.size or request.width or request.height):
+            own["size"] = own_size_for(self.size, model)
+        low, high = model.fps_range or (model.fps, model.fps)
+        if self.fps and request.fps is None and low <= (rate := round(Fraction(self.fps))) <= high:
+            own["fps"] = rate
+        return request.model_copy(update=own) if own else request
+
+
 @dataclass(frozen=True)
 class Planner:
     catalog: Catalog
     settings: Settings
     default_model: str | None
     find: Find
+    # This takes the id of an input that has been found.
+    name_of: Callable[[str], str | None] = lambda _: None
+    delivery: Delivery = field(default_factory=Delivery)
+
+    def find_named(self, name: str, reference: str) -> NamedInput:
+        return NamedInput(input=self.find(name, reference), name=self.name_of(reference))
 
     def plan(
         self, fields: Fields, *, storyboard: bool, seed: int, start: Input | None = None
@@ -105,7 +134,8 @@ class Planner:
             request, lambda name, given: start if start and name == InputRole.START else self.find(name, given)
         )
 
-        def planned(asked: VideoRequest, max_seconds: float) -> VideoPlan:
+        def planned(asked: RowRequest, max_seconds: float) -> VideoPlan:
+            asked = self.delivery.applied_to(asked, model)
             return make_plan(asked, model, inputs, max_seconds=max_seconds, drawn_seed=seed, catalog=self.catalog)
 
         plan = planned(request, self.settings.max_seconds)
@@ -121,11 +151,14 @@ class Expansion:
 
     batch: BatchRequest
     planner: Planner
-    # Shots that name no size get this one. Unless it is given, the first shot of a film decides it.
+    # Shots that name no size get this one. In a film that has no size of its own, the first shot decides it.
     size: str | None = None
     shots: list[Planned] = field(default_factory=list)
     # For each shot, this has the fields that it was planned from. Only an update needs them.
     fields: list[Fields] | None = None
+    # These two are the cut: the edits by their shots' places in `shots`, and the clips by their rows' places.
+    edits: dict[int, Edit] = field(default_factory=dict)
+    clips: dict[int, ClipRow] = field(default_factory=dict)
     # Each name maps to the rows that have it, and each good row to the place of its first variant in `shots`.
     _rows_by_name: dict[str, list[int]] = field(default_factory=dict)
     _first_shots: dict[int, int] = field(default_factory=dict)
@@ -137,14 +170,19 @@ class Expansion:
         check_webhook_url(batch.webhook_url, self.planner.settings)
         if batch.film:
             check_film_size(batch.film.size)
-            self.size = batch.film.size or self.size
+        rendered = batch.rendered_rows
+        above, below = (dict(zip(rendered, others, strict=False)) for others in ([None, *rendered], rendered[1:]))
+        shot_rows = batch.shot_rows
         for index, row in enumerate(batch.jobs):
             try:
                 if not isinstance(row, dict):
                     raise InvalidRequest(None, 'A job must be an object, such as {"prompt": "..."}.')
                 base = over(batch.defaults, row)
-                if not batch.storyboard or self._add_end_image(base, index):
-                    self._add_row(index, base, variants_of(base, sweep))
+                if is_clip(row):
+                    place = bisect.bisect(shot_rows, index) * batch.variants
+                    self.clips[index] = clip_row(row, batch.defaults, place, self.planner.find_named)
+                elif not batch.storyboard or self._add_end_image(base, index, below.get(index)):
+                    self._add_row(index, above[index], base, variants_of(base, sweep))
             except InvalidRequest as error:
                 problems.append(batch.problem(index, error.param, str(error)))
             if isinstance(row, dict) and isinstance(row.get("name"), str):
@@ -153,7 +191,7 @@ class Expansion:
             raise InvalidBatch(problems)
         return self.shots
 
-    def _add_end_image(self, fields: Fields, index: int) -> bool:
+    def _add_end_image(self, fields: Fields, index: int, below: int | None) -> bool:
         """Returns False for a row of a storyboard that gives no shot."""
         for name in fields.keys() & {"end_image", "continues"}:
             raise InvalidRequest(name, f"In a storyboard each shot ends on the next row's image. Leave `{name}` out.")
@@ -161,8 +199,13 @@ class Expansion:
             raise InvalidRequest("input_reference", "Each row of a storyboard needs an image.", "missing_field")
         if self.planner.find("input_reference", image).media.type != "image":
             raise InvalidRequest("input_reference", "In a storyboard, `input_reference` must be an image.")
-        following = self.batch.jobs[index + 1] if index + 1 < len(self.batch.jobs) else None
-        if not isinstance(following, dict):
+        if below is None:
+            for name in (name for name in ("voice", "subtitle") if self.batch.jobs[index].get(name)):
+                raise InvalidRequest(
+                    name, f"A storyboard's last row only ends the shot above it, so it takes no `{name}`."
+                )
+            return False
+        if not isinstance(following := self.batch.jobs[below], dict):
             return False
         # A next row without a good image is reported for itself. Meanwhile this row is checked with its own image.
         fields["end_image"] = image
@@ -172,8 +215,8 @@ class Expansion:
                 fields["end_image"] = end
         return True
 
-    def _add_row(self, index: int, base: Fields, variants: Iterable[Fields]) -> None:
-        earlier = self._continued_row(index, base)
+    def _add_row(self, index: int, above: int | None, base: Fields, variants: Iterable[Fields]) -> None:
+        earlier = self._continued_row(index, above, base)
         if earlier is not None and earlier not in self._first_shots:
             return  # That row is reported as bad, and this one cannot be planned without it.
         # The variants of a row share a drawn seed, so that they differ only in what is swept.
@@ -186,7 +229,9 @@ class Expansion:
             sized = fields | {"size": size} if size and not fields.keys() & SIZE_FIELDS else fields
             drawn = secrets.randbits(SEED_BITS) if "seed" in self.batch.sweep else seed
             request, plan = self.planner.plan(sized, storyboard=bool(self.batch.storyboard), seed=drawn, start=start)
-            if self.batch.film or self.batch.storyboard:
+            if fields.keys() & CUT_FIELDS.keys():
+                self._add_edit(edit_of(request, self.planner.find_named), plan)
+            if (self.batch.film or self.batch.storyboard) and not self.planner.delivery.size:
                 self.size = self.size or f"{plan.width}x{plan.height}"
             digest = _digest(request, plan, own_size=sized is fields)
             self.shots.append(Planned.of(request, plan, request.takes or self.batch.takes or 1, digest))
@@ -194,7 +239,15 @@ class Expansion:
                 self.fields.append(sized)
         self._first_shots[index] = first
 
-    def _continued_row(self, index: int, fields: Fields) -> int | None:
+    def _add_edit(self, edit: Edit, plan: VideoPlan) -> None:
+        # In a batch that exists, the take that fills the shot may have another length, so an update checks that one.
+        if self.fields is None:
+            check_clip(Clip(input=video_of(plan, None)).edited(edit), "This shot")
+        if edit != Edit():
+            self.edits[len(self.shots)] = edit
+
+    def _continued_row(self, index: int, above: int | None, fields: Fields) -> int | None:
+        """`above` is the last row before this one that is no clip."""
         if (name := fields.get("continues")) is None:
             return None
         # A spreadsheet or a JSON file may give a name such as 2 as a number.
@@ -203,7 +256,7 @@ class Expansion:
             raise InvalidRequest("continues", "`continues` must be an earlier row's `name`, or previous.")
         if name.lower() == PREVIOUS and "continues" not in (row := self.batch.jobs[index]):
             # As a default, `previous` chains all rows. The first starts a chain, and so does one with an image.
-            if not index or row.get("input_reference"):
+            if above is None or row.get("input_reference"):
                 return None
             fields.pop("input_reference", None)
         if fields.get("input_reference") or "input_reference" in self.batch.sweep:
@@ -211,6 +264,8 @@ class Expansion:
                 "continues", "A row starts either from `input_reference` or from the row it `continues`."
             )
         rows = self._rows_by_name.get(name, [])
+        if len(rows) == 1 and is_clip(self.batch.jobs[rows[0]]):
+            raise InvalidRequest("continues", "That row is a `clip`. To go on from it, give it as `input_reference`.")
         if len(rows) == 1:
             return rows[0]
         if rows:
@@ -220,9 +275,9 @@ class Expansion:
         if name.lower() != PREVIOUS:
             advice = "`continues` must be the `name` of a row above this one, or previous."
             raise InvalidRequest("continues", f"No earlier row is called {name[:200]!r}. {advice}")
-        if not index:
+        if above is None:
             raise InvalidRequest("continues", "The first row has no previous one to continue.")
-        return index - 1
+        return above
 
 
 def _digest(request: RowRequest, plan: VideoPlan, *, own_size: bool) -> str:
@@ -258,7 +313,7 @@ def warnings_of(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
 
 def _warnings_of_twins(batch: BatchRequest, planned: Sequence[Planned]) -> list[str]:
     def place(index: int) -> str:
-        row = index // batch.variants
+        row = batch.shot_rows[index // batch.variants]
         return f"line {batch.origin.lines[row]}" if row < len(batch.origin.lines) else f"job {row + 1}"
 
     first: dict[tuple[str, int | None], int] = {}
@@ -277,3 +332,7 @@ class PlannedFilm:
     options: FilmOptions
     priority: Priority = "normal"
     user: str | None = None
+
+    def default_name(self, batch_name: str | None) -> str | None:
+        version = self.plan.version
+        return batch_name if version == MAIN else f"{(batch_name or '')[:150]} {version}".strip()

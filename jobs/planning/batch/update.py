@@ -7,20 +7,26 @@ from functools import partial
 
 from jobs.errors import InvalidBatch, InvalidRequest
 from jobs.planning.batch.board import BatchSettings
-from jobs.planning.batch.changes import Update
-from jobs.planning.batch.films import keep_film_on_order, order_film_with_sheet
+from jobs.planning.batch.changes import OrderFilm, Update
+from jobs.planning.batch.cut import SheetCut
+from jobs.planning.batch.films import clips_of, keep_films_on_order, order_film, shots_without_video
 from jobs.planning.batch.matching import match_rows
 from jobs.planning.batch.redo import for_another_model
-from jobs.planning.batch.request import BatchRequest, Fields, over
+from jobs.planning.batch.request import Fields, over
 from jobs.planning.batch.reviser import Reviser
-from jobs.planning.batch.rows import Expansion, Planned, Planner, warnings_of
+from jobs.planning.batch.rows import Delivery, Expansion, Planned, Planner, warnings_of
 from jobs.planning.batch.shots import Row, Shot
+from jobs.planning.film.checks import flaws_of
+from jobs.planning.film.clips import NamedInput, files_of
+from jobs.planning.film.plan import FilmPlan
+from jobs.planning.film.request import MAX_CLIPS, FilmOptions
 from jobs.planning.inputs import Input, Need
 from jobs.planning.needs import followed_shot, video_of
 from jobs.planning.request import ROW_FIELDS
 from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import SEED_BITS
 from jobs.planning.video.restate import comparable, comparable_in_chain
+from jobs.webhook_urls import check_webhook_url
 
 # This plans a row with some fields in place of its own, and with a seed for the case that it gives none.
 Replan = Callable[[Fields, int], Planned]
@@ -29,17 +35,31 @@ Replan = Callable[[Fields, int], Planned]
 def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
     request, board, found = update.request, reviser.board, {}
 
-    def find(name: str, reference: str) -> Input:
-        found[reference] = board.settings.inputs.get(reference) or planner.find(name, reference)
-        return found[reference]
+    # The command uploads each file again with every update. One that the cut has already is not stored twice.
+    held = {named.input.identity: named for named in board.settings.cut.inputs}
 
-    own_planner = replace(planner, find=find, default_model=board.settings.default_model or planner.default_model)
+    def find(name: str, reference: str) -> Input:
+        given = board.settings.inputs.get(reference) or planner.find(name, reference)
+        if name in ("voice", "clip"):
+            given = held.setdefault(given.identity, NamedInput(input=given, name=planner.name_of(reference))).input
+        found[reference] = given
+        return given
+
+    def name_of(reference: str) -> str | None:
+        return known.name if (known := held.get(found[reference].identity)) else planner.name_of(reference)
+
+    delivery = (
+        Delivery(size=request.film.size, fps=request.film.fps)
+        if request.film and not board.revision
+        else board.settings.delivery
+    )
+    model = board.settings.default_model or planner.default_model
+    own_planner = replace(planner, find=find, name_of=name_of, default_model=model, delivery=delivery)
     row_fields: list[Fields] = []
     # A new batch plans each row only once, so it need not keep the fields.
     expansion = Expansion(request, own_planner, board.settings.size, fields=row_fields if board.shots else None)
     rows = expansion.run(update.known_problems)
     reviser.warn(*warnings_of(request, rows))
-    reviser.settings = _settings_of(request, expansion, found)
     if not board.shots:
         reviser.reorder(range(1, len(rows) + 1))
         no_finals: Fields = {}
@@ -49,13 +69,33 @@ def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
             _add_takes(reviser, key, [row.take(number) for number in range(row.takes)], no_finals)
     else:
         _revise_shots(reviser, expansion, rows, row_fields)
+    reviser.settings = _settings_of(expansion, list(reviser.positions), found)
+    _check_cut(reviser, expansion)
     if request.film:
-        order_film_with_sheet(reviser, request.film, own_planner, update.soundtrack_name)
-    else:
-        keep_film_on_order(reviser)
+        check_webhook_url(request.film.webhook_url, planner.settings)
+        order_film(reviser, OrderFilm(request.film, files_of(request.film, own_planner.find_named)), with_sheet=True)
+    keep_films_on_order(reviser)
 
 
-def _settings_of(request: BatchRequest, expansion: Expansion, found: dict[str, Input]) -> BatchSettings:
+def _check_cut(reviser: Reviser, expansion: Expansion) -> None:
+    """Refuses, with their rows, the trims and crossfades that no film could have. None need be on order."""
+    cut, request = reviser.settings.cut, expansion.batch
+    if not cut.digest or shots_without_video(reviser) or len(reviser.positions) + len(cut.clips) > MAX_CLIPS:
+        return
+    plan = FilmPlan.of(request.film or FilmOptions(), clips_of(reviser), {}, cut.digest)
+    rows = sorted([*expansion.clips, *request.shot_rows * request.variants])
+    if flaws := flaws_of(plan):
+        subjects = ["This shot" if clip.is_rendered else "This clip" for clip in plan.clips]
+        raise InvalidBatch(
+            request.problem(rows[place], name, f"{subjects[place]} {text}") for place, name, text in flaws
+        )
+    if not request.film:
+        reviser.warn(*plan.warnings_of_voices)
+
+
+def _settings_of(expansion: Expansion, keys: list[int], found: dict[str, Input]) -> BatchSettings:
+    request = expansion.batch
+    edits = {keys[place]: edit for place, edit in expansion.edits.items()}
     shared = [*request.defaults.items(), *request.sweep.items()]
     named = str([value for name, value in shared if ROW_FIELDS[name].holds_inputs])
     return BatchSettings(
@@ -64,6 +104,8 @@ def _settings_of(request: BatchRequest, expansion: Expansion, found: dict[str, I
         takes=request.takes,
         storyboard=bool(request.storyboard),
         size=expansion.size,
+        delivery=expansion.planner.delivery,
+        cut=SheetCut(edits=edits, clips=tuple(expansion.clips.values())),
         default_model=expansion.planner.default_model,
         inputs={reference: given for reference, given in found.items() if not given.need and reference in named},
     )
@@ -100,7 +142,9 @@ def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], r
             _revise_shot(reviser, key, _row_of(row, follows), partial(replan, index, follows), seed_of_row)
         except InvalidRequest as error:
             message = f"With the fields of this shot's last redo ({', '.join(reviser.shots[key].finals)}): {error}"
-            raise InvalidBatch([request.problem(index // request.variants, error.param, message)]) from None
+            raise InvalidBatch(
+                [request.problem(request.shot_rows[index // request.variants], error.param, message)]
+            ) from None
         reviser.follow(key)
 
 

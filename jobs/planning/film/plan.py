@@ -1,76 +1,98 @@
-"""A film's plan, and how it follows from its clips. Everything that can be refused is refused here."""
+"""A film's plan, and how its length, its voices and its subtitles follow from its clips."""
 
 import bisect
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from jobs.errors import InvalidRequest
+from jobs.planning.film.checks import MAX_SIDE, check_clip_count, check_film_size, check_plan
+from jobs.planning.film.clips import Clip, NamedInput, clip_label
 from jobs.planning.film.cut import Cut, Extent
-from jobs.planning.film.request import MAX_CLIPS, MAX_FPS, FilmFormat, FilmOptions
-from jobs.planning.inputs import Frozen, Input, Media
+from jobs.planning.film.rates import MAX_FPS, as_number, common_rate, exact_rate
+from jobs.planning.film.request import FILE_FIELDS, MAIN, FilmFormat, FilmOptions, Fit, Motion
+from jobs.planning.inputs import Input, Media
 from jobs.planning.kind import JobKind, Origin, Plan, Stage
 from jobs.planning.video.plan import format_seconds
 from jobs.planning.video.planner import MIN_SIDE, sides_of
 
-MAX_SIDE = 4096
-MAX_FILM_SECONDS = 12 * 3600
-# A film waits for a control worker with room for it, which for a larger one would be for ever.
-MAX_FILM_BYTES = 500 * 10**9
 # These are generous figures for the size of one pixel of one frame.
 BYTES_PER_PIXEL = {"mp4": 0.03, "mov": 0.5}
 # A film of nothing but still images has no rate to take over.
 RATE_OF_STILLS = 24
+# One core interpolates about this many pixels in a second. The benchmark `films` measures it.
+INTERPOLATED_PIXELS_PER_SECOND = 2_000_000
+# FFmpeg looks for motion only in a picture with sides of at least this length.
+MIN_INTERPOLATED_SIDE = 32
+_AS_ASKED = ("version", "crossfade", "format", "fit", "motion", "soundtrack_gain_db", "loudness")
 
 
-class Clip(Frozen):
-    input: Input
-    # This is the name of the clip's job, or of its uploaded file.
-    name: str | None = None
-    from_seconds: float = 0
-    to_seconds: float | None = None
-    # In a storyboard, a shot's last frame is also the first of the next shot.
-    drops_last_frame: bool = False
-    # The clip is a shot that falls short of its batch's finals.
-    is_draft: bool = Field(False, exclude_if=lambda is_draft: not is_draft)
-
-    @property
-    def is_rendered(self) -> bool:
-        return self.input.need is not None
-
-    @property
-    def end_seconds(self) -> float:
-        media = self.input.media
-        if media.type == "image":
-            return self.to_seconds or 0
-        return min(self.to_seconds or media.seconds, media.seconds - self.drops_last_frame / media.fps)
+@dataclass(frozen=True)
+class Voice:
+    # These are its clip's place in the film, and its own among the plan's inputs.
+    clip: int
+    part: int
+    # These are in seconds of the film.
+    start: float
+    end: float
 
 
-class Soundtrack(Frozen):
-    input: Input
-    name: str | None = None
+@dataclass(frozen=True)
+class Cue:
+    """A subtitle. Its times are in seconds of the film."""
+
+    start: float
+    end: float
+    text: str
+    # A cue from a file has its text a second time, with the tags for italics and the like.
+    styled: str | None = None
 
 
 class FilmPlan(Plan):
     KIND = JobKind("film", (Stage.EDIT,), borrows_inputs=True)
 
     kind: Literal["film"] = "film"
-    format_version: Literal[1] = 1
+    # In format 1, a film's rate is a whole number, and its crossfade also holds at a storyboard's stills.
+    format_version: Literal[1, 2] = 2
     clips: tuple[Clip, ...]
-    soundtrack: Soundtrack | None = None
+    soundtrack: NamedInput | None = None
+    subtitles: NamedInput | None = None
+    version: str = MAIN
     crossfade: float = 0
     format: FilmFormat = "mp4"
+    fit: Fit = "pad"
+    motion: Motion = "repeat"
+    soundtrack_gain_db: float = 0
+    loudness: float | None = None
     # Where the request left these out, they follow the clips, which may change until the film starts.
     asked_size: str | None = None
-    asked_fps: int | None = None
+    asked_fps: int | str | None = None
+    # A batch's film is out of date once the cut in the batch's sheet has another digest.
+    cut_digest: str = ""
     origin: Origin | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _read_older_plans(cls, stored: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in stored.items() if name != "model"}
+
+    @classmethod
+    def of(cls, options: FilmOptions, clips: Sequence[Clip], files: Mapping[str, NamedInput], cut_digest: str) -> Self:
+        own = {name: getattr(options, name) for name in _AS_ASKED} | dict(files)
+        return cls(clips=tuple(clips), asked_size=options.size, asked_fps=options.fps, cut_digest=cut_digest, **own)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The fields of the request, apart from `files`."""
+        return {name: getattr(self, name) for name in _AS_ASKED} | {"size": self.asked_size, "fps": self.asked_fps}
+
+    @property
+    def files(self) -> dict[str, NamedInput]:
+        return {name: given for name in FILE_FIELDS if (given := getattr(self, name))}
 
     @cached_property
     def _shaping(self) -> Media:
@@ -96,25 +118,56 @@ class FilmPlan(Plan):
     def height(self) -> int:
         return self._sides[1]
 
-    @property
-    def fps(self) -> int:
-        return self.asked_fps or min(round(self._shaping.fps) or RATE_OF_STILLS, MAX_FPS)
+    @cached_property
+    def fps(self) -> Fraction:
+        own = min(round(self._shaping.fps), MAX_FPS) if self.format_version == 1 else common_rate(self._shaping.fps)
+        return Fraction(self.asked_fps or own or RATE_OF_STILLS)
 
-    @property
-    def crossfade_frames(self) -> int:
-        return round(self.crossfade * self.fps)
+    def _in_frames(self, seconds: float) -> int:
+        return round(seconds * float(self.fps))
 
     @cached_property
     def extents(self) -> list[Extent]:
-        firsts = [round(clip.from_seconds * self.fps) for clip in self.clips]
-        return [
-            Extent(first, round(clip.end_seconds * self.fps) - first, self.may_copy(clip))
-            for clip, first in zip(self.clips, firsts, strict=True)
-        ]
+        extents = []
+        for place, clip in enumerate(self.clips):
+            first, end = self._in_frames(clip.from_seconds), self._in_frames(clip.end_seconds)
+            usual = 0 if self._is_unbroken_at(place) else self.crossfade
+            fade_in = self._in_frames(usual if clip.crossfade is None else clip.crossfade) if place else 0
+            extents.append(Extent(first, end - first, fade_in, self.may_copy(clip)))
+        return extents
+
+    def _is_unbroken_at(self, place: int) -> bool:
+        return place > 0 and self.clips[place - 1].drops_last_frame and self.format_version > 1
 
     @cached_property
     def cut(self) -> Cut:
-        return Cut(self.extents, self.crossfade_frames, self.fps)
+        return Cut(self.extents, self.fps)
+
+    @cached_property
+    def voices(self) -> list[Voice]:
+        voices: list[Voice] = []
+        first_part = len(self.clips) + len(self.files)
+        for place, clip in enumerate(self.clips):
+            if clip.voice:
+                start = self.time_of(self.cut.clip_starts[place]) + clip.voice_at
+                voices.append(Voice(place, first_part + len(voices), start, start + clip.voice.input.media.seconds))
+        return voices
+
+    @property
+    def cues(self) -> list[Cue]:
+        """The clips' own subtitles. One without a voice ends where the next clip comes in."""
+        starts, voices = [*self.cut.clip_starts, self.num_frames], {voice.clip: voice for voice in self.voices}
+        return [
+            Cue(voices[place].start, voices[place].end, clip.subtitle)
+            if place in voices
+            else Cue(self.time_of(starts[place]), self.time_of(starts[place + 1]), clip.subtitle)
+            for place, clip in enumerate(self.clips)
+            if clip.subtitle
+        ]
+
+    @property
+    def has_subtitles(self) -> bool:
+        return bool(self.subtitles) or any(clip.subtitle for clip in self.clips)
 
     @property
     def num_frames(self) -> int:
@@ -127,11 +180,25 @@ class FilmPlan(Plan):
     @property
     def expected_bytes(self) -> float:
         return sum(
-            clip.input.item.size * extent.frames / (clip.input.media.seconds * self.fps)
+            clip.input.item.size * self.time_of(extent.frames) / clip.input.media.seconds
             if extent.is_copied
             else extent.frames * self.width * self.height * BYTES_PER_PIXEL[self.format]
             for clip, extent in zip(self.clips, self.extents, strict=True)
         )
+
+    def interpolated_size(self, clip: Clip) -> tuple[int, int] | None:
+        """Returns the size at which frames are made between the clip's own, or None if there is no need for any."""
+        media = clip.input.media
+        if self.motion == "repeat" or media.type == "image" or not exact_rate(media.fps) % self.fps:
+            return None
+        scale = min(1, (min if self.fit == "pad" else max)(self.width / media.width, self.height / media.height))
+        width, height = (round(side * scale) for side in (media.width, media.height))
+        return (width, height) if min(width, height) >= MIN_INTERPOLATED_SIDE else None
+
+    @property
+    def interpolation_seconds(self) -> float:
+        sizes = zip(map(self.interpolated_size, self.clips), self.extents, strict=True)
+        return sum(size[0] * size[1] * extent.frames for size, extent in sizes if size) / INTERPOLATED_PIXELS_PER_SECOND
 
     @property
     def work(self) -> float:
@@ -147,28 +214,70 @@ class FilmPlan(Plan):
 
     @property
     def warnings(self) -> list[str]:
-        kinds = [clip.input.media for clip in self.clips]
+        kinds, size, rate = (
+            [clip.input.media for clip in self.clips],
+            f"{self.width}x{self.height}",
+            as_number(self.fps),
+        )
         fitted = sum(abs(media.width * self.height / (media.height * self.width) - 1) > 0.01 for media in kinds)
-        converted = sum(media.type == "video" and abs(media.fps - self.fps) > 0.01 for media in kinds)
+        converted = sum(media.type == "video" and abs(media.fps - rate) > 0.01 for media in kinds)
         drafts = [f"#{number}" for number, clip in enumerate(self.clips, start=1) if clip.is_draft]
+        unbroken = any(self._is_unbroken_at(place) and not extent.fade_in for place, extent in enumerate(self.extents))
         warnings = {
             f"The film mixes finals with drafts: {', '.join(drafts[:10])}{' and more' * (len(drafts) > 10)}.": drafts,
-            f"Clips of another shape than {self.width}x{self.height} get black bars: {fitted}.": fitted,
-            f"Clips of another rate than {self.fps} fps have frames repeated or dropped: {converted}.": converted,
+            f"Clips of another shape than {size} get black bars: {fitted}.": fitted and self.fit == "pad",
+            f"Clips of another rate than {rate} fps have frames repeated or dropped: {converted}.": (
+                converted and self.motion == "repeat"
+            ),
+            "A storyboard has no crossfade at its stills, unless a row gives one.": unbroken and self.crossfade,
+            "The film has no sound, so `loudness` has no effect.": self.loudness and not self.has_sound,
+            "Some subtitles come after the film's end, and are left out.": (
+                self.subtitles and self.subtitles.input.media.last >= self.seconds
+            ),
         }
-        return [warning for warning, count in warnings.items() if count]
+        return [warning for warning, holds in warnings.items() if holds] + self.warnings_of_voices
+
+    @property
+    def warnings_of_voices(self) -> list[str]:
+        end = self.time_of(self.num_frames + 1)
+        return [
+            f"{clip_label(voice.clip + 1, self.clips[voice.clip])} has a voice that runs "
+            f"{format_seconds(voice.end - self.seconds)} s past the film's end, and is cut off."
+            for voice in self.voices
+            if voice.end > end
+        ]
+
+    @property
+    def named_inputs(self) -> list[NamedInput]:
+        return [*self.clips, *self.files.values(), *(clip.voice for clip in self.clips if clip.voice)]
 
     @property
     def all_inputs(self) -> list[Input]:
-        return [clip.input for clip in self.clips] + ([self.soundtrack.input] if self.soundtrack else [])
+        return [named.input for named in self.named_inputs]
+
+    def part_of(self, field: str) -> int:
+        """Returns the place of one of `files` among the inputs."""
+        return len(self.clips) + list(self.files).index(field)
+
+    def label_of_input(self, part: int) -> str:
+        if part < len(self.clips):
+            return clip_label(part + 1, self.clips[part])
+        voices = (f"The voice of clip {voice.clip + 1}" for voice in self.voices)
+        return [*(f"The file in `{field}`" for field in self.files), *voices][part - len(self.clips)]
 
     @property
     def container(self) -> str:
         return self.format
 
+    @property
+    def columns(self) -> dict[str, str | None]:
+        return {"version": self.version, "cut_digest": self.cut_digest}
+
     def described(self) -> dict[str, Any]:
-        own = {"clips": len(self.clips), "crossfade": self.crossfade_frames / self.fps, "format": self.format}
-        return {"film": own | {"soundtrack": self.soundtrack and self.soundtrack.input.described()}}
+        own = {name: getattr(self, name) for name in _AS_ASKED} | {"clips": len(self.clips), "rate": str(self.fps)}
+        own |= {"crossfade": self.time_of(self._in_frames(self.crossfade)), "has_subtitles": self.has_subtitles}
+        files = dict.fromkeys(FILE_FIELDS) | {name: named.input.described() for name, named in self.files.items()}
+        return {"film": own | files | {"asked_size": self.asked_size, "asked_fps": self.asked_fps}}
 
     def with_inputs(self, inputs: Sequence[Input]) -> Self:
         clips = tuple(clip.model_copy(update={"input": new}) for clip, new in zip(self.clips, inputs, strict=False))
@@ -177,7 +286,7 @@ class FilmPlan(Plan):
     def as_it_starts(self, draft_shots: Callable[[], Collection[int]] | None) -> Self:
         plan = self.with_drafts(draft_shots()) if draft_shots else self
         try:
-            check_lengths(plan)
+            check_plan(plan)
         except InvalidRequest as error:
             message = f"The shots have changed since the film was ordered. {error}"
             raise InvalidRequest(None, message, "shots_changed") from None
@@ -194,7 +303,7 @@ class FilmPlan(Plan):
 
     def may_copy(self, clip: Clip) -> bool:
         media = clip.input.media
-        alike = (media.width, media.height, media.fps) == (self.width, self.height, self.fps)
+        alike = (media.width, media.height, media.fps) == (self.width, self.height, float(self.fps))
         return alike and clip.is_rendered and self.format == "mp4"
 
     def start_of(self, index: int) -> int:
@@ -204,70 +313,15 @@ class FilmPlan(Plan):
         return bisect.bisect_right(self.cut.pieces, frame, key=lambda piece: piece[0].start) - 1
 
 
-def plan_film(options: FilmOptions, clips: Sequence[Clip], soundtrack: Soundtrack | None) -> FilmPlan:
+def plan_film(
+    options: FilmOptions, clips: Sequence[Clip], files: Mapping[str, NamedInput], cut_digest: str = ""
+) -> FilmPlan:
+    """`files` has the soundtrack and the subtitles, by their fields' names."""
     check_clip_count(len(clips))
     check_film_size(options.size)
-    if soundtrack and not soundtrack.input.media.sound:
+    if "soundtrack" in files and not files["soundtrack"].input.media.sound:
         raise InvalidRequest("soundtrack", "`soundtrack` must have sound, and this file has none.")
-    for number, clip in enumerate(clips, start=1):
-        _check_clip(number, clip)
-    plan = FilmPlan(
-        clips=tuple(clips),
-        soundtrack=soundtrack,
-        crossfade=options.crossfade,
-        format=options.format,
-        asked_size=options.size,
-        asked_fps=options.fps,
-    )
-    check_lengths(plan)
+    if "subtitles" in files and files["subtitles"].input.media.type != "subtitles":
+        raise InvalidRequest("subtitles", "`subtitles` must be an SRT or a WebVTT file.")
+    check_plan(plan := FilmPlan.of(options, clips, files, cut_digest))
     return plan
-
-
-def check_clip_count(count: int) -> None:
-    if not 1 <= count <= MAX_CLIPS:
-        raise InvalidRequest("clips", f"A film must have from 1 to {MAX_CLIPS} clips, and this one has {count}.")
-
-
-def check_film_size(size: str | None) -> None:
-    if size and any(side % 2 or not MIN_SIDE <= side <= MAX_SIDE for side in sides_of(size)):
-        allowed = f"an even number of pixels from {MIN_SIDE} to {MAX_SIDE}"
-        raise InvalidRequest("size", f"`size`: each side of a film must be {allowed}.")
-
-
-def check_lengths(plan: FilmPlan) -> None:
-    """This runs again when a film gets its shots, because a redo may have changed their lengths."""
-    if sum(extent.frames for extent in plan.extents) > MAX_FILM_SECONDS * plan.fps:
-        raise InvalidRequest("clips", f"A film's clips may last {MAX_FILM_SECONDS // 3600} hours in all.")
-    if plan.expected_bytes > MAX_FILM_BYTES:
-        size, most = (f"{count / 1e9:,.0f} GB" for count in (plan.expected_bytes, MAX_FILM_BYTES))
-        advice = f"Give a smaller `size` or `fps`,{' mp4 as its `format`,' * (plan.format != 'mp4')} or make parts."
-        message = f"This film could take {size}, and the limit is {most}. {advice}"
-        raise InvalidRequest("size", message, "film_too_large")
-    for number, (clip, extent) in enumerate(zip(plan.clips, plan.extents, strict=True), start=1):
-        if extent.frames < 1:
-            raise InvalidRequest(
-                "clips", f"{clip_label(number, clip)} would be shorter than a frame at {plan.fps} fps."
-            )
-        fades = (number > 1) + (number < len(plan.clips))
-        if extent.frames < fades * plan.crossfade_frames:
-            length, most = (format_seconds(count / plan.fps) for count in (extent.frames, extent.frames // fades))
-            problem = f"{clip_label(number, clip)} lasts {length} s{', and fades in and out' * (fades > 1)}"
-            raise InvalidRequest("crossfade", f"{problem}, so `crossfade` must be at most {most}.")
-
-
-def _check_clip(number: int, clip: Clip) -> None:
-    media, label = clip.input.media, clip_label(number, clip)
-    if media.type == "audio":
-        raise InvalidRequest("clips", f"{label} is a sound. To put it under the film, give it as `soundtrack`.")
-    if media.type == "image" and not 0 < (clip.to_seconds or 0) <= MAX_FILM_SECONDS:
-        raise InvalidRequest("clips", f"{label} is a still image. Give `to_seconds`, to say how long it is shown.")
-    # A length that was rounded for display may be a little more than the true one.
-    if media.type == "video" and (clip.to_seconds or 0) > media.seconds + 0.5 / media.fps:
-        raise InvalidRequest("clips", f"{label} ends at {format_seconds(media.seconds)} s, before its `to_seconds`.")
-    if clip.from_seconds >= clip.end_seconds:
-        end = format_seconds(clip.end_seconds)
-        raise InvalidRequest("clips", f"{label} ends at {end} s, so its `from_seconds` must be less than that.")
-
-
-def clip_label(number: int, clip: Clip) -> str:
-    return f"Clip {number}" + (f" ({clip.name})" if clip.name else "")

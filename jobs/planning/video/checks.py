@@ -54,6 +54,8 @@ def check_start(model: Model, inputs: Inputs) -> None:
 
 def _check_media_type(entry: JobInput) -> None:
     field, media = VIDEO_FIELDS[entry.role], entry.input.media
+    if media.type == "subtitles":
+        raise InvalidRequest(field.name, f"The file in `{field.name}` has only subtitles.", "unreadable_input")
     name, wanted, given = field.name, field.only_takes, _ONE_OF[media.type]
     if wanted == "audio":
         if not media.sound:

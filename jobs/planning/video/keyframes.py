@@ -34,7 +34,7 @@ def place_keyframes(plan: VideoPlan, request: VideoRequest) -> Inputs:
 def _frame_at(plan: VideoPlan, at: float) -> int:
     # People give the video's length when they mean its last frame, which starts a frame earlier.
     if at * plan.fps > plan.num_frames + 0.5:
-        end = format_seconds(plan.num_frames / plan.fps)
+        end = format_seconds(plan.seconds)
         message = f"`keyframes`: the keyframe at {at:g} s is past the video's end, at {end} s. Make the video longer."
         raise InvalidRequest("keyframes", message)
     return min(round(at * plan.fps), plan.num_frames - 1)

@@ -1,6 +1,7 @@
 """Turns a request and its model's catalog entry into a plan. Everything that can be refused is refused here."""
 
 import math
+import operator
 import re
 from collections.abc import Iterable
 
@@ -123,7 +124,7 @@ def place_prompts(plan: VideoPlan, timeline: Iterable[TimelineEntry], fixed: dic
     for entry in timeline:
         label = f"the entry at {entry.at:g} s"
         if entry.at * plan.fps >= plan.num_frames:
-            end = format_seconds(plan.num_frames / plan.fps)
+            end = format_seconds(plan.seconds)
             raise InvalidRequest("timeline", f"`timeline`: {label} is past the end. `at` must be less than {end}.")
         other_label, other_prompt = placed.setdefault(plan.nearest_start(entry.at), (label, entry.prompt))
         if other_prompt != entry.prompt:
@@ -228,6 +229,19 @@ def _size_like(media: Media, model: Model) -> tuple[int, int]:
     low, high = round_up(MIN_SIDE, model.grid), model.max_side // model.grid * model.grid
     width, height = (round(math.sqrt(area * ratio) / model.grid) * model.grid for ratio in (aspect, 1 / aspect))
     return max(low, min(width, high)), max(low, min(height, high))
+
+
+def own_size_for(shape: str, model: Model) -> str:
+    """Returns the model's own size that is nearest to a film's shape, so that the film's size costs no GPU time."""
+    aspect = operator.truediv(*sides_of(shape))
+    if model.trained_sizes:
+        sizes = (model.size, *model.trained_sizes)
+        return min(sizes, key=lambda size: round(abs(math.log(operator.truediv(*sides_of(size)) / aspect)), 6))
+    # The model takes any shape. Only the short side lies on its grid, so that the long one can match the film exactly.
+    ratio = max(aspect, 1 / aspect)
+    short = max(1, round(math.sqrt(math.prod(sides_of(model.size)) / ratio) / model.grid)) * model.grid
+    sides = [min(max(MIN_SIDE, 2 * round(side / 2)), model.max_side) for side in (short * ratio, short)]
+    return "x".join(map(str, sides if aspect >= 1 else sides[::-1]))
 
 
 def sides_of(size: str) -> tuple[int, int]:

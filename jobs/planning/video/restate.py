@@ -6,6 +6,7 @@ from typing import Any
 from jobs.catalog.entries import Model
 from jobs.catalog.traits import TRAITS
 from jobs.planning.fields import Shape
+from jobs.planning.film.rates import as_number
 from jobs.planning.inputs import InputRole
 from jobs.planning.kind import Plan
 from jobs.planning.needs import followed_shot, waiting_again
@@ -80,8 +81,9 @@ def beyond_a_request(plan: VideoPlan) -> list[str]:
 def comparable(plan: Plan) -> Fields:
     """Everything that shapes the video, with each input named by its content."""
     if not isinstance(plan, VideoPlan):
-        shape = {"size": f"{plan.width}x{plan.height}", "fps": plan.fps, "num_frames": plan.num_frames}
-        return {**shape, **plan.described()[plan.KIND.name]}
+        shape = {"size": f"{plan.width}x{plan.height}", "fps": as_number(plan.fps), "num_frames": plan.num_frames}
+        own = plan.described()[plan.KIND.name]
+        return shape | {name: own[name] for name in own if name not in ("rate", "asked_size", "asked_fps")}
     inputs = plan.all_inputs
     content = content_of(plan, lambda part: inputs[part].identity)
     length = {"model": plan.model, "num_frames": plan.num_frames, "seed_changes": seed_changes(plan)}

@@ -7,6 +7,7 @@ import { pager, searchFilter, statusTabs } from "../lists.js";
 import { action, empty, heading, notice, progressBar, warnings } from "../parts.js";
 import { batchStatus, tally } from "../states.js";
 import { batchActions, filmSteps } from "./batch_actions.js";
+import { clipsAfter } from "./cut.js";
 import { FilmPanel } from "./film_panel.js";
 import { redoDrafts, redoOutOfDate } from "./redo_dialogs.js";
 import { Shot } from "./shot.js";
@@ -14,8 +15,8 @@ import { Shot } from "./shot.js";
 const PAGE_SIZE = 24;
 
 export function batchPage(view) {
-  const [top, filters, board, foot, film] = [h(""), h(".filters"), h(""), h(""), new FilmPanel(view)];
-  let shots = new Map();
+  const [top, versions, filters, board, foot] = [h(""), h(""), h(".filters"), h(""), h("")];
+  let [shots, films, cut, cutRevision] = [new Map(), new Map(), [], 0];
   view.concerns = (event) => event.batch_id === view.id;
   return async () => {
     const { status, q, after, before } = view.params;
@@ -23,16 +24,33 @@ export function batchPage(view) {
       get(`batches/${view.id}`),
       get("videos", { batch_id: view.id, status, q, after, before, order: "asc", limit: PAGE_SIZE }),
     ]);
+    if (cutRevision !== batch.revision)
+      [cut, cutRevision] = [(await get(`batches/${view.id}/cut`)).data, batch.revision];
+    films = new Map(batch.films.map(({ version }) => [version, films.get(version) ?? new FilmPanel(view, version)]));
     const hasTakes = Object.values(batch.take_counts).some(Boolean);
     shots = new Map(page.data.map(({ shot_id: id }) => [id, shots.get(id) ?? new Shot(view, id)]));
-    if (!view.root.firstChild) view.root.append(top, film.element, filters, board, foot);
+    if (!view.root.firstChild) view.root.append(top, versions, filters, board, foot);
     update(top, summary(view, batch, page.data));
     update(filters, statusTabs(view), searchFilter(view));
-    update(board, shots.size ? [...shots.values()].map((shot) => shot.element) : empty("No such shots"));
+    update(
+      versions,
+      [...films.values()].map((film) => film.element),
+    );
+    const clips = (position) => (status || q ? [] : clipsAfter(cut, position));
+    const panels = page.data.map(({ shot_id, batch_position: at }) => [
+      at === 1 && clips(0),
+      shots.get(shot_id).element,
+      clips(at),
+    ]);
+    update(board, shots.size ? panels : empty("No such shots"));
+    const editOf = (job) => cut.find(({ shot_id }) => shot_id === job.shot_id);
     update(foot, pager(view, page, { goesBack: true }));
     await Promise.all([
-      ...page.data.map((job) => shots.get(job.shot_id).show(job, hasTakes, marksOf(batch, job))),
-      (async () => film.show(batch, batch.film_id && (await getIfThere(`videos/${batch.film_id}`))))(),
+      ...page.data.map((job) => shots.get(job.shot_id).show(job, hasTakes, marksOf(batch, job), editOf(job))),
+      ...batch.films.map(async (state) => {
+        const panel = films.get(state.version);
+        await panel.show(batch, state, await getIfThere(`videos/${state.id}`));
+      }),
     ]);
   };
 }

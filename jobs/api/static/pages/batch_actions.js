@@ -6,7 +6,7 @@ import { confirmed, dialog, valuesOf } from "../forms.js";
 import { action, download, downloadReply, toast } from "../parts.js";
 import { batchPreview } from "../previews.js";
 import { changeDialog } from "./changes.js";
-import { filmDialog } from "./film_panel.js";
+import { filmDialog, MAIN } from "./film_dialog.js";
 import { historyDialog, sendChange, undoDialog } from "./history.js";
 import { finalsDialog } from "./redo_dialogs.js";
 import { DEFAULTS, sheetBody, sheetFields } from "./sheet_fields.js";
@@ -49,9 +49,10 @@ export function filmSteps(view, batch) {
   return [
     action(view, "Upload edited sheet", () => editDialog(batch)),
     action(view, "Redo as finals", () => finalsDialog(batch)),
-    action(view, "Make film", () => filmDialog(batch), {
+    action(view, "Make film", () => filmDialog(batch, MAIN), {
       style: (!batch.film_id || batch.film_out_of_date) && "primary",
     }),
+    batch.film_id && action(view, "Make another version", () => filmDialog(batch)),
     batch.counts.completed > 0 && action(view, "Download all", saveAll),
   ];
 }

@@ -70,7 +70,13 @@ function notices(job) {
   return [
     error && notice("bad", h("b", {}, `${words(error.code)}. `), inWords(error.message)),
     wait_reason && notice("busy", inWords(wait_reason), "\n", link),
-    warnings([job.out_of_date && "This went on from a take that is no longer picked.", ...job.warnings]),
+    warnings([
+      job.out_of_date &&
+        (job.film
+          ? "The shots or the cut have changed since this was made."
+          : "This went on from a take that is no longer picked."),
+      ...job.warnings,
+    ]),
   ];
 }
 

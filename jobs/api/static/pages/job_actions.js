@@ -7,6 +7,7 @@ import { timecode } from "../format.js";
 import { confirmed, dialog, valuesOf } from "../forms.js";
 import { action, download } from "../parts.js";
 import { changeDialog } from "./changes.js";
+import { extrasOf } from "./film_panel.js";
 
 export function jobActions(view, job, takes) {
   const path = `videos/${job.id}`;
@@ -20,6 +21,7 @@ export function jobActions(view, job, takes) {
   return [
     job.segments_done > 0 &&
       action(view, done ? "Download" : "Download so far", save, { style: done && "primary", key: "save" }),
+    done && job.film && extrasOf(view, job),
     done && !job.film && action(view, "Extend", () => extendDialog(job)),
     job.completed_at && !done && retryAction(view, job, takes),
     !job.film && h("a.button", { href: `#/new/like/${job.id}`, "data-key": "like" }, "Make another like this"),

@@ -13,7 +13,7 @@ export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHE
   const own = (name) => ({ value: chosen[name], placeholder: "the model's" });
   return [
     fileField("file", { label: "Shot list", required: isRequired, hint }),
-    fileField("attachments", { multiple: true, hint: "Choose all its stills, clips and sounds, if it has any." }),
+    fileField("attachments", { multiple: true, hint: "Choose all its stills, clips and voices, if it has any." }),
     field(select("model", choices, { value: chosen.model ?? "" }), {
       hint: "A row's own model, steps, size and takes come first.",
     }),

@@ -8,6 +8,7 @@ import { labelOf } from "../labels.js";
 import { action, badge } from "../parts.js";
 import { jobStatus } from "../states.js";
 import { thumbnail } from "../thumbnail.js";
+import { describeEdit } from "./cut.js";
 import { redoDialog } from "./redo_dialogs.js";
 import { TakesPlayer } from "./takes_player.js";
 
@@ -31,8 +32,8 @@ export class Shot {
   }
 
   /** `job` fills the shot. Its other takes are fetched only while the shot is near the view. */
-  async show(job, hasTakes, marks) {
-    Object.assign(this, { hasTakes, marks });
+  async show(job, hasTakes, marks, edit) {
+    Object.assign(this, { hasTakes, marks, edit });
     if (!hasTakes) this.#takes = [];
     if (!this.#list.firstChild || !(hasTakes && this.#isNearView)) this.#draw(job, this.#takesWith(job));
     if (!(hasTakes && this.#isNearView)) return;
@@ -54,7 +55,13 @@ export class Shot {
     const again = action(this.view, "New take", () => newTakeDialog(job), { style: "small" });
     update(
       this.#header,
-      h("", {}, title, job.name && h("p.muted.cause", {}, job.prompt)),
+      h(
+        "",
+        {},
+        title,
+        job.name && h("p.muted.cause", {}, job.prompt),
+        this.edit && h("p.muted.edit", {}, describeEdit(this.edit)),
+      ),
       h(".actions", {}, this.marks.map(badge), again),
     );
     update(

@@ -1,7 +1,6 @@
-"""Makes one piece of a film: a file with its picture, and with its sound stored without loss."""
+"""Makes one piece of a film: a file with its picture, and with its sound mixed, but not yet limited."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
 from pathlib import Path
 
 import av
@@ -10,16 +9,25 @@ from av.video.frame import VideoFrame
 
 from jobs.catalog.traits import SOUND_RATE
 from jobs.errors import JobFailed, UnreadableMedia
-from jobs.media.clips import crossfaded, first_copyable, fitted_frames
 from jobs.media.encode import Encoding
-from jobs.media.join import Joiner, joining
-from jobs.media.sound import Samples, Sound, silence
-from jobs.media.videos import open_video
+from jobs.media.film.clips import crossfaded, first_copyable, fitted_frames
+from jobs.media.film.inputs import FilmInputs
+from jobs.media.film.mix import Mixer
+from jobs.media.join import PIECE_CODEC, Joiner, joining
+from jobs.media.sound import Samples, silence
+from jobs.planning.film.clips import clip_label
 from jobs.planning.film.cut import Span
-from jobs.planning.film.plan import FilmPlan, clip_label
+from jobs.planning.film.plan import FilmPlan
 
 # The number is fixed, because the encoder's output can depend on it. No model competes for a control worker's cores.
 ENCODER_THREADS = 4
+# A piece has two channels of floats.
+SOUND_BYTES_PER_SECOND = 8 * SOUND_RATE
+
+
+def is_mixed_otherwise(piece: Path) -> bool:
+    with av.open(str(piece), "r", format="mp4", options={"skip_frame": "all"}) as container:
+        return any(stream.codec_context.name != PIECE_CODEC for stream in container.streams.audio)
 
 
 class PieceMaker:
@@ -35,35 +43,33 @@ class PieceMaker:
         self._fetch = fetch
         self._on_frame = on_frame
         self._encoding = Encoding(plan.width, plan.height, plan.fps, prores=plan.format == "mov")
-        self._held: dict[int, ExitStack] = {}
-        self._sounds: dict[int, Sound] = {}
+        self._inputs = FilmInputs(plan, folder, fetch)
+        self._mixer = Mixer(plan, self._inputs, lambda: self._on_frame(self._span.start))
         self._span = Span(0, 0, 0)
         self._sample = 0
 
     def make(self, index: int, target: Path) -> None:
         plan = self._plan
         self._sample = self._in_samples(plan.start_of(index))
-        with joining(target, plan.fps, plan.format, with_sound=plan.has_sound, lossless=True) as joiner:
+        with joining(target, plan.fps, plan.format, with_sound=plan.has_sound, is_piece=True) as joiner:
             for span in plan.cut.pieces[index]:
                 self._span = span
-                self._let_go(before=span.clip)
+                self._inputs.let_go_of_clips(before=span.clip)
                 self._add_span(joiner)
 
     def close(self) -> None:
-        self._let_go(before=len(self._plan.clips) + 1)
+        self._inputs.close()
 
     def read(self, count: int) -> Samples:
         """Returns the film's next samples. The joiner asks for them as it adds the frames of the present span."""
-        span, plan = self._span, self._plan
+        span = self._span
         mixed = self._clip_sound(span.clip, count)
         if span.fades:
             done = self._sample - self._in_samples(span.start) + np.arange(count, dtype=np.float32)
             share = (done / self._in_samples(span.frames)).clip(0, 1)
             mixed = mixed * (1 - share) + self._clip_sound(span.clip + 1, count) * share
-        if plan.soundtrack:
-            mixed += self._sound_at(len(plan.clips), plan.soundtrack.input.media.start, self._sample, count)
         self._sample += count
-        return mixed
+        return self._mixer.mix(mixed, self._sample - count)
 
     def _add_span(self, joiner: Joiner) -> None:
         span, cut = self._span, self._plan.cut
@@ -74,7 +80,7 @@ class PieceMaker:
             self._encode(self._frames(span.clip, span.frames), joiner)
         else:
             first = cut.frame_in(span.clip, span.start)
-            with av.open(str(self._path(span.clip)), format="mp4", options={"skip_frame": "all"}) as source:
+            with av.open(str(self._inputs.path(span.clip)), format="mp4", options={"skip_frame": "all"}) as source:
                 copied = first_copyable(source, first, stop := first + span.frames, self._encoding)
                 if copied > first:
                     self._encode(self._frames(span.clip, copied - first), joiner)
@@ -97,8 +103,8 @@ class PieceMaker:
     def _frames(self, number: int, count: int) -> Iterator[VideoFrame]:
         clip, first = self._plan.clips[number], self._plan.cut.frame_in(number, self._span.start)
         try:
-            with self._path(number).open("rb") as file:
-                yield from fitted_frames(file, clip, first, count, self._encoding)
+            with self._inputs.path(number).open("rb") as file:
+                yield from fitted_frames(file, clip, range(first, first + count), self._plan, self._encoding)
         except UnreadableMedia as error:
             raise JobFailed(error.code, f"{clip_label(number + 1, clip)} {error} Export it again.") from error
 
@@ -108,27 +114,7 @@ class PieceMaker:
             return silence(count)
         # Each clip's sound is placed by its own first frame, so no rounding adds up over the film.
         origin = self._in_samples(cut.clip_starts[number] - cut.extents[number].first)
-        return self._sound_at(number, media.start, self._sample - origin, count)
-
-    def _sound_at(self, part: int, start: float, position: int, count: int) -> Samples:
-        if part not in self._sounds:
-            path = self._path(part)
-            file = self._held[part].enter_context(path.open("rb"))
-            self._sounds[part] = Sound(self._held[part].enter_context(open_video(file)), start)
-        return self._sounds[part].read_at(position, count)
-
-    def _path(self, part: int) -> Path:
-        path = self._folder / f"input-{part}"
-        if part not in self._held:
-            self._fetch(part, path)
-            self._held[part] = ExitStack()
-            self._held[part].callback(path.unlink)
-        return path
-
-    def _let_go(self, before: int) -> None:
-        for part in [part for part in self._held if part < before]:
-            self._sounds.pop(part, None)
-            self._held.pop(part).close()
+        return self._inputs.sound(number).read_at(self._sample - origin, count)
 
     def _in_samples(self, frames: int) -> int:
         return round(frames * SOUND_RATE / self._plan.fps)

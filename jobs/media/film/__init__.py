@@ -1,0 +1,1 @@
+"""Makes a film from its plan."""

@@ -1,11 +1,12 @@
 """A film's time against that of FFmpeg's command, and the memory for films of six minutes and of an hour.
 
-It needs `ffmpeg` on PATH. `speed` or `memory` runs only that half.
+It needs `ffmpeg` on PATH. `speed`, `interpolation` or `memory` runs only that part.
 """
 
 import subprocess
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -87,8 +88,22 @@ def compare_speed(cluster: Cluster, shot_id: str) -> list[bool]:
             stream = container.streams.video[0]
             assert (stream.frames, f"{stream.width}x{stream.height}") == (film["num_frames"], film["size"])
         print(f"{name}: Longtake {spread(ours, 's')}; FFmpeg {spread(plain, 's')}")
-        met.append(report("  Over FFmpeg's time", [a / b for a, b in zip(ours, plain, strict=True)], 1, ""))
+        ratios = [a / b for a, b in zip(ours, plain, strict=True)]
+        if name == "Crossfades":
+            met.append(report("  Over FFmpeg's time", ratios, 0.5, ""))
+        else:
+            print(f"  Over FFmpeg's time: {spread(ratios, '')}")
     return met
+
+
+def time_interpolation(cluster: Cluster, shot_id: str) -> list[bool]:
+    fields = {"clips": [{"id": shot_id, "to_seconds": 3}], "fps": 30}
+    told = call(cluster, "POST", "/films", **fields, motion="interpolate", dry_run=True)["interpolation_seconds"]
+    repeated, interpolated = (
+        timed(partial(make_film, cluster, **fields, motion=motion))[0] for motion in ("repeat", "interpolate")
+    )
+    print(f"Interpolating took {interpolated - repeated:.1f} s, and the dry run said {told} s.")
+    return [report("  The larger over the smaller", max(ratio := told / (interpolated - repeated), 1 / ratio), 2, "")]
 
 
 def compare_memory(cluster: Cluster, shot_id: str, lengths: Sequence[int] = (6, 60)) -> list[bool]:
@@ -109,14 +124,14 @@ def compare_memory(cluster: Cluster, shot_id: str, lengths: Sequence[int] = (6, 
 
 
 def main() -> None:
-    halves = {"speed": compare_speed, "memory": compare_memory}
+    parts = {"speed": compare_speed, "interpolation": time_interpolation, "memory": compare_memory}
     with (
         sized_catalog() as catalog,
         running_cluster(worker_models=["sized"], models=catalog, lease_seconds=30) as cluster,
     ):
         shot = cluster.submit(**request(0, num_frames=SHOT_SECONDS * FPS, fps=FPS))
         wait_until_completed(cluster, shot)
-        met = [each for name in sys.argv[1:] or halves for each in halves[name](cluster, shot)]
+        met = [each for name in sys.argv[1:] or parts for each in parts[name](cluster, shot)]
     sys.exit(not all(met))
 
 

@@ -101,6 +101,10 @@ class Plan(Frozen):
     def all_inputs(self) -> list[Input]:
         raise NotImplementedError
 
+    def name_of_input(self, part: int) -> str | None:
+        """The name under which one of `all_inputs` was uploaded, if the plan keeps that."""
+        return None
+
     @property
     def all_prompts(self) -> list[str]:
         return []

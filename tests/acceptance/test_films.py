@@ -10,7 +10,7 @@ from PIL import Image
 from jobs.stored import Kind
 from tests.conftest import on_both_clusters
 from tests.support.batches import QUICK, call, finished, manifest_of, refusal, submit, upload, waits_for
-from tests.support.clips import click_track, clicks_in, facts_of, numbered, numbers_of, packets_of
+from tests.support.clips import click_track, clicks_in, facts_of, numbered, numbers_of, packets_of, subtitles_in
 from tests.support.cluster import UNSERVED
 from tests.support.media import image_file, quartered, sound_file, sound_of, video_file
 from tests.support.pictures import decode
@@ -33,7 +33,7 @@ def test_a_film_of_shots_and_an_upload_is_a_video_like_any_other(cluster):
     film = cluster.ended(call(cluster, "POST", "/films", clips=clips, soundtrack=music, name="My film")["id"])
     assert [film[name] for name in ("kind", "model", "prompt", "seconds", "size")] == ["film", "film", "", "3", "64x64"]
     assert film["warnings"] == ["Clips of another shape than 64x64 get black bars: 1."]
-    video = cluster.job(one)
+    video = cluster.job(one) | {"recipe": None}  # Any job's is null until a model has worked on it.
     assert {name for name in video if video[name] is not None and type(film[name]) is not type(video[name])} == set()
     data = cluster.content(film["id"])
     assert (numbers_of(decode(data)[:16]), packets_of(data)[16:32]) == (
@@ -225,3 +225,13 @@ def test_a_bad_film_is_refused_at_submit(cluster):
     }
     for message, fields in cases.items():
         assert message in refusal(cluster, "POST", "/films", **fields)
+
+
+def test_an_uploaded_subtitle_file_takes_the_place_of_the_clips_own_and_a_damaged_one_is_refused(cluster):
+    clips = [{"id": numbered_clip(cluster, 32), "subtitle": "Its own"}]
+    text = "1\r\n00:00:00,500 --> 00:00:01,000\r\nGrüße aus Zürich, schön!\r\n\r\n2\r\n00:01:00,000 --> 00:01:01,000\r\nLate\r\n"
+    subtitles = upload(cluster, "de.srt", text.encode("cp1252"))
+    film = cluster.ended(call(cluster, "POST", "/films", clips=clips, subtitles=subtitles)["id"])
+    assert subtitles_in(cluster.content(film["id"])) == [(0.5, 1, "Grüße aus Zürich, schön!")]
+    damaged = cluster.http.post("/v1/files", files={"file": ("de.srt", text[:50].replace("-->", "->"))})
+    assert damaged.status_code == 400

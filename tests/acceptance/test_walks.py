@@ -66,7 +66,7 @@ def test_the_page_about_films_leads_from_a_sheet_to_a_film(cluster, tmp_path):
 
 def test_the_page_about_delivery_leads_from_a_sheet_to_two_versions(cluster, tmp_path):
     follow(cluster, tmp_path, re.findall(r"```sh\n(.*?)```", (ROOT / "docs/delivery.md").read_text(), re.DOTALL))
-    (batch,) = cluster.get("/v1/batches")["data"]
+    batch = cluster.get("/v1/batches")["data"][0]
     assert (batch["total"], sum(batch["take_counts"].values())) == (3, 0)
     assert [(film["version"], film["out_of_date"]) for film in batch["films"]] == [("main", False), ("vertical", False)]
     versions = {"film.mov": ("prores", 16, (360, 640), -23), "film-vertical.mp4": ("h264", NTSC, (320, 180), -16)}

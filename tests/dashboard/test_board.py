@@ -140,7 +140,6 @@ def test_from_a_sheet_with_a_cut_to_two_versions(page, cluster):
     assert (name, b"<b>It</b> sets out." in subtitles, cluster.shots(batch_id)) == ("ball vertical.srt", True, takes)
     archive = zipfile.ZipFile(io.BytesIO(downloaded(page, "Download for an editor", vertical)[1]))
     assert {"film-vertical.mp4", "film-vertical.otio", "music.wav", *files} < set(archive.namelist())
-    page.screenshot(path="/tmp/board.png", full_page=True)
 
 
 def test_takes_play_side_by_side_and_in_step(page, cluster):

@@ -97,7 +97,7 @@ class References:
             if named := self._inputs_of_cut(f"batch_{of_job[1]}").get(reference):
                 self.names[reference] = named.name or ""
                 return named.input
-            return self._input_of(field, f"video_{of_job[1]}", int(of_job[2]))
+            return self._input_of(field, reference, f"video_{of_job[1]}", int(of_job[2]))
         job = self._context.find_job(reference)
         if job and not job.ended:
             return video_of(job.plan, Need(job_id=job.id))
@@ -113,15 +113,16 @@ class References:
             self._of_cuts[batch_id] = {id_in_batch(batch_id, named): named for named in inputs}
         return self._of_cuts[batch_id]
 
-    def _input_of(self, field: str, job_id: str, part: int) -> Input:
+    def _input_of(self, field: str, reference: str, job_id: str, part: int) -> Input:
         job = self._context.find_job(job_id)
         inputs = job.plan.all_inputs[part : part + 1] if job else []
-        if not inputs or inputs[0].is_pending:
+        if job is None or not inputs or inputs[0].is_pending:
             cause = (
                 f"{job_id} does not have it" if job else "its job or batch no longer has it, or is on another server"
             )
             message = f"`{field}` names an earlier input, but {cause}. Put the file itself in its place."
             raise InvalidRequest(field, message, "file_not_found")
+        self.names[reference] = job.plan.name_of_input(part) or ""
         return inputs[0].model_copy(update={"need": None})
 
     def store_uploads(self) -> list[str]:

@@ -58,7 +58,7 @@ class ModelView(BaseModel):
     guidance_scale: float
     limits: Limits
     distilled: bool
-    fp8: bool = Field(description="Its weights are rounded to 8 bits, which changes the picture a little")
+    fp8: bool = Field(description="Its entry asks for weights of 8 bits, which change the picture a little")
     step_cache: float = Field(description="Above 0, it skips work on similar steps, which changes the picture")
     capabilities: list[str]
     loras: list[LoraView]
@@ -92,7 +92,8 @@ def get_model(context: UseContext, model_id: str) -> ModelView:
 def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
     min_fps, max_fps = model.fps_range or (model.fps, model.fps)
     return ModelView(
-        **model.model_dump(include=set(ModelView.model_fields) - {"loras"}),
+        **model.model_dump(include=set(ModelView.model_fields) - {"loras", "fp8"}),
+        fp8=model.speed == "fast" if model.fp8 is None else model.fp8,
         default=model.id == settings.default_model,
         limits=Limits(
             max_seconds=settings.max_seconds,

@@ -25,7 +25,7 @@ BYTES_PER_PIXEL = {"mp4": 0.03, "mov": 0.5}
 # A film of nothing but still images has no rate to take over.
 RATE_OF_STILLS = 24
 # One core interpolates about this many pixels in a second. The benchmark `films` measures it.
-INTERPOLATED_PIXELS_PER_SECOND = 2_000_000
+INTERPOLATED_PIXELS_PER_SECOND = 4_000_000
 # FFmpeg looks for motion only in a picture with sides of at least this length.
 MIN_INTERPOLATED_SIDE = 32
 _AS_ASKED = ("version", "crossfade", "format", "fit", "motion", "soundtrack_gain_db", "loudness")
@@ -199,6 +199,9 @@ class FilmPlan(Plan):
     def interpolation_seconds(self) -> float:
         sizes = zip(map(self.interpolated_size, self.clips), self.extents, strict=True)
         return sum(size[0] * size[1] * extent.frames for size, extent in sizes if size) / INTERPOLATED_PIXELS_PER_SECOND
+
+    def name_of_input(self, part: int) -> str | None:
+        return self.named_inputs[part].name
 
     @property
     def work(self) -> float:

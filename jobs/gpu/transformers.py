@@ -10,7 +10,7 @@ from diffusers import FirstBlockCacheConfig
 
 from jobs.catalog.entries import Model
 from jobs.catalog.recipe import Recipe
-from jobs.gpu.memory.placement import Relay, place_transformers
+from jobs.gpu.memory.placement import place_transformers
 from jobs.gpu.ranks.group import agree
 from jobs.gpu.ranks.split import Split
 from jobs.gpu.speed import eight_bit
@@ -31,7 +31,7 @@ class Transformers:
         self.loras = LoraSlot(modules, rename)
         self.runner = BlockRunner(Recipe(), Trials("", device), None)
         self._home = device
-        self._relay: Relay | None = None
+        self._leave_device: Callable[[], None] = lambda: None
         # This gets the function that makes a pass and its inputs, and may answer without calling it.
         self.around_pass: Callable[[Callable[[], Any], dict[str, Any]], Any] = lambda compute, _: compute()
         # This must come before any of diffusers' hooks, because removing one of those drops all that came after it.
@@ -67,7 +67,8 @@ class Transformers:
                 self.runner.take_over(blocks[name])
             if recipe.step_cache:
                 transformer.enable_cache(FirstBlockCacheConfig(threshold=recipe.step_cache))
-        self._relay = place_transformers({self.modules[name]: blocks[name] for name in blocks}, placement, self.device)
+        by_module = {self.modules[name]: blocks[name] for name in blocks}
+        self._leave_device = place_transformers(by_module, placement, self.device)
 
     def use_own_loras(self, model: Model) -> None:
         self.loras.use_own(model)
@@ -86,8 +87,7 @@ class Transformers:
         """Drops what a segment's steps have left, and makes room for its decode."""
         for transformer in self.modules.values() if self.recipe.step_cache else ():
             transformer._reset_stateful_cache()
-        if self._relay:
-            self._relay.leave_device()
+        self._leave_device()
 
     def _forward(self, name: str, forward: Callable[..., Any], **inputs: Any) -> Any:
         return self.around_pass(partial(self.compute, name, forward, inputs), inputs)

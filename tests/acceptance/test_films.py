@@ -229,9 +229,10 @@ def test_a_bad_film_is_refused_at_submit(cluster):
 
 def test_an_uploaded_subtitle_file_takes_the_place_of_the_clips_own_and_a_damaged_one_is_refused(cluster):
     clips = [{"id": numbered_clip(cluster, 32), "subtitle": "Its own"}]
-    text = "1\r\n00:00:00,500 --> 00:00:01,000\r\nGrüße aus Zürich, schön!\r\n\r\n2\r\n00:01:00,000 --> 00:01:01,000\r\nLate\r\n"
+    text = "1\r\n00:00:00,500 --> 00:00:01,000\r\nGrüße aus Zürich, schön!\r\n\r\n"
+    text += "2\r\n00:01:00,000 --> 00:01:01,000\r\nLate\r\n"
     subtitles = upload(cluster, "de.srt", text.encode("cp1252"))
     film = cluster.ended(call(cluster, "POST", "/films", clips=clips, subtitles=subtitles)["id"])
     assert subtitles_in(cluster.content(film["id"])) == [(0.5, 1, "Grüße aus Zürich, schön!")]
-    damaged = cluster.http.post("/v1/files", files={"file": ("de.srt", text[:50].replace("-->", "->"))})
+    damaged = cluster.http.post("/v1/files", files={"file": ("de.srt", text.replace("00:01:01,000", "00:0"))})
     assert damaged.status_code == 400

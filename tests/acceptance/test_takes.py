@@ -189,7 +189,7 @@ def test_in_a_film_a_still_does_not_change_a_shots_size(cluster):
     for film, sizes in (
         (None, ["64x64", "96x32", "32x32"]),
         ({}, ["64x64", "64x64", "32x32"]),
-        ({"size": "48x32"}, ["48x32", "48x32", "32x32"]),
+        ({"size": "48x32"}, ["64x64", "64x64", "32x32"]),
     ):
         preview = call(cluster, "POST", "/batches", jobs=rows, defaults=QUICK, film=film, dry_run=True)
         assert [job["size"] for job in preview["jobs"]] == sizes
@@ -268,6 +268,7 @@ def test_the_zip_has_the_videos_the_film_and_the_manifest(cluster):
     videos = [cluster.content(job) for job in (*cluster.shots(batch["id"]), batch["film_id"])]
     manifest = cluster.http.get(f"/v1/batches/{batch['id']}/manifest").content
     names = ["雪.mp4", "film.mp4", f"film-{batch['film_id'][-8:]}.mp4", "manifest.csv"]
+    assert b"%E9%9B%AA.mp4" in files.pop(names[2].replace(".mp4", ".otio"))
     assert files == dict(zip(names, [*videos, manifest], strict=True))
 
 

@@ -269,8 +269,10 @@ class Cluster:
     @contextmanager
     def inbox_cancelled(self, worker):
         name = self.view_of(worker)["id"]
-        with make_app(self.services.settings, publisher=True) as app:
+        # A connection from Celery's pool may be to a Redis that an earlier test has restarted.
+        with make_app(self.services.settings, publisher=True) as app, app.connection_for_write() as connection:
             ask = {"queue": inbox_of(name), "destination": [name], "reply": True, "timeout": 60}
+            ask["connection"] = connection
             assert app.control.cancel_consumer(**ask)
             try:
                 yield

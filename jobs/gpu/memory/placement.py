@@ -1,6 +1,6 @@
 """Puts a model on its device, whole or a part at a time. `fit.py` chooses which."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain, pairwise
@@ -24,17 +24,24 @@ def place_text_encoders(text_encoders: Iterable[Any], placement: Placement, devi
 
 def place_transformers(
     blocks: Mapping[Any, Sequence[Any]], placement: Placement, device: torch.device
-) -> "Relay | None":
-    """`blocks` has those of each transformer."""
+) -> Callable[[], None]:
+    """`blocks` has those of each transformer. Returns a function that takes what is offloaded off the device."""
     if placement == "model_offload":
-        return Relay(blocks, device)
+        return Relay(blocks, device).leave_device
     streaming = _streaming(blocks) if placement == "group_offload" and device.type == "cuda" else {}
     for transformer in blocks:
         if placement == "group_offload":
             apply_group_offloading(transformer, device, offload_type="block_level", num_blocks_per_group=1, **streaming)
         else:
             transformer.to(device)
-    return None
+    return partial(_offload_groups, list(blocks) if placement == "group_offload" else [])
+
+
+def _offload_groups(transformers: Iterable[Any]) -> None:
+    """A pass that is stopped or replayed leaves the blocks behind that it has fetched ahead."""
+    for module in (module for transformer in transformers for module in transformer.modules()):
+        if hasattr(module, "_diffusers_hook") and (hook := module._diffusers_hook.get_hook("group_offloading")):
+            hook.group.offload_()
 
 
 class Relay:

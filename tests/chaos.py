@@ -35,6 +35,7 @@ from tests.support.warm import WarmProcess
 REQUESTS = [{"seed": seed, "num_frames": frames} for seed, frames in enumerate((17, 30, 41, 53))]
 # These shots are a chain, so the second one needs the first, and their film needs both.
 CHAIN = [REQUESTS[2], REQUESTS[1] | {"continues": "previous"}]
+STORYBOARD = [{"seed": 1}, {"seed": 2}]
 CROSSFADE = {"crossfade": 0.25}
 SETTINGS = {
     "checkpoint_seconds": 0.05,
@@ -54,6 +55,7 @@ class Chaos:
         self.jobs, self.to_submit, self.needs = {}, [], {}
         first, second, _ = self.submit_chain()
         self.submit_batch()
+        self.submit_storyboard()
         self.references |= {variant: cluster.output(job_id) for job_id, variant in self.jobs.items()}
         self.finished_clips = [first, second]
         self.jobs, self.needs = {}, {}
@@ -88,6 +90,8 @@ class Chaos:
             self.submit_chain()
         elif self.submitted % 10 == 8:
             self.submit_batch()
+        elif self.submitted % 10 == 5:
+            self.submit_storyboard()
         else:
             self.jobs[self.cluster.submit(**REQUESTS[variant])] = variant
 
@@ -109,6 +113,15 @@ class Chaos:
         first, second = self.cluster.shots(batch["id"])
         self.jobs |= {first: "first shot", second: "second shot", batch["film_id"]: "batch's film"}
         self.needs |= {second: [first], batch["film_id"]: [first, second]}
+
+    def submit_storyboard(self):
+        batch = call(
+            self.cluster, "POST", "/batches", jobs=STORYBOARD, defaults=REQUEST, storyboard=True, chain_stills=True
+        )
+        sheet = self.cluster.get(f"/v1/batches/{batch['id']}/shots")
+        first, last, shot = (each["picked"] for each in (*sheet["stills"], *sheet["data"]))
+        self.jobs |= {first: "first still", last: "last still", shot: "shot between stills"}
+        self.needs |= {last: [first], shot: [first, last]}
 
     def unfinished(self):
         pages = (self.cluster.get("/v1/videos", status=status, limit=100) for status in ("in_progress", "queued"))

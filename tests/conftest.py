@@ -111,7 +111,7 @@ def db(migrated_url):
 @pytest.fixture(scope="session")
 def shared_cluster(tmp_path_factory, postgres, redis, s3, tiny_catalog):
     folder = tmp_path_factory.mktemp("cluster")
-    models = ("demo", "tiny-wan", "tiny-ltx", "tiny-ltx2")
+    models = ("demo", "tiny-wan", "tiny-ltx", "tiny-ltx2", "tiny-flux")
     settings = {"models": tiny_catalog, "checkpoint_seconds": 1, **WEBHOOK_SETTINGS}
     with Cluster(folder, postgres, redis, s3, models, launcher=WarmProcess, **settings) as cluster:
         # The first job of a fresh worker, which later ones are compared with.

@@ -38,6 +38,8 @@ from jobs.api.routes import (
     owners,
     revisions,
     schedules,
+    shots,
+    stills,
     storage,
     takes,
     usage,
@@ -105,9 +107,9 @@ def create_app(services: Services, is_stopping: Callable[[], bool]) -> FastAPI:
             allow_headers=["*"],
         )
     prepare_links(settings.accepted_keys)
-    of_jobs = (videos, listing, events, branches, takes, content, films, files)
+    of_jobs = (videos, listing, events, branches, takes, content, films, stills, files)
     of_the_farm = (models, workers, keys, owners, usage, storage)
-    for routes in (*of_jobs, batches, revisions, schedules, webhooks, *of_the_farm):
+    for routes in (*of_jobs, batches, shots, revisions, schedules, webhooks, *of_the_farm):
         app.include_router(
             routes.router,
             prefix="/v1",

@@ -39,7 +39,7 @@ def render_segment(
     """Returns the carry for the next segment. `before_decode` is called after the last step."""
     fingerprint = partial(engine.fingerprint, segment, given)
     checkpoints = Checkpoints(attempt, writer, segment.index, fingerprint, enabled=engine.can_replay)
-    observer = _SegmentObserver(attempt, segment, checkpoints, meter, before_decode)
+    observer = SegmentObserver(attempt, segment, checkpoints, meter, before_decode)
     is_last = segment.index + 1 == attempt.video_plan.segments_total
     try:
         with attempt.usage.busy():
@@ -80,19 +80,23 @@ def _write_segment(attempt: Attempt, segment: Segment, result: Callable[[], Rend
     attempt.fenced(
         lambda: transitions.commit_segment(attempt.services.db, attempt.token, index, stored, attempt.progress)
     )
+    record_speed(attempt, speed)
+
+
+def record_speed(attempt: Attempt, speed: float | None) -> None:
     if speed:
         with suppress(ServiceError):
-            forecast.record_speed(attempt.services.db, plan.model, speed)
+            forecast.record_speed(attempt.services.db, attempt.video_plan.model, speed)
 
 
-class _SegmentObserver(Observer):
+class SegmentObserver(Observer):
     def __init__(
         self,
         attempt: Attempt,
         segment: Segment,
-        checkpoints: Checkpoints,
+        checkpoints: Checkpoints | None,
         meter: ProgressMeter,
-        before_decode: Callable[[], None],
+        before_decode: Callable[[], None] = lambda: None,
     ) -> None:
         self._before_decode = before_decode
         self._attempt = attempt
@@ -106,7 +110,8 @@ class _SegmentObserver(Observer):
     def before_block(self, part: str) -> None:
         self._fault_point("block", part=part)
         self._attempt.show_life()
-        self._checkpoints.save_if_due()
+        if self._checkpoints:
+            self._checkpoints.save_if_due()
         if part == "transformer" and self._step_began is None:
             self._check_time_limit()
             self._step_began = time.monotonic()
@@ -121,12 +126,13 @@ class _SegmentObserver(Observer):
             self._before_decode()
 
     def recall(self) -> Outputs | None:
-        return self._checkpoints.recall()
+        return self._checkpoints.recall() if self._checkpoints else None
 
     def record(self, outputs: Outputs) -> None:
         self._fault_point("computed", output=outputs[0])
         self._computing = True
-        self._checkpoints.record(outputs)
+        if self._checkpoints:
+            self._checkpoints.record(outputs)
 
     def compiling(self) -> AbstractContextManager[None]:
         return self._attempt.doing("compiling")

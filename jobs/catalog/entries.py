@@ -1,5 +1,6 @@
 """The models that a request may name. Grids and limits are data, so that planning needs no torch."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -80,6 +81,9 @@ class Model(BaseModel):
     strength: float = Field(0.8, ge=0, le=1)
     negative_prompt: str = ""
     max_prompt_tokens: PositiveInt
+    max_references: PositiveInt = 8
+    # A video model with this also makes stills. Each is the last frame of its shortest segment.
+    stills: bool = False
     distilled: bool = False
     options: Options = {}
     # A request may choose from `loras`, and `own_loras` are always on.
@@ -138,7 +142,12 @@ class Model(BaseModel):
 
     def can(self, capability: Capability) -> bool:
         of_this_entry = {Capability.FPS: self.fps_range is not None, Capability.LORA: bool(self.loras)}
+        of_this_entry[Capability.STILL] = self.stills or self.traits.only_stills
         return of_this_entry.get(capability, capability in self.traits.capabilities)
+
+    @property
+    def needs_start(self) -> bool:
+        return not (self.can(Capability.TEXT_TO_VIDEO) or self.traits.only_stills)
 
     @model_validator(mode="after")
     def _check_family(self) -> Self:
@@ -163,6 +172,8 @@ class Model(BaseModel):
             raise ValueError(f"weights_gb must give a size for each of: {', '.join(sorted(modules))}")
         if traits.only_distilled and not self.distilled:
             raise ValueError(f"the {self.family} family needs distilled = true")
+        if self.stills and (Capability.TEXT_TO_VIDEO not in traits.capabilities or traits.continued_by):
+            raise ValueError(f"the {self.family} family takes no stills")
         if (continued := traits.continued_by is not None) != (self.continues_with is not None):
             raise ValueError(f"the {self.family} family {'needs' if continued else 'takes no'} continues_with")
         return self
@@ -212,3 +223,22 @@ def find_model(catalog: Catalog, model_id: str | None) -> Model:
         if isinstance(model.source, str) and model.source.casefold() == model_id.casefold() and not model.own_loras:
             return model
     raise InvalidRequest("model", f"`model` must be one of: {choices}. Got {model_id[:200]!r}.", "model_not_found")
+
+
+def find_video_model(catalog: Catalog, model_id: str | None) -> Model:
+    if (model := find_model(catalog, model_id)).traits.only_stills:
+        message = f"Model {model.id} makes only stills. For a video, choose another `model`."
+        raise InvalidRequest("model", message, "unsupported_field")
+    return model
+
+
+def find_still_model(catalog: Catalog, model_id: str | None, video_model_id: str | None, field: str = "model") -> Model:
+    """By default it is the video's own model if that makes stills, and otherwise the first that does only that."""
+    able = [model for model in catalog.values() if model.can(Capability.STILL)]
+    if model_id is None:
+        return min(able, key=lambda model: (model.id != video_model_id, not model.traits.only_stills))
+    with suppress(InvalidRequest):
+        if (model := find_model(catalog, model_id)).can(Capability.STILL):
+            return model
+    message = f"For a still, `{field}` must be one of: {', '.join(each.id for each in able)}. Got {model_id[:200]!r}."
+    raise InvalidRequest(field, message, "model_not_found")

@@ -29,6 +29,7 @@ class Capability(StrEnum):
     KEYFRAMES = auto()
     SOUND = auto()
     AUDIO_REFERENCE = auto()
+    STILL = auto()
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,10 @@ class Traits:
     only_distilled: bool = False
 
     @property
+    def only_stills(self) -> bool:
+        return Capability.STILL in self.capabilities
+
+    @property
     def two_experts(self) -> bool:
         """Whether every model of the family has a second transformer, which takes the last steps."""
         return len(set(self.components.transformers) - set(self.components.optional)) > 1
@@ -113,6 +118,15 @@ _USUAL = frozenset(
 _TWO_EXPERTS = frozenset({Capability.FLOW_SHIFT, Capability.GUIDANCE_SCALE_2, Capability.BOUNDARY_RATIO})
 
 TRAITS = {
+    "flux2": Traits(
+        frozenset({Capability.STILL, Capability.REFERENCE_IMAGES}),
+        Components(transformers=("transformer",), optional=(), block_classes=("Block", "DecoderLayer")),
+        can_split=False,
+        options=(),
+        overlap=0,
+        segment_frames=1,
+        only_distilled=True,
+    ),
     "helios": Traits(
         _USUAL - {Capability.COLOR_ANCHOR},
         carries_frames=False,

@@ -41,7 +41,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-for command in (render.render, videos.show, videos.change, videos.watch, videos.cancel, videos.download, videos.delete):
+for making in (render.render, render.still):
+    app.command(rich_help_panel="Videos")(making)
+for command in (videos.show, videos.change, videos.watch, videos.cancel, videos.download, videos.delete):
     app.command(rich_help_panel="Videos")(command)
 app.command("list", rich_help_panel="Videos")(videos.list_videos)
 for branching in (branches.retry, branches.redo, branches.extend):

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from jobs.cli.client.connection import Connection, up_command
-from jobs.cli.client.http import Client, Json, Order, Refused, check_writable, is_film
+from jobs.cli.client.http import Client, Json, Order, Refused, check_writable, is_film, suffix_of
 from jobs.cli.display.follow import follow, raise_unless_completed
 from jobs.cli.display.output import print_result, say
 from jobs.cli.flags.common import INTERRUPTED
@@ -19,7 +19,8 @@ from jobs.filenames import file_stem
 from jobs.planning.video.plan import format_seconds
 
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", dir_okay=False, help="The MP4 to write. Default: the job's name or id.")
+    Path | None,
+    typer.Option("--output", "-o", dir_okay=False, help="The file to write. Default: the job's name or id."),
 ]
 Detach = Annotated[bool, typer.Option("--detach", help="Only submit, and print the job's id.")]
 
@@ -38,8 +39,8 @@ def carry_out(
         if model:
             connection.need_worker_for(model)
         job, target = _render_and_save(connection, order, output)
-        what = "film" if is_film(job) else f"video, seed {job['seed']},"
-        say(f"Saved {job['seconds']} s of {what} to:", style="green")
+        what = "the still" if job["kind"] == "still" else f"{job['seconds']} s of {job['kind']}"
+        say(f"Saved {what} to:" if is_film(job) else f"Saved {what}, seed {job['seed']}, to:", style="green")
         job["file"] = result = str(target)
     print_result(job, as_json, result)
 
@@ -124,7 +125,9 @@ def _earlier_job(client: Client, order: Order, ticket: Path) -> Json | None:
 def _introduce(connection: Connection, job: Json) -> None:
     segments = f"{job['segments_total']} segment{'s' * (job['segments_total'] > 1)}"
     how = f"from {job['film']['clips']} clips" if is_film(job) else f"in {segments}, on {job['model']}"
-    say(f"Job {job['id']}: {job['seconds']} s at {job['size']}, {job['fps']} fps, {how}.")
+    video = f"{job['seconds']} s at {job['size']}, {job['fps']} fps, {how}"
+    still = f"a still of {job['size']}, on {job['model']}"
+    say(f"Job {job['id']}: {still if job['kind'] == 'still' else video}.")
     if job["from_seconds"]:
         say(f"It keeps the first {job['from_seconds']:.2f} s of {job['branched_from']}.")
     if job["model"] == "demo" and (demo := connection.client.model("demo")):
@@ -152,7 +155,7 @@ def default_target(job: Json, variant: str, folder: Path = Path()) -> Path:
 
     Jobs can share a name, so if that file exists, the end of the job's id is added instead of overwriting it.
     """
-    video = job["film"]["format"] if is_film(job) else "mp4"
+    video = suffix_of(job)
     others = {"thumbnail": ".webp", "spritesheet": ".spritesheet.jpg", "timeline": ".otio"}
     others |= {"subtitles": ".srt", "package": ".zip"}
     suffix = {"video": f".{video}", "partial": f".partial.{video}", **others}[variant]

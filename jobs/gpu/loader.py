@@ -12,7 +12,6 @@ from diffusers.models.attention_dispatch import AttentionBackendName
 
 from jobs.catalog.entries import Model
 from jobs.catalog.recipe import Recipe
-from jobs.catalog.traits import Capability
 from jobs.errors import EngineFault, JobFailed, ModelUnavailable, OutOfMemory, describe
 from jobs.faults import fault_point
 from jobs.gpu.devices import describe_machine, free_memory, pick_device
@@ -218,7 +217,7 @@ def _self_test(engine: Engine, model: Model) -> None:
     """
     frames = model.traits.segment_frames or model.overlap + model.frame_grid
     steps = model.num_inference_steps if model.distilled else 4
-    side, from_image = 2 * model.grid, not model.can(Capability.TEXT_TO_VIDEO)
+    side, from_image = 2 * model.grid, model.needs_start
     tiny = model.model_copy(update={"segment_frames": frames, "num_inference_steps": steps, "size": f"{side}x{side}"})
     plan = trial_plan(tiny, "a test", segments=2, from_image=from_image)
     given = Given({"frames": torch.zeros((1, side, side, 3), dtype=torch.uint8)} if from_image else None)

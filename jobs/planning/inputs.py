@@ -1,6 +1,6 @@
 """The images, videos and sounds that a job reads, each with the role that it plays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import StrEnum
 from typing import Any, Literal
 
@@ -134,13 +134,15 @@ class Inputs(RootModel[tuple[JobInput, ...]]):
         return fields
 
 
-def inputs_of(request: BaseModel, find: Callable[[str, str], Input]) -> Inputs:
-    """Looks up the inputs that a request for a video names. `find` takes a field's name and an input's id."""
-    entries = []
+def references_of(request: BaseModel) -> Iterator[tuple[InputRole, str]]:
+    """Yields the id of each input that a request for a video names."""
     for role in InputRole:
         named = getattr(request, role) or []
         for reference in named if isinstance(named, list) else [named]:
             # The planner works out a keyframe's frame from its time.
-            input_id = reference.image if role == InputRole.KEYFRAME else reference
-            entries.append(JobInput(role=role, input=find(role.value, input_id)))
-    return Inputs(tuple(entries))
+            yield role, reference.image if role == InputRole.KEYFRAME else reference
+
+
+def inputs_of(request: BaseModel, find: Callable[[str, str], Input]) -> Inputs:
+    """`find` takes a field's name and an input's id."""
+    return Inputs(tuple(JobInput(role=role, input=find(role.value, given)) for role, given in references_of(request)))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from jobs.planning.inputs import Frozen, Input
+from jobs.planning.inputs import Frozen, Input, Media
 from jobs.stored import StoredObject
 
 # This stands in for the model's id wherever a stage needs no model.
@@ -91,6 +91,12 @@ class Plan(Frozen):
     @property
     def container(self) -> str:
         return "mp4"
+
+    @property
+    def output(self) -> Media:
+        """What the job will give, which is known before it exists."""
+        timing = {"seconds": self.seconds, "fps": float(self.fps), "last": self.time_of(self.num_frames - 1)}
+        return Media(type="video", width=self.width, height=self.height, sound=self.has_sound, **timing)
 
     @property
     def columns(self) -> dict[str, str | None]:

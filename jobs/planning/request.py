@@ -195,7 +195,7 @@ class VideoRequest(JobRequest):
         Name | None, Flag("demo (a toy that draws a ball; the default here), or another of the catalog.")
     ] = Field(None, description="the id of a model that GET /v1/models lists")
     size: Annotated[
-        str | None, Headings("resolution"), Flag("Default: the model's own, in the input's shape.", metavar="WxH")
+        str | None, Headings("resolution"), Flag("Default: the model's own, in any input's shape.", metavar="WxH")
     ] = Field(None, pattern=SIZE_PATTERN, description="WIDTHxHEIGHT in pixels, such as 1280x720")
     width: Integer | None = Field(None, description="an even number of pixels")
     height: Integer | None = Field(None, description="an even number of pixels")
@@ -240,7 +240,7 @@ class VideoRequest(JobRequest):
         OnlyTakes("image"),
         Needs(Capability.REFERENCE_IMAGES),
         Headings("reference_image"),
-        Flag("A character to keep (VACE). May be repeated.", names=("--reference-image", "--reference-images")),
+        Flag("A character to keep. May be repeated.", names=("--reference-image", "--reference-images")),
     ] = Field(
         [],
         max_length=MAX_REFERENCE_IMAGES,
@@ -313,6 +313,7 @@ class RowRequest(CutFields, VideoRequest):
 
     takes: Takes = None
     continues: Annotated[Name | None, FreeText()] = Field(None, description="an earlier row's `name`, or previous")
+    still_prompt: Annotated[Prompt | None, FreeText()] = Field(None, description=_PROMPT)
     clip: Annotated[str | None, Shape.INPUT] = Field(None, description=f"a video or an image: {REFERENCE_FORMS}")
 
 

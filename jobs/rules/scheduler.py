@@ -4,6 +4,7 @@ Jobs start by rank. Within a rank, the owner with the lowest standing comes firs
 is that a worker stays with the model that it holds for a while, because loading another takes minutes.
 """
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,8 @@ from jobs.rules.shares import Account
 MOST_IN_A_ROW = 20
 # A worker loads another model for the sake of fairness only for an owner who is this far behind.
 WORTH_A_LOAD_SECONDS = 900
+# A load takes about as long as this many stills, so no more workers drop another model for them than that is worth.
+STILLS_FOR_A_LOAD = 30
 # A slot that left a message unclaimed is chosen last for this long.
 LAST_CHOICE_SECONDS = 60
 LONGEST_REST_SECONDS = 30
@@ -61,6 +64,7 @@ class Ready:
     # It is expected to take this much device time.
     seconds: float = 0
     handed_over: bool = False
+    is_still: bool = False
 
     @property
     def weights(self) -> str:
@@ -139,17 +143,28 @@ class _Accounts:
         self._accounts[job.owner] = self._accounts[job.owner].after_start(job.stage, job.seconds)
 
 
-def decide(slots: Sequence[Slot], ready: Iterable[Ready], accounts: Mapping[str, Account] | None = None) -> Decision:
+def loads_for_stills(unfinished: int, running: int) -> int:
+    """Returns how many more slots may drop another model, for a model that has this many stills to render."""
+    return math.ceil(unfinished / STILLS_FOR_A_LOAD) - running
+
+
+def decide(
+    slots: Sequence[Slot],
+    ready: Iterable[Ready],
+    accounts: Mapping[str, Account] | None = None,
+    still_loads: Mapping[str, int] | None = None,
+) -> Decision:
     """For each model and owner, `ready` needs only as many of the first jobs as there are slots that serve the model.
 
     Busy slots matter only while a job of high priority is ready. An owner that has no account has no cap.
+    `still_loads` has the result of `loads_for_stills` for each model that has stills.
     """
-    owners = _Accounts(accounts or {})
+    owners, loads = _Accounts(accounts or {}), dict(still_loads or {})
     in_order = sorted(ready, key=lambda job: (job.rank, job.number))
     free = sorted((slot for slot in slots if not slot.occupant and not slot.resting), key=_cost_of_using)
     starts: list[tuple[Ready, Slot]] = []
     for _, equals in groupby(in_order, key=lambda job: job.rank):
-        starts += _start_equals(equals, free, owners)
+        starts += _start_equals(equals, free, owners, loads)
         taken = {slot.number for _, slot in starts}
         free = [slot for slot in free if slot.number not in taken]
     # Messages are sent in this order until one fails, so those that failed before must not come first.
@@ -167,7 +182,9 @@ def _cost_of_using(slot: Slot) -> tuple[bool, int, int]:
     return slot.held_model is not None, len(slot.models), -slot.number
 
 
-def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot], owners: _Accounts) -> list[tuple[Ready, Slot]]:
+def _start_equals(
+    jobs: Iterable[Ready], free: Sequence[Slot], owners: _Accounts, still_loads: dict[str, int]
+) -> list[tuple[Ready, Slot]]:
     """Gives jobs of one rank to free slots."""
     queues: defaultdict[tuple[Stage, str], defaultdict[str, deque[Ready]]] = defaultdict(lambda: defaultdict(deque))
     for job in jobs:
@@ -178,20 +195,30 @@ def _start_equals(jobs: Iterable[Ready], free: Sequence[Slot], owners: _Accounts
         firsts = (next(filter(slot.can_take, own), None) for own in with_room)
         return min(filter(None, firsts), key=owners.turn_of, default=None)
 
+    def is_needless_load(job: Ready, slot: Slot) -> bool:
+        is_load = job.is_still and slot.held_model not in (None, job.weights)
+        return is_load and still_loads.get(job.model, 1) < 1 and not _may_preempt(job)
+
     def choice_of(slot: Slot) -> Ready | None:
         """A slot whose turn is over goes round its models by name, because by age two long backlogs would keep a
         third model waiting for days."""
         offered = (weights_of(model, handed_over) for model in slot.models for handed_over in (False, True))
         firsts = [job for weights in offered if (slot.stage, weights) in queues and (job := first_job(slot, weights))]
+        firsts = [job for job in firsts if not is_needless_load(job, slot)]
         lowest = min(map(owners.standing, firsts), default=0)
         fair = [job for job in firsts if owners.standing(job) <= lowest + WORTH_A_LOAD_SECONDS]
-        if (held := slot.held_model) and slot.turn_is_over:
+        # Stills are brief, so a turn does not end in the middle of them, unless an older job waits.
+        oldest = min(fair, key=lambda job: job.number, default=None)
+        held = slot.held_model
+        if held and slot.turn_is_over and not (oldest and oldest.is_still and oldest.weights == held):
             return min(fair, key=lambda job: (job.weights <= held, job.weights), default=None)
         return min(fair, key=lambda job: (job.weights != held, owners.turn_of(job)), default=None)
 
     def start(job: Ready, slot: Slot) -> None:
         queues[job.stage, job.weights][job.owner].remove(job)
         owners.charge(job)
+        if job.is_still and job.model in still_loads:
+            still_loads[job.model] -= 1
         starts.append((job, slot))
 
     starts: list[tuple[Ready, Slot]] = []

@@ -11,7 +11,7 @@ from typing import Any
 from jobs.errors import InvalidRequest
 from jobs.filenames import loosely
 from jobs.planning.film.request import FILE_FIELDS
-from jobs.sheets.paths import INPUT_FIELDS, replace_paths, unquoted
+from jobs.sheets.paths import INPUT_FIELDS, replace_paths, replace_paths_in_cast, unquoted
 from jobs.sheets.sheet import Sheet, without_cell
 
 
@@ -32,6 +32,8 @@ def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
         fields: Any = sheet.settings.get(place)
         for field in fields.keys() & {*INPUT_FIELDS, *FILE_FIELDS} if isinstance(fields, dict) else ():
             fields[field] = replace_paths(fields[field], id_of)
+    if "cast" in sheet.settings:
+        sheet.settings["cast"] = replace_paths_in_cast(sheet.settings["cast"], id_of)
 
 
 def _id_of(ids: Mapping[str, str], paths_seen: dict[str, PureWindowsPath], text: str) -> str:

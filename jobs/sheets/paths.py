@@ -21,6 +21,15 @@ def replace_paths(value: Any, id_of: Callable[[str], str], levels_left: int = 3)
     return id_of(value) if isinstance(value, str) and not ID_OR_DATA.fullmatch(value) else value
 
 
+def replace_paths_in_cast(cast: Any, id_of: Callable[[str], str]) -> Any:
+    if not isinstance(cast, dict):
+        return cast
+    return {
+        name: each | {"images": replace_paths(each.get("images", []), id_of)} if isinstance(each, dict) else each
+        for name, each in cast.items()
+    }
+
+
 def unquoted(pasted: str) -> str:
     bare = pasted.strip().strip("\"'“”„‘’\u202a\u202c")
     with suppress(ValueError):

@@ -18,6 +18,8 @@ BLOTCH_PIXELS = 8
 # In noise, a quarter of the pixels differ by more than this from those nearby, and as many from the same pixel a moment
 # later. Half would be too many to ask, because a VAE may paint large flat patches between the blotches.
 MOST_UNREST = 10
+# A still has no next moment to tell noise from detail, so it may have more.
+MOST_UNREST_IN_A_STILL = 20
 # The step across a seam may be this many times the largest step within the segments.
 MOST_JUMP = 2
 SHEET_COLUMNS, SHEET_CELL_WIDTH, SHEET_CAPTION_HEIGHT = 6, 256, 16
@@ -34,19 +36,24 @@ def check_picture(segments: list[Pixels], frame_grid: int) -> list[Check]:
     """`frame_grid` is how many frames one latent stands for. Those frames are alike even in noise."""
     contrast = min(float(np.median([_contrast(frame) for frame in frames])) for frames in segments)
     unrest = max(_unrest(frames, frame_grid) for frames in segments)
-    # A VAE's own pattern can flicker within a latent, so motion is sought between like frames of different latents.
-    motion = min(max(_change(frames[-1], frame) for frame in frames[:0:-frame_grid]) for frames in segments)
-    within = max(_step(*pair) for frames in segments for pair in itertools.pairwise(frames))
-    across = _step(segments[0][-1], segments[1][0])
-    return [
+    of_any_picture = [
         Check(
             "not blank", contrast >= LEAST_CONTRAST, f"The contrast is {contrast:.0f}, and must be {LEAST_CONTRAST}."
         ),
         Check(
             "not noise",
-            unrest <= MOST_UNREST,
-            f"A quarter of the pixels vary by {unrest:.0f}, and may by {MOST_UNREST}.",
+            unrest <= (most := MOST_UNREST if len(segments[0]) > 1 else MOST_UNREST_IN_A_STILL),
+            f"A quarter of the pixels vary by {unrest:.0f}, and may by {most}.",
         ),
+    ]
+    if len(segments[0]) == 1:
+        return of_any_picture
+    # A VAE's own pattern can flicker within a latent, so motion is sought between like frames of different latents.
+    motion = min(max(_change(frames[-1], frame) for frame in frames[:0:-frame_grid]) for frames in segments)
+    within = max(_step(*pair) for frames in segments for pair in itertools.pairwise(frames))
+    across = _step(segments[0][-1], segments[1][0])
+    return [
+        *of_any_picture,
         Check("not frozen", motion >= LEAST_CONTRAST, f"The motion is {motion:.0f}, and must be {LEAST_CONTRAST}."),
         Check(
             "the seam holds",
@@ -101,5 +108,5 @@ def _unrest(frames: Pixels, frame_grid: int) -> float:
     """A busy scene differs from place to place, and a flash from moment to moment. Only noise does both."""
     later = min(frame_grid, len(frames) - 1)
     in_space = _difference(frames[:, ::4, BLOTCH_PIXELS:], frames[:, ::4, :-BLOTCH_PIXELS])
-    in_time = _difference(frames[later:, ::4], frames[:-later, ::4])
+    in_time = _difference(frames[later:, ::4], frames[:-later, ::4]) if later else in_space
     return float(min(np.percentile(in_space, 75), np.percentile(in_time, 75)))

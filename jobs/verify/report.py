@@ -53,8 +53,10 @@ def _figures(model: Model, findings: Findings) -> Iterator[str]:
     if speed := findings.timing:
         segments = math.ceil((60 * model.fps - model.overlap) / (model.segment_frames - model.overlap))
         minutes = segments * speed.segment_seconds / 60
-        yield f"- A step takes {speed.step_seconds:.3g} s, and a segment {speed.segment_seconds:.3g} s."
-        yield f"- A minute of video has {segments} segments, and takes the device {minutes:.3g} minutes."
+        whole = "still" if model.traits.only_stills else "segment"
+        yield f"- A step takes {speed.step_seconds:.3g} s, and a {whole} {speed.segment_seconds:.3g} s."
+        if not model.traits.only_stills:
+            yield f"- A minute of video has {segments} segments, and takes the device {minutes:.3g} minutes."
         yield f"- A cancel waits for at most {speed.longest_block_seconds:.2g} s."
         on_device = f"{speed.peak_device_bytes / GB:.1f} GB on the card, and " if speed.peak_device_bytes else ""
         yield f"- The peak memory is {on_device}{speed.peak_ram_bytes / GB:.1f} GB of RAM."

@@ -19,7 +19,6 @@ from tqdm import tqdm
 from jobs.attempt.checkpoints import calls_in, name_outputs
 from jobs.catalog.entries import Model
 from jobs.catalog.recipe import Recipe
-from jobs.catalog.traits import Capability
 from jobs.errors import Stopped, StopReason
 from jobs.gpu.devices import pick_device
 from jobs.gpu.engine import Engine, Rendered
@@ -202,7 +201,7 @@ def _short_plan(model: Model) -> VideoPlan:
     short = _with_steps(model, STEPS_FOR_A_PICTURE).model_copy(update={"segment_frames": frames})
     if model.successor:
         short = short.continued_with(_with_steps(model.successor, STEPS_FOR_A_PICTURE))
-    return trial_plan(short, PROMPT, segments=2, from_image=not model.can(Capability.TEXT_TO_VIDEO))
+    return trial_plan(short, PROMPT, segments=2, from_image=model.needs_start)
 
 
 def _with_steps(model: Model, most: int) -> Model:

@@ -16,7 +16,7 @@ def post(cluster, files, **fields):
     return cluster.http.post("/v1/videos", data=form, files=files)
 
 
-def video_of(cluster, job_id):
+def output_of(cluster, job_id):
     cluster.ended(job_id)
     return cluster.content(job_id)
 
@@ -37,13 +37,13 @@ def test_the_sound_is_in_the_partial_video_the_finished_one_and_its_branches(clu
     gate.reached()
     partial = sound_of(cluster.content(job_id, "partial"))
     gate.lift()
-    finished = sound_of(video_of(cluster, job_id))
+    finished = sound_of(output_of(cluster, job_id))
     assert (frames_in(partial), frames_in(finished)) == (41, 60)
     assert_begins_with(finished, partial)
 
     def branched(**fields):
         reply = cluster.http.post(f"/v1/videos/{job_id}/branch", json=fields).raise_for_status()
-        return sound_of(video_of(cluster, reply.json()["id"]))
+        return sound_of(output_of(cluster, reply.json()["id"]))
 
     extended, redone = branched(num_frames=70), branched(from_seconds=41 / 24, seed=2)
     assert (frames_in(extended), frames_in(redone)) == (70, 60)
@@ -51,7 +51,7 @@ def test_the_sound_is_in_the_partial_video_the_finished_one_and_its_branches(clu
     assert_begins_with(redone, partial)
     assert not np.array_equal(redone, finished)
     assert cluster.job(job_id)["generate_sound"] is True
-    assert sound_of(video_of(cluster, cluster.submit(**REQUEST | {"num_frames": 9}, generate_sound=False))) is None
+    assert sound_of(output_of(cluster, cluster.submit(**REQUEST | {"num_frames": 9}, generate_sound=False))) is None
 
 
 SOUNDS = {
@@ -67,7 +67,7 @@ SOUNDS = {
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "mp3")) for kind in SOUNDS])
 def test_a_given_sound_sets_the_length_and_is_heard_at_its_own_time(cluster, kind):
     job = post(cluster, {"audio_reference": SOUNDS[kind]()}).raise_for_status().json()
-    video = video_of(cluster, job["id"])
+    video = output_of(cluster, job["id"])
     # An MP3 and an AAC file end with up to 50 ms of the encoder's padding.
     assert 48 <= job["num_frames"] == len(decode(video)) <= 49
     assert beep_and_length(video) == pytest.approx((1, job["num_frames"] / 24), abs=0.025)

@@ -1,6 +1,7 @@
 """The manual's walks work as they are printed."""
 
 import csv
+import math
 import re
 import shutil
 import subprocess
@@ -11,10 +12,11 @@ from pathlib import Path
 import numpy as np
 import opentimelineio as otio
 import pytest
+from PIL import Image
 
 from tests.support.clips import facts_of, loudness_of, subtitles_in
 from tests.support.media import sound_of
-from tests.support.pictures import decode
+from tests.support.pictures import centres, decode, read_ball
 from tests.support.process import LONGTAKE
 from tests.support.programs import ROOT
 
@@ -87,3 +89,22 @@ def test_the_page_about_delivery_leads_from_a_sheet_to_two_versions(cluster, tmp
     subprocess.run(bundle, cwd=tmp_path / "delivery", check=True)
     bundled = {Path(name).name for name in zipfile.ZipFile(tmp_path / "delivery/film.otioz").namelist()}
     assert bundled > {"title.png", "red.mp4", "green.mp4", "blue.mp4", "line1.ogg", "line2.ogg", "music.ogg"}
+
+
+def test_the_page_about_stills_leads_from_text_to_films(cluster, tmp_path):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/stills.md").read_text(), re.DOTALL)
+    assert blocks[0] in (ROOT / "README.md").read_text()
+    follow(cluster, tmp_path, blocks)
+    story = decode((tmp_path / "story/film.mp4").read_bytes())
+    assert (len(story), [read_ball(frame)[0] for frame in story[::16]]) == (
+        65,
+        ["red", "green", "blue", "yellow", "red"],
+    )
+    script = decode((tmp_path / "script/film.mp4").read_bytes())
+    assert [read_ball(frame)[0] for frame in script[::16]] == ["red", "blue", "blue", "red"]
+    assert len(list((tmp_path / "stills").iterdir())) == 10
+    picked = np.asarray(Image.open(next((tmp_path / "stills").glob("2-turn.take2.*.png"))))
+    assert math.dist(*centres([script[16], picked])) < 2
+    long = decode((tmp_path / "long.mp4").read_bytes())
+    assert (len(long), read_ball(long[0])[0], read_ball(long[-1])[0]) == (64, "red", "blue")
+    assert Image.open(tmp_path / "ball.png").size == (64, 64)

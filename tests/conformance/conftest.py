@@ -16,10 +16,11 @@ TINY = {
     "ltx": "tiny-ltx",
     "ltx-distilled": "tiny-ltx-distilled",
     "ltx-2.5": "tiny-ltx2",
+    "flux.2-klein": "tiny-flux",
     "helios-base": "tiny-helios",
     "helios-distilled": "tiny-helios-distilled",
 }
-QUICK = ["tiny-wan", "tiny-ltx", "tiny-ltx2", "tiny-t2v-fast"]
+QUICK = ["tiny-wan", "tiny-ltx", "tiny-ltx2", "tiny-t2v-fast", "tiny-flux"]
 
 
 @pytest.fixture(

@@ -7,6 +7,7 @@ import pytest
 
 from jobs.catalog.traits import Capability
 from tests.conformance.conftest import TINY
+from tests.support.batches import call
 from tests.support.cluster import Cluster
 from tests.support.media import ball, data_url, image_file, png, sound_of
 from tests.support.pictures import decode
@@ -34,8 +35,29 @@ def request_for(model):
     return fields | {"size": model.size}
 
 
+def still_survives_a_cancel_and_a_kill(farm, model):
+    request = {"model": model.id, "prompt": "a quick fox", "seed": 1, "reference_images": [data_url(png())]}
+    expected = farm.content(farm.ended(call(farm, "POST", "/stills", **request)["id"])["id"])
+    gate = farm.faults.gate("block", step=1)
+    cancelled = call(farm, "POST", "/stills", **request, loras=["a", "b"])["id"]
+    gate.reached()
+    token = farm.token(cancelled)
+    farm.cancel(cancelled)
+    farm.wait_until_told(token)
+    computed = farm.faults.log("computed", job=cancelled)
+    gate.lift()
+    farm.ended(cancelled, "cancelled")
+    gate = farm.faults.gate("block", step=2)
+    killed = call(farm, "POST", "/stills", **request)["id"]
+    os.kill(gate.reached()["pid"], signal.SIGKILL)
+    assert (farm.ended(killed)["attempts"], farm.content(killed), computed.hits) == (2, expected, [])
+
+
 def test_length_cancel_kill_branch_and_the_next_job(farm, model):
     farm.heal()
+    if model.traits.only_stills:
+        still_survives_a_cancel_and_a_kill(farm, model)
+        return
     request = request_for(model)
     first_id = farm.submit(**request)
     expected = farm.output(first_id)

@@ -89,7 +89,7 @@ def test_a_real_card_renders_the_same_under_every_placement(model):
 def test_a_real_card_compiles_and_renders_the_same_twice(model, speed):
     loader = Loader(DEVICE, speed=speed)
     assert render_with_everything(model, loader) == render_with_everything(model, Loader(DEVICE, speed=speed))
-    assert loader.engine_for(model).recipe.compile
+    assert loader.engine_for(model).recipe.compile == (model.compile is not False)
 
 
 @pytest.mark.usefixtures("on_the_cpu")

@@ -48,7 +48,12 @@ def with_stock_steps(family, segment, given, usual):
     return family.pipeline, {name: value for name, value in arguments.items() if value is not None}
 
 
-STOCK = {"wan": wan, "wan-a14b": wan, "wan-t2v-a14b": wan, "ltx2": ltx2}
+def flux2(family, segment, given, usual):
+    pipeline, arguments = with_stock_steps(family, segment, given, usual)
+    return pipeline, {name: value for name, value in arguments.items() if name != "negative_prompt"}
+
+
+STOCK = {"flux2": flux2, "wan": wan, "wan-a14b": wan, "wan-t2v-a14b": wan, "ltx2": ltx2}
 
 
 @torch.no_grad()
@@ -64,7 +69,10 @@ def stock_render(family, segment, given):
     torch.manual_seed(segment.seed)
     pipeline, arguments = STOCK.get(family.model.family, with_stock_steps)(family, segment, given, usual)
     pipeline.set_progress_bar_config(disable=True)
-    pipeline.video_processor.postprocess_video = lambda video, **_: clips.append(video)
+    if family.model.traits.only_stills:
+        pipeline.image_processor.postprocess = lambda picture, **_: clips.append(picture[:, :, None])
+    else:
+        pipeline.video_processor.postprocess_video = lambda video, **_: clips.append(video)
     for transformer in family.transformers.values():
         transformer.register_forward_hook(lambda _module, _inputs, own: outputs.extend(each.cpu() for each in own))
     result = pipeline(**arguments)

@@ -313,3 +313,37 @@ def test_cancelled_takes_beside_finished_ones_can_be_retried_from_the_batch_and_
     expect_state(page, "Partly completed")
     press(page, "Retry all unfinished")
     expect_state(page, "Completed")
+
+
+def test_from_a_text_to_a_film_with_a_look_at_the_stills(page, cluster):
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {"story.txt": "{Rob} on a black background\na green ball\n{Rob} on a white background\n"})
+    fill(page, {"Steps": 2})
+    for label in ("Storyboard", "Make the film"):
+        page.get_by_label(label).check()
+    page.get_by_text("Stills and a cast").click()
+    page.get_by_label("Hold the shots").check()
+    press(page, "Add a character")
+    fill(page, {"Takes of each still": 2, "Character": "Rob", "Description": "a red ball"})
+    expect(page.locator(".result")).to_contain_text("a red ball on a white background")
+    press(page, "Submit batch")
+    batch_id = opened(page, "batch")
+    expect(page.get_by_text("Look at the stills")).to_be_visible()
+    for label in ("Portrait of Rob", "Still #1", "Still #3", "Still #2"):
+        (still := page.get_by_role("region", name=label)).scroll_into_view_if_needed()
+        expect(still.locator("img")).to_have_count(2)
+    press(still, "Pick")
+    expect(still.get_by_role("listitem", name="Take 2")).to_contain_text("Picked")
+    page.screenshot(path="/tmp/board.png", full_page=True)
+    press(page, "Render the shots")
+    expect_state(page, "Completed")
+    assert (cluster.get(f"/v1/batches/{batch_id}")["out_of_date_shots"], play_to_the_end(page) > 9) == ([], True)
+
+    still.scroll_into_view_if_needed()
+    press(still, "Pick")
+    expect(page.get_by_text("2 shots went on from a take or a still")).to_be_visible()
+    still.get_by_role("link", name="Take 1").click()
+    expect(page.get_by_role("img", name="a green ball")).to_be_visible()
+    page.get_by_role("link", name="Make another like this").click()
+    press(page, "Render")
+    assert cluster.ended(opened(page, "video"))["kind"] == "still"

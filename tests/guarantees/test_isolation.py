@@ -31,6 +31,7 @@ OWNED = {
     "POST /v1/videos/extensions": {"prompt": "a ball", "seconds": 1, "model": UNSERVED, "video": "{own_video}"},
     "POST /v1/videos/edits": WAITING | {"video": "{own_video}"},
     "POST /v1/videos/{video_id}/remix": {"prompt": "a ball"},
+    "POST /v1/stills": {"prompt": "a ball", "model": UNSERVED},
     "POST /v1/films": {"clips": ["{own_video}"]},
     "POST /v1/batches": {"jobs": [WAITING]},
     "PUT /v1/batches/{batch_id}": {"jobs": [WAITING]},
@@ -75,6 +76,7 @@ NAMING = {
     "batch": [{"jobs": [row]} for row in ROWS],
     **{name: [{"input_reference": given} for given in INPUTS] for name in ("defaults", "set")},
     "sweep": [{"input_reference": [given]} for given in INPUTS],
+    "cast": [{"Mara": {"description": "a ball", "images": [given]}} for given in INPUTS],
     "ids": [["{video}"], ["{batch}"]],
     "batch_id": ["{batch}"],
     "subject_id": ["{video}"],
@@ -90,7 +92,7 @@ NAMING_NOTHING = {
     *("origin", "shots", "cron", "timezone", "catch_up", "overlap", "enabled", "older_than_days", "limit", "order"),
     *("status", "kind", "created_after", "created_before", "metadata.KEY", "wait", "variant", "segments", "segment"),
     *("expires_in", "cancelled", "runs", "from", "to", "group_by", "finals", "revision", "version", "fit", "motion"),
-    *("soundtrack_gain_db", "loudness", "part"),
+    *("soundtrack_gain_db", "loudness", "part", "still_model", "still_takes", "chain_stills", "stills_only"),
 }
 
 

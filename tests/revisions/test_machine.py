@@ -28,10 +28,10 @@ from jobs.planning.batch.changes import Delete, OrderFilm, Pick, Redo, Retake, R
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revise import plan_batch, plan_revision
 from jobs.planning.batch.rows import Planner
-from jobs.planning.batch.shots import LOST
+from jobs.planning.batch.shots import LOST, shot_id
 from jobs.planning.film.request import FilmOptions
 from jobs.planning.inputs import Need
-from jobs.planning.needs import video_of
+from jobs.planning.needs import output_of
 from jobs.planning.request import BranchRequest
 from jobs.runtime.collect import delete_discarded, delete_unknown
 from jobs.runtime.journal import write_journal
@@ -47,24 +47,36 @@ LONGER_SEARCH = int(os.environ.get("MACHINE_EXAMPLES", "0"))
 ANY = st.integers(0, 99)
 ROW = st.fixed_dictionaries(
     {"place": st.sampled_from("abcde")},
-    optional={"edit": st.just(" at night"), "continues": st.just("previous"), "takes": st.just(2)},
+    optional={
+        "edit": st.just(" at night"),
+        "continues": st.just("previous"),
+        "takes": st.just(2),
+        "still": st.sampled_from(["a", "b", "{Mara}"]),
+    },
 )
 SHEET = st.builds(
-    lambda rows, naming, film: BatchRequest(
-        jobs=[as_row(row, number, naming) for number, row in enumerate(rows, start=1)],
+    lambda rows, naming, film, storyboard, mara: BatchRequest(
+        jobs=[as_row(row, number, naming, storyboard) for number, row in enumerate(rows, start=1)],
+        storyboard=storyboard and len(rows) > 1,
+        chain_stills=storyboard and film,
+        cast={"Mara": mara},
         defaults={"num_frames": 29, "num_inference_steps": 2},
         film=FilmOptions() if film else None,
     ),
     st.lists(ROW, min_size=1, max_size=4),
     st.sampled_from(["by place", "by place", "by number", "none"]),
     st.booleans(),
+    st.sampled_from([False, False, True]),
+    st.sampled_from(["a red ball", "a red ball", "a blue ball"]),
 )
 
 
-def as_row(row, number, naming):
+def as_row(row, number, naming, storyboard):
     name = {"by place": row["place"], "by number": str(number), "none": None}[naming]
     fields = {"name": name, "prompt": row["place"] + row.get("edit", ""), "takes": row.get("takes")}
-    return fields | ({"continues": "previous"} if "continues" in row and number > 1 else {})
+    if "continues" in row and number > 1 and not storyboard:
+        return fields | {"continues": "previous"}
+    return fields | {"still_prompt": row.get("still")}
 
 
 class BatchMachine(RuleBasedStateMachine):
@@ -92,17 +104,18 @@ class BatchMachine(RuleBasedStateMachine):
 
     @rule(which=st.none() | ANY, changes=st.sampled_from([{"num_inference_steps": 8}, {"seed": -1}, {"size": "32x32"}]))
     def redo(self, which, changes):
-        self.change(Redo(set=changes, shots=None if which is None else [1 + which % len(self.board.positions)]))
+        self.change(Redo(set=changes, shots=None if which is None else [self.any_shot(which)]))
 
     @rule(which=ANY, source=ANY)
     def redo_from_another_take(self, which, source):
         if take := self.any_take(source, lambda shot, take_id: shot.is_alive(take_id)):
-            self.change(Redo(set={"input_reference": take[1]}, shots=[1 + which % len(self.board.positions)]))
+            self.change(Redo(set={"input_reference": take[1]}, shots=[self.any_shot(which)]))
 
     @rule(which=ANY)
     def pick(self, which):
         if (take := self.any_take(which)) and self.change(Pick(*take)):
             assert self.board.shots[take[0]].filler == take[1]
+            self.seen["pick of a still"] += take[0] < 0
 
     @rule(which=ANY)
     def delete(self, which):
@@ -201,7 +214,9 @@ class BatchMachine(RuleBasedStateMachine):
         with self.db.read() as connection:
             for shot, row in read_shots(connection, self.batch_id, list(board.shots)):
                 assert derived_columns(shot).items() <= row.items()
-        assert list(board.positions.values()) == list(range(1, find_batch(self.db, self.batch_id).total + 1))
+        in_film = [position for position in board.positions.values() if position > 0]
+        assert in_film == list(range(1, find_batch(self.db, self.batch_id).total + 1))
+        assert all(board.shots[key].row.needs <= board.positions.keys() for key in board.positions)
 
     @property
     def board(self):
@@ -220,7 +235,12 @@ class BatchMachine(RuleBasedStateMachine):
         return True
 
     def find(self, _field, take_id):
-        return video_of(self.board.read_take(take_id).planned.plan, Need(job_id=take_id))
+        return output_of(self.board.read_take(take_id).planned.plan, Need(job_id=take_id))
+
+    def any_shot(self, which):
+        """It may be a still."""
+        keys = list(self.board.positions)
+        return shot_id(self.batch_id, keys[which % len(keys)])
 
     def any_take(self, which, is_wanted=lambda *_: True):
         with self.db.read() as connection:
@@ -253,4 +273,4 @@ def test_no_take_is_lost_in_any_order_of_changes_endings_and_restores(migrated_u
         services.store.prepare()
         reset_marker(services)
         run_state_machine_as_test(lambda: BatchMachine(services, seen), settings=options)
-    assert seen.keys() == {"update", "redo", "pick", "retry", "delete", "undo", "recover"}
+    assert (+seen).keys() == {"update", "redo", "pick", "pick of a still", "retry", "delete", "undo", "recover"}

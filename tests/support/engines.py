@@ -4,7 +4,6 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 
-from jobs.catalog.traits import Capability
 from jobs.errors import Stopped, StopReason
 from jobs.gpu.families.family import Given
 from jobs.gpu.hooks import Observer
@@ -49,7 +48,7 @@ def inputs_with(**by_role):
 
 def plan_for(model, segments=2, start=None, **fields):
     """Plans a job, and gives it a start image if the model needs one."""
-    start = start or (None if model.can(Capability.TEXT_TO_VIDEO) else "image")
+    start = start or ("image" if model.needs_start else None)
     inputs = inputs_with(
         start=an_input(start) if start else None,
         source=an_input("video") if "video_reference" in fields else None,

@@ -108,7 +108,20 @@ def _ltx2():
     }
 
 
+def _klein():
+    text = {"hidden_size": 2560, "intermediate_size": 9728, "num_hidden_layers": 36, "num_key_value_heads": 8}
+    size = {"num_layers": 5, "num_single_layers": 20, "num_attention_heads": 24, "joint_attention_dim": 7680}
+    return {
+        "text_encoder": lambda: transformers.Qwen3ForCausalLM(
+            transformers.Qwen3Config(**text, tie_word_embeddings=True)
+        ),
+        "transformer": partial(diffusers.Flux2Transformer2DModel, **size, guidance_embeds=False),
+        "vae": diffusers.AutoencoderKLFlux2,
+    }
+
+
 _BY_SOURCE = {
+    "black-forest-labs/FLUX.2-klein-4B": _klein,
     "Wan-AI/Wan2.2-TI2V-5B-Diffusers": _wan_5b,
     "Wan-AI/Wan2.2-I2V-A14B-Diffusers": partial(_a14b, 36),
     "Wan-AI/Wan2.2-T2V-A14B-Diffusers": partial(_a14b, 16),

@@ -136,6 +136,8 @@ def measure(model, tiny):
             references = noise(plan, 1) if model.can(Capability.REFERENCE_IMAGES) else None
             segment, given = plan.segment(1), Given({"frames": noise(plan, 25)}, None, references, keyframe)
             given = given if model.traits.carries_frames else Given({"frames": noise(plan, 1)})
+        if model.traits.only_stills:
+            given = Given({str(number): noise(plan, 1) for number in range(model.max_references)})
         # The engine checks that the frames have the shape that the plan expects.
         engine.render(segment, given, Observer())
     components = model.traits.components
@@ -143,7 +145,10 @@ def measure(model, tiny):
     sizes = {name: sum(weight.nbytes for weight in module.parameters()) / 1e9 for name, module in modules.items()}
     # Two lengths of a clip tell the VAE's need for each frame from the rest.
     pixels, lengths = segment.sampling.width * segment.sampling.height, (1 + 2 * model.frame_grid, model.segment_frames)
-    short, whole = (decode_peak(model, Volume(frames, plan.width, plan.height)) / pixels for frames in lengths)
+    if model.traits.only_stills:
+        short = whole = max(peaks["vae", "_decode"]) / pixels
+    else:
+        short, whole = (decode_peak(model, Volume(frames, plan.width, plan.height)) / pixels for frames in lengths)
     per_frame = (whole - short) / (lengths[1] - lengths[0])
     assert max(peaks["vae", "_encode"], default=0) <= whole * pixels
     return {

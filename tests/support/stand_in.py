@@ -18,7 +18,9 @@ def ready_jobs(db, batch_id=None):
     """Returns the ids of the jobs that could start, in their order."""
     needs.release(db)
     jobs = tables.jobs.c
-    ready = select(jobs.id).where(jobs.completed_at.is_(None), jobs.stage != Stage.WAIT).order_by(jobs.number)
+    ready = (
+        select(jobs.id).where(jobs.completed_at.is_(None), jobs.stage != Stage.WAIT, ~jobs.paused).order_by(jobs.number)
+    )
     with db.read() as connection:
         return list(connection.scalars(ready.where(jobs.batch_id == batch_id) if batch_id else ready))
 
@@ -32,7 +34,7 @@ def finish_all(services, batch_id=None):
 def finish(services, job_id):
     db, job = services.db, queries.find_job(services.db, job_id)
     token = job.token or start(db, job)
-    for index in range(job.segments_done, job.plan.segments_total):
+    for index in range(job.segments_done, 0 if job.plan.KIND.name == "still" else job.plan.segments_total):
         _commit(services, job_id, token, index)
     job = queries.find_job(db, job_id)
     token = job.token or start(db, job)

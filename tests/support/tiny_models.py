@@ -8,11 +8,14 @@ import tomllib
 import sentencepiece
 import torch
 from diffusers import (
+    AutoencoderKLFlux2,
     AutoencoderKLLTX2Audio,
     AutoencoderKLLTX2Video,
     AutoencoderKLLTXVideo,
     AutoencoderKLWan,
     FlowMatchEulerDiscreteScheduler,
+    Flux2KleinPipeline,
+    Flux2Transformer2DModel,
     HeliosDMDScheduler,
     HeliosPipeline,
     HeliosPyramidPipeline,
@@ -38,6 +41,8 @@ from transformers import (
     Gemma4UnifiedConfig,
     Gemma4UnifiedForConditionalGeneration,
     PreTrainedTokenizerFast,
+    Qwen3Config,
+    Qwen3ForCausalLM,
     T5Config,
     T5EncoderModel,
     T5Tokenizer,
@@ -156,6 +161,12 @@ base = "helios-distilled"
 source = "helios-distilled"
 size = "64x64"
 
+[tiny-flux]
+base = "flux.2-klein"
+source = "flux"
+size = "64x48"
+max_prompt_tokens = 16
+
 [tiny-demo]
 base = "demo"
 num_inference_steps = 4
@@ -200,11 +211,11 @@ def build_catalog(folder):
     """Returns the path of a catalog with a tiny model of each family, and one whose weights are cut off."""
     torch.manual_seed(0)
     builders = {"wan": _wan, "ltx": ltx_pipeline, "broken": ltx_pipeline, "a14b": _a14b, "vace": _vace}
-    builders |= {"helios": _helios, "helios-distilled": _helios_distilled, "t2v": _t2v, "ltx2": _ltx2}
+    builders |= {"helios": _helios, "helios-distilled": _helios_distilled, "t2v": _t2v, "ltx2": _ltx2, "flux": _flux}
     for name, build in builders.items():
         pipeline = build(T5Tokenizer())
         pipeline.save_pretrained(folder / name)
-        if name != "ltx2":
+        if name not in ("ltx2", "flux"):
             _write_sentencepiece(folder / name / "tokenizer")
         for lora in ("a", "b", "own", "own-2"):
             _write_lora(pipeline.transformer, folder / f"{name}-{lora}.safetensors")
@@ -286,7 +297,7 @@ def _helios_distilled(tokenizer):
 def _write_lora(transformer, path):
     tensors = {}
     for name, layer in transformer.named_modules():
-        if name.endswith(("attn1.to_v", "proj_out")):
+        if name.endswith(("attn1.to_v", "attn.to_v", "proj_out")):
             tensors[f"transformer.{name}.lora_A.weight"] = torch.randn(2, layer.in_features)
             tensors[f"transformer.{name}.lora_B.weight"] = torch.randn(layer.out_features, 2)
     if path.name == "ltx-b.safetensors":
@@ -321,10 +332,29 @@ def ltx_pipeline(tokenizer, head_size=12, heads=2, layers=2):
     return LTXPipeline(FlowMatchEulerDiscreteScheduler(), vae, T5EncoderModel(T5Config(**TEXT)), tokenizer, transformer)
 
 
-def _ltx2(_tokenizer):
+def _word_tokenizer(**options):
     words = ["<pad>", "<eos>", "<unk>", "a", "quick", "fox", "lazy", "dog", "red", "ball", "test"]
     tokenizer = Tokenizer(models.WordLevel({word: number for number, word in enumerate(words)}, unk_token="<unk>"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    return PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", eos_token="<eos>", **options)
+
+
+def _flux(_tokenizer):
+    # The pipeline reads the layers 9, 18 and 27 of its text encoder.
+    text = {"vocab_size": 16, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 28, "head_dim": 8}
+    transformer = {"num_layers": 1, "num_single_layers": 2, "num_attention_heads": 2, "attention_head_dim": 16}
+    transformer |= {"in_channels": 8, "joint_attention_dim": 24, "axes_dims_rope": (4,) * 4, "guidance_embeds": False}
+    return Flux2KleinPipeline(
+        scheduler=FlowMatchEulerDiscreteScheduler(use_dynamic_shifting=True),
+        vae=AutoencoderKLFlux2(block_out_channels=(4,) * 4, layers_per_block=1, latent_channels=2, norm_num_groups=2),
+        text_encoder=Qwen3ForCausalLM(Qwen3Config(**text, num_attention_heads=1, num_key_value_heads=1)),
+        tokenizer=_word_tokenizer(chat_template="{{ messages[0].content }}"),
+        transformer=Flux2Transformer2DModel(**transformer),
+        is_distilled=True,
+    )
+
+
+def _ltx2(_tokenizer):
     text = {"vocab_size": 16, "hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 2}
     text |= {"num_attention_heads": 2, "num_key_value_heads": 1, "head_dim": 8, "global_head_dim": 8}
     text |= {"layer_types": ["sliding_attention", "full_attention"]}
@@ -336,7 +366,7 @@ def _ltx2(_tokenizer):
     vocoder |= {"act_fn": "leaky_relu", "antialias": False}
     return LTX2Pipeline(
         scheduler=FlowMatchEulerDiscreteScheduler(),
-        tokenizer=PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>", eos_token="<eos>"),
+        tokenizer=_word_tokenizer(),
         text_encoder=Gemma4UnifiedForConditionalGeneration(Gemma4UnifiedConfig(text_config=text)),
         connectors=LTX2TextConnectors(
             caption_channels=16,

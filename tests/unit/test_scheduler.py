@@ -6,6 +6,7 @@ from dataclasses import replace
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmarks.stills import SHOTS, STILLS, simulate
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.rules.scheduler import (
     LAST_CHOICE_SECONDS,
@@ -206,3 +207,17 @@ def test_a_worker_takes_turns_between_first_segments_and_the_jobs_that_are_hande
 
     assert [chosen(held_model=held) for held in ("a", "a+", None)] == [2, 1, 1]
     assert [chosen(held_model=held, in_a_row=MOST_IN_A_ROW) for held in ("a", "a+")] == [1, 2]
+
+
+def test_one_worker_makes_all_stills_and_then_the_shots():
+    assert simulate(shots=100, workers=1, held_model=None).loads == [STILLS, SHOTS]
+
+
+def test_only_as_many_workers_drop_their_model_as_the_stills_are_worth_and_shots_start_at_once():
+    outcome = simulate(shots=59, workers=10, held_model=SHOTS)
+    assert (outcome.loads.count(STILLS), outcome.first_shot_at) == (2, 93)
+
+
+def test_stills_do_not_keep_an_older_job_from_its_turn():
+    worn = slot(1, "ab", held_model="a", in_a_row=MOST_IN_A_ROW)
+    assert starts([worn], [job(1, "b"), replace(job(2), is_still=True)]) == {1: 1}

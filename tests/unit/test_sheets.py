@@ -6,8 +6,9 @@ import pytest
 
 from jobs.catalog.reading import load_catalog
 from jobs.errors import InvalidBatch, InvalidRequest
+from jobs.planning.batch.expansion import Expansion, warnings_of
 from jobs.planning.batch.request import BatchRequest
-from jobs.planning.batch.rows import Expansion, Planner, warnings_of
+from jobs.planning.batch.rows import Planner
 from jobs.planning.request import parse_as, parse_request
 from jobs.settings import Settings
 from jobs.sheets.read import read_sheet

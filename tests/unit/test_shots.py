@@ -7,9 +7,10 @@ import pytest
 from jobs.catalog.reading import load_catalog
 from jobs.planning.batch.board import Board, StoredTake
 from jobs.planning.batch.changes import Pick, Redo, Update
+from jobs.planning.batch.expansion import Expansion
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revise import plan_revision
-from jobs.planning.batch.rows import Expansion, Planner
+from jobs.planning.batch.rows import Planner
 from jobs.planning.inputs import Input, Media
 from jobs.planning.needs import followed_shot
 from jobs.planning.video.restate import comparable

@@ -28,6 +28,7 @@ MEDIA_TYPES = {
     "zip": "application/zip",
     "webp": "image/webp",
     "jpg": "image/jpeg",
+    "png": "image/png",
 }
 
 # A download that has begun by then goes on, however long it takes.

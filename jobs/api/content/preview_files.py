@@ -1,5 +1,6 @@
 """Makes previews from a job's segments, or from its video. Each function writes to `path`, and calls `check` often."""
 
+import io
 import itertools
 import tempfile
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ from jobs.faults import fault_point
 from jobs.media.encode import encode_thumbnail
 from jobs.media.film.loudness import Level
 from jobs.media.join import copy_beginning, join_segments, joining
-from jobs.media.stills import encode_spritesheet, frames_of
+from jobs.media.sprites import encode_spritesheet, frames_of
 from jobs.planning.kind import Plan
 from jobs.planning.tags import Tags
 from jobs.runtime.services import Services
@@ -42,6 +43,11 @@ def write_thumbnail(services: Services, item: StoredObject, fps: int | Fraction,
     with _beside(path, _read(services, item, check)) as segment:
         (picture,) = frames_of(segment, [0], fps)
     path.write_bytes(encode_thumbnail(np.asarray(picture)))
+
+
+def write_thumbnail_of_still(services: Services, item: StoredObject, path: Path, check: Check) -> None:
+    with Image.open(io.BytesIO(b"".join(_read(services, item, check)))) as picture:
+        path.write_bytes(encode_thumbnail(np.asarray(picture)))
 
 
 def write_spritesheet(

@@ -51,6 +51,7 @@ class BatchOrder:
         if not fields.keys() & {"file", "jobs", "defaults", "sweep"}:
             raise InvalidRequest("jobs", "Give `jobs`, a list of requests, or upload them as `file`.", "missing_field")
         fields = self._with_file_read(fields)
+        fields["cast"] = references.cast_by_id(fields.get("cast"))
         batch = parse_as(BatchRequest, self._with_film_read(fields))
         check_size(batch, self._services.settings)
         take_turn_to_plan(batch)

@@ -163,6 +163,8 @@ def body_schema(kind: type[BaseModel], **renamed: str) -> dict[str, Any]:
     """Describes a request for OpenAPI. FastAPI cannot do so for a route that reads its own body."""
     schema = kind.model_json_schema()
     schema.pop("$defs", None)
+    if "cast" in schema["properties"]:
+        schema["properties"]["cast"] = {"type": "object", "description": schema["properties"]["cast"]["description"]}
     properties = schema["properties"] = {renamed.get(name, name): value for name, value in schema["properties"].items()}
     # A reference to a nested model would lead nowhere in the OpenAPI document, so each is written out in place.
     for name, described in fields_of(kind).items():

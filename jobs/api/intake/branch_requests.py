@@ -56,7 +56,7 @@ def _change_to_batch(context: Context, old: Job, request: BranchRequest) -> Chan
 
 
 def _is_in_sheet(context: Context, take: Job) -> bool:
-    return places_of_takes(context.services.db, [take]).get(take.id, TakePlace()).position is not None
+    return places_of_takes(context.services.db, [take]).get(take.id, TakePlace()).in_use
 
 
 def _branch(context: Context, old: Job, request: BranchRequest) -> NewJob:
@@ -82,5 +82,5 @@ def _check_needs_can_be_met(context: Context, old: Job) -> None:
     for need in (given.need for given in old.plan.all_inputs if given.need and given.is_pending):
         state = queries.state_of(context.services.db, need.job_id) if need.job_id else None
         if not need.shot and (state is None or state.status in LOST):
-            advice = "Retry that job, and submit this one again with the new id as `input_reference`."
+            advice = "Retry that job, and submit this one again with the new id."
             raise InvalidRequest(None, f"{old.id} needs {need.job_id}, which has ended without a video. {advice}")

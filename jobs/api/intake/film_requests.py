@@ -20,7 +20,7 @@ from jobs.planning.film.clips import Clip, edit_of, files_of
 from jobs.planning.film.plan import FilmPlan, plan_film
 from jobs.planning.film.request import FILE_FIELDS, MAX_CLIPS, REMOVABLE_FIELDS, ClipChoice, FilmRequest
 from jobs.planning.inputs import PENDING, Need
-from jobs.planning.needs import video_of
+from jobs.planning.needs import output_of
 from jobs.planning.request import parse_as
 from jobs.webhook_urls import check_webhook_url
 
@@ -72,7 +72,7 @@ def _clips(context: Context, references: References, choices: list[ClipChoice]) 
     take_turn_if_large(len(choices) * CLIP_BYTES)
     job_ids = {choice.id for choice in choices if re.fullmatch(JOB_ID, choice.id)}
     found = {
-        job.id: Clip(input=video_of(job.plan, Need(job_id=job.id), video or PENDING), name=job.name)
+        job.id: Clip(input=output_of(job.plan, Need(job_id=job.id), video or PENDING), name=job.name)
         for job, video in context.find_videos(job_ids)
         if job.status not in (Status.FAILED, Status.CANCELLED)
     }

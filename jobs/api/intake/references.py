@@ -9,13 +9,15 @@ from jobs.api.intake.bodies import Body
 from jobs.api.intake.uploads import Upload
 from jobs.errors import InvalidRequest
 from jobs.filenames import file_stem
-from jobs.ledger.batches.queries import cut_of
+from jobs.ledger.batches.queries import settings_of
 from jobs.ledger.jobs import queries
+from jobs.planning.batch.board import BatchSettings
+from jobs.planning.batch.cast import MAX_CHARACTERS
 from jobs.planning.batch.cut import id_in_batch
 from jobs.planning.fields import Shape
 from jobs.planning.film.clips import NamedInput
 from jobs.planning.inputs import Input, InputRole, Inputs, Need, inputs_of
-from jobs.planning.needs import video_of
+from jobs.planning.needs import output_of
 from jobs.planning.request import MAX_KEYFRAMES, REFERENCE_FORMS, ROW_FIELDS, VideoRequest
 from jobs.sheets.paths import INPUT_FIELDS
 from jobs.stored import Kind
@@ -28,11 +30,11 @@ MAX_UPLOADS = 200
 
 class References:
     def __init__(self, context: Context, body: Body, *, may_wait: bool = True) -> None:
-        """With `may_wait`, `input_reference` may name a job that has not finished."""
+        """With `may_wait`, a still may be unfinished, and so may the job in `input_reference`."""
         self._may_wait = may_wait
         # These are the names under which the files that have been found were uploaded.
         self.names: dict[str, str] = {}
-        self._of_cuts: dict[str, dict[str, NamedInput]] = {}
+        self._of_batches: dict[str, dict[str, NamedInput]] = {}
         self._context = context
         self._services = context.services
         self._body = body
@@ -51,6 +53,17 @@ class References:
                 named[name] = [self._id(name, value) for value in _as_list(fields[name])]
         return named
 
+    def cast_by_id(self, cast: Any) -> Any:
+        """Leaves what is no cast as it is, for the request's own check to refuse."""
+        if not isinstance(cast, dict) or len(cast) > MAX_CHARACTERS:
+            return cast
+        return {
+            name: each | {"images": [self._id("cast", image) for image in _as_list(each.get("images"))]}
+            if isinstance(each, dict)
+            else each
+            for name, each in cast.items()
+        }
+
     def one_id(self, field: str, value: Any) -> str | None:
         values = _as_list(value)
         if len(values) > 1:
@@ -63,7 +76,8 @@ class References:
     def find(self, field: str, reference: str) -> Input:
         if reference not in self.found:
             self.found[reference] = self._look_up(field, reference)
-        if self.found[reference].is_pending and not (self._may_wait and field == InputRole.START):
+        may_wait = self._may_wait and (field == InputRole.START or self.found[reference].media.type == "image")
+        if self.found[reference].is_pending and not may_wait:
             raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
         return self.found[reference]
 
@@ -94,24 +108,25 @@ class References:
                 return file.content
             raise InvalidRequest(field, f"`{field}`: there is no file {reference}.", "file_not_found")
         if of_job := re.fullmatch(INPUT_ID, reference):
-            if named := self._inputs_of_cut(f"batch_{of_job[1]}").get(reference):
+            if named := self._inputs_of_batch(f"batch_{of_job[1]}").get(reference):
                 self.names[reference] = named.name or ""
                 return named.input
             return self._input_of(field, reference, f"video_{of_job[1]}", int(of_job[2]))
         job = self._context.find_job(reference)
         if job and not job.ended:
-            return video_of(job.plan, Need(job_id=job.id))
+            return output_of(job.plan, Need(job_id=job.id))
         videos = queries.list_objects(self._services.db, reference, Kind.VIDEO)
         if job is None or not videos:
             raise InvalidRequest(field, f"`{field}`: there is no completed video {reference}.", "video_not_found")
         self.names[reference] = f"{file_stem(job.name, job.id)}.{job.plan.container}"
-        return video_of(job.plan, None, videos[0])
+        return output_of(job.plan, None, videos[0])
 
-    def _inputs_of_cut(self, batch_id: str) -> dict[str, NamedInput]:
-        if batch_id not in self._of_cuts:
-            inputs = cut_of(self._services.db, batch_id).inputs if self._context.find_batch(batch_id) else []
-            self._of_cuts[batch_id] = {id_in_batch(batch_id, named): named for named in inputs}
-        return self._of_cuts[batch_id]
+    def _inputs_of_batch(self, batch_id: str) -> dict[str, NamedInput]:
+        if batch_id not in self._of_batches:
+            kept = settings_of(self._services.db, batch_id) if self._context.find_batch(batch_id) else BatchSettings()
+            inputs = [*(NamedInput(input=given) for given in kept.kept_inputs), *kept.cut.inputs]
+            self._of_batches[batch_id] = {id_in_batch(batch_id, named): named for named in inputs}
+        return self._of_batches[batch_id]
 
     def _input_of(self, field: str, reference: str, job_id: str, part: int) -> Input:
         job = self._context.find_job(job_id)

@@ -9,15 +9,17 @@ from fastapi import Depends, Header
 from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError
 from jobs.api.intake.references import References
-from jobs.catalog.entries import find_model
+from jobs.catalog.entries import find_still_model, find_video_model
 from jobs.ledger.batches.queries import Batch, find_batch_by_key
 from jobs.ledger.db.tables import ADMIN
 from jobs.ledger.jobs import queries, submissions
 from jobs.ledger.jobs.records import Job
 from jobs.ledger.jobs.submissions import NewJob
 from jobs.planning.kind import Stage
-from jobs.planning.request import parse_request
+from jobs.planning.request import VideoRequest, parse_request
+from jobs.planning.still import parse_still, plan_still
 from jobs.planning.video.extra_params import unwrapped
+from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import SEED_BITS, make_plan
 from jobs.webhook_urls import check_webhook_url
 
@@ -34,32 +36,44 @@ IdempotencyKey = Annotated[str | None, Depends(_owners_key)]
 
 
 def submit_video(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
-    services, settings = context.services, context.services.settings
-    request = parse_request(references.named_by_id(unwrapped(fields, services.catalog, settings.default_model)))
+    catalog, settings = context.services.catalog, context.services.settings
+    request = parse_request(references.named_by_id(unwrapped(fields, catalog, settings.default_model)))
 
+    def plan(seed: int) -> VideoPlan:
+        model, inputs = find_video_model(catalog, request.model or settings.default_model), references.resolve(request)
+        return make_plan(request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=seed, catalog=catalog)
+
+    return _submit(context, references, request, plan, key, request.digest())
+
+
+def submit_still(context: Context, references: References, fields: dict[str, Any], key: str | None) -> Job:
+    request = parse_still(references.named_by_id(fields))
+
+    def plan(seed: int) -> VideoPlan:
+        model = find_still_model(context.services.catalog, request.model, context.services.settings.default_model)
+        return plan_still(request, model, references.resolve(request), drawn_seed=seed)
+
+    return _submit(context, references, request, plan, key, request.digest("still"))
+
+
+def _submit(
+    context: Context,
+    references: References,
+    request: VideoRequest,
+    plan: Callable[[int], VideoPlan],
+    key: str | None,
+    digest: str,
+) -> Job:
     def store() -> Job:
         context.check_room(owner := context.caller.owner, 1)
-        context.check_priorities(owner, [fields.get("priority")])
-        check_webhook_url(request.webhook_url, settings)
-        model = find_model(services.catalog, request.model or settings.default_model)
-        inputs, seed = references.resolve(request), secrets.randbits(SEED_BITS)
-        plan = make_plan(
-            request, model, inputs, max_seconds=settings.max_seconds, drawn_seed=seed, catalog=services.catalog
-        )
-        new = NewJob(
-            plan,
-            request.name,
-            request.metadata,
-            request.priority,
-            request.digest(),
-            key,
-            webhook_url=request.webhook_url,
-            user=request.user,
-            owner=owner,
-        )
-        return submissions.submit(services.db, new, references.store_uploads())
+        context.check_priorities(owner, [request.priority] if "priority" in request.model_fields_set else [])
+        check_webhook_url(request.webhook_url, context.services.settings)
+        labels = request.name, request.metadata, request.priority
+        planned = plan(secrets.randbits(SEED_BITS))
+        new = NewJob(planned, *labels, digest, key, webhook_url=request.webhook_url, user=request.user, owner=owner)
+        return submissions.submit(context.services.db, new, references.store_uploads())
 
-    return submit_once(context, key, request.digest(), store)
+    return submit_once(context, key, digest, store)
 
 
 def submit_once(context: Context, key: str | None, digest: str, store: Callable[[], Job]) -> Job:

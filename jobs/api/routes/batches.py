@@ -6,12 +6,11 @@ import re
 import time
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field
 
 from jobs.api.content.archive import Member, packed
 from jobs.api.content.downloads import Download, send_zip
@@ -24,26 +23,20 @@ from jobs.api.intake.submit import IdempotencyKey, submit_batch_once
 from jobs.api.links import Lifetime, Link, make_link
 from jobs.api.parameters import OwnerFilter
 from jobs.api.polls import POLL_SECONDS
-from jobs.api.turns import end_turn, take_turn_if_large
+from jobs.api.turns import end_turn
 from jobs.api.views.batches import BatchView, Preview, preview, view_batch
 from jobs.api.views.manifests import BatchManifest
 from jobs.api.views.packages import MANIFEST, Package
 from jobs.api.views.replies import Deleted, Page
 from jobs.ledger.batches import queries, revisions, steering
-from jobs.ledger.batches.queries import Batch, list_labels
+from jobs.ledger.batches.queries import Batch
 from jobs.ledger.batches.revisions import NewBatch
-from jobs.ledger.batches.takes import TakeSummary, takes_by_shot
-from jobs.ledger.jobs import changes
+from jobs.ledger.jobs import changes, needs
 from jobs.planning.batch.manifest import manifest_csv
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revision import Revision
-from jobs.planning.batch.shots import shot_id
-from jobs.planning.film.clips import Edit
 from jobs.planning.request import ChangeRequest, parse_as
 from jobs.runtime.reserve import with_room
-
-# A shot or a take has about this much text in the reply.
-SHOT_BYTES = 200
 
 router = APIRouter(prefix="/batches", tags=["batches"])
 
@@ -158,6 +151,7 @@ def pause_batch(context: UseContext, batch_id: str) -> BatchView:
 @router.post("/{batch_id}/resume")
 def resume_batch(context: UseContext, batch_id: str) -> BatchView:
     steering.resume(context.services.db, context.batch(batch_id).id)
+    context.errands.add(partial(needs.release, context.services.db))
     context.dispatch_soon()
     return _view(context, batch_id)
 
@@ -177,73 +171,3 @@ def delete_batch(context: UseContext, batch_id: str) -> Deleted:
 
 def _view(context: Context, batch_id: str) -> BatchView:
     return view_batch(context.services, context.batch(batch_id))
-
-
-class ShotView(BaseModel):
-    id: str
-    object: Literal["shot"] = "shot"
-    position: int | None = Field(description="From 1. Null while the shot is set aside")
-    name: str | None = Field(description="The `name` in its row")
-    picked: str | None = Field(description="The take that fills it, or would if its row came back")
-    takes: list[TakeSummary] = Field(description="The oldest first")
-
-
-class Shots(BaseModel):
-    """The last three fields are what the batch was submitted with, and what an update keeps."""
-
-    object: Literal["list"] = "list"
-    data: list[ShotView]
-    defaults: dict[str, Any]
-    sweep: dict[str, list[Any]]
-    takes: int | None
-
-
-@router.get("/{batch_id}/shots")
-def list_shots(context: UseContext, batch_id: str) -> Shots:
-    """All of them, in order, with those that are set aside last."""
-    db, batch = context.services.db, context.batch(batch_id)
-    take_turn_if_large((batch.total + sum(batch.take_counts.values())) * SHOT_BYTES)
-    (labels, settings), takes = list_labels(db, batch.id), takes_by_shot(db, batch.id)
-    views = [
-        ShotView(
-            id=shot_id(batch.id, shot.key),
-            position=shot.position,
-            name=shot.name,
-            picked=shot.job_id,
-            takes=takes[shot.key],
-        )
-        for shot in labels
-    ]
-    return Shots(data=views, defaults=settings.defaults, sweep=settings.sweep, takes=settings.takes)
-
-
-class CutEntry(BaseModel):
-    shot_id: str | None = Field(None, description="Null for a row that is a clip")
-    after_position: int | None = Field(None, description="For a clip, the number of shots above it")
-    name: str | None = Field(None, description="For a clip, the `name` in its row")
-    clip: str | None = Field(None, description="For a clip, the name of its file")
-    from_seconds: float = 0
-    to_seconds: float | None = None
-    crossfade: float | None = None
-    voice: str | None = Field(None, description="The name of its file")
-    voice_at: float = 0
-    subtitle: str | None = None
-
-
-class Cut(BaseModel):
-    object: Literal["list"] = "list"
-    data: list[CutEntry]
-
-
-@router.get("/{batch_id}/cut")
-def get_cut(context: UseContext, batch_id: str) -> Cut:
-    """The shots that have a trim, a crossfade, a voice or a subtitle, and then the rows that are clips."""
-    cut = queries.cut_of(context.services.db, context.batch(batch_id).id)
-
-    def entry(edit: Edit, **own: Any) -> CutEntry:
-        return CutEntry(**own, **edit.as_fields(lambda named: named.name or "a sound"))
-
-    clips = [
-        entry(row.clip, after_position=row.place, name=row.name, clip=row.clip.name or "a file") for row in cut.clips
-    ]
-    return Cut(data=[*(entry(edit, shot_id=shot_id(batch_id, key)) for key, edit in cut.edits.items()), *clips])

@@ -14,7 +14,13 @@ from pydantic import BaseModel, Field
 from jobs.api.callers import not_found
 from jobs.api.content.archive import Member, packed
 from jobs.api.content.downloads import MEDIA_TYPES, Download, redirect_to_object, send_file, send_object, send_zip
-from jobs.api.content.preview_files import FinishedVideo, write_partial, write_spritesheet, write_thumbnail
+from jobs.api.content.preview_files import (
+    FinishedVideo,
+    write_partial,
+    write_spritesheet,
+    write_thumbnail,
+    write_thumbnail_of_still,
+)
 from jobs.api.content.previews import Make
 from jobs.api.context import Context, UseContext
 from jobs.api.errors import ApiError
@@ -24,8 +30,9 @@ from jobs.api.turns import end_turn
 from jobs.api.views.packages import Package, objects_of_inputs, subtitles_of
 from jobs.ledger.jobs import queries
 from jobs.ledger.jobs.records import Job, Status
-from jobs.media.stills import sheet_frames
+from jobs.media.sprites import sheet_frames
 from jobs.planning.film.plan import FilmPlan
+from jobs.planning.still import StillPlan
 from jobs.planning.tags import tags_of
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject
@@ -137,6 +144,8 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     choice.check()
     if choice.variant in ("timeline", "subtitles", "input"):
         return replace(download, suffix="bin"), _of_film(context, job, choice)
+    if isinstance(plan, StillPlan):
+        return replace(download, suffix=container), _of_still(services, job, choice)
     if choice.segment is None and choice.variant in (Kind.VIDEO, Kind.THUMBNAIL):
         if items := queries.list_objects(services.db, job.id, Kind(choice.variant)):
             return replace(download, suffix=container if choice.variant == "video" else None), items[0]
@@ -167,6 +176,15 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     groups = itertools.groupby(sheet_frames(plan.start_of(count)), plan.segment_at)
     frames = {index: [frame - plan.start_of(index) for frame in group] for index, group in groups}
     return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))
+
+
+def _of_still(services: Services, job: Job, choice: Choice) -> StoredObject | Preview:
+    if choice.variant not in ("video", "thumbnail"):
+        raise ApiError(400, "invalid_value", f"{job.id} is a still, which has no `{choice.variant}`.", "variant")
+    for item in queries.list_objects(services.db, job.id, Kind.VIDEO):
+        small = Preview("webp", f"small-{item.sha256}", partial(write_thumbnail_of_still, services, item))
+        return item if choice.variant == "video" else small
+    raise ApiError(409, "not_ready", f"The still is {job.status}.")
 
 
 def _film_plan(job: Job, variant: Variant) -> FilmPlan:

@@ -31,6 +31,7 @@ class Limits(BaseModel):
     max_steps: int
     max_prompt_characters: int
     max_prompt_tokens: int
+    max_references: int
 
 
 class LoraView(BaseModel):
@@ -108,6 +109,7 @@ def _view(model: Model, settings: Settings, workers: list[Worker]) -> ModelView:
             max_steps=MAX_STEPS,
             max_prompt_characters=MAX_PROMPT_CHARACTERS,
             max_prompt_tokens=model.max_prompt_tokens,
+            max_references=model.max_references,
         ),
         capabilities=[capability.value for capability in model.capabilities],
         loras=[

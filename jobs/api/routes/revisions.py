@@ -21,6 +21,7 @@ from jobs.planning.batch.board import Board
 from jobs.planning.batch.changes import Redo, Retry, UndoRequest, Update
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revision import Revision, Summary
+from jobs.planning.needs import is_still
 from jobs.planning.request import parse_as
 
 router = APIRouter(prefix="/batches", tags=["batches"])
@@ -55,7 +56,8 @@ class History(BaseModel):
 def update_batch(context: UseContext, batch_id: str, body: UseBody, only_at: OnlyAt = None) -> RevisedBatch | Preview:
     """Takes the body of POST, and renders only the rows that have changed and those that continue them.
 
-    The batch keeps the `defaults`, `sweep`, `takes` and `storyboard` that this leaves out. Null removes a default.
+    The batch keeps the `defaults`, `sweep`, `takes`, `storyboard`, `cast` and options for stills that this leaves out.
+    Null removes a default.
     """
     batch, references = context.batch(batch_id), References(context, body)
     order = BatchOrder(context, references, body.fields)
@@ -144,7 +146,7 @@ def _view(context: Context, revision: Revision) -> RevisedBatch:
     view = view_batch(context.services, context.batch(revision.batch_id))
     return RevisedBatch(
         **dict(view) | {"warnings": list(revision.warnings)},
-        renewed_shots=sorted({revision.positions[take.shot] for take in revision.takes}),
+        renewed_shots=sorted({revision.positions[take.shot] for take in revision.takes if not is_still(take.shot)}),
         removed_shots=revision.summary.counts.get("set_aside", 0),
         changes=revision.summary,
     )

@@ -30,7 +30,7 @@ from jobs.ledger.jobs.records import Phase, State, Status
 from jobs.planning.batch.changes import Delete
 from jobs.planning.request import ChangeRequest, VideoRequest, parse_as
 from jobs.planning.video.plan import VideoPlan, format_seconds
-from jobs.planning.video.restate import chosen_settings, content_of
+from jobs.planning.video.restate import request_of
 
 POLL_SECONDS_IN_ASSEMBLY = 0.04
 
@@ -83,11 +83,11 @@ async def get_video(
 
 @router.get("/{video_id}/request")
 def restate_video(context: UseContext, video_id: str) -> dict[str, Any]:
-    """The fields with which POST /v1/videos makes this video again. Those that are the model's own are left out."""
+    """The fields with which a POST makes this video or still again. The model's own are left out."""
     job = context.job(video_id)
     plan = job.plan_as(VideoPlan)
-    fields = content_of(plan, partial(input_id, job)) | chosen_settings(plan, context.services.catalog.get(plan.model))
-    return fields | {"model": plan.model, "seconds": format_seconds(plan.seconds)}
+    fields = request_of(plan, partial(input_id, job), context.services.catalog.get(plan.model))
+    return fields | ({"seconds": format_seconds(plan.seconds)} if plan.seconds else {})
 
 
 @router.patch("/{video_id}", openapi_extra=body_schema(ChangeRequest))

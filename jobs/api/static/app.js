@@ -9,6 +9,7 @@ import { jobPage } from "./pages/job.js";
 import { jobsPage } from "./pages/jobs.js";
 import { keysPage } from "./pages/keys.js";
 import { newBatchPage } from "./pages/new_batch.js";
+import { newStillPage } from "./pages/new_still.js";
 import { newVideoPage } from "./pages/new_video.js";
 import { scheduleFormPage } from "./pages/schedule_form.js";
 import { schedulePage, schedulesPage } from "./pages/schedules.js";
@@ -32,6 +33,7 @@ const PAGES = [
   [/^usage$/, usagePage],
   [/^keys$/, keysPage],
   [/^new(?:\/like\/(\w+))?$/, newVideoPage],
+  [/^new\/still(?:\/like\/(\w+))?$/, newStillPage],
   [/^new\/batch$/, newBatchPage],
   [/^new\/schedule$/, scheduleFormPage],
   [/^/, ({ root }) => showDeadEnd(root, "Not found", "There is no such page.")],

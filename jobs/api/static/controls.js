@@ -105,4 +105,8 @@ export function announceChange(control) {
 
 export const priorityChoices = ["low", "normal", "high"].map((name) => [name, labelOf(name)]);
 
+export const forVideo = (models) => models.filter(({ capabilities }) => capabilities.includes("timeline"));
+
+export const forStills = (models) => models.filter(({ capabilities }) => capabilities.includes("still"));
+
 export const modelChoices = (models) => models.map(({ id, workers }) => [id, workers ? id : `${id} (no worker)`]);

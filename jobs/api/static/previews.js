@@ -15,7 +15,9 @@ export function costOf({ gpu_hours }) {
 export function nameShots(shots, most = SHOTS_LISTED) {
   const names = shots
     .slice(0, most)
-    .map(({ position, name }) => [position && `#${position}`, name].filter(Boolean).join(" "));
+    .map(({ position, name, is_still }) =>
+      [is_still ? "a still" : position && `#${position}`, name].filter(Boolean).join(" "),
+    );
   return names.join(", ") + (shots.length > most ? ", and more" : "");
 }
 
@@ -28,13 +30,17 @@ export function lossesOf({ losses }) {
 }
 
 export function batchPreview(preview) {
-  const { total, takes, seconds, kept_shots, changes, revision, losses, film_seconds, jobs } = preview;
+  const { total, takes, seconds, kept_shots, changes, revision, losses, film_seconds, jobs, stills, still_takes } =
+    preview;
   const summary = dotted(
     total
       ? `${plural(total, "shot")} to render${takes > total ? `, in ${plural(takes, "take")}` : ""}`
-      : "Nothing to render",
+      : still_takes
+        ? "No shot to render"
+        : "Nothing to render",
     total && `${duration(seconds)} of video`,
-    total && costOf(preview),
+    still_takes && plural(still_takes, "still"),
+    (total || still_takes) && costOf(preview),
     kept_shots && `${plural(kept_shots, "shot")} kept`,
     film_seconds && `a film of ${duration(film_seconds)}`,
   );
@@ -50,5 +56,10 @@ export function batchPreview(preview) {
     warnings(preview.warnings),
     total > rows.length && h("p.muted", {}, `These are the first ${rows.length} of ${plural(total, "shot")}.`),
     total > 0 && table(["Prompt", "Model", "Video"], rows),
+    stills.length > 0 &&
+      table(
+        ["Still", "Model", "Size"],
+        stills.slice(0, SHOTS_LISTED).map((job) => [job.prompt, job.model, sizeOf(job)]),
+      ),
   );
 }

@@ -1,11 +1,13 @@
 // Says how a job or a batch stands.
 
 import { h } from "./dom.js";
-import { dotted, timeLeft } from "./format.js";
+import { dotted, duration, timeLeft } from "./format.js";
 import { inWords } from "./labels.js";
 import { badge, progressBar } from "./parts.js";
 
 export const titleOf = (job) => job.name ?? (job.prompt || "Film");
+
+export const lengthOf = (job) => (job.kind === "still" ? "Still" : duration(+job.seconds));
 
 export const jobState = (job) => (job.phase === "paused" || job.status === "in_progress" ? job.phase : job.status);
 
@@ -16,7 +18,7 @@ export function jobProgress(job) {
 
 /** Returns the lines at the foot of a job's card. */
 export function jobStatus(job) {
-  const cause = job.error?.message ?? (job.waits_for.length ? "It waits for a video that it needs." : job.wait_reason);
+  const cause = job.error?.message ?? (job.waits_for.length ? "It waits for a job that it needs." : job.wait_reason);
   return [
     cause && h("p.cause", { title: inWords(cause) }, inWords(cause)),
     h(

@@ -15,6 +15,9 @@ from jobs.planning.batch.board import Board
 from jobs.planning.batch.manifest import file_names
 from jobs.planning.batch.revision import ChangedShot, Revision, Summary
 from jobs.planning.batch.rows import Planned
+from jobs.planning.inputs import InputRole
+from jobs.planning.needs import is_still
+from jobs.planning.still import StillPlan
 from jobs.planning.video.plan import format_seconds
 from jobs.runtime.services import Services
 
@@ -42,8 +45,13 @@ class BatchView(BaseModel):
     counts: dict[str, int] = Field(description="Of the jobs that fill its shots, by status. Deleted jobs are in none.")
     take_counts: dict[str, int] = Field(description="Of its other takes, by status")
     take_gpu_seconds: float
+    still_counts: dict[str, int] = Field(description="Of all takes of its stills, by status")
+    still_gpu_seconds: float
+    stills_only: bool = Field(description="Its stills render, and its shots wait for a resume")
     storyboard: bool
-    out_of_date_shots: list[int] = Field(description="The shots that go on from a take which is no longer picked")
+    out_of_date_shots: list[int] = Field(
+        description="The shots that are made from a take or a still which is no longer picked"
+    )
     behind_shots: list[int] = Field(description="The shots whose new take was lost, so that an older one fills them")
     draft_shots: list[int] = Field(description="The shots that fall short of `finals`")
     finals: dict[str, Any] | None = Field(description="The settings that redos have given to most of the finals")
@@ -67,7 +75,8 @@ class BatchView(BaseModel):
 
 class PreviewedJob(BaseModel):
     file: str
-    prompt: str
+    prompt: str = Field(description="As the model will get it, with the cast's descriptions")
+    references: int = Field(description="The number of its reference images")
     model: str
     seconds: str
     size: str
@@ -90,6 +99,8 @@ class Preview(BaseModel):
     film_seconds: float | None = Field(description="The length of the film that would be made")
     films: list[FilmPreview] = Field(description="That film, and any other versions that would be ordered again")
     jobs: list[PreviewedJob] = Field(description=f"The first {PREVIEWED_JOBS}")
+    still_takes: int = Field(description="The takes of stills that would render. `gpu_hours` covers them too")
+    stills: list[PreviewedJob] = Field(description=f"The first {PREVIEWED_JOBS} of those stills")
     revision: int = Field(description="The batch's last revision, which this is planned from. 0 for a new batch")
     changes: Summary
     losses: list[ChangedShot] = Field(
@@ -111,6 +122,9 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         counts=batch.counts,
         take_counts=batch.take_counts,
         take_gpu_seconds=round(batch.take_gpu_seconds, 2),
+        still_counts=batch.still_counts,
+        still_gpu_seconds=round(batch.still_gpu_seconds, 2),
+        stills_only=batch.stills_only,
         storyboard=batch.storyboard,
         out_of_date_shots=batch.out_of_date_shots,
         behind_shots=batch.review.behind,
@@ -147,26 +161,29 @@ def preview(services: Services, revision: Revision, board: Board | None = None) 
     for take in revision.takes:
         new[take.shot].append(take.planned)
     shots = {**(board.shots if board else {}), **{shot.key: shot for shot in revision.shots}}
+    keys = [key for key in revision.positions if not is_still(key)]
+    stills = [new[key] for key in revision.positions if is_still(key) and key in new][:PREVIEWED_JOBS]
+    still_files = file_names([(takes[0].name, takes[0].plan.prompts[0][1]) for takes in stills], "png")
+    videos = [plan for plan in plans if not isinstance(plan, StillPlan)]
     labels = [
-        (new[key][0].name, new[key][0].plan.prompts[0][1]) if key in new else (shots[key].row.name, "")
-        for key in revision.positions
+        (new[key][0].name, new[key][0].plan.prompts[0][1]) if key in new else (shots[key].row.name, "") for key in keys
     ]
-    rendered = [
-        (file, new[key]) for file, key in zip(file_names(labels), revision.positions, strict=True) if key in new
-    ]
+    rendered = [(file, new[key]) for file, key in zip(file_names(labels), keys, strict=True) if key in new]
     return Preview(
         total=len(rendered),
-        takes=len(plans),
-        segments=sum(plan.segments_total for plan in plans),
+        takes=len(videos),
+        segments=sum(plan.segments_total for plan in videos),
         seconds=round(sum(plan.seconds for plan in plans), 3),
         gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
         models=models,
         warnings=[*revision.warnings, *(warning for film in films for warning in warnings_of_time(film))],
-        kept_shots=len(revision.positions) - len(rendered),
+        kept_shots=len(keys) - len(rendered),
         removed_shots=revision.summary.counts.get("set_aside", 0),
         film_seconds=round(films[0].seconds, 3) if films else None,
         films=list(map(preview_film, films)),
         jobs=[_previewed_job(file, takes) for file, takes in rendered[:PREVIEWED_JOBS]],
+        still_takes=len(plans) - len(videos),
+        stills=list(map(_previewed_job, still_files, stills)),
         revision=revision.based_on,
         changes=revision.summary,
         losses=list(revision.losses),
@@ -178,6 +195,7 @@ def _previewed_job(file: str, takes: Sequence[Planned]) -> PreviewedJob:
     return PreviewedJob(
         file=file,
         prompt=plan.prompts[0][1],
+        references=len(plan.inputs.with_role(InputRole.REFERENCE)),
         model=plan.model,
         seconds=format_seconds(plan.seconds),
         size=f"{plan.width}x{plan.height}",
@@ -201,6 +219,8 @@ def _seconds_left(services: Services, batch: Batch, model_id: str) -> float | No
 def _status(batch: Batch, unfinished: int) -> Literal["queued", "in_progress", "paused", "completed", "cancelled"]:
     if not unfinished:
         return "cancelled" if batch.cancelled else "completed"
-    if batch.paused:
+    stills_left = batch.still_counts[Status.QUEUED] + batch.still_counts[Status.IN_PROGRESS]
+    if batch.paused and not (batch.stills_only and stills_left):
         return "paused"
-    return "queued" if batch.counts[Status.QUEUED] == batch.total else "in_progress"
+    is_untouched = batch.still_counts[Status.QUEUED] == sum(batch.still_counts.values())
+    return "queued" if is_untouched and batch.counts[Status.QUEUED] == batch.total else "in_progress"

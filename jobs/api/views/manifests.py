@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from jobs.ledger.batches import takes
-from jobs.ledger.batches.queries import Batch, FilledShot, cut_of, list_shots
+from jobs.ledger.batches.queries import Batch, FilledShot, list_shots
+from jobs.ledger.batches.queries import settings_of as settings_of_batch
 from jobs.ledger.jobs.records import Job
 from jobs.planning.batch.cut import ClipRow, id_in_batch
 from jobs.planning.batch.manifest import COLUMNS, FIELD_COLUMNS, file_names
@@ -46,7 +47,7 @@ class BatchManifest:
         for row, name, video in zip(self.rows, names, videos, strict=True):
             if video:
                 row["file"], self.files[name] = name, video
-        cut = cut_of(services.db, batch.id)
+        cut = settings_of_batch(services.db, batch.id).cut
         for key in cut.edits.keys() & self._rows_by_key.keys():
             self._rows_by_key[key] |= cut.edits[key].as_fields(partial(id_in_batch, batch.id))
         # These are the shots' rows, with a row for each clip among them.

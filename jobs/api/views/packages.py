@@ -115,7 +115,7 @@ class Package:
                 job_id = need.job_id or f"shot-{part + 1}"
                 own = file_stem(named.name, job_id)
                 own += f"-{job_id[-8:]}" if own != job_id and repeats[named.name] > 1 else ""
-                wanted = of_shots.get(job_id, f"{own}.mp4")
+                wanted = of_shots.get(job_id, f"{own}.{'png' if named.input.media.type == 'image' else 'mp4'}")
             return self._folder.take_name(wanted, named.input.identity)
 
         return PackedFilm(self._context, film, video, stem, [name_of(*each) for each in enumerate(plan.named_inputs)])

@@ -30,7 +30,7 @@ AWAITED_SHOWN = 100
 
 class InputView(BaseModel):
     type: MediaType
-    size: str
+    size: str = Field(description="It is 0x0 while a still of its batch is unfinished")
     seconds: float | None
     sha256: str | None = Field(description="Null while the job that gives this video is unfinished")
 

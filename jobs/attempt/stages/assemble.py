@@ -43,22 +43,23 @@ def assemble_job(attempt: Attempt, _: Host) -> None:
     complete_with(attempt, path)
 
 
-def complete_with(attempt: Attempt, path: Path) -> None:
+def complete_with(attempt: Attempt, path: Path, gpu_seconds: float = 0) -> None:
     """Stores the finished video, and lets the jobs that waited for it start."""
     with on_disk("worker"), path.open("rb") as file:
         video = attempt.upload(Kind.VIDEO, (), lambda: read_span(file))
     fault_point("video.uploaded", job=attempt.job.id)
-    stored = {Kind.VIDEO: video, Kind.MANIFEST: _write_manifest(attempt, video)}
+    stored = {Kind.VIDEO: video, Kind.MANIFEST: _write_manifest(attempt, video, gpu_seconds)}
     fault_point("manifest.uploaded", job=attempt.job.id)
-    attempt.fenced(lambda: transitions.complete(attempt.services.db, attempt.token, stored))
+    attempt.fenced(lambda: transitions.complete(attempt.services.db, attempt.token, stored, gpu_seconds))
     try_call(partial(needs.release, attempt.services.db, after=attempt.job.id))
 
 
-def _write_manifest(attempt: Attempt, video: StoredObject) -> StoredObject:
+def _write_manifest(attempt: Attempt, video: StoredObject, gpu_seconds: float) -> StoredObject:
     """This comes before the commit, so that no client sees a completed video that a restore could lose."""
     manifest = attempt.patiently(lambda: describe_job(attempt.services.db, attempt.job.id, video))
     if manifest is None:
         raise FencedOut
+    manifest.gpu_seconds = max(manifest.gpu_seconds, gpu_seconds)
     item = attempt.upload(Kind.MANIFEST, (), lambda: [manifest.model_dump_json().encode()])
     # A restore is then noticed even if it comes before the marker's next regular step.
     with suppress(ServiceError, DatabaseBehind):

@@ -21,7 +21,7 @@ from jobs.media.encode import encode_thumbnail
 from jobs.media.film.loudness import Level, Reading, measure, settle
 from jobs.media.film.pieces import SOUND_BYTES_PER_SECOND, PieceMaker, is_mixed_otherwise
 from jobs.media.join import Joiner, joining
-from jobs.media.stills import frames_of
+from jobs.media.sprites import frames_of
 from jobs.media.subtitles import read_cues, within
 from jobs.planning.film.checks import MAX_VOICES_AT_ONCE
 from jobs.planning.film.plan import Cue, FilmPlan

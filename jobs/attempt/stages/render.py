@@ -13,12 +13,14 @@ from jobs.attempt.inputs import JobInputs, start_carry
 from jobs.attempt.progress import ProgressMeter
 from jobs.attempt.run import LastWrites
 from jobs.attempt.segment import render_segment
+from jobs.attempt.still import render_still
 from jobs.attempt.writer import Writer
 from jobs.errors import DamagedObject, JobFailed, ModelUnavailable, Rewind
 from jobs.gpu.engine import Engine
 from jobs.gpu.families.family import Carry
 from jobs.gpu.loader import Loader
 from jobs.ledger.jobs import queries, transitions
+from jobs.planning.still import StillPlan
 from jobs.planning.video.plan import Segment
 from jobs.stored import Kind
 
@@ -35,6 +37,9 @@ _decode_pace: dict[str, float] = {}
 def render_job(attempt: Attempt, host: Host) -> LastWrites | None:
     job, plan = attempt.job, attempt.video_plan
     engine = _prepare_engine(attempt, host)
+    if isinstance(plan, StillPlan):
+        render_still(attempt, engine)
+        return None
     carry = _last_carry(attempt) if job.segments_done else start_carry(attempt)
     with closing(JobInputs(attempt)) as inputs:
         meter, writer = ProgressMeter(job), Writer(attempt)

@@ -1,8 +1,10 @@
 """Makes a batch of a file or a folder on this machine, and uploads the files that its rows name."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +17,10 @@ from jobs.planning.film.request import FILE_FIELDS
 from jobs.planning.request import ROW_FIELDS, unknown_field
 from jobs.sheets.cells import parse_cell
 from jobs.sheets.headings import field_named
-from jobs.sheets.paths import INPUT_FIELDS
+from jobs.sheets.paths import INPUT_FIELDS, replace_paths_in_cast
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
 from jobs.sheets.sheet import Sheet, without_cell
+from jobs.textfiles import read_text_file
 
 MAX_RANGE = 1_000_000
 # An update keeps its batch's sweep unless it gives another, or this.
@@ -32,6 +35,7 @@ class LocalBatch:
         defaults: list[str] | None,
         sweeps: list[str] | None,
         options: Json,
+        cast: Path | None = None,
         *,
         paragraphs: bool = False,
     ) -> None:
@@ -40,7 +44,8 @@ class LocalBatch:
         self._sheet = read_folder(path) if path.is_dir() else _read_file(path, paragraphs)
         self._flags: Json = {"defaults": {"model": model} if model else {}}
         self._flags["defaults"] |= fields_of_flags(defaults)
-        self._flags |= options
+        self._flags |= options | ({"cast": _read_cast(cast)} if cast else {})
+        self._folder_of_cast = cast.parent if cast else self._folder
         for flag in sweeps or []:
             sweep = self._flags.setdefault("sweep", {})
             if flag != NO_SWEEP:
@@ -62,6 +67,9 @@ class LocalBatch:
                     if batch[place].get(field) is not None:
                         folder = Path() if field in self._flags.get(place, ()) else self._folder
                         batch[place] = batch[place] | {field: uploads.with_ids(batch[place][field], folder)}
+            if "cast" in batch:
+                id_of = partial(uploads.with_ids, folder=self._folder_of_cast)
+                batch["cast"] = replace_paths_in_cast(batch["cast"], id_of)
             if self._sheet.problems:
                 raise InvalidBatch([*self._sheet.problems, *_problems_on_server(client, batch)])
             yield batch
@@ -92,6 +100,14 @@ def _problems_on_server(client: Client, batch: Json) -> list[Problem]:
 def _read_file(path: Path, paragraphs: bool) -> Sheet:
     with path.open("rb") as file:
         return read_sheet(file.read(MAX_FILE_BYTES + 1), path.name, paragraphs=paragraphs)
+
+
+def _read_cast(path: Path) -> Any:
+    try:
+        return json.loads(read_text_file(path))
+    except (ValueError, RecursionError) as error:
+        example = '{"Mara": {"description": "a tall woman", "images": ["mara.jpg"]}}'
+        raise InvalidRequest("cast", f"`cast` must be JSON, such as {example}. In {path}: {error}.") from None
 
 
 def fields_of_flags(flags: list[str] | None) -> Json:

@@ -194,6 +194,10 @@ def is_film(job: Json) -> bool:
     return bool(job["kind"] == "film")
 
 
+def suffix_of(job: Json) -> str:
+    return str(job["film"]["format"]) if is_film(job) else "png" if job["kind"] == "still" else "mp4"
+
+
 def path_of(identifier: str) -> str:
     if not identifier.isidentifier():
         raise LongtakeError(f"{identifier!r} is not the id of a video or a batch. `longtake list` shows them.")

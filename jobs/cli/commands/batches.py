@@ -25,6 +25,7 @@ from jobs.cli.display.batches import (
 from jobs.cli.display.output import print_json, print_result, say
 from jobs.cli.flags.batch import local_batch, with_batch_flags
 from jobs.cli.flags.common import INTERRUPTED, AsJson
+from jobs.cli.take_files import save_stills
 from jobs.errors import LongtakeError
 
 BatchFile = Annotated[
@@ -102,10 +103,13 @@ def see_through(connection: Connection, batch: Json, output: Path | None, *, wai
     if wait or output:
         if batch["completed_at"] is None:
             connection.need_worker_for(*batch["models"])
-        batch = _wait(connection, batch)
+        batch = wait_for_batch(connection, batch)
     else:
         say_how_to_start(connection, batch)
-    if output:
+    if output and batch["stills_only"]:
+        say(f"Saved the stills to {save_stills(connection, batch['id'], output)}", style="green")
+        say_what_is_out_of_date(batch)
+    elif output:
         say(f"Saved to {download_batch(connection, batch, output, None)}", style="green")
     else:
         say_what_is_out_of_date(batch)
@@ -117,7 +121,7 @@ def see_through(connection: Connection, batch: Json, output: Path | None, *, wai
 
 def _introduce(batch: Json) -> None:
     if "renewed_shots" not in batch:
-        jobs = batch["total"] + sum(batch["take_counts"].values())
+        jobs = batch["total"] + sum([*batch["take_counts"].values(), *batch["still_counts"].values()])
         say(f"Batch {batch['id']}: {jobs} jobs, on {', '.join(batch['models']) or 'no model'}.")
         return
     renewed = batch["renewed_shots"]
@@ -125,6 +129,7 @@ def _introduce(batch: Json) -> None:
     say(f"Batch {batch['id']}: {len(renewed)} of {batch['total']} shots get new takes{which}.")
     if (
         batch["changes"]["counts"].keys() - {"renewed"}
+        or batch["changes"]["still_counts"]
         or batch["changes"]["reordered"]
         or batch["changes"]["cut_changed"]
     ):
@@ -143,7 +148,7 @@ def pause(batch_id: BatchId, server: Server = None, as_json: AsJson = False) -> 
 
 
 def resume(batch_id: BatchId, server: Server = None, as_json: AsJson = False) -> None:
-    """Resume a paused batch."""
+    """Resume a paused batch, or start the shots of one that was submitted with --stills-only."""
     steer(batch_id, "resume", server, as_json)
 
 
@@ -169,6 +174,9 @@ def raise_if_any_is_lost(batch: Json) -> None:
     if sum(batch["counts"][status] for status in ("completed", "queued", "in_progress")) < batch["total"]:
         causes = f"`longtake list --batch {batch['id']} --status failed` shows why, and `longtake retry` goes on."
         raise LongtakeError(f"The batch is {summary(batch)}. {causes if batch['counts']['failed'] else ''}".strip())
+    if batch["stills_only"] and batch["to_retry"]["failed"]:
+        causes = "`longtake list --kind still --status failed` shows why, and `longtake retry` tries again."
+        raise LongtakeError(f"Some stills have failed. {causes}")
     if behind := batch["behind_shots"]:
         raise LongtakeError(f"These shots lack the take that was last asked for: {positions(behind)}.")
     for film in (film for film in batch["films"] if film["last_status"] == "failed"):
@@ -177,7 +185,7 @@ def raise_if_any_is_lost(batch: Json) -> None:
         raise LongtakeError(f"The batch's {name_of_film(film)} has failed. {causes}. {listing}")
 
 
-def _wait(connection: Connection, batch: Json) -> Json:
+def wait_for_batch(connection: Connection, batch: Json) -> Json:
     try:
         batch = follow_batch(connection, batch)
     except KeyboardInterrupt:

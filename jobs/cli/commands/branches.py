@@ -9,7 +9,7 @@ from jobs.cli.client.connection import Connection, Server
 from jobs.cli.client.http import Json, Order, is_batch, path_of
 from jobs.cli.client.ids import whole_id
 from jobs.cli.commands.batches import DryRun, Wait, steer
-from jobs.cli.commands.takes import redo_batch
+from jobs.cli.commands.takes import Stills, redo_batch
 from jobs.cli.commands.videos import VideoId
 from jobs.cli.display.output import say
 from jobs.cli.flags.common import AsJson, At, Timeline, given, parse_timeline
@@ -61,6 +61,7 @@ def redo(
     shots: Annotated[
         str | None, Option(metavar="A,B", help="For a batch: shots by name, or by position as in '#2'. Default: all.")
     ] = None,
+    stills: Stills = False,
     finals: Annotated[
         bool, Option("--finals", help="For a batch: render its drafts with the finals' settings.")
     ] = False,
@@ -79,10 +80,11 @@ def redo(
     if is_batch(video_id):
         if any(flag is not None for flag in (from_seconds, prompt, seed, at, timeline, seconds)):
             raise LongtakeError("For a batch, give what changes with --set, such as --set steps=30.")
-        redo_batch(video_id, changes, shots, output, server, finals=finals, dry_run=dry_run, wait=wait, as_json=as_json)
+        options = {"stills": stills, "finals": finals, "dry_run": dry_run, "wait": wait, "as_json": as_json}
+        redo_batch(video_id, changes, shots, output, server, **options)
         return
-    if changes or shots or finals or dry_run:
-        raise LongtakeError("--set, --shots, --finals and --dry-run are for a batch.")
+    if changes or shots or stills or finals or dry_run:
+        raise LongtakeError("--set, --shots, --stills, --finals and --dry-run are for a batch.")
     if from_seconds is None:
         raise BadParameter("Give the second from which to render again.", param_hint="--from")
     fields = {"prompt": prompt, "seed": seed, "timeline": parse_timeline(at, timeline)}

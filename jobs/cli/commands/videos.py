@@ -43,7 +43,7 @@ def list_videos(
     batches: Annotated[bool, Option("--batches", help="List batches, not jobs.")] = False,
     search: Annotated[str | None, Option("--search", "-q", metavar="WORDS", help="Of the name or a prompt.")] = None,
     model: str | None = None,
-    kind: Annotated[str | None, Option(help="video or film.")] = None,
+    kind: Annotated[str | None, Option(help="video, still or film.")] = None,
     owner: OwnerFilter = None,
     user: str | None = None,
     metadata: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="May be repeated.")] = None,

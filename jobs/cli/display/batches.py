@@ -28,6 +28,8 @@ def summary(batch: Json) -> str:
     eta = f", ETA {timedelta(seconds=round(batch['eta_seconds']))}" if batch["eta_seconds"] is not None else ""
     others = sum(batch["take_counts"].values())
     more = f"; {others} other takes" * bool(others)
+    if stills := sum(batch["still_counts"].values()):
+        more += f"; {batch['still_counts']['completed']} of {stills} stills"
     for film in batch["films"]:
         more += f"; {name_of_film(film)} {'out of date' if film['out_of_date'] else film['status'].replace('_', ' ')}"
     return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{more}{eta}"
@@ -42,7 +44,8 @@ def positions(shots: list[int]) -> str:
 
 
 def name_shots(shots: list[Json]) -> str:
-    labels = [shot_label(shot["position"], shot["name"]).removeprefix("shot ") for shot in shots[:NAMED_AT_MOST]]
+    places = ((-1 if shot["is_still"] else shot["position"], shot["name"]) for shot in shots[:NAMED_AT_MOST])
+    labels = [shot_label(*place).removeprefix("shot ") for place in places]
     return ", ".join(labels) + f", and {len(shots) - NAMED_AT_MOST} more" * (len(shots) > NAMED_AT_MOST)
 
 
@@ -56,7 +59,14 @@ def describe_losses(preview: Json) -> Iterator[str]:
             yield f"{words}: {name_shots(shots)}."
 
 
+def awaits_approval(batch: Json) -> bool:
+    return bool(batch["stills_only"] and batch["status"] == "paused")
+
+
 def say_what_is_out_of_date(batch: Json) -> None:
+    if awaits_approval(batch):
+        look = f"`longtake takes {batch['id']} --stills` lists the stills"
+        say(f"The shots are held. {look}, and `longtake resume {batch['id']}` starts the shots.", style="yellow")
     if behind := batch["behind_shots"]:
         problem = f"An older take fills these shots, because the new one was lost: {positions(behind)}."
         retry = f"To try again: longtake retry {batch['id']}{' --cancelled' * bool(batch['to_retry']['cancelled'])}"
@@ -66,7 +76,7 @@ def say_what_is_out_of_date(batch: Json) -> None:
         problem = f"These shots are drafts beside the finals: {positions(drafts)}."
         say(f"{problem} To render them as finals: longtake redo {batch['id']} --finals", style="yellow")
     if shots := ",".join(f"#{position}" for position in batch["out_of_date_shots"]):
-        problem = "Some shots go on from a take that is no longer picked."
+        problem = "Some shots were made from a take or a still that is no longer picked."
         say(f"{problem} To render them again: longtake redo {batch['id']} --shots '{shots}'", style="yellow")
     for film in (film for film in batch["films"] if film["out_of_date"]):
         command = ["longtake", "film", batch["id"], *[f"--version={film['version']}"] * (film["version"] != MAIN)]
@@ -80,10 +90,14 @@ def print_batches(batches: list[Json]) -> None:
 
 def print_preview(preview: Json) -> None:
     table = _table("File", "Model", "Seconds", "Size", "Seed", "Prompt")
-    for job in preview["jobs"]:
+    # A prompt is shown whole, because the cast's descriptions may be anywhere in it.
+    table.columns[-1].no_wrap, table.columns[-1].overflow, table.columns[-1].min_width = False, "fold", 24
+    for job in (*preview["stills"], *preview["jobs"]):
         seed = "drawn" if job["seed"] is None else job["seed"]
-        _add_row(table, job["file"], job["model"], job["seconds"], job["size"], seed, job["prompt"])
-    if preview["jobs"]:
+        seconds = "still" if job["file"].endswith(".png") else job["seconds"]
+        references = f" (and {count} reference image{'s' * (count > 1)})" if (count := job["references"]) else ""
+        _add_row(table, job["file"], job["model"], seconds, job["size"], seed, job["prompt"] + references)
+    if table.row_count:
         Console().print(table)
     if kept := preview["kept_shots"]:
         print(f"{kept} shots would stay as they are.")
@@ -100,14 +114,15 @@ def print_preview(preview: Json) -> None:
     jobs = preview["takes"]
     length = timedelta(seconds=round(preview["seconds"]))
     print(f"... and {hidden} more.\n" * bool(hidden), end="")
-    print(f"{jobs} jobs, {preview['segments']} segments, {length} of video. {cost}. Nothing was submitted.")
+    stills = f", and {preview['still_takes']} stills" * bool(preview["still_takes"])
+    print(f"{jobs} jobs, {preview['segments']} segments, {length} of video{stills}. {cost}. Nothing was submitted.")
 
 
 def follow_batch(connection: Connection, batch: Json) -> Json:
     batch_id, started, logged_at = batch["id"], time.monotonic(), -float("inf")
     said: set[str] = set()
     with Live(console=errors, transient=True, auto_refresh=False) as live:
-        while batch["completed_at"] is None:
+        while batch["completed_at"] is None and not awaits_approval(batch):
             if errors.is_terminal:
                 live.update(_live_view(connection, batch), refresh=True)
             elif time.monotonic() > logged_at + LOG_SECONDS:

@@ -1,7 +1,7 @@
 """Gives a command a flag for each field of a request for a video, and reads the flags back as fields."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -43,14 +43,14 @@ _METAVARS = {
 }
 
 
-def with_request_flags(*, after: str) -> Callable[[Command], Command]:
+def with_request_flags(*, after: str, only: Collection[str] = VIDEO_FIELDS) -> Callable[[Command], Command]:
     """Typer reads a command's flags from its signature, so this puts them there, in place of `**flags`."""
 
     def add_flags(command: Command) -> Command:
         own = inspect.signature(command).parameters
         parameters = [parameter for parameter in own.values() if parameter.kind != parameter.VAR_KEYWORD]
         place = list(own).index(after) + 1
-        parameters[place:place] = [parameter for field in _FIELDS for parameter in _parameters(field)]
+        parameters[place:place] = [each for field in _FIELDS if field.name in only for each in _parameters(field)]
         command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         return command
 
@@ -59,7 +59,9 @@ def with_request_flags(*, after: str) -> Callable[[Command], Command]:
 
 def fields_from(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The request's fields, apart from the inputs of `files_from`. A keyframe's image is a path."""
-    fields = {field.name: _value(field, flags) for field in _FIELDS if field.shape != Shape.INPUT}
+    fields = {
+        field.name: _value(field, flags) for field in _FIELDS if field.shape != Shape.INPUT and field.name in flags
+    }
     if len(fields["loras"]) == 1:
         (fields["lora"],) = fields.pop("loras")
     return fields
@@ -67,7 +69,7 @@ def fields_from(flags: Mapping[str, Any]) -> dict[str, Any]:
 
 def files_from(flags: Mapping[str, Any]) -> list[tuple[str, Path]]:
     """The request's inputs, as pairs of a field's name and a file to upload."""
-    given = ((field, flags[field.name]) for field in _FIELDS if field.shape == Shape.INPUT and flags[field.name])
+    given = ((field, flags[field.name]) for field in _FIELDS if field.shape == Shape.INPUT and flags.get(field.name))
     paths = [(field.name, path) for field, value in given for path in (value if field.is_list else [value])]
     return [(name, find_file(Path(), str(path))) for name, path in paths]
 

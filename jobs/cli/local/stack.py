@@ -14,6 +14,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Self
 
+from jobs.catalog.entries import find_model
+from jobs.catalog.reading import load_catalog
 from jobs.cli.display.output import say
 from jobs.cli.local import machine
 from jobs.cli.local.advice import recommendation
@@ -103,7 +105,7 @@ class Stack:
             _advise(model_ids, has_gpu)
         migrate_all(settings)
         self._open_processes(lock.fileno())
-        self._environment["LONGTAKE_DEFAULT_MODEL"] = settings.default_model or model_ids[0]
+        self._environment["LONGTAKE_DEFAULT_MODEL"] = settings.default_model or _first_for_video(settings, model_ids)
         if "lease_seconds" not in settings.model_fields_set and not settings.database_url:
             self._environment["LONGTAKE_LEASE_SECONDS"] = str(LOCAL_LEASE_SECONDS)
         redis_url = settings.redis_url or self._start_broker()
@@ -158,6 +160,11 @@ class Stack:
             if time.monotonic() > deadline:
                 raise LongtakeError(f"The {name} process did not start. See {self._settings.data_dir / 'logs'}.")
             time.sleep(0.05)
+
+
+def _first_for_video(settings: Settings, model_ids: Sequence[str]) -> str:
+    catalog = load_catalog(settings.models)
+    return min(model_ids, key=lambda model_id: find_model(catalog, model_id).traits.only_stills)
 
 
 def _advise(model_ids: Sequence[str], has_gpu: bool) -> None:

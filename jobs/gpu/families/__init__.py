@@ -10,6 +10,7 @@ from jobs.gpu.families.family import Family
 # Each family's module in this package, and its class there. They are named and not imported, so that a worker
 # imports only the pipelines of the model that it loads.
 FAMILIES = {
+    "flux2": ("flux2", "Flux2"),
     "helios": ("helios", "Helios"),
     "ltx": ("ltx", "Ltx"),
     "ltx2": ("ltx2", "Ltx2"),

@@ -59,4 +59,4 @@ class WithStockSteps(Family[Call]):
             output = self.pipeline(**{name: value for name, value in arguments.items() if value is not None})
         except _StepsDone as done:
             return Latents(done.args[0])
-        return Latents(output.frames)
+        return Latents(output[0])

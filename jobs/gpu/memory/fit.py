@@ -117,7 +117,7 @@ def _least_vae_bytes(model: Model, clip: Volume, side: int) -> float:
 
 
 def _vae_bytes(model: Model, clip: Volume, tiles: Tiles | None = None) -> float:
-    fixed = model.vae_bytes_per_pixel * (STILL_SHARE if clip.frames == 1 else 1)
+    fixed = model.vae_bytes_per_pixel * (STILL_SHARE if clip.frames == 1 and not model.traits.only_stills else 1)
     per_pixel = MARGIN * (fixed + model.vae_bytes_per_pixel_and_frame * clip.frames)
     if tiles is None:
         return per_pixel * clip.width * clip.height

@@ -96,7 +96,7 @@ class BlockRunner:
     def _distance(self, block: Any, inputs: Inputs, recipe: Recipe, expected: Any) -> float:
         if recipe.attention:
             # This checks that the kernel is installed, or fetches it.
-            block.attn1.set_attention_backend(recipe.attention)
+            _self_attention(block).set_attention_backend(recipe.attention)
         if share := self._share_of(block, inputs, recipe):
             found = share.gathered(_run(block, share.of_first_block(inputs) | share.inputs, recipe, share))
         else:
@@ -112,9 +112,14 @@ def blocks_of(transformer: Any) -> list[Any]:
     return [module for module in transformer.modules() if type(module).__name__ in names]
 
 
+def _self_attention(block: Any) -> Any:
+    """A block that attends to the picture and the text together has only one such layer."""
+    return block.attn1 if hasattr(block, "attn1") else block.attn
+
+
 def _run(block: Any, inputs: Inputs, recipe: Recipe, share: Share | None) -> Any:
     # Only self-attention gets the kernel. It is nearly all of the work, and the fast kernels refuse the text's mask.
-    block.attn1.processor._attention_backend = recipe.attention and AttentionBackendName(recipe.attention)
+    _self_attention(block).processor._attention_backend = recipe.attention and AttentionBackendName(recipe.attention)
     set_parallel_attention(block, share)
     # A LoRA's change is too small to survive another rounding to 8 bits.
     with worked_out(block, for_matmul=recipe.fp8_matmul and not has_patches(block)):

@@ -58,6 +58,7 @@ def _round_trip(vae: Any, device: torch.device) -> tuple[torch.Tensor, torch.Ten
     """Decodes random latents, and encodes a random clip of the same size."""
     # The LTX VAE draws from the global generator.
     torch.manual_seed(0)
-    latents = torch.randn((1, vae.config.get("z_dim") or vae.config.latent_channels, 2, 4, 4))
+    sides = (4, 4) if isinstance(vae.decoder.conv_in, torch.nn.Conv2d) else (2, 4, 4)
+    latents = torch.randn((1, vae.config.get("z_dim") or vae.config.latent_channels, *sides))
     video = run_decoder(vae, latents.to(device))
     return video, vae.encode(torch.rand(video.shape).to(device, vae.dtype)).latent_dist.mode()

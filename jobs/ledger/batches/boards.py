@@ -15,7 +15,7 @@ from jobs.planning.batch.board import BatchSettings, Board, StoredFilm, StoredTa
 from jobs.planning.batch.changes import Undo
 from jobs.planning.batch.revision import Summary
 from jobs.planning.batch.rows import Planned, PlannedFilm
-from jobs.planning.batch.shots import read_shot
+from jobs.planning.batch.shots import positions_of, read_shot
 from jobs.planning.film.plan import FilmPlan
 from jobs.planning.film.request import FilmOptions
 from jobs.planning.json_text import as_json
@@ -37,13 +37,13 @@ def read_board(db: Database, batch_id: str) -> Board:
         if (revision := connection.scalar(select(batches.c.revision).where(batches.c.id == batch_id))) is None:
             raise BatchChanged
         places = connection.execute(select(shots.c.key, shots.c.position).where(shots.c.batch_id == batch_id)).all()
-        in_sheet = sorted((place for place in places if place.position), key=lambda place: place.position)
+        in_use = sorted((at > 0, abs(at), key) for key, at in places if at)
         reader = _Reader(db, batch_id)
         return Board(
             batch_id,
             revision,
             shots={shot.key: shot for shot, _ in read_shots(connection, batch_id, [place.key for place in places])},
-            positions={place.key: place.position for place in in_sheet},
+            positions=positions_of(key for *_, key in in_use),
             settings=settings_at(connection, batch_id),
             films=film_marks(connection, batch_id),
             read_take=reader.take,

@@ -22,12 +22,13 @@ def lock_jobs(connection: Connection, *chosen: ColumnElement[bool]) -> None:
     connection.execute(select(jobs.c.number).where(*chosen).order_by(jobs.c.number).with_for_update())
 
 
-def reopen(connection: Connection, batch_id: str) -> bool:
-    """Opens a locked batch, for new jobs to be added to it. Returns whether it is paused."""
+def reopen(connection: Connection, batch_id: str) -> tuple[bool, bool]:
+    """Opens a locked batch, for new jobs to be added to it. Returns its `paused` and its `stills_only`."""
     # If its jobs have all ended, that ending gets its webhook first.
     close_if_ended(connection, batch_id)
     opened = update(batches).where(batches.c.id == batch_id).values(closed_at=None, cancelled=False)
-    return bool(connection.scalar(opened.returning(batches.c.paused)))
+    paused, stills_only = connection.execute(opened.returning(batches.c.paused, batches.c.stills_only)).one()
+    return paused, stills_only
 
 
 def close_ended_batches(db: Database) -> None:
@@ -59,7 +60,9 @@ def close_if_ended(connection: Connection, batch_id: str) -> None:
 
     The caller must have locked the batch in an earlier statement, so that this one sees every job that was added to it.
     """
-    close = update(batches).where(batches.c.id == batch_id, _ENDED).values(closed_at=Now(), paused=False)
+    close = (
+        update(batches).where(batches.c.id == batch_id, _ENDED).values(closed_at=Now(), paused=False, stills_only=False)
+    )
     if row := connection.execute(close.returning(batches.c.cancelled, batches.c.webhook_url, batches.c.owner)).first():
         add_webhooks(
             connection,

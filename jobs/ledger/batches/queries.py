@@ -14,7 +14,6 @@ from jobs.ledger.db.tables import batches, jobs, objects, shots
 from jobs.ledger.jobs.queries import page_by_size
 from jobs.ledger.jobs.records import Job, Status
 from jobs.planning.batch.board import BatchSettings
-from jobs.planning.batch.cut import SheetCut
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
 
@@ -27,6 +26,7 @@ class Batch:
     metadata: dict[str, Any] | None
     total: int
     paused: bool
+    stills_only: bool
     cancelled: bool
     warnings: list[str]
     schedule_id: str | None
@@ -44,6 +44,9 @@ class Batch:
     # These are counted from its other takes.
     take_counts: dict[str, int]
     take_gpu_seconds: float
+    # These are counted from all takes of its stills.
+    still_counts: dict[str, int]
+    still_gpu_seconds: float
     # There is one for each version, and the main one is first.
     films: list[FilmState]
     # The rest covers all its jobs.
@@ -72,6 +75,8 @@ class ShotLabel:
     position: int | None
     name: str | None
     job_id: str | None
+    start_still: int | None
+    end_still: int | None
 
 
 def find_batch(db: Database, batch_id: str) -> Batch | None:
@@ -119,16 +124,16 @@ def list_shots(db: Database, batch_id: str) -> Iterator[FilledShot]:
 
 
 def list_labels(db: Database, batch_id: str) -> tuple[list[ShotLabel], BatchSettings]:
-    """Returns every shot, with those that are set aside last, and what the batch was submitted with."""
+    """Returns every still and every shot, with those that are set aside last, and what the batch was submitted with."""
     columns = select(*(shots.c[name] for name in ShotLabel.__dataclass_fields__)).where(shots.c.batch_id == batch_id)
     with db.read() as connection:
-        rows = connection.execute(columns.order_by(shots.c.position.nulls_last(), shots.c.key))
+        rows = connection.execute(columns.order_by(func.abs(shots.c.position).nulls_last(), shots.c.key))
         return [ShotLabel(*row) for row in rows], settings_at(connection, batch_id)
 
 
-def cut_of(db: Database, batch_id: str) -> SheetCut:
+def settings_of(db: Database, batch_id: str) -> BatchSettings:
     with db.read() as connection:
-        return settings_at(connection, batch_id).cut
+        return settings_at(connection, batch_id)
 
 
 def unfinished_among(db: Database, batch_ids: Collection[str]) -> dict[str, bool]:
@@ -170,7 +175,8 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         .group_by(fills, jobs.c.kind, jobs.c.status, jobs.c.stage, jobs.c.stage_model)
     ).all()
     filling = [group for group in groups if group.fills]
-    others = [group for group in groups if not group.fills and group.kind != "film"]
+    others = [group for group in groups if not group.fills and group.kind == "video"]
+    stills = [group for group in groups if group.kind == "still"]
     chained: dict[str, tuple[float, int]] = {}
     last_to_start: dict[str, tuple[int, int]] = {}
     for group in (group for group in groups if group.last_ending is None and group.stage_model != NO_MODEL):
@@ -189,7 +195,9 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         counts={status: sum(group.jobs for group in filling if group.status == status) for status in Status},
         take_counts={status: sum(group.jobs for group in others if group.status == status) for status in Status},
         take_gpu_seconds=sum(group.gpu_seconds for group in others),
-        out_of_date_shots=list(out_of_date_shots(connection, row.id)),
+        still_counts={status: sum(group.jobs for group in stills if group.status == status) for status in Status},
+        still_gpu_seconds=sum(group.gpu_seconds for group in stills),
+        out_of_date_shots=[position for position in out_of_date_shots(connection, row.id) if position > 0],
         review=review(connection, row.id),
         films=films_of(connection, row.id) if any(group.kind == "film" for group in groups) else [],
         unfinished=sum(group.jobs for group in groups if group.last_ending is None),

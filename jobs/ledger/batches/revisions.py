@@ -35,7 +35,8 @@ from jobs.ledger.objects.journal import add_entry
 from jobs.ledger.owners.quotas import hold_to_max_queued
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.revision import Revision
-from jobs.planning.batch.shots import Shot
+from jobs.planning.batch.shots import Shot, positions_of
+from jobs.planning.needs import is_still
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _store(connection: Connection, revision: Revision, receipt: Receipt) -> list
     if revision.takes or revision.films:
         _add_jobs(connection, revision, receipt, receipt.columns.get("name", batch.name))
     if revision.settings:
-        hold_inputs(connection, (named.input.item.key for named in revision.settings.cut.inputs), receipt.uploaded)
+        hold_inputs(connection, (given.item.key for given in revision.settings.kept_inputs), receipt.uploaded)
     if revision.enters_history:
         record(connection, revision)
     # These end last, because the batch would close if it had no unfinished job for a moment.
@@ -135,7 +136,12 @@ def _lock_jobs(connection: Connection, revision: Revision) -> None:
 
 def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batch_name: str | None) -> None:
     # A new batch has no job yet, and so would count as one that has ended.
-    paused = bool(revision.based_on) and reopen(connection, revision.batch_id)
+    paused, stills_only = reopen(connection, revision.batch_id) if revision.based_on else (False, False)
+    if revision.stills_only and not paused:
+        connection.execute(
+            update(batches).where(batches.c.id == revision.batch_id).values(paused=True, stills_only=True)
+        )
+        paused = stills_only = True
     own: dict[str, Any] = {"batch_id": revision.batch_id, "paused": paused}
     new_jobs = [
         NewJob(
@@ -148,7 +154,8 @@ def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batc
             id=take.id,
             shot=take.shot,
             segments_done=take.segments_done,
-            **own,
+            batch_id=revision.batch_id,
+            paused=paused and not (stills_only and is_still(take.shot)),
         )
         for take in revision.takes
     ]
@@ -168,8 +175,8 @@ def record(connection: Connection, revision: Revision, **entry: Any) -> None:
     columns: dict[str, Any] = {"revision": number}
     if settings:
         columns |= {"storyboard": settings.storyboard, "cut_digest": settings.cut.digest}
-        keep_inputs(connection, batch_id, (named.input.item for named in settings.cut.inputs))
-    columns |= {} if revision.order is None else {"total": len(revision.order)}
+        keep_inputs(connection, batch_id, (given.item for given in settings.kept_inputs))
+    columns |= {} if revision.order is None else {"total": sum(not is_still(key) for key in revision.order)}
     connection.execute(update(batches).where(batches.c.id == batch_id).values(columns))
     add_entry(
         connection,
@@ -183,7 +190,7 @@ def record(connection: Connection, revision: Revision, **entry: Any) -> None:
     )
     known = _relabel_takes(connection, batch_id, revision.shots) if revision.based_on else set()
     own = {"batch_id": batch_id, "revision": number}
-    positions = {key: position for position, key in enumerate(revision.order or (), start=1)}
+    positions = positions_of(revision.order or ())
     for some in in_chunks(revision.shots, bytes_of=lambda shot: len(shot.row.metadata)):
         new = [own | {"key": shot.key, "position": positions.get(shot.key)} | derived_columns(shot) for shot in some]
         if new := [row for row in new if row["key"] not in known]:

@@ -8,15 +8,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, exists, func, select, update
 
 from jobs.ledger.db.database import in_chunks
 from jobs.ledger.db.tables import jobs, needs, shot_states, shots
 from jobs.planning.batch.request import Fields
 from jobs.planning.batch.shots import LOST, Shot, judge_drafts, read_shot
-from jobs.planning.needs import with_followers
+from jobs.planning.needs import is_still, with_followers
 
-IN_SHEET = shots.c.position.is_not(None)
+IN_SHEET = shots.c.position > 0
+# This also holds for the stills that the sheet asks for.
+IN_USE = shots.c.position.is_not(None)
 
 _STATE = (
     select(shot_states.c.state)
@@ -38,9 +40,11 @@ class Review:
 
 def derived_columns(shot: Shot) -> dict[str, Any]:
     lost = [shot.statuses[take_id] for take_id in shot.to_retry]
-    quality = shot.takes[shot.filler].quality.as_text() if shot.filler else None
+    quality = shot.takes[shot.filler].quality.as_text() if shot.filler and not is_still(shot.key) else None
+    start, end, *_ = shot.row.stills or (0, 0)
     columns = {"job_id": shot.filler, "name": shot.row.name, "follows": shot.row.follows, "behind": shot.is_behind}
-    return columns | {"quality": quality} | {f"{status}_takes": lost.count(status) for status in LOST}
+    columns |= {"quality": quality, "start_still": start or None, "end_still": end or None}
+    return columns | {f"{status}_takes": lost.count(status) for status in LOST}
 
 
 def read_shots(connection: Connection, batch_id: str, keys: Collection[int]) -> Iterator[tuple[Shot, dict[str, Any]]]:
@@ -88,7 +92,7 @@ def _tie_needs_to(connection: Connection, batch_id: str, key: int, lost_id: str)
 
 
 def review(connection: Connection, batch_id: str) -> Review:
-    own = (shots.c.batch_id == batch_id) & IN_SHEET
+    own = (shots.c.batch_id == batch_id) & IN_USE
     sums = [func.sum(shots.c[f"{status}_takes"]).label(status) for status in LOST]
     query = select(shots.c.quality, shots.c.behind, func.count().label("shots"), *sums)
     groups = connection.execute(query.where(own).group_by(shots.c.quality, shots.c.behind)).all()
@@ -99,7 +103,7 @@ def review(connection: Connection, batch_id: str) -> Review:
     marked = []
     if lesser or any(group.behind for group in groups):
         columns = select(shots.c.position, shots.c.behind, shots.c.quality).order_by(shots.c.position)
-        marked = list(connection.execute(columns.where(own, shots.c.behind | shots.c.quality.in_(lesser))))
+        marked = list(connection.execute(columns.where(own, IN_SHEET, shots.c.behind | shots.c.quality.in_(lesser))))
     return Review(
         behind=[shot.position for shot in marked if shot.behind],
         drafts=[shot.position for shot in marked if shot.quality in lesser],
@@ -115,17 +119,18 @@ def draft_keys(connection: Connection, batch_id: str) -> set[int]:
 
 
 def out_of_date_shots(connection: Connection, batch_id: str, keys: Collection[int] | None = None) -> dict[int, str]:
-    """Returns, by position, the takes that go on from another take than the one that now comes before them.
+    """Returns, by position, the takes that were made from other takes than those that are picked now, and the takes
+    that continue them.
 
     With `keys`, it looks only at those shots and the ones that they continue.
     """
-    chained = (shots.c.batch_id == batch_id) & IN_SHEET & shots.c.follows.is_not(None)
+    chosen = (shots.c.batch_id == batch_id) & IN_USE
     if keys is not None:
         line = select(shots.c.key, shots.c.follows).where(shots.c.batch_id == batch_id, shots.c.key.in_(keys))
         upward = line.cte(recursive=True)
         above = (shots.c.batch_id == batch_id) & (shots.c.key == upward.c.follows)
         upward = upward.union(select(shots.c.key, shots.c.follows).join(upward, above))
-        chained &= shots.c.key.in_(select(upward.c.key))
+        chosen &= shots.c.key.in_(select(upward.c.key))
     earlier = shots.alias()
     is_stale = (
         select(needs.c.job_id)
@@ -133,7 +138,10 @@ def out_of_date_shots(connection: Connection, batch_id: str, keys: Collection[in
         .where(needs.c.job_id == shots.c.job_id, needs.c.met, needs.c.needed_id.is_distinct_from(earlier.c.job_id))
         .exists()
     )
+    # Most batches have neither chains nor stills, and then no need is looked at.
+    if not connection.scalar(select(exists().where(shots.c.batch_id == batch_id, shots.c.key < 0))):
+        chosen &= shots.c.follows.is_not(None)
     columns = select(shots.c.position, shots.c.key, shots.c.follows, shots.c.job_id, is_stale.label("is_stale"))
-    rows = sorted(connection.execute(columns.where(chained)))
+    rows = sorted(connection.execute(columns.where(chosen)))
     stale = with_followers([row.key for row in rows if row.is_stale], {row.key: row.follows for row in rows})
     return {row.position: row.job_id for row in rows if row.key in stale and row.job_id}

@@ -82,7 +82,7 @@ def _cancel(connection: Connection, batch_id: str) -> list[str]:
 
 def _lock(connection: Connection, batch_id: str, *, paused: bool) -> ColumnElement[bool]:
     """Sets `paused` on the batch and locks its unfinished jobs. Returns the condition that matches them."""
-    connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=paused))
+    connection.execute(update(batches).where(batches.c.id == batch_id).values(paused=paused, stills_only=False))
     unfinished = (jobs.c.batch_id == batch_id) & jobs.c.completed_at.is_(None)
     lock_jobs(connection, unfinished)
     return unfinished

@@ -13,6 +13,7 @@ from jobs.ledger.db.database import Database
 from jobs.ledger.db.tables import jobs, shots
 from jobs.ledger.jobs.queries import first_jobs
 from jobs.ledger.jobs.records import Job
+from jobs.planning.needs import is_still
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,12 @@ class TakeSummary:
 
 @dataclass(frozen=True)
 class TakePlace:
-    """Where a take stands in its batch. It has no position while its shot is set aside."""
+    """Where a take stands in its batch. A still has no position, and nor has a shot that is set aside."""
 
     position: int | None = None
     shot_name: str | None = None
     picked: bool = False
+    in_use: bool = False
 
 
 def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tuple[list[Job], bool]:
@@ -48,7 +50,7 @@ def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tupl
 def takes_by_shot(db: Database, batch_id: str) -> dict[int, list[TakeSummary]]:
     # The seeds are read as text, because SQLite would round one that needs all 64 bits.
     seeds = jobs.c.plan["seeds"].as_string()
-    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds).where(jobs.c.batch_id == batch_id, jobs.c.shot > 0)
+    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds).where(jobs.c.batch_id == batch_id, jobs.c.shot != 0)
     found = defaultdict(list)
     with db.read() as connection:
         for key, job_id, status, text in connection.execute(query.order_by(jobs.c.number)):
@@ -65,9 +67,8 @@ def places_of_takes(db: Database, some: Collection[Job]) -> dict[str, TakePlace]
             found = {shot.key: shot for shot in connection.execute(chosen)}
         for job in own:
             if shot := found.get(job.shot):
-                places[job.id] = TakePlace(
-                    shot.position, shot.name, shot.job_id == job.id and shot.position is not None
-                )
+                in_use, position = shot.position is not None, None if is_still(shot.key) else shot.position
+                places[job.id] = TakePlace(position, shot.name, shot.job_id == job.id and in_use, in_use)
     return places
 
 

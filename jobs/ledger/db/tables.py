@@ -328,10 +328,12 @@ batches = Table(
     # This is the number of its last revision.
     Column("revision", Integer, nullable=False, server_default="0"),
     Column("cut_digest", Text, nullable=False, server_default=""),
+    # The batch is paused, but its stills are not.
+    Column("stills_only", Boolean, nullable=False, server_default=false()),
     Index("ix_batches_owner", "owner", "number"),
 )
 
-# These are the voices and the clips that a batch's cut has ever had.
+# These are the voices, the clips and the pictures that a batch's cut and its cast have ever had.
 batch_inputs = Table(
     "batch_inputs",
     metadata,
@@ -346,7 +348,7 @@ shots = Table(
     metadata,
     Column("batch_id", ForeignKey("batches.id"), primary_key=True),
     Column("key", Integer, primary_key=True),
-    # This is null while the shot is set aside.
+    # This is null while the shot is set aside, and negative for a still.
     Column("position", Integer),
     # This revision wrote the state that the shot has now.
     Column("revision", Integer, nullable=False),
@@ -354,6 +356,8 @@ shots = Table(
     Column("job_id", Text, index=True),
     Column("name", Text),
     Column("follows", Integer),
+    Column("start_still", Integer),
+    Column("end_still", Integer),
     Column("behind", Boolean, nullable=False),
     Column("quality", Text),
     # These count the takes that a retry would go on with.

@@ -18,6 +18,7 @@ from sqlalchemy import (
     bindparam,
     case,
     exists,
+    func,
     literal_column,
     select,
     text,
@@ -32,7 +33,7 @@ from jobs.ledger.jobs.queries import models_where
 from jobs.ledger.jobs.records import Message, Phase
 from jobs.ledger.owners.accounts import WITH_SPEED, WORK_LEFT, lock_room_of, read_accounts
 from jobs.planning.kind import NO_MODEL, Stage
-from jobs.rules.scheduler import Decision, Occupant, Ready, Slot, decide
+from jobs.rules.scheduler import Decision, Occupant, Ready, Slot, decide, loads_for_stills
 from jobs.rules.shares import UNTIMED_SECONDS_PER_WORK, Account
 
 # A run that keeps meeting locked rows gives up after this many decisions, and leaves the rest to the next run.
@@ -66,7 +67,7 @@ _PREEMPTIBLE_SLOTS = (
 )
 _URGENT_MODELS = models_where(_URGENT)
 _FIRST_OF_OWNER = (
-    select(jobs.c.id, jobs.c.rank, jobs.c.number, jobs.c.disk_bytes, WORK_LEFT.label("work"))
+    select(jobs.c.id, jobs.c.rank, jobs.c.number, jobs.c.disk_bytes, jobs.c.kind, WORK_LEFT.label("work"))
     .where(_READY, jobs.c.stage == bindparam("stage"), jobs.c.stage_model == bindparam("model"))
     .where(jobs.c.owner == owners.c.name, ~jobs.c.handed_over)
     .where(jobs.c.not_before <= Now(), jobs.c.disk_bytes <= bindparam("free_bytes"))
@@ -99,6 +100,11 @@ _HANDED_OVER = (
     .select_from(WITH_SPEED.join(owners, jobs.c.owner == owners.c.name))
     .where(text("completed_at IS NULL AND token IS NULL AND NOT paused AND handed_over"))
 )
+_STILLS = (
+    select(func.count(), func.count(jobs.c.token))
+    .where(jobs.c.completed_at.is_(None), jobs.c.stage == Stage.RENDER, jobs.c.stage_model == bindparam("model"))
+    .where(jobs.c.kind == "still", ~jobs.c.paused)
+)
 _TAKE_SLOT = (
     update(slots)
     .where(_unlocked(select(slots.c.number).where(slots.c.number == bindparam("slot"), slots.c.token.is_(None))))
@@ -119,8 +125,8 @@ def assign(db: Database, live_seconds: float) -> list[Message]:
     messages: list[Message] = []
     contested: set[Ready | int] = set()
     for _ in range(MOST_ROUNDS):
-        found, ready, accounts = _read(db, live_seconds, contested)
-        decision = decide(found, ready, accounts)
+        found, ready, accounts, still_loads = _read(db, live_seconds, contested)
+        decision = decide(found, ready, accounts, still_loads)
         if not decision.starts and not decision.preempted:
             break
         fault_point("dispatch.decided")
@@ -162,7 +168,7 @@ def withdraw(db: Database, tokens: Collection[str], missed: Collection[str] = ()
 
 def _read(
     db: Database, live_seconds: float, contested: Collection[Ready | int]
-) -> tuple[list[Slot], list[Ready], dict[str, Account]]:
+) -> tuple[list[Slot], list[Ready], dict[str, Account], dict[str, int]]:
     """Reads one snapshot, so that no job is seen both waiting and in a slot. The time does not grow with the backlog,
     because each owner's first jobs in a queue are the start of a range of an index."""
     with db.snapshot() as connection:
@@ -186,12 +192,19 @@ def _read(
             rows += ((row, Stage.RENDER, row.stage_model, True) for row in connection.execute(_HANDED_OVER))
         ready, any_cap = [_ready(*each) for each in rows], any(row.is_capped for row, *_ in rows)
         accounts = read_accounts(connection) if any_cap or len({job.owner for job in ready}) > 1 else {}
-    return found, [job for job in ready if job not in contested], accounts
+        held = {slot.held_model for slot in found if slot.stage == Stage.RENDER} - {None}
+        still_loads = {
+            model: loads_for_stills(*connection.execute(_STILLS, {"model": model}).one())
+            for model in {job.model for job in ready if job.is_still and held - {job.weights}}
+        }
+    return found, [job for job in ready if job not in contested], accounts, still_loads
 
 
 def _ready(row: Row[Any], stage: Stage, model: str, handed_over: bool) -> Ready:
     seconds = row.work * (row.speed or UNTIMED_SECONDS_PER_WORK)
-    return Ready(row.id, stage, model, row.rank, row.number, row.disk_bytes, row.owner, seconds, handed_over)
+    return Ready(
+        row.id, stage, model, row.rank, row.number, row.disk_bytes, row.owner, seconds, handed_over, row.kind == "still"
+    )
 
 
 def _slot(row: Row[Any]) -> Slot:

@@ -2,7 +2,7 @@
 
 A waiting job has a row for each video that it needs. A need for a job is met as soon as that job completes, and from
 then on the video is held for the waiting job. The needs for shots are met all at once, when nothing else is missing, by
-the takes that fill the shots at that moment.
+the takes that fill the shots at that moment. A paused job leaves them unmet, so that a pick during the pause counts.
 
 Nothing is lost if a call to `release` is, because reconcile looks at every unmet need.
 """
@@ -29,7 +29,7 @@ from jobs.planning.batch.shots import shot_label
 from jobs.planning.inputs import Input, Need
 from jobs.planning.kind import Stage
 from jobs.planning.kinds import PLANS
-from jobs.planning.needs import video_of
+from jobs.planning.needs import is_still, output_of
 from jobs.stored import Kind, StoredObject
 
 NEED_FAILED = "need_failed"
@@ -94,8 +94,10 @@ def _due(db: Database, after: str | None) -> list[str]:
     def count(condition: ColumnElement[bool]) -> ColumnElement[int]:
         return func.count(case((condition, 1)))
 
-    query = select(needs.c.job_id).select_from(WITH_NEEDED).where(~needs.c.met).group_by(needs.c.job_id)
-    query = query.having((count(_UNFINISHED) == 0) | (count(_BROKEN | _TO_HOLD) > 0)).limit(MOST_AT_ONCE)
+    with_job = WITH_NEEDED.join(jobs, jobs.c.id == needs.c.job_id)
+    query = select(needs.c.job_id).select_from(with_job).where(~needs.c.met, ~jobs.c.paused | needs.c.shot.is_(None))
+    is_due = (count(_UNFINISHED) == 0) | (count(_BROKEN | _TO_HOLD) > 0)
+    query = query.group_by(needs.c.job_id).having(is_due).limit(MOST_AT_ONCE)
     with db.read() as connection:
         if after:
             unmet, filled = select(needs.c.job_id).where(~needs.c.met), select(shots.c.batch_id, shots.c.key)
@@ -117,12 +119,13 @@ def _look_at(connection: Connection, job_id: str) -> bool:
     if (row := _lock_waiting(connection, job_id)) is None:
         return False
     unmet = connection.execute(_UNMET.where(needs.c.job_id == job_id)).all()
-    for need in unmet:
+    due = [need for need in unmet if not (row.paused and need.shot)]
+    for need in due:
         if need.status in (None, Status.FAILED, Status.CANCELLED):
             fail_waiting(connection, Job.from_row(row), NEED_FAILED, _cause(need))
             return True
-    if not all(need.status == Status.COMPLETED for need in unmet):
-        _meet(connection, row, [need for need in unmet if need.needed_id and need.status == Status.COMPLETED])
+    if sum(need.status == Status.COMPLETED for need in due) < len(unmet):
+        _meet(connection, row, [need for need in due if need.needed_id and need.status == Status.COMPLETED])
         return False
     if (job := Job.from_row(row)).unknown_fields:
         return False
@@ -151,7 +154,7 @@ def _meet(connection: Connection, job: Row[Any], completed: Sequence[Row[Any]]) 
     met: dict[int, Input] = {}
     for chunk in in_chunks(completed, size=50):
         videos = {
-            source.id: video_of(source.plan, Need(job_id=source.id), item)
+            source.id: output_of(source.plan, Need(job_id=source.id), item)
             for source, item in videos_of(connection, [need.id for need in chunk])
             if item
         }
@@ -173,7 +176,8 @@ def _cause(need: Row[Any]) -> str:
         # Every job of a chain names the one that broke it.
         return str(need.error_message)
     if need.status is None:
-        return f"It needs {need.needed_id or 'a shot of its batch'}, which was deleted."
+        in_batch = "a still of its batch" if is_still(need.shot) else "a shot of its batch"
+        return f"It needs {need.needed_id or in_batch}, which was deleted."
     if need.status == Status.CANCELLED:
         return f"It needs {_label(need)}, which was cancelled."
     return f"It needs {_label(need)}, which failed: {need.error_message}"

@@ -171,8 +171,8 @@ def rescue_expired(db: Database, max_crashes: int) -> dict[str, str]:
         return {row.id: row.token for row in rows}
 
 
-def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject]) -> bool:
-    """`stored` has the video and its manifest."""
+def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject], gpu_seconds: float = 0) -> bool:
+    """`stored` has the video and its manifest. A still commits no segment, and so gives its device time here."""
     with db.write() as connection:
         job = _lock(connection, _held_by(token))
         if job is None or job.stage != job.plan.KIND.stages[-1]:
@@ -180,6 +180,9 @@ def complete(db: Database, token: str, stored: Mapping[Kind, StoredObject]) -> b
         fault_point("ledger.complete", job=job.id)
         rows = [{"job_id": job.id, "kind": kind, "segment": 0, **vars(item)} for kind, item in stored.items()]
         connection.execute(insert(objects), rows)
+        if job.stage == Stage.RENDER:
+            rendered = {"segments_done": job.plan.segments_total, "gpu_seconds": max(job.gpu_seconds, gpu_seconds)}
+            connection.execute(update(jobs).where(jobs.c.id == job.id).values(rendered))
         _end(connection, job, Status.COMPLETED)
         return True
 

@@ -79,7 +79,7 @@ def _replay_revision(
     record(connection, revision, **as_written)
     delete_take(connection, revision)
     refill(connection, batch_id, {shot.key for shot in states} - before.keys())
-    if summary.counts.keys() & {"added", "renewed"}:
+    if {*summary.counts, *summary.still_counts} & {"added", "renewed"}:
         connection.execute(update(batches).where(batches.c.id == batch_id).values(cancelled=False))
 
 

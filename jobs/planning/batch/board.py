@@ -1,16 +1,20 @@
 """A batch as it stands, which is all that a revision is planned from."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
 
+from jobs.planning.batch.cast import Character
 from jobs.planning.batch.cut import SheetCut
 from jobs.planning.batch.request import BatchRequest, Fields, over
 from jobs.planning.batch.rows import Delivery, Planned, PlannedFilm
 from jobs.planning.batch.shots import Shot
 from jobs.planning.inputs import Input
+from jobs.planning.needs import is_still
+
+_KEPT_BY_AN_UPDATE = ("sweep", "takes", "storyboard", "still_model", "still_takes", "chain_stills")
 
 
 class BatchSettings(BaseModel):
@@ -24,15 +28,25 @@ class BatchSettings(BaseModel):
     size: str | None = None
     delivery: Delivery = Delivery()
     cut: SheetCut = SheetCut()
+    cast: dict[str, Character] = {}
+    still_model: str | None = None
+    still_takes: int | None = None
+    chain_stills: bool | None = None
     default_model: str | None = None
     # These are the inputs that the defaults and the sweep name, whose uploads may be gone. The takes hold the objects.
     inputs: dict[str, Input] = {}
+
+    @property
+    def kept_inputs(self) -> list[Input]:
+        """The batch holds these itself, because no take need have them."""
+        pictures = (image for character in self.cast.values() for image in character.images if not image.is_pending)
+        return [*(named.input for named in self.cut.inputs), *pictures]
 
     def applied_to(self, request: BatchRequest) -> BatchRequest:
         """An update keeps what it leaves out. A default that it gives as null is removed."""
         kept = {name: value for name, value in self.defaults.items() if request.defaults.get(name, value) is not None}
         own = request.model_fields_set
-        settings = {name: getattr(self, name) for name in ("sweep", "takes", "storyboard") if name not in own}
+        settings = {name: getattr(self, name) for name in _KEPT_BY_AN_UPDATE if name not in own}
         return request.model_copy(update=settings | {"defaults": over(kept, request.defaults)})
 
 
@@ -66,7 +80,7 @@ class Board:
     revision: int = 0
     # These are by key, and include the shots that are set aside. For a pick or a delete, only its own shot is read.
     shots: Mapping[int, Shot] = field(default_factory=dict)
-    # These are by key and in order, from 1. A shot that is set aside has none.
+    # These are as `positions_of` gives them. A shot or a still that is set aside has none.
     positions: Mapping[int, int] = field(default_factory=dict)
     settings: BatchSettings = field(default_factory=BatchSettings)
     # The oldest is first.
@@ -74,3 +88,10 @@ class Board:
     # Plans are large, so these two read one only when it is asked for.
     read_take: Callable[[str], StoredTake] = dict[str, StoredTake]().__getitem__
     read_film: Callable[[str], StoredFilm] = dict[str, StoredFilm]().__getitem__
+
+    def of_one_kind(self, *, stills: bool) -> "Board":
+        """Returns only its shots or only its stills, with positions from 1."""
+        shots = {key: shot for key, shot in self.shots.items() if is_still(key) == stills}
+        return replace(
+            self, shots=shots, positions={key: abs(at) for key, at in self.positions.items() if key in shots}
+        )

@@ -15,7 +15,7 @@ from jobs.planning.film.clips import Clip, Edit, FindNamed, NamedInput, edit_of
 from jobs.planning.inputs import Frozen, InputRole
 from jobs.planning.request import CUT_FIELDS, RowRequest, parse_as
 
-_ONLY_FOR_SHOTS = ("prompt", "timeline", "continues", *InputRole)
+_ONLY_FOR_SHOTS = ("prompt", "still_prompt", "timeline", "continues", *InputRole)
 
 
 class ClipRow(Frozen):
@@ -74,6 +74,10 @@ def clip_row(row: Fields, defaults: Fields, place: int, find: FindNamed) -> Clip
     fields = over({name: defaults[name] for name in defaults.keys() & {*CUT_FIELDS, "seconds", "metadata"}}, row)
     request = parse_as(RowRequest, fields | {"prompt": "unused"})
     clip = Clip(**dict(find("clip", request.clip or ""))).edited(edit_of(request, find))
+    if clip.input.is_pending:
+        raise InvalidRequest(
+            "clip", "A row's `clip` must be finished. Wait for that still, or give the row a `prompt`."
+        )
     # The default length is for shots and stills, and must not trim a video.
     if request.seconds and not clip.to_seconds and (clip.input.media.type == "image" or row.get("seconds")):
         clip = clip.model_copy(update={"to_seconds": clip.from_seconds + request.seconds})

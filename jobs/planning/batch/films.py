@@ -18,7 +18,7 @@ from jobs.planning.film.plan import FilmPlan, plan_film
 from jobs.planning.film.request import MAIN
 from jobs.planning.inputs import Need
 from jobs.planning.kind import Origin
-from jobs.planning.needs import video_of, waiting_again
+from jobs.planning.needs import output_of, waiting_again
 from jobs.planning.request import BranchRequest
 from jobs.planning.video.plan import new_job_id
 
@@ -130,12 +130,12 @@ def check_waiting_films(reviser: Reviser) -> None:
 
 
 def shots_without_video(reviser: Reviser) -> list[int]:
-    return [key for key in reviser.positions if not (shot := reviser.shots[key]).is_alive(shot.filler or "")]
+    return [key for key in reviser.in_film if not (shot := reviser.shots[key]).is_alive(shot.filler or "")]
 
 
 def clips_of(reviser: Reviser) -> list[Clip]:
     """Returns the film's clips, as the picks and the cut are now."""
-    check_clip_count(len(reviser.positions) + len(reviser.settings.cut.clips))
+    check_clip_count(len(reviser.in_film) + len(reviser.settings.cut.clips))
     for key in shots_without_video(reviser):
         state = reviser.shots[key].statuses.get(reviser.shots[key].filler or "", "deleted")
         advice = "Update the batch from its sheet" if state == "deleted" else "Retry the batch or pick another take"
@@ -146,11 +146,11 @@ def clips_of(reviser: Reviser) -> list[Clip]:
         take = reviser.read(reviser.shots[key].filler or "").planned
         drops = reviser.settings.storyboard and isinstance(following, int)
         clip = Clip(
-            input=video_of(take.plan, Need(shot=key)), name=take.name, drops_last_frame=drops, is_draft=key in drafts
+            input=output_of(take.plan, Need(shot=key)), name=take.name, drops_last_frame=drops, is_draft=key in drafts
         )
         return clip.edited(cut.edits.get(key, Edit()))
 
-    entries = list(cut.in_order(list(reviser.positions)))
+    entries = list(cut.in_order(reviser.in_film))
     pairs = zip(entries, [*entries[1:], None], strict=True)
     return [entry.clip if isinstance(entry, ClipRow) else shot_as_clip(entry, following) for entry, following in pairs]
 
@@ -185,7 +185,7 @@ def _cancel_unfinished(reviser: Reviser, version: str) -> None:
 
 def _is_current(reviser: Reviser, plan: FilmPlan) -> bool:
     clips = [(need.shot, need.job_id) for clip in plan.clips if (need := clip.input.need)]
-    shots = [(key, reviser.shots[key].filler) for key in reviser.positions]
+    shots = [(key, reviser.shots[key].filler) for key in reviser.in_film]
     return plan.cut_digest == reviser.settings.cut.digest and shows(clips, shots)
 
 

@@ -28,7 +28,9 @@ COLUMNS = (
 )
 # The columns above keep their places, because scripts read them. These are the fields of a request that they lack.
 FIELD_COLUMNS = tuple(
-    name for name in ROW_FIELDS if name not in (*COLUMNS, "width", "height", "lora", "takes", "webhook_url", "metadata")
+    name
+    for name in ROW_FIELDS
+    if name not in (*COLUMNS, "width", "height", "lora", "takes", "webhook_url", "metadata", "still_prompt")
 )
 RECORD_COLUMNS = (
     "seed_changes",
@@ -51,7 +53,7 @@ _NOT_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|[\d\s.,:/eE%$()+-]+$|(tru
 _EXACT_DIGITS = 11
 
 
-def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
+def file_names(shots: Sequence[tuple[str | None, str]], suffix: str = "mp4") -> list[str]:
     """Takes a (name, prompt) for each shot. A shot without a name is called after its position and its prompt."""
     width = len(str(len(shots)))
     stems = [
@@ -65,7 +67,7 @@ def file_names(shots: Sequence[tuple[str | None, str]]) -> list[str]:
             f"{stem}-{place:0{width}}" if loosely(stem) in repeated else stem
             for place, stem in enumerate(stems, start=1)
         ]
-    return [f"{stem}.mp4" for stem in stems]
+    return [f"{stem}.{suffix}" for stem in stems]
 
 
 def displaced_file_name(name: str, sha256: str) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 
 from jobs.catalog.entries import find_model
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.planning.batch.cast import Cast
 from jobs.planning.batch.changes import Redo, Retake, labels_of
 from jobs.planning.batch.films import check_waiting_films
 from jobs.planning.batch.request import Fields, over
@@ -15,12 +16,13 @@ from jobs.planning.batch.rows import Planned, Planner
 from jobs.planning.batch.shots import shot_id
 from jobs.planning.inputs import Input, InputRole
 from jobs.planning.json_text import as_json
-from jobs.planning.needs import followed_shot, rendered_again
+from jobs.planning.needs import followed_shot, is_still, rendered_again
 from jobs.planning.request import CUT_FIELDS, VIDEO_FIELDS, check_nested, unknown_field
+from jobs.planning.still import StillPlan
 from jobs.planning.video.branch import plan_branch
 from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import SEED_BITS
-from jobs.planning.video.restate import chosen_settings, comparable, comparable_in_chain, content_of
+from jobs.planning.video.restate import comparable, comparable_in_chain, request_of
 
 # A redo may set these, but they do not outlast an edit of the row, which would otherwise have no effect.
 _OF_THE_ROW = {
@@ -37,8 +39,10 @@ _OF_THE_ROW = {
 }
 # What suits one model ruins another, so a change of model leaves these behind.
 _OF_THE_MODEL = {"num_inference_steps", "guidance_scale", "guidance_scale_2", "flow_shift", "boundary_ratio"}
+# A shot crops its still, and so hides at most this share of it.
+MOST_CHANGE_OF_SHAPE = 0.05
 _NOTHING_CHANGES = "Some shots have these settings already, so their new takes will be the same as the picked ones."
-_OUT_OF_CHAIN = "The take waited for a shot that the row no longer continues. Pick another."
+_OUT_OF_CHAIN = "The take waited for a shot or a still that the row no longer needs. Pick another."
 
 
 def plan_redo(reviser: Reviser, request: Redo, planner: Planner) -> None:
@@ -50,15 +54,20 @@ def plan_redo(reviser: Reviser, request: Redo, planner: Planner) -> None:
         if finals is None or not (chosen := chosen or set(drafts)):
             raise InvalidRequest("finals", "No shot is a draft beside finals, so `finals` has nothing to render.")
         changes = over(finals, changes)
+    changes, named = Cast(reviser.settings.cast).in_fields(changes)
+    if named:
+        reviser.warn("A redo keeps the take's reference images. To give it another character's, edit the sheet.")
     for key, position in reviser.positions.items():
         try:
-            if (basis := reviser.shots[key].basis) and (key in chosen or not chosen):
+            if (basis := reviser.shots[key].basis) and (key in chosen or not (chosen or is_still(key))):
                 _redo_shot(reviser, key, basis, changes, planner)
             elif key in chosen:
                 raise InvalidRequest(None, "This shot's takes are all deleted. Update the batch from its sheet.")
             else:
                 reviser.follow(key)
         except InvalidRequest as error:
+            if is_still(key):
+                raise
             problems.append(Problem(position, None, error.param, str(error)))
     if problems:
         raise InvalidBatch(problems)
@@ -72,10 +81,14 @@ def plan_retake(reviser: Reviser, change: Retake, planner: Planner) -> None:
         raise InvalidRequest("replace", f"The shot of {old_id} is set aside. Put its row back into the sheet first.")
     shot, old = reviser.shots[key], reviser.read(old_id)
     plan = old.planned.plan.model_copy(update={"max_gpu_seconds": reviser.limit_for(key, old_id)})
-    if plan.is_waiting and rendered_again(plan, shot.row.follows) is None:
+    if plan.is_waiting and rendered_again(plan, shot.row.needs) is None:
         raise InvalidRequest(None, _OUT_OF_CHAIN)
     model, seed = find_model(planner.catalog, plan.model), secrets.randbits(SEED_BITS)
     max_seconds = planner.settings.max_seconds
+    if request.prompt:
+        request = request.model_copy(
+            update={"prompt": Cast(reviser.settings.cast).written_out("prompt", request.prompt)}
+        )
     branch = plan_branch(request, plan, old_id, old.segments_done, model, max_seconds=max_seconds, drawn_seed=seed)
     labels = labels_of(request)
     labels["metadata"] = as_json(labels.get("metadata", old.planned.metadata))
@@ -110,11 +123,11 @@ def _check_fields(changes: Fields) -> None:
 
 
 def _keys_of(reviser: Reviser, shots: list[int | str]) -> set[int]:
-    key_of: dict[int | str, int] = {position: key for key, position in reviser.positions.items()}
+    key_of: dict[int | str, int] = {position: key for key, position in reviser.positions.items() if position > 0}
     key_of |= {shot_id(reviser.board.batch_id, key): key for key in reviser.positions}
     for shot in (shot for shot in shots if shot not in key_of):
         if isinstance(shot, int):
-            raise InvalidRequest("shots", f"`shots` must be from 1 to {len(reviser.positions)}. Got {shot}.")
+            raise InvalidRequest("shots", f"`shots` must be from 1 to {len(reviser.in_film)}. Got {shot}.")
         raise InvalidRequest("shots", f"`shots`: {shot} is not in this batch, or its row has left the sheet.")
     return {key_of[shot] for shot in shots}
 
@@ -122,7 +135,7 @@ def _keys_of(reviser: Reviser, shots: list[int | str]) -> set[int]:
 def _redo_shot(reviser: Reviser, key: int, basis: str, changes: Fields, planner: Planner) -> None:
     shot, old = reviser.shots[key], reviser.read(basis).planned
     limited = replace(old, plan=old.plan.model_copy(update={"max_gpu_seconds": reviser.limit_for(key, basis)}))
-    new = _redone(limited, shot.row.follows, changes, planner, reviser.settings.storyboard)
+    new = _redone(limited, shot.row.needs, changes, planner, reviser.settings.storyboard)
     told = (*_changes_of_composition(old.plan, new.plan), *new.plan.warnings)
     new = replace(new, plan=new.plan.model_copy(update={"warnings": told}))
     finals = over(shot.takes[basis].quality.finals, {name: changes[name] for name in changes.keys() - _OF_THE_ROW})
@@ -132,18 +145,17 @@ def _redo_shot(reviser: Reviser, key: int, basis: str, changes: Fields, planner:
     reviser.renew(key, basis, new, finals)
     if len(reviser.warnings) < 20:
         reviser.warn(*told)
-    if shot.is_alive(basis) and not shot.row.follows and comparable(new.plan) == comparable(old.plan):
+    if shot.is_alive(basis) and not shot.row.needs and comparable(new.plan) == comparable(old.plan):
         reviser.warn(_NOTHING_CHANGES)
 
 
-def _redone(old: Planned, follows: int | None, changes: Fields, planner: Planner, storyboard: bool) -> Planned:
-    if (plan := rendered_again(old.plan, follows)) is None:
+def _redone(old: Planned, needed: set[int], changes: Fields, planner: Planner, storyboard: bool) -> Planned:
+    if (plan := rendered_again(old.plan, needed)) is None:
         raise InvalidRequest(None, _OUT_OF_CHAIN)
     inputs = {f"kept {part}": given for part, given in enumerate(plan.all_inputs)}
-    fields = content_of(plan, lambda part: f"kept {part}") | chosen_settings(plan, planner.catalog.get(plan.model))
-    fields |= {"model": plan.model, "seconds": (plan.num_frames - storyboard) / plan.fps, "name": old.name}
-    fields |= {"priority": old.priority, "webhook_url": old.webhook_url, "metadata": json.loads(old.metadata)}
-    fields |= {"user": old.user, "max_gpu_seconds": plan.max_gpu_seconds}
+    fields = request_of(plan, lambda part: f"kept {part}", planner.catalog.get(plan.model))
+    fields |= {"name": old.name, "priority": old.priority, "webhook_url": old.webhook_url, "user": old.user}
+    fields |= {"metadata": json.loads(old.metadata)}
     if followed_shot(plan) and "input_reference" in changes:
         raise InvalidRequest("input_reference", "This shot continues another, so it takes no `input_reference`.")
 
@@ -151,6 +163,9 @@ def _redone(old: Planned, follows: int | None, changes: Fields, planner: Planner
         return inputs.get(reference) or planner.find(name, reference)
 
     seed = secrets.randbits(SEED_BITS)
+    if isinstance(plan, StillPlan):
+        return _redone_still(plan, fields, changes, replace(planner, find=find), seed)
+    fields |= {"seconds": (plan.num_frames - storyboard) / plan.fps, "max_gpu_seconds": plan.max_gpu_seconds}
     plan_from = partial(replace(planner, find=find).plan, storyboard=storyboard, seed=seed)
     if changes.get("model") not in (None, plan.model):
         fields = for_another_model(fields)
@@ -165,6 +180,17 @@ def _redone(old: Planned, follows: int | None, changes: Fields, planner: Planner
         times = [(plan.start_of(index) / plan.fps, value) for index, value in plan.seeds]
         seeds = {new.nearest_start(at): value for at, value in times if at * new.fps < new.num_frames}
         new = new.model_copy(update={"seeds": tuple(seeds.items())})
+    return Planned.of(request, new)
+
+
+def _redone_still(old: StillPlan, fields: Fields, changes: Fields, planner: Planner, seed: int) -> Planned:
+    fields = fields if changes.get("model") in (None, old.model) else for_another_model(fields)
+    request, new = planner.plan_still(over(fields, changes), seed=seed)
+    if abs(new.width / new.height * old.height / old.width - 1) > MOST_CHANGE_OF_SHAPE:
+        message = (
+            f"Its shots cannot take a still of {new.width}x{new.height}. Keep the shape of {old.width}x{old.height}."
+        )
+        raise InvalidRequest("size", message)
     return Planned.of(request, new)
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import Field
 
 from jobs.errors import InvalidRequest, Problem
+from jobs.planning.batch.cast import CAST_RULE, CastRequest
 from jobs.planning.batch.manifest import METADATA
 from jobs.planning.film.request import MAX_CLIPS, FilmOptions
 from jobs.planning.request import (
@@ -63,6 +64,13 @@ class BatchRequest(Request):
     takes: Takes = None
     storyboard: bool | None = Field(None, description="true or false")
     film: FilmOptions | None = Field(None, description="an object with the options of a film, or {}")
+    cast: CastRequest | None = Field(None, description=CAST_RULE)
+    still_model: Name | None = Field(None, description="the id of a model that makes stills")
+    still_takes: Takes = None
+    chain_stills: bool | None = Field(
+        None, description="true to give each still the one before as a reference, or false"
+    )
+    stills_only: bool = Field(False, description="true to hold the shots until a resume, or false")
 
     @property
     def rendered_rows(self) -> list[int]:
@@ -85,11 +93,23 @@ class BatchRequest(Request):
 
     @property
     def job_count(self) -> int:
-        """The number of takes of all shots. A `takes` that is no number counts as 1 here, and is refused later."""
-        rows = (self.jobs[index] for index in self.shot_rows)
-        default = self.defaults.get("takes") or self.takes
-        own = ((row.get("takes") if isinstance(row, dict) else None) or default for row in rows)
-        return self.variants * sum(map(_count_of_takes, own))
+        """The number of takes of all shots, and of the stills that rows ask for."""
+        with_still = (index for index in self.rendered_rows if self._has_still(index))
+        stills = sum(self.still_takes or self._takes_of(index) for index in with_still)
+        return self.variants * sum(map(self._takes_of, self.shot_rows)) + stills * len(
+            self.sweep.get("still_prompt", "1")
+        )
+
+    def _value_of(self, index: int, name: str) -> Any:
+        return (row.get(name) if isinstance(row := self.jobs[index], dict) else None) or self.defaults.get(name)
+
+    def _takes_of(self, index: int) -> int:
+        """A `takes` that is no number counts as 1 here, and is refused later."""
+        return count_of_takes(self._value_of(index, "takes") or self.takes)
+
+    def _has_still(self, index: int) -> bool:
+        is_asked_for = self.storyboard or "still_prompt" in self.sweep or self._value_of(index, "still_prompt")
+        return bool(is_asked_for and not self._value_of(index, "input_reference"))
 
     def problem(self, index: int, field: str | None, message: str) -> Problem:
         line = self.origin.lines[index] if index < len(self.origin.lines) else None
@@ -134,7 +154,7 @@ def advice_on_notes(field: str, heading: str | None) -> str:
     return f" To keep notes in this column, call it `{METADATA}{heading[:100]}`."
 
 
-def _count_of_takes(value: Any) -> int:
+def count_of_takes(value: Any) -> int:
     with suppress(TypeError, ValueError, OverflowError):
         return min(max(1, int(float(value))), MAX_TAKES)
     return 1

@@ -81,8 +81,8 @@ def _retry(reviser: Reviser, change: Retry) -> None:
     for key in reviser.positions:
         shot = reviser.shots[key]
         due = [take_id for take_id in shot.to_retry if shot.statuses[take_id] in change.statuses]
-        earlier = reviser.shots.get(shot.row.follows or 0)
-        is_cut_off = earlier is not None and not earlier.is_alive(earlier.wanted or "")
+        needed = (reviser.shots[each] for each in shot.row.needs if each in reviser.shots)
+        is_cut_off = not all(earlier.is_alive(earlier.wanted or "") for earlier in needed)
         if due and is_cut_off and reviser.read(due[0]).planned.plan.is_waiting:
             held.append(key)
             continue
@@ -91,7 +91,9 @@ def _retry(reviser: Reviser, change: Retry) -> None:
         reviser.follow(key)
     if held:
         advice = "Retry the cancelled takes too, or pick another take for that shot."
-        reviser.warn(f"Not retried, because the shot before has lost its take: {reviser.labels(held)}. {advice}")
+        reviser.warn(
+            f"Not retried, because the shot before or a still has lost its take: {reviser.labels(held)}. {advice}"
+        )
     for *_, newest in by_version(reviser.board.films).values():
         if newest.status in change.statuses:
             retry_last_film(reviser, newest.id)

@@ -19,9 +19,9 @@ from jobs.planning.batch.revision import (
     Summary,
 )
 from jobs.planning.batch.rows import Planned
-from jobs.planning.batch.shots import Quality, Take, judge_drafts, shot_id, shot_label
+from jobs.planning.batch.shots import Quality, Take, judge_drafts, positions_of, shot_id, shot_label
 from jobs.planning.kind import Origin
-from jobs.planning.needs import followed_shot, rendered_again, source_of, waiting_again
+from jobs.planning.needs import is_still, rendered_again, sources_of, waiting_again
 from jobs.planning.video.plan import new_job_id
 
 NAMED_AT_MOST = 10
@@ -35,12 +35,18 @@ class Reviser:
         self.settings = board.settings
         # These are the new films, by their versions.
         self.films: dict[str, NewFilm] = {}
+        self.stills_only = False
         self.deleted: str | None = None
         self.cancelled: dict[str, None] = {}
         self.warnings: dict[str, None] = {}
         # These shots will have another video than they have now, so those that continue them must follow.
         self.will_differ: set[int] = set()
         self._takes: dict[str, NewTake] = {}
+
+    @property
+    def in_film(self) -> list[int]:
+        """The keys of the sheet's shots, without its stills."""
+        return [key for key in self.positions if not is_still(key)]
 
     def read(self, take_id: str) -> StoredTake:
         if new := self._takes.get(take_id):
@@ -49,7 +55,7 @@ class Reviser:
 
     def reorder(self, keys: Iterable[int]) -> None:
         """The shots that are left out are set aside."""
-        before, self.positions = self.positions, {key: position for position, key in enumerate(keys, start=1)}
+        before, self.positions = self.positions, positions_of(keys)
         for key in before.keys() - self.positions.keys():
             self.interrupt(key, self.shots[key].unfinished)
 
@@ -98,8 +104,8 @@ class Reviser:
             old = self.read(take_id)
             plan, kept = old.planned.plan, old.segments_done
             # A take that has rendered nothing is not tied to the video that it was to go on from.
-            if not kept or (followed_shot(plan) in self.will_differ and not self._is_current(key, take_id)):
-                if (anew := rendered_again(plan, shot.row.follows)) is None:
+            if not kept or (sources_of(plan).keys() & self.will_differ and not self._is_current(key, take_id)):
+                if (anew := rendered_again(plan, shot.row.needs)) is None:
                     return
                 plan, kept = anew, 0
             changes = {"origin": Origin(job_id=take_id, segment=kept), "max_gpu_seconds": self.limit_for(key, take_id)}
@@ -130,13 +136,13 @@ class Reviser:
                 self.retry(key, take_id)
 
     def follow(self, key: int) -> None:
-        """Brings a shot up to date if the one that it continues will have another video."""
+        """Brings a shot up to date if one of its stills, or the shot that it continues, will have another take."""
         shot = self.shots[key]
-        if shot.row.follows not in self.will_differ or (basis := shot.basis) is None or basis in self._takes:
+        if not shot.row.needs & self.will_differ or (basis := shot.basis) is None or basis in self._takes:
             return
         old = self.read(basis).planned
-        if followed_shot(old.plan) != shot.row.follows:
-            return  # The picked take is from before the row continued that shot.
+        if sources_of(old.plan).keys() != shot.row.needs:
+            return  # The picked take is from before the row needed those.
         picks = [take_id for take_id in shot.picks_for_row if shot.is_alive(take_id)]
         if current := next((take_id for take_id in picks if self._is_current(key, take_id)), None):
             self.interrupt(key, [take_id for take_id in picks[: picks.index(current)] if take_id in shot.unfinished])
@@ -150,16 +156,18 @@ class Reviser:
             self.renew(key, basis, replace(old, plan=plan), shot.takes[basis].quality.finals)
 
     def _is_current(self, key: int, take_id: str) -> bool:
-        """Tells whether the take went on from the shot before as that was when it last had its present row."""
-        earlier = self.shots.get(self.shots[key].row.follows or 0)
-        source = source_of(self.read(take_id).planned.plan)
-        if earlier is None or source is None or earlier.statuses.get(earlier.filler or "") != "completed":
-            return False
-        return source in earlier.picks_for_row
+        """Tells whether the take was made from what it needs as that was when it last had its present row."""
+        sources = sources_of(self.read(take_id).planned.plan)
+        needed = [self.shots[each] for each in self.shots[key].row.needs if each in self.shots]
+        return bool(needed) and all(
+            earlier.statuses.get(earlier.filler or "") == "completed"
+            and sources.get(earlier.key) in earlier.picks_for_row
+            for earlier in needed
+        )
 
     def drafts(self) -> tuple[Fields | None, list[int]]:
         """Returns the settings of the batch's finals, and the keys of the shots that fall short of them."""
-        filled = ((key, self.shots[key]) for key in self.positions)
+        filled = ((key, self.shots[key]) for key in self.in_film)
         qualities = {key: shot.takes[shot.filler].quality.as_text() for key, shot in filled if shot.filler}
         finals, lesser = judge_drafts(Counter(qualities.values()))
         return finals, [key for key, quality in qualities.items() if quality in lesser]
@@ -168,7 +176,7 @@ class Reviser:
         self.warnings |= dict.fromkeys(warnings)
 
     def label(self, key: int) -> str:
-        return shot_label(self.positions.get(key), self.shots[key].row.name)
+        return shot_label(key if is_still(key) else self.positions.get(key), self.shots[key].row.name)
 
     def labels(self, keys: list[int]) -> str:
         more = len(keys) - NAMED_AT_MOST
@@ -181,16 +189,26 @@ class Reviser:
         effects = {
             key: own for key in {**after, **before, **self.shots} if (own := self._effects(key, key in takes_of))
         }
-        counts = Counter(effect for own in effects.values() for effect in own)
+        counts, still_counts = (
+            Counter(effect for key, own in effects.items() if is_still(key) == stills for effect in own)
+            for stills in (False, True)
+        )
+        effects = dict(sorted(effects.items(), key=lambda item: is_still(item[0])))
         listed = [self._as_changed(key, own) for key, own in itertools.islice(effects.items(), SHOTS_LISTED)]
         reordered = [key for key in before if key in after] != [key for key in after if key in before]
         cut_changed = self.settings.cut.digest != self.board.settings.cut.digest
-        # Every shot's first take renders before any second one, so that the whole film can be seen early.
-        turns = sorted((turn, after[key], take.id) for key, own in takes_of.items() for turn, take in enumerate(own))
+        # The stills come first. Then every shot's first take renders before any second one, so that the whole film can
+        # be seen early.
+        turns = sorted(
+            (not is_still(key), turn, abs(after[key]), take.id)
+            for key, own in takes_of.items()
+            for turn, take in enumerate(own)
+        )
+        told = {"counts": counts, "still_counts": still_counts, "reordered": reordered, "cut_changed": cut_changed}
         return Revision(
             self.board.batch_id,
             self.board.revision,
-            Summary(kind=kind, to=to, counts=counts, reordered=reordered, cut_changed=cut_changed, shots=listed),
+            Summary(kind=kind, to=to, shots=listed, **told),
             shots=[shot for key, shot in self.shots.items() if shot != self.board.shots.get(key)],
             order=list(after) if list(after) != list(before) else None,
             settings=self.settings if self.settings != self.board.settings else None,
@@ -198,6 +216,7 @@ class Reviser:
             takes=[self._takes[take_id] for *_, take_id in turns],
             films=list(self.films.values()),
             cancelled=list(self.cancelled),
+            stills_only=self.stills_only,
             positions=after,
             losses=[self._as_changed(key, own) for key, own in effects.items() if self._loses(key, own)],
             warnings=list(self.warnings),
@@ -205,7 +224,8 @@ class Reviser:
 
     def _as_changed(self, key: int, effects: list[Effect]) -> ChangedShot:
         position, name = self.positions.get(key) or self.board.positions.get(key), self.shots[key].row.name
-        return ChangedShot(shot_id=shot_id(self.board.batch_id, key), position=position, name=name, effects=effects)
+        place = {"is_still": True, "position": None} if is_still(key) else {"position": position}
+        return ChangedShot(shot_id=shot_id(self.board.batch_id, key), name=name, effects=effects, **place)
 
     def _effects(self, key: int, has_new_takes: bool) -> list[Effect]:
         old, new = self.board.shots.get(key), self.shots[key]

@@ -32,6 +32,7 @@ class ChangedShot(BaseModel):
     position: int | None = Field(description="After the revision, or before it if that sets the shot aside")
     name: str | None
     effects: list[Effect]
+    is_still: bool = Field(False, description="A still has no position")
 
 
 class Summary(BaseModel):
@@ -40,6 +41,7 @@ class Summary(BaseModel):
     kind: RevisionKind
     to: int | None = Field(None, description="For an undo, the revision that it went back to")
     counts: dict[Effect, int] = Field({}, description="The number of shots with each effect")
+    still_counts: dict[Effect, int] = Field({}, description="The same for its stills")
     reordered: bool = False
     cut_changed: bool = Field(False, description="A trim, a crossfade, a voice, a subtitle or a clip has changed")
     shots: list[ChangedShot] = Field([], description=f"The first {SHOTS_LISTED} shots that it changed")
@@ -47,8 +49,12 @@ class Summary(BaseModel):
     @computed_field(description="All of that, in words")  # type: ignore[prop-decorator]
     @property
     def description(self) -> str:
-        counts = [(self.counts[effect], words) for effect, words in _WORDS.items() if effect in self.counts]
-        parts = [f"{count} shot{'s' * (count > 1)} {words}" for count, words in counts]
+        parts = [
+            f"{counts[effect]} {noun}{'s' * (counts[effect] > 1)} {words}"
+            for noun, counts in (("shot", self.counts), ("still", self.still_counts))
+            for effect, words in _WORDS.items()
+            if effect in counts
+        ]
         parts += ["the order changed"] * self.reordered + ["the cut changed"] * (
             self.cut_changed and self.kind != "submit"
         )
@@ -79,7 +85,7 @@ class Revision:
     summary: Summary
     # These are the shots that change, as they are afterwards.
     shots: Sequence[Shot] = ()
-    # These two are None if they stay as they are. The order has the keys of all shots that are not set aside.
+    # These two are None if they stay as they are. The order has the keys of the stills and shots that are in use.
     order: Sequence[int] | None = None
     settings: BatchSettings | None = None
     deleted: str | None = None
@@ -87,6 +93,8 @@ class Revision:
     takes: Sequence[NewTake] = ()
     films: Sequence[NewFilm] = ()
     cancelled: Sequence[str] = ()
+    # The batch's new shots and films then wait for a resume.
+    stills_only: bool = False
 
     # The rest is only for the reply. `positions` has the shots' places afterwards, by key.
     positions: Mapping[int, int] = field(default_factory=dict)

@@ -3,9 +3,10 @@
 These classes are a stored format: the database and the storage hold a shot as each revision left it.
 """
 
+import itertools
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Self
@@ -14,6 +15,7 @@ from pydantic import Field, TypeAdapter
 
 from jobs.planning.batch.request import SIZE_FIELDS, Fields
 from jobs.planning.json_text import JsonText, as_json
+from jobs.planning.needs import is_still
 from jobs.planning.video.plan import VideoPlan
 
 SHOT_ID = r"^shot_[0-9a-f]{32}$"
@@ -36,10 +38,17 @@ class Row:
     follows: int | None = None
     takes: int = 1
     max_gpu_seconds: float | None = None
+    # These are keys, as `stills_of` gives them.
+    stills: tuple[int, ...] = ()
 
     @property
     def content(self) -> str:
-        return f"{self.digest}/{self.follows}"
+        return "/".join(map(str, (self.digest, self.follows, *self.stills)))
+
+    @property
+    def needs(self) -> set[int]:
+        """The keys of the shot that it continues, and of its stills."""
+        return {key for key in (self.follows, *self.stills) if key}
 
     @property
     def labels(self) -> tuple[str | None, str]:
@@ -205,11 +214,19 @@ def read_shot(text: str | bytes) -> Shot:
 
 
 def shot_id(batch_id: str, key: int) -> str:
-    return f"shot_{batch_id.removeprefix('batch_')[:24]}{key:08x}"
+    return f"shot_{batch_id.removeprefix('batch_')[:24]}{key % 2**32:08x}"
+
+
+def positions_of(order: Iterable[int]) -> dict[int, int]:
+    """Takes the keys of the stills, each after those that it refers to, and then those of the shots."""
+    stills, shots = itertools.count(-1, -1), itertools.count(1)
+    return {key: next(stills if is_still(key) else shots) for key in order}
 
 
 def shot_label(position: int | None, name: str | None) -> str:
     """A name may be a number, so a position is written as the command takes it."""
+    if is_still(position):
+        return f"the still ({name})" if name else "a still"
     return ("shot" if position is None else f"shot #{position}") + (f" ({name})" if name else "")
 
 

@@ -38,7 +38,8 @@ def plan_strays(board: Board, strays: Iterable[Stray], total: int) -> Revision:
         shot = reviser.shots.get(key)
         if shot is None or not shot.takes:
             follows = followed_shot(take.plan)
-            shot = Shot(key, Row(take.name, take.metadata, follows=follows if follows in reviser.shots else None))
+            follows = follows if follows in reviser.shots else None
+            shot = Shot(key, Row(take.name, take.metadata, follows=follows))
         elif not stray.shot and shot.row.name != take.name:
             continue
         reviser.shots[key] = shot.with_take(stray.id, Take(Quality.of(take.plan, {}), shot.version), "completed")

@@ -7,21 +7,23 @@ from functools import partial
 
 from jobs.errors import InvalidBatch, InvalidRequest
 from jobs.planning.batch.board import BatchSettings
+from jobs.planning.batch.cast import Cast, CastRequest, Character
 from jobs.planning.batch.changes import OrderFilm, Update
 from jobs.planning.batch.cut import SheetCut
+from jobs.planning.batch.expansion import Expansion, warnings_of
 from jobs.planning.batch.films import clips_of, keep_films_on_order, order_film, shots_without_video
 from jobs.planning.batch.matching import match_rows
 from jobs.planning.batch.redo import for_another_model
-from jobs.planning.batch.request import Fields, over
+from jobs.planning.batch.request import SIZE_FIELDS, Fields, over
 from jobs.planning.batch.reviser import Reviser
-from jobs.planning.batch.rows import Delivery, Expansion, Planned, Planner, warnings_of
+from jobs.planning.batch.rows import Delivery, Find, Planned, Planner
 from jobs.planning.batch.shots import Row, Shot
 from jobs.planning.film.checks import flaws_of
 from jobs.planning.film.clips import NamedInput, files_of
 from jobs.planning.film.plan import FilmPlan
 from jobs.planning.film.request import MAX_CLIPS, FilmOptions
 from jobs.planning.inputs import Input, Need
-from jobs.planning.needs import followed_shot, video_of
+from jobs.planning.needs import followed_shot, output_of, stills_of
 from jobs.planning.request import ROW_FIELDS
 from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import SEED_BITS
@@ -35,12 +37,13 @@ Replan = Callable[[Fields, int], Planned]
 def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
     request, board, found = update.request, reviser.board, {}
 
-    # The command uploads each file again with every update. One that the cut has already is not stored twice.
-    held = {named.input.identity: named for named in board.settings.cut.inputs}
+    # The command uploads each file again with every update. One that the batch holds already is not stored twice.
+    held = {given.identity: NamedInput(input=given) for given in board.settings.kept_inputs}
+    held |= {named.input.identity: named for named in board.settings.cut.inputs}
 
     def find(name: str, reference: str) -> Input:
         given = board.settings.inputs.get(reference) or planner.find(name, reference)
-        if name in ("voice", "clip"):
+        if name in ("voice", "clip", "cast"):
             given = held.setdefault(given.identity, NamedInput(input=given, name=planner.name_of(reference))).input
         found[reference] = given
         return given
@@ -56,20 +59,24 @@ def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
     model = board.settings.default_model or planner.default_model
     own_planner = replace(planner, find=find, name_of=name_of, default_model=model, delivery=delivery)
     row_fields: list[Fields] = []
+    cast = Cast(board.settings.cast if request.cast is None else _characters_of(request.cast, find))
     # A new batch plans each row only once, so it need not keep the fields.
-    expansion = Expansion(request, own_planner, board.settings.size, fields=row_fields if board.shots else None)
+    expansion = Expansion(request, own_planner, cast, board.settings.size, fields=row_fields if board.shots else None)
     rows = expansion.run(update.known_problems)
-    reviser.warn(*warnings_of(request, rows))
+    reviser.warn(
+        *warnings_of(request, rows), *(text for still in expansion.stills[:20] for text in still.plan.warnings)
+    )
+    reviser.stills_only = request.stills_only
     if not board.shots:
-        reviser.reorder(range(1, len(rows) + 1))
+        reviser.reorder([*expansion.wanted.keys, *range(1, len(rows) + 1)])
         no_finals: Fields = {}
-        for key, row in enumerate(rows, start=1):
+        for key, row in zip(reviser.positions, [*expansion.stills, *rows], strict=True):
             reviser.shots[key] = Shot(key)
-            _set_row(reviser, key, _row_of(row, followed_shot(row.plan)), version=0)
+            _set_row(reviser, key, _row_of(row, followed_shot(row.plan), stills_of(row.plan)), version=0)
             _add_takes(reviser, key, [row.take(number) for number in range(row.takes)], no_finals)
     else:
         _revise_shots(reviser, expansion, rows, row_fields)
-    reviser.settings = _settings_of(expansion, list(reviser.positions), found)
+    reviser.settings = _settings_of(expansion, reviser.in_film, found)
     _check_cut(reviser, expansion)
     if request.film:
         check_webhook_url(request.film.webhook_url, planner.settings)
@@ -77,10 +84,21 @@ def plan_update(reviser: Reviser, update: Update, planner: Planner) -> None:
     keep_films_on_order(reviser)
 
 
+def _characters_of(cast: CastRequest, find: Find) -> dict[str, Character]:
+    characters = {
+        name: Character(description=asked.description, images=[find("cast", image) for image in asked.images])
+        for name, asked in cast.items()
+    }
+    for name, character in characters.items():
+        if any(image.media.type != "image" for image in character.images):
+            raise InvalidRequest("cast", f"In `cast`, the `images` of {name} must be images.")
+    return characters
+
+
 def _check_cut(reviser: Reviser, expansion: Expansion) -> None:
     """Refuses, with their rows, the trims and crossfades that no film could have. None need be on order."""
     cut, request = reviser.settings.cut, expansion.batch
-    if not cut.digest or shots_without_video(reviser) or len(reviser.positions) + len(cut.clips) > MAX_CLIPS:
+    if not cut.digest or shots_without_video(reviser) or len(reviser.in_film) + len(cut.clips) > MAX_CLIPS:
         return
     plan = FilmPlan.of(request.film or FilmOptions(), clips_of(reviser), {}, cut.digest)
     rows = sorted([*expansion.clips, *request.shot_rows * request.variants])
@@ -103,6 +121,8 @@ def _settings_of(expansion: Expansion, keys: list[int], found: dict[str, Input])
         sweep=request.sweep,
         takes=request.takes,
         storyboard=bool(request.storyboard),
+        cast=expansion.cast.characters,
+        **request.model_dump(include={"still_model", "still_takes", "chain_stills"}),
         size=expansion.size,
         delivery=expansion.planner.delivery,
         cut=SheetCut(edits=edits, clips=tuple(expansion.clips.values())),
@@ -113,16 +133,33 @@ def _settings_of(expansion: Expansion, keys: list[int], found: dict[str, Input])
 
 def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], row_fields: list[Fields]) -> None:
     board, request = reviser.board, expansion.batch
-    matched = match_rows(rows, board)
-    keys = [key or _add_shot(reviser) for key in matched]
-    reviser.reorder(keys)
+    matched = match_rows(rows, board.of_one_kind(stills=False))
+    keys = [key or _add_shot(reviser, 1) for key in matched]
+    wanted = expansion.wanted
+    wanted.keys = [
+        key or _add_shot(reviser, -1) for key in match_rows(expansion.stills, board.of_one_kind(stills=True))
+    ]
+    reviser.reorder([*wanted.keys, *keys])
+
+    def stored_stills_of(row: Planned) -> tuple[int, ...]:
+        return tuple(key and wanted.keys[-key - 1] for key in stills_of(row.plan))
+
+    def replan_still(index: int, changes: Fields, seed: int) -> Planned:
+        # Only an edit of the row's size changes a still's shape, and that must win over the size of a redo.
+        fields = over(wanted.wanted[index].fields, {name: changes[name] for name in changes.keys() - SIZE_FIELDS})
+        return replace(expansion.stills[index], plan=expansion.planner.plan_still(fields, seed=seed)[1])
+
+    for index, (still, key) in enumerate(zip(expansion.stills, wanted.keys, strict=True)):
+        row_of_still, draw = _row_of(still, None, stored_stills_of(still)), partial(secrets.randbits, SEED_BITS)
+        _revise_shot(reviser, key, row_of_still, partial(replan_still, index), draw)
+        reviser.follow(key)
 
     def replan(index: int, follows: int | None, changes: Fields, seed: int) -> Planned:
         row, fields, start = rows[index], row_fields[index], None
         if changes.get("model") not in (None, row.plan.model):
             fields = for_another_model(fields)
         if follows and (earlier := reviser.shots[follows].basis):
-            start = video_of(reviser.read(earlier).planned.plan, Need(shot=follows))
+            start = output_of(reviser.read(earlier).planned.plan, Need(shot=follows))
         plan = expansion.planner.plan(
             over(fields, changes), storyboard=bool(request.storyboard), seed=seed, start=start
         )
@@ -139,7 +176,9 @@ def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], r
             return (board.read_take(basis).planned if basis else row).plan.seeds[0][1]
 
         try:
-            _revise_shot(reviser, key, _row_of(row, follows), partial(replan, index, follows), seed_of_row)
+            _revise_shot(
+                reviser, key, _row_of(row, follows, stored_stills_of(row)), partial(replan, index, follows), seed_of_row
+            )
         except InvalidRequest as error:
             message = f"With the fields of this shot's last redo ({', '.join(reviser.shots[key].finals)}): {error}"
             raise InvalidBatch(
@@ -148,9 +187,9 @@ def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], r
         reviser.follow(key)
 
 
-def _add_shot(reviser: Reviser) -> int:
+def _add_shot(reviser: Reviser, sign: int) -> int:
     """The key is drawn and not counted, so that it is new even to a database that was restored from a backup."""
-    while (key := secrets.randbits(31)) in reviser.shots or not key:
+    while (key := sign * secrets.randbits(31)) in reviser.shots or not key:
         pass
     reviser.shots[key] = Shot(key)
     return key
@@ -210,8 +249,9 @@ def _apply_new_limit(reviser: Reviser, key: int) -> None:
             reviser.retry(key, take_id)
 
 
-def _row_of(planned: Planned, follows: int | None) -> Row:
-    return Row(planned.name, planned.metadata, planned.digest, follows, planned.takes, planned.plan.max_gpu_seconds)
+def _row_of(planned: Planned, follows: int | None, stills: tuple[int, ...]) -> Row:
+    limit = planned.plan.max_gpu_seconds
+    return Row(planned.name, planned.metadata, planned.digest, follows, planned.takes, limit, stills)
 
 
 def _set_row(reviser: Reviser, key: int, row: Row, version: int) -> Shot:

@@ -49,7 +49,7 @@ class Clip(Edit, NamedInput):
 
     @property
     def is_rendered(self) -> bool:
-        return self.input.need is not None
+        return self.input.need is not None and self.input.media.type == "video"
 
     @property
     def end_seconds(self) -> float:

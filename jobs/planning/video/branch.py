@@ -8,6 +8,7 @@ from jobs.catalog.traits import TRAITS
 from jobs.errors import InvalidRequest
 from jobs.planning.kind import Origin
 from jobs.planning.request import BranchRequest
+from jobs.planning.still import StillPlan, still_again
 from jobs.planning.video.keyframes import keyframes_after_resize
 from jobs.planning.video.plan import Changes, VideoPlan, format_seconds, real_changes, value_at
 from jobs.planning.video.planner import check_source_lasts, count_frames, place_prompts, with_warnings
@@ -32,6 +33,8 @@ def plan_branch(
     max_seconds: float,
     drawn_seed: int,
 ) -> Branch:
+    if isinstance(old, StillPlan):
+        return Branch(with_warnings(still_again(request, old, old_id, drawn_seed), model), 0)
     num_frames = old.num_frames
     if request.seconds is not None or request.num_frames is not None:
         num_frames = count_frames(request.seconds, request.num_frames, old.fps, max_seconds)

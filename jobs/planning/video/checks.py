@@ -22,6 +22,13 @@ def check_capabilities(request: VideoRequest, model: Model, catalog: Catalog) ->
             advice = "Leave it out, or choose a model that can"
             message = f"Model {model.id} cannot take `{field.name}`. {advice}{able and ': '}{able}."
             raise InvalidRequest(field.name, message, "unsupported_field")
+    check_settings(request, model)
+
+
+def check_settings(request: VideoRequest, model: Model) -> None:
+    if (count := len(request.reference_images)) > model.max_references:
+        message = f"Model {model.id} takes at most {model.max_references} `reference_images`, and these are {count}."
+        raise InvalidRequest("reference_images", message)
     for each in model.with_successor:
         for name in ("num_inference_steps", "guidance_scale") if each.distilled else ():
             if getattr(request, name) not in (None, own := getattr(each, name)):
@@ -47,7 +54,7 @@ def check_inputs(request: VideoRequest, inputs: Inputs) -> None:
 
 
 def check_start(model: Model, inputs: Inputs) -> None:
-    if inputs.start is None and not model.can(Capability.TEXT_TO_VIDEO):
+    if inputs.start is None and model.needs_start:
         message = f"Model {model.id} needs `input_reference`: an image to start from, or a video to continue."
         raise InvalidRequest("input_reference", message, "missing_field")
 

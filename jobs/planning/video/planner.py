@@ -4,6 +4,7 @@ import math
 import operator
 import re
 from collections.abc import Iterable
+from typing import TypeVar
 
 from jobs.catalog.entries import Catalog, Model
 from jobs.catalog.traits import Capability
@@ -14,6 +15,8 @@ from jobs.planning.video.checks import check_capabilities, check_inputs, check_s
 from jobs.planning.video.keyframes import joints_for_keyframes, place_keyframes
 from jobs.planning.video.plan import Changes, Sampling, VideoPlan, format_seconds, round_up
 from jobs.stored import StoredObject
+
+P = TypeVar("P", bound=VideoPlan)
 
 MIN_SIDE = 16
 # A seed that we draw has this many bits, so that JavaScript and spreadsheets keep it exactly.
@@ -39,11 +42,13 @@ def make_plan(
     shaping = (
         source or _media(inputs, InputRole.START) or _media(inputs, InputRole.KEYFRAME) or _media(inputs, InputRole.END)
     )
-    width, height = _size(request, model, shaping)
+    width, height = size_of(request, model, shaping)
     fps = _fps(request, model, shaping)
     num_frames = _length(request, model, inputs, fps, max_seconds)
     rendered = {"width": round_up(width, model.grid), "height": round_up(height, model.grid), "fps": fps}
-    sampling, *later = (_sampling(request, each, _loras(request, model), **rendered) for each in model.with_successor)
+    sampling, *later = (
+        sampling_of(request, each, loras_of(request, model), **rendered) for each in model.with_successor
+    )
     plan = VideoPlan(
         model=model.id,
         family=model.family,
@@ -137,7 +142,7 @@ def place_prompts(plan: VideoPlan, timeline: Iterable[TimelineEntry], fixed: dic
     return tuple((index, prompt) for index, (_, prompt) in sorted(placed.items()))
 
 
-def with_warnings(plan: VideoPlan, model: Model) -> VideoPlan:
+def with_warnings(plan: P, model: Model) -> P:
     warnings = []
     if model.trained_sizes and f"{plan.sampling.width}x{plan.sampling.height}" not in model.trained_sizes:
         sizes = " and ".join(model.trained_sizes)
@@ -155,10 +160,11 @@ def with_warnings(plan: VideoPlan, model: Model) -> VideoPlan:
 
 def _media(inputs: Inputs, role: InputRole) -> Media | None:
     given = inputs.first(role)
-    return given.media if given else None
+    # A still that will be made for this very job has no size yet.
+    return given.media if given and (given.media.width or given.media.type != "image") else None
 
 
-def _sampling(request: VideoRequest, model: Model, loras: list[LoraChoice], **common: int) -> Sampling:
+def sampling_of(request: VideoRequest, model: Model, loras: list[LoraChoice], **common: int) -> Sampling:
     """A setting is the request's if the request gives it, and otherwise the catalog entry's. A few need more work."""
     given = request.model_dump(include=_SETTINGS, exclude_none=True)
     settings = model.model_dump(include=_SETTINGS) | given | common
@@ -180,7 +186,7 @@ def _sampling(request: VideoRequest, model: Model, loras: list[LoraChoice], **co
     return Sampling(**settings)
 
 
-def _loras(request: VideoRequest, model: Model) -> list[LoraChoice]:
+def loras_of(request: VideoRequest, model: Model) -> list[LoraChoice]:
     if request.lora and request.loras:
         raise InvalidRequest("loras", "Give either `lora` or `loras`, not both.")
     if request.lora:
@@ -198,7 +204,7 @@ def _lora(field: str, choice: LoraChoice, model: Model) -> LoraChoice:
     return LoraChoice(name=choice.name, scale=model.loras[choice.name].scale if choice.scale is None else choice.scale)
 
 
-def _size(request: VideoRequest, model: Model, shaping: Media | None) -> tuple[int, int]:
+def size_of(request: VideoRequest, model: Model, shaping: Media | None) -> tuple[int, int]:
     if request.width is None and request.height is None:
         if shaping and request.size is None:
             return _size_like(shaping, model)

@@ -9,8 +9,9 @@ from jobs.planning.fields import Shape
 from jobs.planning.film.rates import as_number
 from jobs.planning.inputs import InputRole
 from jobs.planning.kind import Plan
-from jobs.planning.needs import followed_shot, waiting_again
+from jobs.planning.needs import waiting_again
 from jobs.planning.request import VIDEO_FIELDS
+from jobs.planning.still import StillPlan, StillRequest
 from jobs.planning.video.keyframes import joints_for_keyframes
 from jobs.planning.video.plan import Sampling, VideoPlan, real_changes
 
@@ -64,6 +65,14 @@ def chosen_settings(plan: VideoPlan, model: Model | None) -> Fields:
     return chosen
 
 
+def request_of(plan: VideoPlan, name_input: Callable[[int], str], model: Model | None) -> Fields:
+    """The fields that make this again, without its length and without the settings that are the model's own."""
+    fields = content_of(plan, name_input) | chosen_settings(plan, model) | {"model": plan.model}
+    if isinstance(plan, StillPlan):
+        return {name: value for name, value in fields.items() if name in StillRequest.model_fields}
+    return fields
+
+
 def seed_changes(plan: VideoPlan) -> list[Fields]:
     return [{"at": plan.start_of(index) / plan.fps, "seed": seed} for index, seed in real_changes(plan.seeds)[1:]]
 
@@ -91,5 +100,5 @@ def comparable(plan: Plan) -> Fields:
 
 
 def comparable_in_chain(plan: VideoPlan) -> Fields:
-    """Names the shot that the take continues, and not the video that this had at the time."""
-    return comparable(waiting_again(plan) if followed_shot(plan) else plan)
+    """Names the shots and the stills that the take needs, and not the takes that filled them at the time."""
+    return comparable(waiting_again(plan))

@@ -30,6 +30,7 @@ export function batchActions(view, batch) {
   const isPaused = status === "paused";
   return [
     !completed_at &&
+      !batch.stills_only &&
       action(view, isPaused ? "Resume" : "Pause", steer(isPaused ? "resume" : "pause"), { key: "pause" }),
     to_retry.failed > 0 && action(view, "Retry failed", steer("retry")),
     to_retry.cancelled > 0 && action(view, "Retry all unfinished", steer("retry", { cancelled: true })),
@@ -67,6 +68,7 @@ async function editDialog({ id, name, metadata, storyboard }) {
     size: null,
     ...kept.defaults,
     takes: kept.takes,
+    ...Object.fromEntries(["cast", "still_model", "still_takes", "chain_stills"].map((name) => [name, kept[name]])),
   };
   // What the form only shows is not sent, because it may be the file's own, and would override the edited file's.
   const choices = (data) => {
@@ -76,7 +78,10 @@ async function editDialog({ id, name, metadata, storyboard }) {
   const put = async (data, more, params) => {
     const { takes, ...defaults } = choices(data);
     const own = { defaults: JSON.stringify(defaults), takes: takes === null ? 1 : (takes ?? "") };
-    const body = await sheetBody(data, { ...(name && { name }), storyboard: data.has("storyboard"), ...own, ...more });
+    // A switch that is off is sent too, and so is an empty cast, or the batch would keep its own.
+    const switches = { storyboard: data.has("storyboard"), chain_stills: data.has("chain_stills") };
+    const noCast = !data.has("cast_name") && Object.keys(kept.cast).length > 0 && { cast: "{}" };
+    const body = await sheetBody(data, { ...(name && { name }), ...switches, ...noCast, ...own, ...more });
     return call("PUT", `batches/${id}`, { body, params });
   };
   const send = (data) =>

@@ -1,14 +1,14 @@
-import { get, getAll } from "../api.js";
+import { get, getAll, request } from "../api.js";
 import { h, update } from "../dom.js";
 import { dateTime, dotted, duration, plural, recipeInWords, sizeOf, timecode, words } from "../format.js";
 import { inWords, labelOf } from "../labels.js";
 import { badge, heading, notice, progressBar, warnings } from "../parts.js";
 import { jobProgress, jobState, titleOf } from "../states.js";
+import { differences } from "./differences.js";
 import { Events } from "./events.js";
 import { describeFilm } from "./film_panel.js";
 import { jobActions } from "./job_actions.js";
 import { Player } from "./player.js";
-import { differences } from "./shot.js";
 import { Strip } from "./strip.js";
 
 export function jobPage(view) {
@@ -19,6 +19,7 @@ export function jobPage(view) {
     new Player(),
     new Events(),
   ];
+  const picture = h(".player");
   const strip = new Strip(view, player);
   let [takes, areTakesStale] = [[], true];
   return async () => {
@@ -44,11 +45,22 @@ export function jobPage(view) {
     );
     others.hidden = takes.length < 2;
     if (!view.root.firstChild) {
-      const [main, side] = [h("", {}, player.element, strip.element, others), h("", {}, details, events.element)];
+      const shown = job.kind === "still" ? picture : [player.element, strip.element];
+      const [main, side] = [h("", {}, shown, others), h("", {}, details, events.element)];
       view.root.append(top, h(".columns", {}, main, side));
     }
-    await Promise.all([player.show(job), strip.show(job), events.show(job)]);
+    const showing = job.kind === "still" ? [showStill(picture, job)] : [player.show(job), strip.show(job)];
+    await Promise.all([...showing, events.show(job)]);
   };
+}
+
+async function showStill(element, { id, status, prompt, completed_at }) {
+  if (status !== "completed") {
+    update(element, h(".player-note", {}, completed_at ? "It has no picture." : "The still will show here."));
+  } else if (!element.querySelector("img")) {
+    const reply = await request("GET", `videos/${id}/content`);
+    update(element, h(".screen", {}, h("img", { src: URL.createObjectURL(await reply.blob()), alt: prompt })));
+  }
 }
 
 function status(job) {
@@ -74,7 +86,7 @@ function notices(job) {
       job.out_of_date &&
         (job.film
           ? "The shots or the cut have changed since this was made."
-          : "This went on from a take that is no longer picked."),
+          : "This went on from a take or a still that is no longer picked."),
       ...job.warnings,
     ]),
   ];
@@ -95,7 +107,7 @@ function takeLink(take, index, takes, current) {
 function facts(job) {
   const link = (section, id, text) => id && h("a", { href: `#/${section}/${id}` }, text);
   const given = (input) =>
-    input && dotted(input.type, input.type !== "audio" && sizeOf(input), input.seconds && duration(input.seconds));
+    input && dotted(input.type, input.size !== "0x0" && sizeOf(input), input.seconds && duration(input.seconds));
   const from = (at, text) => h("p", {}, h("b", {}, `${timecode(at)} `), text);
   const inputs = ["input_reference", "end_image", "video_reference", "audio_reference"].map((name) => [
     labelOf(name),
@@ -112,7 +124,9 @@ function facts(job) {
       ),
     Model: !job.film && dotted(job.model, ...job.loras.map(({ name }) => `LoRA ${name}`)),
     Film: job.film && dotted(plural(job.film.clips, "clip"), describeFilm(job.film)),
-    Video: dotted(duration(+job.seconds), sizeOf(job), `${job.fps} fps`),
+    ...(job.kind === "still"
+      ? { Still: sizeOf(job) }
+      : { Video: dotted(duration(+job.seconds), sizeOf(job), `${job.fps} fps`) }),
     Sampling: !job.film && dotted(`${job.num_inference_steps} steps`, `guidance ${job.guidance_scale}`),
     Seed: job.seeds.length === 1 && String(job.seed),
     Seeds: job.seeds.length > 1 && job.seeds.map(({ at, seed }) => from(at, String(seed))),

@@ -22,9 +22,14 @@ export function jobActions(view, job, takes) {
     job.segments_done > 0 &&
       action(view, done ? "Download" : "Download so far", save, { style: done && "primary", key: "save" }),
     done && job.film && extrasOf(view, job),
-    done && !job.film && action(view, "Extend", () => extendDialog(job)),
+    done && job.kind === "video" && action(view, "Extend", () => extendDialog(job)),
     job.completed_at && !done && retryAction(view, job, takes),
-    !job.film && h("a.button", { href: `#/new/like/${job.id}`, "data-key": "like" }, "Make another like this"),
+    !job.film &&
+      h(
+        "a.button",
+        { href: `#/new${job.kind === "still" ? "/still" : ""}/like/${job.id}`, "data-key": "like" },
+        "Make another like this",
+      ),
     action(view, "Change", () => changeDialog("Change the job", path, job)),
     !job.completed_at && action(view, "Cancel", () => call("POST", `${path}/cancel`), { style: "danger" }),
     job.completed_at &&

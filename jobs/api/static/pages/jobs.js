@@ -3,16 +3,17 @@
 import { call, get, isAdmin } from "../api.js";
 import { field, input, priorityChoices, select } from "../controls.js";
 import { h, update } from "../dom.js";
-import { ago, dotted, duration, plural, sizeOf } from "../format.js";
+import { ago, dotted, plural, sizeOf } from "../format.js";
 import { confirmed, dialog } from "../forms.js";
 import { choiceFilter, dayFilter, pager, searchFilter, statusTabs } from "../lists.js";
 import { action, empty, heading } from "../parts.js";
-import { jobStatus, titleOf } from "../states.js";
+import { jobStatus, lengthOf, titleOf } from "../states.js";
 import { thumbnail } from "../thumbnail.js";
 
 const PAGE_SIZE = 24;
 const KINDS = [
   ["video", "Videos"],
+  ["still", "Stills"],
   ["film", "Films"],
 ];
 
@@ -109,7 +110,7 @@ function jobCard(job, checked, onchange) {
   return h(
     "article.card.job",
     { "data-key": job.id },
-    h(".frame", {}, job.segments_done > 0 && thumbnail(job.id), h("span.length", {}, duration(+job.seconds))),
+    h(".frame", {}, job.segments_done > 0 && thumbnail(job.id), h("span.length", {}, lengthOf(job))),
     h(
       ".card-body",
       {},

@@ -1,9 +1,9 @@
-// What stands around the forms for a video, a batch and a schedule.
+// What stands around the forms for a video, a still, a batch and a schedule.
 
 import { h } from "../dom.js";
 import { heading, tabBar } from "../parts.js";
 
-const KINDS = { Video: "#/new", Batch: "#/new/batch", Schedule: "#/new/schedule" };
+const KINDS = { Video: "#/new", Still: "#/new/still", Batch: "#/new/batch", Schedule: "#/new/schedule" };
 
 export function showNew(view, kind, form) {
   const tabs = Object.entries(KINDS).map(([text, href]) => [text, href, text === kind]);

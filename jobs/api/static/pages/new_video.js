@@ -1,4 +1,5 @@
 import { call, get, submitJob } from "../api.js";
+import { forVideo } from "../controls.js";
 import { h } from "../dom.js";
 import { draftOf } from "../drafts.js";
 import { dotted, duration, plural, sizeOf } from "../format.js";
@@ -13,7 +14,7 @@ export async function newVideoPage(view) {
   const make = async (leaveFor) => {
     const [models, earlier] = await Promise.all([get("models"), view.id ? get(`videos/${view.id}/request`) : {}]);
     return form({
-      fields: videoFields(models.data, earlier),
+      fields: videoFields(forVideo(models.data), earlier),
       buttons: h("button.primary", {}, "Render"),
       preview: estimate,
       send: async (data, headers) => leaveFor(`/jobs/${await submitJob("videos", await requestOf(data), headers)}`),

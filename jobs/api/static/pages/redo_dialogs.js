@@ -1,7 +1,7 @@
 // The dialogs that give a batch's shots new takes.
 
 import { call, get, Refusal } from "../api.js";
-import { field, input, modelChoices, number, row, select } from "../controls.js";
+import { field, forVideo, input, modelChoices, number, row, select } from "../controls.js";
 import { h } from "../dom.js";
 import { dotted } from "../format.js";
 import { dialog, valuesOf } from "../forms.js";
@@ -52,7 +52,7 @@ export async function finalsDialog(batch) {
       "Each picked take is rendered again on its seed, and the new take fills the shot. No take is lost.",
     ),
     row(field(steps), field(input("size", { placeholder: "as now" }))),
-    field(select("model", [["", "As now"], ...modelChoices(models)], { oninput })),
+    field(select("model", [["", "As now"], ...modelChoices(forVideo(models))], { oninput })),
     field(input("shots", { placeholder: "all" }), { hint: "Their names or positions, such as chase, #4-#6." }),
   ];
   const requestFor = (data) => ({

@@ -1,15 +1,16 @@
 // The fields for a shot list, which a new batch, an edited one and a schedule share.
 
-import { checkbox, field, fileField, modelChoices, number, row, select } from "../controls.js";
+import { checkbox, field, fileField, forVideo, modelChoices, number, row, select } from "../controls.js";
 import { h } from "../dom.js";
 import { valuesOf } from "../forms.js";
 import { idsOf } from "../uploads.js";
+import { stillFields, stillsOf } from "./still_fields.js";
 
 export const DEFAULTS = ["model", "num_inference_steps", "size"];
 const SHEET_HINT = "A workbook or CSV with a “prompt” column, JSON, or a text with one prompt on each line.";
 
 export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHEET_HINT } = {}) {
-  const choices = [["", "The file's own, or else the default"], ...modelChoices(models)];
+  const choices = [["", "The file's own, or else the default"], ...modelChoices(forVideo(models))];
   const own = (name) => ({ value: chosen[name], placeholder: "the model's" });
   return [
     fileField("file", { label: "Shot list", required: isRequired, hint }),
@@ -26,11 +27,16 @@ export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHE
       ".checks",
       {},
       checkbox("paragraphs", "In a text, each paragraph is one prompt", { checked: Boolean(chosen.paragraphs) }),
-      checkbox("storyboard", "Storyboard: each shot goes from its row's image to the next row's", {
-        checked: Boolean(chosen.storyboard),
-      }),
+      checkbox(
+        "storyboard",
+        "Storyboard: each shot goes from its row's image, or a still of its prompt, to the next row's",
+        {
+          checked: Boolean(chosen.storyboard),
+        },
+      ),
       checkbox("film", "Make the film as soon as the shots are done", { checked: Boolean(chosen.film) }),
     ),
+    stillFields(models, chosen),
   ];
 }
 
@@ -43,6 +49,7 @@ export async function sheetBody(data, more = {}) {
   const ids = await idsOf(files, "attachments");
   const fields = {
     ...valuesOf(data, "file", "takes"),
+    ...(await stillsOf(data)),
     attachments: JSON.stringify(Object.fromEntries(files.map(({ name }, index) => [name, ids[index]]))),
     defaults: JSON.stringify(valuesOf(data, ...DEFAULTS)),
     ...(data.has("paragraphs") && { paragraphs: true }),

@@ -101,8 +101,8 @@ def _replay_journal(
             replay.replay(services.db, entry, key, states)
         report.replayed[kind] = report.replayed.get(kind, 0) + 1
         del unknown[key]
-        for named in BatchSettings.model_validate(entry.settings or {}).cut.inputs:
-            unknown.pop(named.input.item.key, None)
+        for given in BatchSettings.model_validate(entry.settings or {}).kept_inputs:
+            unknown.pop(given.item.key, None)
 
 
 def write_missing_manifests(services: Services) -> int:

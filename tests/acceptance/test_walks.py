@@ -94,7 +94,9 @@ def test_the_page_about_delivery_leads_from_a_sheet_to_two_versions(cluster, tmp
 def test_the_page_about_stills_leads_from_text_to_films(cluster, tmp_path):
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/stills.md").read_text(), re.DOTALL)
     assert blocks[0] in (ROOT / "README.md").read_text()
-    follow(cluster, tmp_path, blocks)
+    # The demo model draws a wrong colour on about one seed in 300.
+    seeded = [re.sub("(--set seconds=1)", r"\1 --set seed=1", block) for block in blocks]
+    follow(cluster, tmp_path, [re.sub('(" --model demo)', r"\1 --seed 1", block) for block in seeded])
     story = decode((tmp_path / "story/film.mp4").read_bytes())
     assert (len(story), [read_ball(frame)[0] for frame in story[::16]]) == (
         65,
@@ -107,4 +109,4 @@ def test_the_page_about_stills_leads_from_text_to_films(cluster, tmp_path):
     assert math.dist(*centres([script[16], picked])) < 2
     long = decode((tmp_path / "long.mp4").read_bytes())
     assert (len(long), read_ball(long[0])[0], read_ball(long[-1])[0]) == (64, "red", "blue")
-    assert Image.open(tmp_path / "ball.png").size == (64, 64)
+    assert read_ball(np.asarray(Image.open(tmp_path / "ball.png")))[:2] == ("green", "white")

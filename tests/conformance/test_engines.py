@@ -85,7 +85,7 @@ def test_the_start_reaches_the_transformer(model, engine, start):
 
 @pytest.mark.parametrize("trimmed", [0, 3])
 def test_a_keyframe_reaches_the_transformer_unless_it_is_refused(model, engine, trimmed):
-    fields = {"start": "image", "end_image": "x", "num_frames": model.segment_frames - trimmed}
+    fields = {"start": "image", "end_image": "x", "num_frames": max(1, model.segment_frames - trimmed)}
     if not model.can(Capability.KEYFRAMES):
         with pytest.raises(InvalidRequest, match="cannot take `end_image`"):
             plan_for(model, **fields)

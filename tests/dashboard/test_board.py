@@ -334,7 +334,6 @@ def test_from_a_text_to_a_film_with_a_look_at_the_stills(page, cluster):
         expect(still.locator("img")).to_have_count(2)
     press(still, "Pick")
     expect(still.get_by_role("listitem", name="Take 2")).to_contain_text("Picked")
-    page.screenshot(path="/tmp/board.png", full_page=True)
     press(page, "Render the shots")
     expect_state(page, "Completed")
     assert (cluster.get(f"/v1/batches/{batch_id}")["out_of_date_shots"], play_to_the_end(page) > 9) == ([], True)

@@ -135,7 +135,7 @@ def test_stills_and_their_picks_come_back_after_a_restore(studio):
     batch = studio.finished(ROWS, storyboard=True, still_takes=2, cast=CAST)
     pick_second(batch, 1)
     before = stills_of(batch), batch.ids, batch["out_of_date_shots"]
-    studio.recover(backup)
+    assert studio.recover(backup).unknown == []
     assert (stills_of(batch), batch.ids, batch["out_of_date_shots"]) == before
 
 

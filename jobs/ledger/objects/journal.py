@@ -59,7 +59,7 @@ def lines_of(db: Database, entry_id: str) -> Iterator[bytes]:
         (entry.settings or {}).get(place, {}).pop("webhook_url", None)
     yield json.dumps(entry.model_dump()).encode() + b"\n"
     own = (shot_states.c.batch_id == row.batch_id) & (shot_states.c.revision == row.revision)
-    states, last = select(shot_states.c.key, shot_states.c.state).where(own).order_by(shot_states.c.key), 0
+    states, last = select(shot_states.c.key, shot_states.c.state).where(own).order_by(shot_states.c.key), -(2**31)
     while row.revision:
         with db.read() as connection:
             some = connection.execute(states.where(shot_states.c.key > last).limit(STATES_AT_ONCE)).all()

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: demo env install test test-gpu lint servers chaos bench bench-gpu
+.PHONY: demo env install test test-gpu lint servers chaos bench bench-gpu check-image check-fleet-files
 
 demo: .venv/installed
 	$(BIN)/longtake render "a red ball on a black background" --model demo --seconds 60 --seed 1 \
@@ -41,6 +41,12 @@ bench: servers
 
 bench-gpu: .venv/installed
 	$(BIN)/python -m benchmarks.gpu $(ARGS)
+
+check-image:
+	scripts/check_image.sh $(ARGS)
+
+check-fleet-files:
+	scripts/check_fleet_files.sh
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Longtake needs Python 3.11 or later: make PYTHON=python3.11")'

@@ -14,11 +14,13 @@ x-role: &role
   environment: &environment
     LONGTAKE_DATABASE_URL: postgresql://longtake:${POSTGRES_PASSWORD:?run `make env`}@postgres:5432/longtake
     LONGTAKE_REDIS_URL: redis://:${REDIS_PASSWORD:?run `make env`}@redis:6379/0
+    LONGTAKE_MODELS: ${LONGTAKE_MODELS:-/catalog/catalog.toml}
     LONGTAKE_STORAGE_URL: s3://longtake
     AWS_ENDPOINT_URL: http://seaweedfs:8333
     AWS_ACCESS_KEY_ID: longtake
     AWS_SECRET_ACCESS_KEY: ${S3_SECRET_KEY:?run `make env`}
     AWS_DEFAULT_REGION: us-east-1
+  volumes: [&catalog "${CATALOG_FOLDER:-./catalog}:/catalog:ro"]
   depends_on:
     migrate: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -153,7 +155,7 @@ services:
     image: longtake:cuda
     build: {context: ., args: {TORCH: cuda, TORCH_INDEX: "${TORCH_INDEX:-}"}}
     command: [longtake, worker, "--model=${GPU_MODEL:-wan2.2-5b}"]
-    volumes: [models:/cache]
+    volumes: [*catalog, models:/cache]
     deploy:
       resources:
         reservations:

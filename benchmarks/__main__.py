@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 ALL = """speed loras kills length sound scale dispatch fleet recovery batches starvation memory large_tensor
-large_source color_drift demo_model full_size storyboard stills films picks streams dashboard"""
+large_source color_drift demo_model full_size storyboard stills renting films picks streams dashboard"""
 
 missed = []
 for name in sys.argv[1:] or ALL.split():

@@ -120,6 +120,12 @@ class Settings(BaseSettings):
     speed: Speed | None = None
     gpus: int = Field(1, ge=1, le=64)
 
+    price_per_hour: float | None = Field(None, gt=0, le=1e9)
+    start_seconds: Seconds = 300
+    # `longtake fleet` sets these two for each machine that it starts.
+    machine: str | None = Field(None, pattern=r"^[\w.-]{1,100}$")
+    leave_at: float | None = Field(None, allow_inf_nan=False)
+
     lease_seconds: Seconds = Field(30, ge=3)
     checkpoint_seconds: float = Field(10, ge=0)
     stop_seconds: Seconds = 60

@@ -31,6 +31,7 @@ from jobs.settings import Settings
 
 OPEN_PATHS = ("/", "/healthz", "/readyz")
 STATIC_PATH = "/static"
+MONITORED_PATHS = ("/v1/demand", "/metrics")
 # A browser cannot send a bearer key when it opens a page, so these paths also accept a key as the password of Basic
 # authentication. No other route does, because a browser adds that password to requests from any web page.
 REFERENCE_PATHS = ("/docs", "/openapi.json")
@@ -90,6 +91,8 @@ class Access:
             if secrets.compare_digest(given.encode("latin-1"), key.encode()):
                 return replace(OPERATOR, operators_key=key)
         if caller := await self._look_up(request, given):
+            if caller.is_monitor and path not in MONITORED_PATHS:
+                raise ApiError(403, "monitor_only", f"A monitor's key may read only {' and '.join(MONITORED_PATHS)}.")
             await self._check_ids_in(path, caller)
             return caller
         if path in REFERENCE_PATHS:

@@ -27,6 +27,7 @@ from jobs.api.routes import (
     batches,
     branches,
     content,
+    demand,
     events,
     files,
     films,
@@ -108,7 +109,7 @@ def create_app(services: Services, is_stopping: Callable[[], bool]) -> FastAPI:
         )
     prepare_links(settings.accepted_keys)
     of_jobs = (videos, listing, events, branches, takes, content, films, stills, files)
-    of_the_farm = (models, workers, keys, owners, usage, storage)
+    of_the_farm = (models, workers, demand, keys, owners, usage, storage)
     for routes in (*of_jobs, batches, shots, revisions, schedules, webhooks, *of_the_farm):
         app.include_router(
             routes.router,

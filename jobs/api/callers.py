@@ -27,6 +27,10 @@ class Caller:
         """The one owner whose things the caller sees, or None for all."""
         return None if self.is_admin else self.owner
 
+    @property
+    def is_monitor(self) -> bool:
+        return self.key is not None and self.key.role == "monitor"
+
     def sees(self, owner: str | None) -> bool:
         return self.is_admin or owner == self.owner
 
@@ -50,3 +54,8 @@ def not_found(owned_id: str, kind: str) -> ApiError:
 async def admins_only(request: Request) -> None:
     if not request.state.caller.is_admin:
         raise ApiError(403, "admin_only", "This needs an admin's key, and yours is a member's.")
+
+
+async def admins_and_monitors(request: Request) -> None:
+    if not request.state.caller.is_monitor:
+        await admins_only(request)

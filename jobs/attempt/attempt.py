@@ -51,7 +51,7 @@ class Attempt:
         self.job = job
         self.token = token
         # The heartbeat reports these three.
-        self.usage = UsageMeter(flags)
+        self.usage = UsageMeter(flags, lambda: max(0, self.progress.gpu_seconds - job.gpu_seconds))
         self.progress = Progress()
         self.wait_reason: str | None = None
         # This is set when the work has ended in any way, so that a background thread that is left over gives up.

@@ -16,7 +16,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from jobs.errors import StopReason
+from jobs.errors import ServiceError, StopReason
 from jobs.ledger.jobs.records import Usage
 from jobs.planning.kind import Stage
 from jobs.rules.verdicts import Situation
@@ -111,6 +111,21 @@ class Flags:
     def last_load(self) -> dict[str, Any]:
         path = self.folder / "load"
         return dict(json.loads(path.read_text())) if path.exists() else {}
+
+    def note_setback(self) -> None:
+        """A setback is an attempt after which its job backs off, because the worker could not go on with it."""
+        with suppress(ServiceError):
+            self._write("setbacks", str(self.setbacks() + 1))
+
+    def note_commit(self) -> None:
+        (self.folder / "setbacks").unlink(missing_ok=True)
+
+    def setbacks(self) -> int:
+        """Returns how many there have been since the worker last committed a segment or a still."""
+        try:
+            return int((self.folder / "setbacks").read_text())
+        except FileNotFoundError:
+            return 0
 
     def scratch_file(self, token: str) -> Path:
         return self.folder / f"{token}.scratch"

@@ -54,10 +54,10 @@ def run_attempt(host: Host, token: str, worker: str, work: Work) -> Verdict | No
 
 
 def _claim(host: Host, token: str, worker: str) -> Job | None:
-    services, claimant = host.services, uuid.uuid4().hex
+    services, settings, claimant = host.services, host.services.settings, uuid.uuid4().hex
 
     def claim() -> Job | None:
-        job = transitions.claim(services.db, token, worker, claimant, services.settings.lease_seconds)
+        job = transitions.claim(services.db, token, worker, claimant, settings.lease_seconds, settings.price_per_hour)
         fault_point("claim.committed", job=job and job.id)
         return job
 
@@ -116,6 +116,8 @@ def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | Non
             attempt.announce("waiting")
             if verdict.suspend_model:
                 attempt.flags.suspend_model(attempt.job.plan.label, describe(error))
+        if verdict.back_off:
+            attempt.flags.note_setback()
         settle = partial(transitions.settle, attempt.services.db, attempt.token, verdict, attempt.progress)
         _insist(attempt.flags, attempt.token, settle)
         return verdict

@@ -16,7 +16,7 @@ from jobs.faults import fault_point
 from jobs.gpu.engine import Engine, Rendered
 from jobs.gpu.families.family import Carry, Given
 from jobs.gpu.hooks import Observer, Outputs
-from jobs.ledger.fleet import forecast
+from jobs.ledger.fleet import speeds
 from jobs.ledger.jobs import transitions
 from jobs.media.encode import encode_segment, encode_thumbnail
 from jobs.media.fit import Canvas
@@ -80,13 +80,14 @@ def _write_segment(attempt: Attempt, segment: Segment, result: Callable[[], Rend
     attempt.fenced(
         lambda: transitions.commit_segment(attempt.services.db, attempt.token, index, stored, attempt.progress)
     )
+    attempt.flags.note_commit()
     record_speed(attempt, speed)
 
 
 def record_speed(attempt: Attempt, speed: float | None) -> None:
     if speed:
         with suppress(ServiceError):
-            forecast.record_speed(attempt.services.db, attempt.video_plan.model, speed)
+            speeds.record_speed(attempt.services.db, attempt.video_plan.model, speed, attempt.job.worker)
 
 
 class SegmentObserver(Observer):

@@ -1,6 +1,7 @@
 """Renders a still, and completes its job. That takes seconds, so it saves no checkpoint."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -40,7 +41,9 @@ def render_still(attempt: Attempt, engine: Engine) -> None:
         with on_disk("worker"):
             # The device waits for this, and a higher level would take four times as long to save a tenth.
             Image.fromarray(Canvas.of(plan).crop(frames.numpy())[-1]).save(path, "PNG", pnginfo=tags, compress_level=1)
-        complete_with(attempt, path, meter.gpu_seconds())
+        attempt.progress = replace(attempt.progress, gpu_seconds=meter.gpu_seconds())
+        complete_with(attempt, path)
+    attempt.flags.note_commit()
 
 
 def _references(attempt: Attempt, engine: Engine) -> Carry:

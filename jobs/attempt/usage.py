@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from jobs.attempt.flags import Flags
@@ -14,11 +14,13 @@ SHARE_WINDOW_SECONDS = 60
 
 
 class UsageMeter:
-    def __init__(self, flags: Flags) -> None:
-        """Each attempt has a meter, which goes on from the totals of the attempt before."""
+    def __init__(self, flags: Flags, job_seconds: Callable[[], float]) -> None:
+        """Each attempt has a meter, which goes on from the totals of the attempt before. `job_seconds` gives the device
+        time that this attempt has added to its job."""
         self._flags = flags
         self._totals = flags.usage()
         self._published = self._totals.busy_seconds
+        self._job_seconds, self._earlier_job_seconds = job_seconds, self._totals.job_seconds
         self._busy_since: float | None = None
         self._lock = threading.Lock()
 
@@ -41,6 +43,7 @@ class UsageMeter:
             # Publish only when the total has grown. A heartbeat can outlive its attempt, and must not overwrite the
             # next attempt's figures.
             if self._totals.busy_seconds > self._published:
+                self._totals.job_seconds = self._earlier_job_seconds + self._job_seconds()
                 self._flags.publish_usage(self._totals)
                 self._published = self._totals.busy_seconds
 

@@ -14,6 +14,7 @@ from jobs.cli.commands import (
     branches,
     doctor,
     films,
+    fleet,
     history,
     keys,
     owners,
@@ -55,7 +56,7 @@ for filming in (takes.takes, takes.pick, films.film):
     app.command(rich_help_panel="Takes and films")(filming)
 for name, group in (("keys", keys.app), ("owners", owners.app), ("workers", workers.app)):
     app.add_typer(group, name=name, rich_help_panel="A shared farm")
-for of_farm in (owners.usage, space.du, space.prune):
+for of_farm in (owners.usage, space.du, space.prune, fleet.demand, fleet.fleet):
     app.command(rich_help_panel="A shared farm")(of_farm)
 for local in (roles.up, roles.pull, doctor.doctor, verify.verify):
     app.command(rich_help_panel="This machine")(local)

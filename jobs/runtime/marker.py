@@ -5,14 +5,21 @@ crash between the two writes is harmless. A backup does not know the stamps that
 the database does not know the marker's stamp, the marker stands still and nothing is deleted, until `longtake recover`.
 """
 
+import threading
+import time
 import uuid
 from datetime import UTC, datetime
+from functools import partial
 
 from jobs.errors import DamagedObject, DatabaseBehind, ServiceError
 from jobs.faults import fault_point
 from jobs.ledger.objects import stamps
+from jobs.runtime.background import try_call
 from jobs.runtime.services import Services
 from jobs.storage.keys import marker_key
+
+# This is held while a step of the marker is put off, so that one such step serves all who ask meanwhile.
+_PUT_OFF = threading.Lock()
 
 
 def find_marker(services: Services) -> str | None:
@@ -45,13 +52,34 @@ def check_in_step(services: Services) -> None:
         raise DatabaseBehind
 
 
-def advance_marker(services: Services) -> None:
-    """From here on, every backup that was made before this call is known to be from the past."""
-    stamp = _new_stamp()
-    if not stamps.issue_after(services.db, read_marker(services), stamp):
-        raise DatabaseBehind
-    fault_point("marker.issued")
-    _write(services, stamp)
+def advance_marker(services: Services, *, wait: bool = False) -> None:
+    """From here on, every backup that was made before this call is known to be from the past.
+
+    If the storage cannot take another write yet, that holds from about a second later. It takes that long with `wait`.
+    """
+    if not (seconds := _try_to_advance(services)):
+        return
+    if wait:
+        time.sleep(seconds)
+        _try_to_advance(services)
+    elif _PUT_OFF.acquire(blocking=False):
+        threading.Thread(target=_advance_later, args=(services, seconds), name="marker", daemon=True).start()
+
+
+def _advance_later(services: Services, seconds: float) -> None:
+    time.sleep(seconds)
+    _PUT_OFF.release()
+    # If it is too early again, another process has just issued a stamp, which serves as well.
+    try_call(partial(_try_to_advance, services))
+
+
+def _try_to_advance(services: Services) -> float:
+    """Returns how long to wait, if it is too early."""
+    stamp, gap = _new_stamp(), services.store.seconds_between_rewrites
+    if not (seconds := stamps.issue_after(services.db, read_marker(services), stamp, gap)):
+        fault_point("marker.issued")
+        _write(services, stamp)
+    return seconds
 
 
 def reset_marker(services: Services) -> None:

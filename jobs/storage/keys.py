@@ -70,5 +70,6 @@ def marker_key(installation: str) -> str:
     return f"{installation}/marker"
 
 
-def probe_key(installation: str) -> str:
-    return f"{installation}/probe"
+def probe_key(installation: str, prober: str) -> str:
+    """Each prober has a key of its own, because some storages allow only one write a second to a key."""
+    return f"{installation}/probe-{prober}"

@@ -1,5 +1,7 @@
 """Objects in an S3 bucket. The endpoint and the credentials come from boto3's own settings."""
 
+import base64
+import hashlib
 import io
 import itertools
 import logging
@@ -19,12 +21,16 @@ from jobs.storage.store import CHUNK_BYTES, Chunk, Listed, Store, UnfinishedUplo
 # S3 allows 10,000 parts, so an object can reach 78 GiB.
 PART_BYTES = 8 << 20
 DENIED = "AccessDenied"
+REFUSALS = (400, 403, 405, 501)
 CREATED_MEANWHILE = ("BucketAlreadyOwnedByYou", "BucketAlreadyExists", "OperationAborted")
 
 log = logging.getLogger(__name__)
 
 
 class S3Store(Store):
+    # R2 allows one write a second to a key.
+    seconds_between_rewrites = 1.1
+
     def __init__(self, bucket: str, prefix: str, timeout_seconds: float, public_endpoint: str | None = None) -> None:
         self.bucket = bucket
         self.prefix = f"{prefix}/" if prefix else ""
@@ -40,6 +46,7 @@ class S3Store(Store):
         self._session = boto3.Session()
         self._public_endpoint = public_endpoint
         self.client = self._session.client("s3", config=config)
+        self.client.meta.events.register("before-sign.s3.DeleteObjects", _add_md5)
 
     @cached_property
     def _signer(self) -> Any:
@@ -178,14 +185,22 @@ class S3Store(Store):
                     Bucket=self.bucket, Delete={"Objects": [{"Key": self.prefix + key} for key in keys], "Quiet": True}
                 )
             except ClientError as error:
-                if _code(error) != DENIED:
+                if error.response["ResponseMetadata"]["HTTPStatusCode"] not in REFUSALS:
                     raise
-                # Some servers take a delete of many objects for a request about the whole bucket.
+                # Some servers lack this call, dislike its checksum, or take it for a request about the whole bucket.
                 for key in keys:
                     self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
                 return
         if errors := reply.get("Errors"):
             raise ServiceError("storage", f"cannot delete {errors[0].get('Key')}: {errors[0].get('Message')}")
+
+
+def _add_md5(request: Any, **_: Any) -> None:
+    """Older MinIO and others require this header, for which boto3 sends another checksum."""
+    del request.headers["Content-MD5"]
+    request.headers["Content-MD5"] = base64.b64encode(
+        hashlib.md5(request.body, usedforsecurity=False).digest()
+    ).decode()
 
 
 def _code(error: ClientError) -> str:

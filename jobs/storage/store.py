@@ -34,6 +34,8 @@ class UnfinishedUpload:
 class Store(ABC):
     """Methods raise ServiceError when the store is down, full or refusing."""
 
+    seconds_between_rewrites: float = 0
+
     def write(self, key: str, chunks: Iterable[Chunk]) -> StoredObject:
         # Compute the checksum ourselves, because some S3 servers accept an upload whose checksum header is wrong.
         digest, size = hashlib.sha256(), 0

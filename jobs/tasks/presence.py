@@ -1,6 +1,7 @@
 """Tells the database that this worker is alive, what it can run, and which of its slots are free again."""
 
 import logging
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
@@ -12,9 +13,12 @@ from jobs.attempt.usage import RecentShare
 from jobs.errors import ModelUnavailable
 from jobs.gpu.machine import inspect_machine
 from jobs.ledger.fleet import workers
+from jobs.ledger.fleet.demand import has_work_for
 from jobs.ledger.jobs.records import About
 from jobs.rules.stages import WorkerRole
 from jobs.runtime.services import Services
+from jobs.settings import Settings
+from jobs.tasks.departure import Departure
 from jobs.tasks.dispatch import Dispatcher
 from jobs.tasks.self_check import SelfCheck
 
@@ -30,6 +34,7 @@ class Presence:
         checks: SelfCheck,
         name: str,
         model_ids: Sequence[str],
+        departure: Departure,
     ) -> None:
         self._services = services
         self._dispatcher = dispatcher
@@ -40,7 +45,8 @@ class Presence:
         self._health = workers.Health()
         self._faults: dict[str, str | None] = dict.fromkeys(model_ids)
         self._share = RecentShare()
-        self._about = _about(services.settings.device if model_ids else "cpu")
+        self._about = _about(services.settings) if model_ids else About(version=version("longtake"))
+        self._departure = departure
 
     def report(self) -> None:
         if self._flags.draining:
@@ -62,6 +68,9 @@ class Presence:
             self._dispatcher.dispatch()
         if not self._health.fault:
             self._services.show_health()
+        asked_at = time.monotonic()
+        if self._departure.is_planned and not has_work_for(db, list(self._faults)):
+            self._departure.unneeded_at = asked_at
 
     def _is_running(self, token: str) -> bool:
         return token in worker_state.requests or self._flags.is_active(token)
@@ -81,10 +90,10 @@ class Presence:
             self._faults[model_id] = fault
 
 
-def _about(device: str | None) -> About:
-    about = About(version=version("longtake"))
+def _about(settings: Settings) -> About:
+    about = About(version=version("longtake"), **settings.model_dump(include={"gpus", "price_per_hour", "machine"}))
     # If torch cannot look at the device, the first load fails too, and reports why.
     with suppress(ModelUnavailable):
-        if (machine := inspect_machine(device)).card:
+        if (machine := inspect_machine(settings.device)).card:
             about.card, about.memory_bytes = machine.card, machine.memory
     return about

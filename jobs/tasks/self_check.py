@@ -48,10 +48,11 @@ class SelfCheck:
         if not self._storage_fault and time.monotonic() < self._storage_worked_at + services.settings.lease_seconds:
             return
         # This needs the database, whose outage is no fault of the storage.
-        probe = probe_key(services.installation)
+        probe = probe_key(services.installation, self._worker.partition("@")[0])
         try:
             read_marker(services)
             services.store.write(probe, [b"ok"])
+            services.store.delete([probe])
         except ServiceError as error:
             self._storage_fault = describe(error)
         else:

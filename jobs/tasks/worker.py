@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import shutil
 import signal
 import socket
 import threading
@@ -13,14 +12,13 @@ from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any
 
-import psutil
 from celery import signals
 from celery.apps import worker as celery_worker
 from celery.worker import state as worker_state
 
 from jobs.attempt.flags import Flags
 from jobs.errors import DiskFault, full_disk_behind
-from jobs.ledger.fleet import tallies
+from jobs.ledger.fleet import speeds, tallies
 from jobs.ledger.fleet.workers import report_worker
 from jobs.ledger.jobs import feed
 from jobs.ledger.jobs.webhooks import forget_old_webhooks
@@ -35,7 +33,9 @@ from jobs.runtime.scratch import scratch_folder
 from jobs.runtime.services import Services
 from jobs.tasks.app import COLLECT_QUEUE, SCHEDULE_QUEUE, TICK_QUEUE, inbox_of, make_app
 from jobs.tasks.child import FLAGS_VARIABLE
+from jobs.tasks.departure import Departure, exit_at_once
 from jobs.tasks.dispatch import Dispatcher
+from jobs.tasks.idle_time import IdleTime
 from jobs.tasks.presence import Presence
 from jobs.tasks.reconcile import reconcile
 from jobs.tasks.revoke import install_revoke
@@ -52,7 +52,7 @@ LINGER_SECONDS = 0.5
 log = logging.getLogger(__name__)
 
 
-def run_worker(services: Services, model_ids: Sequence[str], exit_when_idle: float | None = None) -> None:
+def run_worker(services: Services, model_ids: Sequence[str], departure: Departure) -> None:
     """Runs a GPU worker for these models. With no models, it runs a control worker."""
     # By default torch keeps compiled kernels in the temporary folder, which a reboot empties.
     os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(services.settings.data_dir / "compiled"))
@@ -75,7 +75,7 @@ def run_worker(services: Services, model_ids: Sequence[str], exit_when_idle: flo
                 try_call(partial(report_worker, services.db, name, role, dict.fromkeys(model_ids), health=health))
                 time.sleep(services.settings.reconcile_seconds)
         os.environ[FLAGS_VARIABLE] = str(folder)
-        _Parent(services, Flags(folder), name, role, model_ids, exit_when_idle).run()
+        _Parent(services, Flags(folder), name, role, model_ids, departure).run()
 
 
 class _Parent:
@@ -86,19 +86,20 @@ class _Parent:
         name: str,
         role: WorkerRole,
         model_ids: Sequence[str],
-        exit_when_idle: float | None,
+        departure: Departure,
     ) -> None:
         self._services = services
         self._flags = flags
         self._name = name
         self._role: WorkerRole = role
-        self._exit_when_idle = exit_when_idle
+        departure.flags = flags
         self._app = make_app(services.settings)
         self._dispatcher = Dispatcher(services.settings, services.db)
         self._errands = Errands()
         self._watchdog = Watchdog(services, self._dispatcher, flags, self._errands)
         self._checks = SelfCheck(services, flags.folder, self._name)
-        self._presence = Presence(services, self._dispatcher, flags, self._checks, self._name, model_ids)
+        self._presence = Presence(services, self._dispatcher, flags, self._checks, self._name, model_ids, departure)
+        self._idle_time = IdleTime(services, flags)
         self._shutdown = threading.Thread(target=self._shut_down, name="shutdown", daemon=True)
 
     def run(self) -> None:
@@ -135,8 +136,8 @@ class _Parent:
     def _on_ready(self, sender: Any, **_: Any) -> None:
         self._checks.watch_inbox(sender)
         repeat("presence", self._presence.report, self._services.settings.reconcile_seconds)
-        if self._exit_when_idle is not None:
-            threading.Thread(target=self._stop_once_idle, args=[self._exit_when_idle], name="idle", daemon=True).start()
+        if self._role == "gpu":
+            repeat("idle time", self._idle_time.charge_unless_rendering, 2 * self._services.settings.lease_seconds)
         if self._role == "control":
             for queue, call in (
                 (TICK_QUEUE, partial(reconcile, self._services, self._dispatcher)),
@@ -145,18 +146,8 @@ class _Parent:
             ):
                 repeat(queue, partial(on_ticks, self._app, queue, call), 0.5)
 
-    def _stop_once_idle(self, seconds: float) -> None:
-        """A job that arrives at the last moment is given back, as in any shutdown."""
-        busy_at, messages = time.monotonic(), 0
-        while time.monotonic() < busy_at + seconds:
-            time.sleep(ROUND_SECONDS)
-            if self._flags.activities() or worker_state.requests or messages != worker_state.all_total_count[0]:
-                busy_at, messages = time.monotonic(), worker_state.all_total_count[0]
-        log.info("No job has come for %g s.", seconds)
-        os.kill(os.getpid(), signal.SIGTERM)
-
     def _tidy(self) -> None:
-        for keep_up in (tallies.fold, usage.fold, feed.number_events):
+        for keep_up in (tallies.fold, usage.fold, feed.number_events, speeds.weigh_cards):
             try_call(partial(keep_up, self._services.db))
         try_call(partial(delete_discarded, self._services))
         delete_expired(self._services)
@@ -190,9 +181,8 @@ class _Parent:
             time.sleep(0.05)
         time.sleep(LINGER_SECONDS)
         self._errands.add(partial(self._dispatcher.forget_workers, [self._name]))
-        self._errands.close(seconds=1.5)
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                child.kill()
-        shutil.rmtree(self._flags.folder, ignore_errors=True)
-        os._exit(0)
+        # The marker's last step may have been put off, by a process that is about to end.
+        last = self._idle_time.charge if self._role == "gpu" else partial(advance_marker, self._services, wait=True)
+        self._errands.add(last)
+        self._errands.close(seconds=2.5)
+        exit_at_once(self._flags.folder)

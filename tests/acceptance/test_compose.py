@@ -61,10 +61,14 @@ def test_a_rented_gpu_gets_the_main_machines_servers_or_the_real_bucket(folder):
     assert {name for name, ip in published(services).items() if ip == "10.0.0.1"} == {"postgres", "redis", "seaweedfs"}
 
     def seen_from_afar(worker):
-        text = json.dumps([worker["command"], worker["environment"], worker["healthcheck"]["test"]])
+        text = json.dumps(
+            [worker["command"][:3], worker["environment"], worker["healthcheck"]["test"], worker["volumes"][0]]
+        )
         return re.sub(r"(postgres|redis|seaweedfs)(?=:\d)", "10.0.0.1", text)
 
     assert seen_from_afar(services_of(folder, *rented)["gpu-worker"]) == seen_from_afar(services["gpu-worker"])
+    leaving = services_of(folder, *rented)["gpu-worker"]
+    assert (leaving["command"][3], leaving["restart"]) == ("--exit-when-idle=600", "on-failure:3")
     add_to_env(folder, S3_URL="s3://films/a", S3_ENDPOINT="https://s3.invalid", S3_REGION="north", S3_ACCESS_KEY="id")
     services = services_of(folder, *main, "--file=deploy/real-s3.yml")
     assert "seaweedfs" not in json.dumps(services)
@@ -75,12 +79,13 @@ def test_a_rented_gpu_gets_the_main_machines_servers_or_the_real_bucket(folder):
 def test_the_services_own_commands_and_variables_render_a_video(folder):
     secrets = make_env(folder)
     add_to_env(folder, LONGTAKE_LOG_FORMAT="json")
+    (folder / "catalog/catalog.toml").write_text("[demo]\nseconds = 2\n")
     with LocalCompose(folder) as compose:
         compose.up()
         compose.wait_until_healthy("api")
         key = {"Authorization": f"Bearer {secrets['LONGTAKE_API_KEYS']}"}
         with httpx.Client(base_url=compose.url("api"), headers=key, trust_env=False, timeout=120) as api:
-            reply = api.post("/v1/videos/sync", json={"model": "demo", "prompt": "a red ball", "seconds": 2})
+            reply = api.post("/v1/videos/sync", json={"model": "demo", "prompt": "a red ball"})
             assert len(decode(reply.raise_for_status().content)) == 32
             wait_for(lambda: api.get("/readyz").is_success)
         for name in compose.services.keys() - {"migrate"}:

@@ -223,3 +223,17 @@ def test_content_can_be_a_redirect_to_the_storage(cluster, tmp_path):
     output_of(cluster.run("download", job_id, "-o", tmp_path / "a.mp4", server=url))
     assert (tmp_path / "a.mp4").read_bytes() == direct.content
     assert cluster.http.post(f"{url}/v1/videos/sync", json=QUICK).status_code == 200
+
+
+def test_a_monitor_reads_the_demand_and_the_metrics_and_nothing_else(cluster):
+    monitor = Member(cluster.http, role="monitor")
+    cluster.submit(model=UNSERVED)
+    (row,) = monitor.read("demand", model=UNSERVED)["data"]
+    assert (row["workers_wanted"], row["workers_live"], row["waiting_gpu_seconds"] > 0) == (1, 0, True)
+    assert f'longtake_workers_wanted{{model="{UNSERVED}"}} 1.0' in monitor.get("/metrics").text
+    assert row in json.loads(output_of(cluster.run("demand", "--json", api_key=monitor.key["key"])))
+    paths = cluster.get("/openapi.json")["paths"]
+    others = [(method, path) for path in paths.keys() - {"/v1/demand"} for method in paths[path] if "/v1/" in path]
+    assert {monitor.request(*route).json()["error"]["code"] for route in others if route[0] != "head"} == {
+        "monitor_only"
+    }

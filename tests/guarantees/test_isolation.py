@@ -18,6 +18,7 @@ WAITING = {"prompt": "a ball", "model": UNSERVED}
 
 ADMIN_ONLY = {
     *("GET /metrics", "POST /v1/keys", "GET /v1/keys", "DELETE /v1/keys/{key_id}", "GET /v1/owners"),
+    "GET /v1/demand",
     *("PATCH /v1/owners/{name}", "POST /v1/workers/{worker_id}/drain", "POST /v1/workers/{worker_id}/resume"),
 }
 # These show nothing of any owner but the caller, whatever they are asked.

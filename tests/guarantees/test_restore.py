@@ -1,12 +1,15 @@
 """A database from the past: it deletes nothing, and `longtake recover` brings it up to date."""
 
 import json
+import time
+from itertools import pairwise
 
 import pytest
-from sqlalchemy import text
+from sqlalchemy import select, text
 
 from jobs.cli.local.prepare import migrate_all
 from jobs.errors import DatabaseBehind
+from jobs.ledger.db import tables
 from jobs.ledger.objects import evidence
 from jobs.runtime.collect import KEYS_AT_ONCE, collect, delete_discarded, delete_expired
 from jobs.runtime.marker import advance_marker, check_in_step
@@ -174,7 +177,7 @@ def test_a_crash_or_a_late_write_of_the_marker_stops_nothing(cluster):
     late = cluster.faults.gate("marker.issued")
     pid = late.reached()["pid"]
     for _ in range(3):
-        advance_marker(cluster.services)
+        advance_marker(cluster.services, wait=True)
     crash = cluster.faults.add("marker.issued", "fail", "service", times=None)
     late.lift()
     # The control worker's thread gets here again only after its held write has landed.
@@ -224,3 +227,13 @@ def test_a_damaged_manifest_is_reported_and_its_video_kept(cluster):
     cluster.collect()
     assert cluster.stored_keys(job_id) == keys
     cluster.services.store.delete(list(keys))
+
+
+def test_the_marker_is_written_at_most_once_a_second_and_still_follows_the_last_video(cluster):
+    stamps = cluster.faults.log("marker.issued")
+    cluster.batch_ended(cluster.submit_batch([SHORT] * 10))
+    ended_at = time.time()
+    wait_for(lambda: stamps.hits and stamps.hits[-1]["at"] > ended_at, "a later stamp")
+    with cluster.services.db.read() as connection:
+        newest = select(tables.stamps.c.issued_at).order_by(tables.stamps.c.number.desc()).limit(len(stamps.hits) + 1)
+        assert min(later - earlier for later, earlier in pairwise(connection.scalars(newest))) > 1

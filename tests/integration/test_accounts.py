@@ -10,7 +10,8 @@ from sqlalchemy import update
 from jobs.errors import QuotaExceeded
 from jobs.ledger.batches import steering
 from jobs.ledger.db import tables
-from jobs.ledger.fleet import dispatch, forecast, load, workers
+from jobs.ledger.fleet import dispatch, load, workers
+from jobs.ledger.fleet.speeds import record_speed
 from jobs.ledger.jobs import queries, submissions, transitions
 from jobs.ledger.jobs.records import Progress
 from jobs.ledger.owners import usage
@@ -35,7 +36,8 @@ from tests.support.ledger import (
 
 def totals(db, *groups, owner=None, first_day=None, last_day=None):
     rows = usage.usage_by(db, groups or ["owner"], owner=owner, first_day=first_day, last_day=last_day)
-    return [tuple(value for name, value in row.items() if name != "control_seconds") for row in rows]
+    others = ("control_seconds", "idle_seconds", "cost")
+    return [tuple(value for name, value in row.items() if name not in others) for row in rows]
 
 
 def use(db, owner, seconds):
@@ -87,7 +89,7 @@ def test_dispatch_and_positions_go_by_recent_use_for_the_share(db, folded):
     if folded:
         usage.fold(db)
     jobs = {name: [submit(db, owner=name) for _ in range(3)] for name in ("heavy", "large", "new")}
-    forecast.record_speed(db, "demo", 60 / jobs["new"][0].plan.work)
+    record_speed(db, "demo", 60 / jobs["new"][0].plan.work)
     positions = {name: [place.position for place in places_in_queue(db, own).values()] for name, own in jobs.items()}
     assert positions == {"new": [1, 5, 7], "large": [2, 3, 4], "heavy": [6, 8, 9]}
     order = []
@@ -131,7 +133,7 @@ def test_a_months_hours_hold_jobs_and_submits_until_the_next_month(db):
 
 def test_the_waiting_device_time_is_the_work_left_at_each_models_speed(db):
     first, *_ = (submit(db, model=model) for model in ("demo", "demo", "demo", "untimed"))
-    forecast.record_speed(db, "demo", 10 / first.plan.work)
+    record_speed(db, "demo", 10 / first.plan.work)
     start(db, first)
     steering.pause(db, submit_batch(db, 5))
     waiting = load.waiting_gpu_seconds(db)
@@ -142,7 +144,7 @@ def test_the_waiting_device_time_goes_no_further_than_the_caps(db):
     submit_batch(db, 20, owner=add_owner(db, "two at once", max_running=2))
     job = submit(db, owner=add_owner(db, "one hour", gpu_hours_per_month=1), model="other")
     for model in ("demo", "other"):
-        forecast.record_speed(db, model, 10_000 / job.plan.work)
+        record_speed(db, model, 10_000 / job.plan.work)
     assert load.waiting_gpu_seconds(db) == {"demo": 2 * 1800, "other": 3600}
 
 

@@ -12,6 +12,7 @@ from jobs.ledger.batches import steering
 from jobs.ledger.batches.queries import list_shots
 from jobs.ledger.fleet import forecast, workers
 from jobs.ledger.fleet.dispatch import assign, overdue_messages, withdraw
+from jobs.ledger.fleet.speeds import record_speed
 from jobs.ledger.jobs import queries, transitions
 from jobs.planning.kind import Stage
 from jobs.rules.scheduler import MOST_IN_A_ROW
@@ -193,7 +194,7 @@ def test_a_waiting_jobs_estimate_counts_what_is_ahead_and_the_workers(db):
         return places_in_queue(db, [second, third])
 
     assert places()[second.id] == forecast.Place(1, None)
-    forecast.record_speed(db, "demo", 10 / first.plan.work)
+    record_speed(db, "demo", 10 / first.plan.work)
     assert places()[third.id].eta_seconds == pytest.approx(30)
     add_worker(db, "b")
     assert places()[third.id].eta_seconds == pytest.approx(20)

@@ -1,10 +1,14 @@
 """One suite for both stores."""
 
+import base64
+import hashlib
 import random
+from types import SimpleNamespace
 
 import pytest
 import safetensors.torch
 import torch
+from botocore.awsrequest import AWSResponse
 
 from jobs.errors import DamagedObject, ServiceError
 from jobs.storage import open_store
@@ -103,3 +107,21 @@ def test_a_damaged_tensor_object_is_refused(damage):
     data = b"".join(tensor_chunks(TENSORS))
     with pytest.raises(DamagedObject):
         read_tensors([damage(data)], len(data))
+
+
+@pytest.mark.parametrize("unprepared", ["s3"], indirect=True)
+@pytest.mark.parametrize("knows_the_call", [True, False])
+def test_a_storage_that_wants_an_md5_or_lacks_the_call_still_deletes(store, knows_the_call):
+    refused = []
+
+    def refuse(request, **_):
+        digest = base64.b64encode(hashlib.md5(request.body).digest())
+        if knows_the_call and request.headers.get("Content-MD5") == digest:
+            return None
+        refused.append(request)
+        body = SimpleNamespace(stream=lambda: [b"<Error><Code>MissingContentMD5</Code></Error>"])
+        return AWSResponse(request.url, 400, {}, body)
+
+    store.client.meta.events.register("before-send.s3.DeleteObjects", refuse)
+    store.delete([store.write(f"a/{name}", [b"x"]).key for name in "bc"])
+    assert (list(store.list("a/")), bool(refused)) == ([], not knows_the_call)

@@ -23,7 +23,8 @@ PORTS = (5432, 6379, 8333, 9333, 8080, 8888, 8000, 5555)
 
 def copy_files(folder):
     shutil.copy(ROOT / "docker-compose.yml", folder)
-    shutil.copytree(ROOT / "deploy", folder / "deploy")
+    for name in ("deploy", "catalog"):
+        shutil.copytree(ROOT / name, folder / name)
 
 
 def make_env(folder):
@@ -101,5 +102,7 @@ class LocalCompose(ExitStack):
     def _local(self, name, text):
         text = re.sub(r"\b(postgres|redis|seaweedfs)(?=:\d)|0\.0\.0\.0", "127.0.0.1", text.replace("$$", "$"))
         text = re.sub(r"(^|(?<==))/(data|cache)\b", lambda match: f"{self.folder / name}", text)
+        for volume in self.services[name].get("volumes", ()):
+            text = re.sub(f"^{volume['target']}", volume["source"], text) if volume["type"] == "bind" else text
         ports = "|".join(map(str, PORTS))
         return re.sub(rf"(?:^|(?<=[:= ]))({ports})(?=$|[/ ])", lambda match: str(self.ports[int(match[1])]), text)

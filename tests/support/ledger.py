@@ -44,8 +44,10 @@ def planner_of(model="demo"):
     )
 
 
-def submit_batch(db, count, owner="admin", model="demo", batch_url=None, **fields):
-    request = BatchRequest(jobs=[{}] * count, defaults={"prompt": "a ball", "num_frames": 29, "seed": 1} | fields)
+def submit_batch(db, count, owner="admin", model="demo", batch_url=None, rows=None, **fields):
+    request = BatchRequest(
+        jobs=rows or [{}] * count, defaults={"prompt": "a ball", "num_frames": 29, "seed": 1} | fields
+    )
     revision = plan_batch(Update(request), planner_of(model))
     return revisions.submit(db, revisions.NewBatch(revision, None, owner=owner, webhook_url=batch_url))
 

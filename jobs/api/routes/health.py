@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import uuid
 from collections.abc import Callable
 
 from fastapi import APIRouter
@@ -62,4 +63,5 @@ async def _run(name: str, check: Callable[[], object], room: Room) -> str:
 
 def _check_storage(context: Context) -> None:
     check_in_step(context.services)
-    context.services.store.write(probe_key(context.services.installation), [b"ok"])
+    probe = context.services.store.write(probe_key(context.services.installation, uuid.uuid4().hex), [b"ok"])
+    context.services.store.delete([probe.key])

@@ -21,7 +21,7 @@ router = APIRouter(prefix="/keys", tags=["owners"], dependencies=[Depends(admins
 
 class KeyRequest(Request):
     owner: str = Field(pattern=OWNER_NAME, description="1 to 64 letters, digits or _ . @ + -, without spaces")
-    role: KeyRole = Field("member", description="member or admin")
+    role: KeyRole = Field("member", description="member, admin or monitor")
 
 
 class KeyView(BaseModel):

@@ -8,9 +8,10 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric, SummaryMetricFamily
 from prometheus_client.registry import Collector
 
-from jobs.api.callers import admins_only
+from jobs.api.callers import admins_and_monitors
 from jobs.api.context import UseContext
 from jobs.ledger.fleet import load, tallies
+from jobs.ledger.fleet.demand import read_demand
 from jobs.ledger.fleet.tallies import Tally
 from jobs.ledger.fleet.workers import live_workers
 from jobs.ledger.jobs.records import Status
@@ -20,7 +21,7 @@ from jobs.rules.stages import queue_name
 from jobs.runtime.services import Services
 from jobs.tasks.readiness import unserved_models
 
-router = APIRouter(tags=["health"], dependencies=[Depends(admins_only)])
+router = APIRouter(tags=["health"], dependencies=[Depends(admins_and_monitors)])
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
@@ -61,6 +62,11 @@ class _FromLedger(Collector):
         for model, seconds in waiting.items():
             work.add_metric([model], seconds)
         yield work
+        wanted = GaugeMetricFamily("longtake_workers_wanted", "The total, with the busy ones", labels=["model"])
+        demand = read_demand(self._services.db, self._services.settings.start_seconds)
+        for model, count in (dict.fromkeys(self._services.catalog, 0) | demand).items():
+            wanted.add_metric([model], count)
+        yield wanted
 
     def _endings(self) -> Iterator[Metric]:
         totals = tallies.totals(self._services.db)

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from jobs.api.context import UseContext
 from jobs.api.parameters import Moment, OwnerFilter
+from jobs.api.views.money import Cost
 from jobs.errors import InvalidRequest
 from jobs.ledger.owners.usage import AMOUNTS, Grouping, usage_by
 from jobs.planning.batch.manifest import table_csv
@@ -28,6 +29,8 @@ class UsageRow(BaseModel):
     jobs: int = Field(description="Those that ended, in whatever way. Films are not counted")
     video_seconds: float = Field(description="Those that were rendered")
     control_seconds: float = Field(description="The time that control workers spent on joining videos and on films")
+    idle_seconds: float = Field(description="The time for which workers with a price started, loaded or had no job")
+    cost: Cost
 
 
 class Usage(BaseModel):
@@ -63,4 +66,8 @@ def get_usage(
 
 def _rounded(row: dict[str, Any]) -> dict[str, Any]:
     seconds = {name: round(row[name], 3) for name in AMOUNTS}
-    return {name: value or None for name, value in row.items()} | seconds | {"jobs": int(row["jobs"])}
+    return (
+        {name: value or None for name, value in row.items()}
+        | seconds
+        | {"jobs": int(row["jobs"]), "cost": round(row["cost"], 6) or None}
+    )

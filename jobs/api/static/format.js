@@ -40,3 +40,10 @@ export const timeLeft = ({ eta_seconds }) => (eta_seconds == null ? null : `${du
 /** Names a recipe, with its number of GPUs. */
 export const recipeInWords = (recipe) =>
   recipe && [recipe.speed, recipe.gpus > 1 && `on ${recipe.gpus} GPUs`].filter(Boolean).join(" ");
+
+/** A price has no currency, and a short job may cost a fraction of a cent. */
+export const money = (amount) =>
+  amount.toLocaleString(
+    [],
+    amount < 0.1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2, minimumFractionDigits: 2 },
+  );

@@ -1,15 +1,15 @@
 // Says what a dry run would render.
 
 import { h } from "./dom.js";
-import { dotted, duration, plural, sizeOf, words } from "./format.js";
+import { dotted, duration, money, plural, sizeOf, words } from "./format.js";
 import { notice, table, warnings } from "./parts.js";
 
 const SHOTS_LISTED = 10;
 const LOSSES = { set_aside: "sets aside", cancelled: "cancels the unfinished takes of" };
 
-export function costOf({ gpu_hours }) {
+export function costOf({ gpu_hours, cost }) {
   if (gpu_hours == null) return "the device time is unknown until the model has rendered something";
-  return `about ${duration(gpu_hours * 3600)} of device time`;
+  return `about ${duration(gpu_hours * 3600)} of device time${cost ? `, which costs ${money(cost)}` : ""}`;
 }
 
 export function nameShots(shots, most = SHOTS_LISTED) {

@@ -7,9 +7,11 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from jobs.api.views.films import FilmPreview, preview_film, warnings_of_time
+from jobs.api.views.money import Cost
 from jobs.api.views.places import owner_named, recent_rivalry
 from jobs.ledger.batches.queries import Batch
 from jobs.ledger.fleet import forecast
+from jobs.ledger.fleet.speeds import known_speeds
 from jobs.ledger.jobs.records import Status
 from jobs.planning.batch.board import Board
 from jobs.planning.batch.manifest import file_names
@@ -65,6 +67,8 @@ class BatchView(BaseModel):
     progress: int
     eta_seconds: float | None
     gpu_seconds: float
+    # It covers all its takes and stills.
+    cost: Cost
     models: list[str] = Field(description="Those that unfinished jobs need")
     warnings: list[str]
     schedule_id: str | None
@@ -92,6 +96,7 @@ class Preview(BaseModel):
     segments: int
     seconds: float
     gpu_hours: float | None = Field(description="Null until every one of the models has been timed")
+    cost: Cost
     models: list[str]
     warnings: list[str]
     kept_shots: int
@@ -144,6 +149,7 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         # One worker may serve them all, so the models' times add up.
         eta_seconds=round(sum(known), 1) if times and known == times else None,
         gpu_seconds=round(batch.gpu_seconds, 2),
+        cost=batch.cost,
         models=sorted(batch.last_to_start),
         warnings=batch.warnings,
         schedule_id=batch.schedule_id,
@@ -154,9 +160,11 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
 
 
 def preview(services: Services, revision: Revision, board: Board | None = None) -> Preview:
-    speeds, plans = forecast.known_speeds(services.db), [take.planned.plan for take in revision.takes]
+    speeds, plans = known_speeds(services.db), [take.planned.plan for take in revision.takes]
     models, films = sorted({plan.model for plan in plans}), [film.planned.plan for film in revision.films]
     timed = all(model_id in speeds for model_id in models)
+    known = ((plan, speeds[plan.model]) for plan in plans if timed)
+    estimates = [(plan.work * speed.seconds_per_work / 3600, speed.price_per_hour) for plan, speed in known]
     new: defaultdict[int, list[Planned]] = defaultdict(list)
     for take in revision.takes:
         new[take.shot].append(take.planned)
@@ -174,7 +182,8 @@ def preview(services: Services, revision: Revision, board: Board | None = None) 
         takes=len(videos),
         segments=sum(plan.segments_total for plan in videos),
         seconds=round(sum(plan.seconds for plan in plans), 3),
-        gpu_hours=sum(plan.work * speeds[plan.model] for plan in plans) / 3600 if timed else None,
+        gpu_hours=sum(hours for hours, _ in estimates) if timed else None,
+        cost=sum(hours * (price or 0) for hours, price in estimates) if timed else None,
         models=models,
         warnings=[*revision.warnings, *(warning for film in films for warning in warnings_of_time(film))],
         kept_shots=len(keys) - len(rendered),

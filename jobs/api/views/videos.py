@@ -5,6 +5,7 @@ from typing import Any, Literal, get_origin
 
 from pydantic import BaseModel, Field, create_model
 
+from jobs.api.views.money import Cost
 from jobs.api.views.places import places_of, wait_reason_of
 from jobs.catalog.recipe import Recipe
 from jobs.ledger.batches.takes import TakePlace, out_of_date_among, places_of_takes
@@ -115,6 +116,7 @@ class _Details(BaseModel):
     queue_position: int | None = Field(description="From 1; null unless the job waits for a GPU, or far back")
     eta_seconds: float | None = Field(description="Until it ends, its wait included")
     gpu_seconds: float
+    cost: Cost
     warnings: list[str]
     model_commits: dict[str, str] = Field(description="The commit of each model from the hub that has rendered it")
     recipe: Recipe | None = Field(
@@ -221,6 +223,7 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
         "queue_position": place.position if place else None,
         "eta_seconds": None if eta_seconds is None else round(eta_seconds, 1),
         "gpu_seconds": round(job.gpu_seconds, 2),
+        "cost": job.cost,
         "recipe": job.recipe,
         "model_commits": job.model_commits or {},
         "warnings": [*plan.warnings, *(job.warnings or ())],

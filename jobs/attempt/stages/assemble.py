@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from jobs.media.join import join_segments
 from jobs.media.sound import Sound
 from jobs.media.videos import open_video
 from jobs.planning.inputs import Input, InputRole
+from jobs.planning.kind import Stage
 from jobs.planning.tags import tags_of
 from jobs.runtime.background import try_call
 from jobs.runtime.disk import on_disk
@@ -43,23 +45,28 @@ def assemble_job(attempt: Attempt, _: Host) -> None:
     complete_with(attempt, path)
 
 
-def complete_with(attempt: Attempt, path: Path, gpu_seconds: float = 0) -> None:
+def complete_with(attempt: Attempt, path: Path) -> None:
     """Stores the finished video, and lets the jobs that waited for it start."""
     with on_disk("worker"), path.open("rb") as file:
         video = attempt.upload(Kind.VIDEO, (), lambda: read_span(file))
     fault_point("video.uploaded", job=attempt.job.id)
-    stored = {Kind.VIDEO: video, Kind.MANIFEST: _write_manifest(attempt, video, gpu_seconds)}
+    stored = {Kind.VIDEO: video, Kind.MANIFEST: _write_manifest(attempt, video)}
     fault_point("manifest.uploaded", job=attempt.job.id)
-    attempt.fenced(lambda: transitions.complete(attempt.services.db, attempt.token, stored, gpu_seconds))
+    attempt.fenced(
+        lambda: transitions.complete(attempt.services.db, attempt.token, stored, attempt.progress.gpu_seconds)
+    )
     try_call(partial(needs.release, attempt.services.db, after=attempt.job.id))
 
 
-def _write_manifest(attempt: Attempt, video: StoredObject, gpu_seconds: float) -> StoredObject:
+def _write_manifest(attempt: Attempt, video: StoredObject) -> StoredObject:
     """This comes before the commit, so that no client sees a completed video that a restore could lose."""
     manifest = attempt.patiently(lambda: describe_job(attempt.services.db, attempt.job.id, video))
     if manifest is None:
         raise FencedOut
-    manifest.gpu_seconds = max(manifest.gpu_seconds, gpu_seconds)
+    # A still commits no segment, so its row has not been charged yet.
+    if attempt.job.stage == Stage.RENDER:
+        manifest.gpu_seconds = attempt.progress.gpu_seconds
+        manifest.charged_cost = replace(attempt.job, gpu_seconds=manifest.gpu_seconds).cost
     item = attempt.upload(Kind.MANIFEST, (), lambda: [manifest.model_dump_json().encode()])
     # A restore is then noticed even if it comes before the marker's next regular step.
     with suppress(ServiceError, DatabaseBehind):

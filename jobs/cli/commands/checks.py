@@ -84,7 +84,7 @@ class Checkup:
     def _storage(self) -> Result:
         if not self._database_works:
             return "skipped", "Needs the database."
-        store, key = self._services.store, f"{probe_key(self._services.installation)}-{uuid.uuid4().hex}"
+        store, key = self._services.store, probe_key(self._services.installation, uuid.uuid4().hex)
         check_in_step(self._services)
         b"".join(store.read(store.write(key, [b"ok"])))
         store.delete([key])

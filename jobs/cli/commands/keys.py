@@ -17,7 +17,12 @@ app = Typer(help="Make and withdraw API keys. This needs an admin's key.", no_ar
 @app.command()
 def create(
     owner: Annotated[str, Argument(help="A person or a team. It comes to be with its first key.")],
-    role: Annotated[str, Option(help="member sees only the owner's work, and admin everything.")] = "member",
+    role: Annotated[
+        str,
+        Option(
+            help="member sees only the owner's work, admin everything, and monitor only the demand and the metrics."
+        ),
+    ] = "member",
     name: Annotated[str | None, Option(help="What the key is for.")] = None,
     server: Server = None,
     as_json: AsJson = False,

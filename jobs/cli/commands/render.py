@@ -9,12 +9,12 @@ from jobs.catalog.entries import find_video_model
 from jobs.catalog.reading import load_catalog
 from jobs.cli.client.connection import Connection, Server
 from jobs.cli.client.http import Order
+from jobs.cli.commands.storyboard import render_as_storyboard
 from jobs.cli.flags.batch import StillModel
 from jobs.cli.flags.common import AsJson
 from jobs.cli.flags.request import fields_from, files_from, with_request_flags
 from jobs.cli.local.stack import running_stack
 from jobs.cli.order import Detach, Output, carry_out
-from jobs.cli.storyboard import render_as_storyboard
 from jobs.errors import InvalidRequest, UnreadableMedia
 from jobs.planning.inputs import Input, inputs_of
 from jobs.planning.request import VIDEO_FIELDS, parse_request

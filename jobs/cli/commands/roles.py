@@ -5,6 +5,7 @@ import os
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
@@ -16,7 +17,7 @@ from jobs.cli.local.downloads import download_models
 from jobs.cli.local.machine import LOOPBACK
 from jobs.cli.local.prepare import migrate_all
 from jobs.cli.local.stack import Stack, read_stack_info
-from jobs.errors import ConfigurationError
+from jobs.errors import ConfigurationError, describe
 from jobs.gpu.machine import has_nvidia_card
 from jobs.logs import set_up_logging
 from jobs.settings import Settings, load_settings
@@ -28,6 +29,9 @@ Port = Annotated[int, Option(min=1, max=65535)]
 Models = Annotated[list[str] | None, Option("--model", help="A model to serve. May be repeated.")]
 Gpus = Annotated[
     int | None, Option(min=1, max=64, help="How many GPUs a worker puts on each segment. Default: LONGTAKE_GPUS, or 1.")
+]
+PricePerHour = Annotated[
+    float | None, Option(metavar="PRICE", help="What a worker costs, so that jobs and the usage show a cost.")
 ]
 
 log = logging.getLogger(__name__)
@@ -86,11 +90,20 @@ def worker(
     models: Models = None,
     control: Annotated[bool, Option("--control", help="Assemble videos and reconcile; needs no GPU.")] = False,
     exit_when_idle: Annotated[
-        float | None, Option(min=1, metavar="SECONDS", help="Exit with status 0 after this long without a job.")
+        float | None,
+        Option(
+            min=1,
+            metavar="SECONDS",
+            help="Exit with status 0 after this long without a job, and also if it cannot work.",
+        ),
     ] = None,
+    price_per_hour: PricePerHour = None,
     gpus: Gpus = None,
 ) -> None:
     """Run one worker: one that renders, or the control worker. SIGTERM saves its job's state and gives the job back."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    from jobs.tasks.departure import Departure, exit_at_once
     from jobs.tasks.worker import run_worker
 
     if bool(models) == control:
@@ -99,10 +112,23 @@ def worker(
         raise BadParameter("--exit-when-idle is for a GPU worker. A farm always needs a control worker.")
     if control and gpus:
         raise BadParameter("--gpus is for a GPU worker. A control worker needs no GPU.")
+    if control and price_per_hour:
+        raise BadParameter("--price-per-hour is for a GPU worker.")
     _set_gpus(gpus)
-    services = _services()
-    download_models(services.settings, models or [])
-    run_worker(services, list(dict.fromkeys(models or [])), exit_when_idle)
+    if price_per_hour is not None:
+        os.environ["LONGTAKE_PRICE_PER_HOUR"] = str(price_per_hour)
+    departure = Departure(role_settings(), exit_when_idle)
+    try:
+        services = _services()
+        with departure.downloading_to(Path(HF_HUB_CACHE)):
+            download_models(services.settings, models or [])
+        run_worker(services, list(dict.fromkeys(models or [])), departure)
+    except (Exception, SystemExit) as error:
+        if not departure.is_planned:
+            raise
+        if not isinstance(error, SystemExit):
+            log.error("Leaving, because it cannot work. %s", describe(error))
+        exit_at_once()
 
 
 def beat() -> None:

@@ -4,6 +4,7 @@ import shlex
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any
 
 from rich.console import Console, Group
@@ -30,9 +31,14 @@ def summary(batch: Json) -> str:
     more = f"; {others} other takes" * bool(others)
     if stills := sum(batch["still_counts"].values()):
         more += f"; {batch['still_counts']['completed']} of {stills} stills"
+    more += f"; cost {as_money(batch['cost'])}" if batch["cost"] else ""
     for film in batch["films"]:
         more += f"; {name_of_film(film)} {'out of date' if film['out_of_date'] else film['status'].replace('_', ' ')}"
     return f"{batch['status'].replace('_', ' ')}, {batch['progress']}%: {counts or 'no jobs'}{more}{eta}"
+
+
+def as_money(amount: float) -> str:
+    return f"{amount:,.2f}" if amount >= 0.1 else f"{Decimal(f'{amount:.2g}'):f}"
 
 
 def name_of_film(film: Json) -> str:
@@ -111,6 +117,7 @@ def print_preview(preview: Json) -> None:
     cost = "GPU-hours are unknown until the model has run once" if hours is None else f"About {hours:.2g} GPU-hours"
     if hours and hours >= 10:
         cost = f"About {hours:,.0f} GPU-hours"
+    cost += f", for a cost of {as_money(preview['cost'])}" if preview["cost"] else ""
     jobs = preview["takes"]
     length = timedelta(seconds=round(preview["seconds"]))
     print(f"... and {hidden} more.\n" * bool(hidden), end="")

@@ -72,7 +72,17 @@ def print_job(job: dict[str, Any]) -> None:
             value = "\n".join(f"{entry['at']:g} s: {_describe_input(entry['image'])}" for entry in value)
         elif field in list(InputRole):
             value = "\n".join(map(_describe_input, value if isinstance(value, list) else [value]))
-        elif field in ("metadata", "lora", "loras", "counts", "take_counts", "to_retry", "finals", "film"):
+        elif field in (
+            "metadata",
+            "lora",
+            "loras",
+            "counts",
+            "take_counts",
+            "still_counts",
+            "to_retry",
+            "finals",
+            "film",
+        ):
             value = json.dumps(value, ensure_ascii=False)
         table.add_row(field, plain(value))
     Console().print(table)

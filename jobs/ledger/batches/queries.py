@@ -13,6 +13,7 @@ from jobs.ledger.db.database import Database, in_chunks
 from jobs.ledger.db.tables import batches, jobs, objects, shots
 from jobs.ledger.jobs.queries import page_by_size
 from jobs.ledger.jobs.records import Job, Status
+from jobs.ledger.owners.usage import COST
 from jobs.planning.batch.board import BatchSettings
 from jobs.planning.kind import NO_MODEL, Stage
 from jobs.stored import Kind, StoredObject
@@ -50,6 +51,7 @@ class Batch:
     # There is one for each version, and the main one is first.
     films: list[FilmState]
     # The rest covers all its jobs.
+    cost: float
     unfinished: int
     progress: float
     last_ending: float | None
@@ -165,6 +167,7 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
                 "left"
             ),
             func.sum(jobs.c.gpu_seconds).label("gpu_seconds"),
+            func.sum(COST).label("cost"),
             func.sum(jobs.c.row_bytes).label("row_bytes"),
             func.max(jobs.c.completed_at).label("last_ending"),
             func.max(jobs.c.number).label("number"),
@@ -201,6 +204,7 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         review=review(connection, row.id),
         films=films_of(connection, row.id) if any(group.kind == "film" for group in groups) else [],
         unfinished=sum(group.jobs for group in groups if group.last_ending is None),
+        cost=sum(group.cost for group in groups),
         chained=chained,
         progress=1 - sum(group.left for group in groups) / (sum(group.work for group in groups) or 1),
         gpu_seconds=sum(group.gpu_seconds for group in filling),

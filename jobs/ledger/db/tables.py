@@ -67,7 +67,9 @@ installation = Table(
 )
 
 # `runtime/marker.py` says what a stamp is for.
-stamps = Table("stamps", metadata, _number(), Column("text", Text, nullable=False, unique=True))
+stamps = Table(
+    "stamps", metadata, _number(), Column("text", Text, nullable=False, unique=True), Column("issued_at", Double)
+)
 
 # `owners.Owner` says what the columns mean. An owner is never deleted.
 owners = Table(
@@ -113,6 +115,8 @@ usage = Table(
     Column("jobs", BigInteger, nullable=False),
     Column("video_seconds", Double, nullable=False),
     Column("control_seconds", Double, nullable=False, server_default="0"),
+    Column("idle_seconds", Double, nullable=False, server_default="0"),
+    Column("cost", Double, nullable=False, server_default="0"),
     Column("folded", Boolean, nullable=False),
     Index("ix_usage_owner", "owner", "day"),
     _partial_index("ix_usage_unfolded", "owner", where="NOT folded"),
@@ -185,6 +189,8 @@ jobs = Table(
     _owner(),
     # This much of `gpu_seconds` is in the usage already.
     Column("charged_seconds", Double, nullable=False, server_default="0"),
+    Column("charged_cost", Double, nullable=False, server_default="0"),
+    Column("price_per_hour", Double),
     Column("pruned", Boolean, nullable=False, server_default=false()),
     Column("warnings", JSON),
     Column("model_commits", JSON),
@@ -451,11 +457,23 @@ attempts = Table(
     Column("claimed_at", Double, nullable=False),
 )
 
+# `fleet/speeds.py` explains these two tables.
+card_speeds = Table(
+    "card_speeds",
+    metadata,
+    Column("model", Text, primary_key=True),
+    Column("card", Text, primary_key=True),
+    Column("seconds_per_work", Double, nullable=False),
+    Column("price_per_hour", Double),
+    Column("workers", Integer, nullable=False),
+)
+
 speeds = Table(
     "speeds",
     metadata,
     Column("model", Text, primary_key=True),
     Column("seconds_per_work", Double, nullable=False),
+    Column("price_per_hour", Double),
 )
 
 workers = Table(

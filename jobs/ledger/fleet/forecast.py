@@ -1,11 +1,10 @@
-"""How fast each model has been, and so how long a queue will take. Work is counted as in `VideoPlan.work`."""
+"""How long a queue will take."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, exc, func, insert, literal_column, select, tuple_, update
+from sqlalchemy import bindparam, func, literal_column, select, tuple_
 
 from jobs.ledger.db.database import Database, Now
 from jobs.ledger.db.tables import jobs, speeds, workers
@@ -17,7 +16,6 @@ from jobs.rules.shares import UNTIMED_SECONDS_PER_WORK, Backlog, Rivalry
 
 # Counting further back would make every poll of a long queue slow.
 MAX_QUEUE_POSITION = 1000
-NEWEST_WEIGHT = 0.3
 
 # This is the order in which the scheduler starts one owner's jobs for one model.
 _ORDER = tuple_(jobs.c.rank, jobs.c.number)
@@ -59,22 +57,6 @@ class Place:
     position: int
     # This is the time until the job ends. It is None if the model has no worker, or has not been timed.
     eta_seconds: float | None
-
-
-def record_speed(db: Database, model_id: str, seconds_per_work: float) -> None:
-    blended = speeds.c.seconds_per_work * (1 - NEWEST_WEIGHT) + seconds_per_work * NEWEST_WEIGHT
-    # The insert fails if another worker has just stored the first measure, which is as good as ours.
-    with suppress(exc.IntegrityError), db.write() as connection:
-        if not connection.execute(
-            update(speeds).where(speeds.c.model == model_id).values(seconds_per_work=blended)
-        ).rowcount:
-            connection.execute(insert(speeds).values(model=model_id, seconds_per_work=seconds_per_work))
-
-
-def known_speeds(db: Database) -> dict[str, float]:
-    """Returns the seconds that a unit of work takes on each model."""
-    with db.read() as connection:
-        return {row.model: row.seconds_per_work for row in connection.execute(select(speeds))}
 
 
 def rivalry_for(db: Database, model_id: str, owners: Collection[Owner], pace: Pace) -> Rivalry:

@@ -14,7 +14,7 @@ from jobs.ledger.fleet.tallies import Tally, count
 from jobs.ledger.jobs.records import Status
 from jobs.ledger.jobs.webhooks import add_webhooks
 from jobs.ledger.objects.evidence import drop_rows
-from jobs.ledger.owners.usage import Charge, charge
+from jobs.ledger.owners.usage import COST, Charge, charge
 from jobs.planning.kind import Stage
 from jobs.planning.kinds import PLANS
 from jobs.stored import Kind
@@ -27,6 +27,7 @@ _ENDING = select(
     *jobs.c["id", "owner", "batch_id", "shot", "token", "claimed_at", "webhook_url", "kind", "stage", "user"],
     func.coalesce(jobs.c.plan["model"].as_string(), jobs.c.kind).label("model"),
     (jobs.c.gpu_seconds - jobs.c.charged_seconds).label("uncharged"),
+    (COST - jobs.c.charged_cost).label("cost"),
     func.coalesce(case((jobs.c.stage != Stage.RENDER, Now() - jobs.c.claimed_at)), 0).label("on_control"),
 ).order_by(jobs.c.number)
 
@@ -53,9 +54,12 @@ def end_jobs(
     connection.execute(insert(events).from_select(["job_id", "seq", "type", "created_at", "data"], event))
     values = VOID | {"status": status, "phase": None, "wait_reason": None, "paused": False, "completed_at": Now()}
     values |= {"error_code": code, "error_message": message} | ({"progress": 100} if status == Status.COMPLETED else {})
-    values |= {"last_event": jobs.c.last_event + 1, "charged_seconds": jobs.c.gpu_seconds}
+    values |= {"last_event": jobs.c.last_event + 1, "charged_seconds": jobs.c.gpu_seconds, "charged_cost": COST}
     connection.execute(update(jobs).where(unfinished).values(values))
-    used = (Charge(r.owner, r.model, r.user, r.uncharged, int(kinds[r.kind].renders), 0, r.on_control) for r in rows)
+    used = (
+        Charge(r.owner, r.model, r.user, r.uncharged, int(kinds[r.kind].renders), 0, r.on_control, cost=r.cost)
+        for r in rows
+    )
     charge(connection, used)
     count(connection, ((Tally.JOB_ENDED, row.model, status) for row in rows))
     for (owner, batch_id), group in itertools.groupby(rows, key=attrgetter("owner", "batch_id")):

@@ -91,6 +91,9 @@ class Job:
     eta_seconds: float | None
     gpu_seconds: float
     charged_seconds: float
+    # This is what the charged seconds have cost, and the price of the worker that rendered last.
+    charged_cost: float
+    price_per_hour: float | None
     # Its segments and carries have been dropped, and only its video and its inputs are left.
     pruned: bool
     # Workers have found these, beside the warnings in its plan.
@@ -128,6 +131,10 @@ class Job:
     @property
     def ended(self) -> bool:
         return self.completed_at is not None
+
+    @property
+    def cost(self) -> float:
+        return self.charged_cost + (self.gpu_seconds - self.charged_seconds) * (self.price_per_hour or 0) / 3600
 
 
 def _read_plan(stored: dict[str, Any]) -> tuple[Plan, tuple[str, ...]]:
@@ -175,9 +182,17 @@ class About(BaseModel):
     version: str | None = Field(None, description="Of Longtake")
     card: str | None = Field(None, description="Its GPU, if it has one")
     memory_bytes: int | None = Field(None, description="Of its GPU, in all")
+    gpus: int = Field(1, description="How many such cards it has")
+    price_per_hour: float | None = None
+    machine: str | None = Field(None, description="The name that `longtake fleet` has given its machine")
     placement: str | None = Field(None, description="Of the model that it loaded last")
     commit: str | None = Field(None, description="Of that model, if it comes from the hub")
     recipe: Recipe | None = Field(None, description="How it runs that model")
+
+    @property
+    def hardware(self) -> str:
+        """Workers with the same of this are taken to be equally fast."""
+        return f"{self.gpus} × {self.card or 'CPU'}"
 
 
 class Usage(BaseModel):
@@ -186,6 +201,8 @@ class Usage(BaseModel):
     # This is the time inside the pipeline, in all and as a share of the last minute.
     busy_seconds: float = 0
     busy_share: float = 0
+    # This is the time that its jobs were charged for.
+    job_seconds: float = 0
     # For each model, this holds the number of computed steps and their seconds.
     steps: dict[str, tuple[int, float]] = {}
 

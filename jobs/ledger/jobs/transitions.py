@@ -38,7 +38,9 @@ MAX_REWINDS = 5
 _PROGRESSED = {"progressed": True, "crashes": 0, "waits": 0, "hangs": 0}
 
 
-def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: float) -> Job | None:
+def claim(
+    db: Database, token: str, worker: str, claimant: str, lease_seconds: float, price_per_hour: float | None = None
+) -> Job | None:
     """Starts the attempt, unless the token is void or another copy of the message came first.
 
     The same `claimant` gets the job again, so a claim whose reply was lost can be repeated.
@@ -64,7 +66,7 @@ def claim(db: Database, token: str, worker: str, claimant: str, lease_seconds: f
         # Users take a second attempt for a sign of trouble, which a change of models is not.
         attempts = job.attempts + (not job.handed_over)
         phase = Phase.LOADING if job.stage == Stage.RENDER else Phase.ASSEMBLING
-        values |= {"phase": phase, "attempts": attempts, "handed_over": False}
+        values |= {"phase": phase, "attempts": attempts, "handed_over": False, "price_per_hour": price_per_hour}
         details = {"worker": worker, "attempt": attempts, "from_segment": job.segments_done}
         return _change(connection, job, values, "attempt.started", **details)
 
@@ -192,6 +194,9 @@ def complete_as_recovered(connection: Connection, job_id: str, history: Mapping[
     if job := _lock(connection, jobs.c.id == job_id):
         rendered = in_stage(job.plan, job.plan.segments_total) | {"segments_done": job.plan.segments_total}
         rendered["gpu_seconds"] = max(job.gpu_seconds, history["gpu_seconds"])
+        # The seconds that the backup has not seen are charged at what they really cost.
+        seconds, cost = rendered["gpu_seconds"] - job.charged_seconds, history["charged_cost"] - job.charged_cost
+        job = replace(job, price_per_hour=3600 * cost / seconds if seconds > 0 and cost > 0 else None)
         _end(connection, _change(connection, job, rendered, "video.recovered"), Status.COMPLETED)
         connection.execute(update(jobs).where(jobs.c.id == job_id).values(history))
 
@@ -259,12 +264,16 @@ def _lock(connection: Connection, guard: ColumnElement[bool]) -> Job | None:
 
 def _change(connection: Connection, job: Job, values: Mapping[str, Any], event: str, **data: Any) -> Job:
     """Also charges the owner for what the job has used and made since its last event."""
-    always = {"last_event": jobs.c.last_event + 1, "charged_seconds": values.get("gpu_seconds", jobs.c.gpu_seconds)}
+    seconds = values.get("gpu_seconds", jobs.c.gpu_seconds)
+    always = {"last_event": jobs.c.last_event + 1, "charged_seconds": seconds}
+    if job.price_per_hour:
+        always["charged_cost"] = jobs.c.charged_cost + (seconds - jobs.c.charged_seconds) * (job.price_per_hour / 3600)
     row = connection.execute(update(jobs).where(jobs.c.id == job.id).values({**values, **always}).returning(jobs)).one()
     connection.execute(
         insert(events).values(job_id=job.id, seq=row.last_event, type=event, created_at=Now(), data=data)
     )
     used = Charge(job.owner, job.plan.label, job.user, row.charged_seconds - job.charged_seconds)
+    used = replace(used, cost=row.charged_cost - job.charged_cost)
     if job.claimed_at and not row.claimed_at and job.stage != Stage.RENDER:
         used = replace(used, control_seconds=max(0, connection.execute(select(Now())).scalar_one() - job.claimed_at))
     if job.plan.KIND.renders:

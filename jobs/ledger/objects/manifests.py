@@ -62,6 +62,7 @@ class JobRecord(BaseModel):
     completed_at: float
     attempts: int
     gpu_seconds: float
+    charged_cost: float = 0
     warnings: list[str] | None = None
     model_commits: dict[str, str] | None = None
     recipe: dict[str, Any] | None = None

@@ -18,7 +18,7 @@ from jobs.ledger.owners.terms import add_owner
 PREFIX = "lt_"
 KEY_ID = r"^key_[0-9a-f]{32}$"
 
-KeyRole = Literal["member", "admin"]
+KeyRole = Literal["member", "admin", "monitor"]
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ from jobs.rules.shares import LONGEST_CONTROL_LEAD_SECONDS, LONGEST_LEAD_SECONDS
 
 Grouping = Literal["owner", "model", "user", "day"]
 
-AMOUNTS = ("gpu_seconds", "jobs", "video_seconds", "control_seconds")
+AMOUNTS = ("gpu_seconds", "jobs", "video_seconds", "control_seconds", "idle_seconds", "cost")
+# This is the owner, the model and the user of the time that no job is charged for. No owner can have this name.
+IDLE = "(idle and loading)"
 MOST_FOLDED_AT_ONCE = 20_000
 
 # Each of an owner's standings has the amount that raises it, and the longest lead in it.
@@ -28,6 +30,10 @@ _STANDINGS = {
     "standing": ("gpu_seconds", LONGEST_LEAD_SECONDS),
     "control_standing": ("control_seconds", LONGEST_CONTROL_LEAD_SECONDS),
 }
+# This is what a job has cost so far.
+COST = (
+    jobs.c.charged_cost + (jobs.c.gpu_seconds - jobs.c.charged_seconds) * func.coalesce(jobs.c.price_per_hour, 0) / 3600
+)
 _CHARGE = insert(usage).values(day=Today(), folded=False)
 
 
@@ -42,12 +48,19 @@ class Charge:
     video_seconds: float = 0
     # Control workers have spent this on assemblies and films.
     control_seconds: float = 0
+    idle_seconds: float = 0
+    cost: float = 0
 
 
 def charge(connection: Connection, charges: Iterable[Charge]) -> None:
     rows = (vars(each) | {"user": each.user or ""} for each in charges)
     if sums := _sums((row for row in rows if any(row[name] for name in AMOUNTS)), ("owner", "model", "user")):
         connection.execute(_CHARGE, [key | amounts for key, amounts in sums])
+
+
+def charge_idle_time(db: Database, seconds: float, price_per_hour: float) -> None:
+    with db.write() as connection:
+        charge(connection, [Charge(IDLE, IDLE, IDLE, idle_seconds=seconds, cost=seconds * price_per_hour / 3600)])
 
 
 def usage_by(

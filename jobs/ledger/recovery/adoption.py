@@ -43,7 +43,7 @@ def adopt(db: Database, manifest: JobRecord, stored: StoredObject, *, pruned: bo
         for rows in in_chunks(need_rows(new)):
             connection.execute(insert(needs), rows)
         history = manifest.model_dump(
-            include={"completed_at", "attempts", "gpu_seconds", "warnings", "model_commits", "recipe"}
+            include={"completed_at", "attempts", "gpu_seconds", "charged_cost", "warnings", "model_commits", "recipe"}
         )
         complete_as_recovered(connection, manifest.id, history)
         if manifest.batch:

@@ -2,7 +2,7 @@
 
 import { call, get, getIfThere } from "../api.js";
 import { h, update } from "../dom.js";
-import { dotted, duration, plural } from "../format.js";
+import { dotted, duration, money, plural } from "../format.js";
 import { pager, searchFilter, statusTabs } from "../lists.js";
 import { action, empty, heading, notice, progressBar, warnings } from "../parts.js";
 import { batchStatus, tally } from "../states.js";
@@ -104,6 +104,7 @@ function summary(view, batch, jobs) {
     otherTakes && plural(otherTakes, "other take"),
     batch.still_counts.completed && plural(batch.still_counts.completed, "still"),
     spent && `${duration(spent)} of device time`,
+    batch.cost && `a cost of ${money(batch.cost)}`,
   );
   const deleted = batch.total - Object.values(batch.counts).reduce((sum, count) => sum + count);
   const refill = `The takes of ${plural(deleted, "shot")} were deleted. “Upload edited sheet” renders them again, even with the same sheet.`;

@@ -1,6 +1,6 @@
 import { get, getAll, request } from "../api.js";
 import { h, update } from "../dom.js";
-import { dateTime, dotted, duration, plural, recipeInWords, sizeOf, timecode, words } from "../format.js";
+import { dateTime, dotted, duration, money, plural, recipeInWords, sizeOf, timecode, words } from "../format.js";
 import { inWords, labelOf } from "../labels.js";
 import { badge, heading, notice, progressBar, warnings } from "../parts.js";
 import { jobProgress, jobState, titleOf } from "../states.js";
@@ -137,6 +137,7 @@ function facts(job) {
       job.recipe &&
       recipeInWords(job.recipe) + (job.recipe.speed === "fast" ? ", which changes the picture a little" : ""),
     "Device time": job.gpu_seconds > 0 && duration(job.gpu_seconds),
+    Cost: job.cost && money(job.cost),
     Batch: link("batches", job.batch_id, job.batch_position ? `Shot #${job.batch_position}` : "Its batch"),
     "Branch of": link("jobs", job.branched_from, `An earlier take, from ${timecode(job.from_seconds)}`),
     Owner: job.owner !== "admin" && job.owner,

@@ -12,6 +12,7 @@ const CAPS = ["max_running", "max_queued", "gpu_hours_per_month", "max_priority"
 const ROLES = [
   ["member", "Member: sees only its owner's work"],
   ["admin", "Admin: sees and changes everything"],
+  ["monitor", "Monitor: reads only the demand and the metrics"],
 ];
 
 export function keysPage(view) {

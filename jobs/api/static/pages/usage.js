@@ -3,7 +3,7 @@
 import { call, get } from "../api.js";
 import { checkbox } from "../controls.js";
 import { h, update } from "../dom.js";
-import { duration, words } from "../format.js";
+import { duration, money, words } from "../format.js";
 import { dialog } from "../forms.js";
 import { dayFilter, filterTo } from "../lists.js";
 import { action, downloadReply, empty, heading, table } from "../parts.js";
@@ -19,13 +19,15 @@ export function usagePage(view) {
     const isReversed = from > to;
     const [usage, me] = await Promise.all([isReversed ? { data: [] } : get("usage", params), get("me")]);
     const sum = (name) => usage.data.reduce((total, row) => total + row[name], 0);
+    const cost = sum("cost");
     const rows = usage.data
       .slice(0, ROWS_SHOWN)
       .map((row) => [
         ...groups.map((name) => row[name] ?? "None"),
-        duration(row.gpu_seconds),
+        duration(row.gpu_seconds + row.idle_seconds),
         row.jobs.toLocaleString(),
         duration(row.video_seconds),
+        ...(cost ? [money(row.cost ?? 0)] : []),
       ]);
     const left =
       me.gpu_hours_left != null &&
@@ -47,10 +49,11 @@ export function usagePage(view) {
               "h2",
               {},
               `${duration(sum("gpu_seconds"))} of device time, for ${duration(sum("video_seconds"))} of video`,
+              cost > 0 && `, at a cost of ${money(cost)}`,
             ),
             usage.data.length > rows.length &&
               h("p.muted", {}, `These are the first ${rows.length} of ${usage.data.length} rows. The CSV has all.`),
-            table([...groups.map(words), "Device time", "Jobs", "Video"], rows),
+            table([...groups.map(words), "Device time", "Jobs", "Video", ...(cost ? ["Cost"] : [])], rows),
           )
         : empty(isReversed ? "“To” is before “From”" : "Nothing was rendered in this time"),
     );

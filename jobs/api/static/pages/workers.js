@@ -1,6 +1,6 @@
 import { call, get, isAdmin } from "../api.js";
 import { h, update } from "../dom.js";
-import { dotted, plural, recipeInWords } from "../format.js";
+import { dotted, duration, money, plural, recipeInWords } from "../format.js";
 import { action, badge, empty, heading, notice, progressBar, table } from "../parts.js";
 
 // A worker's heartbeat is no event.
@@ -14,10 +14,12 @@ export function workersPage(view) {
     const readiness = await fetch("readyz")
       .then((reply) => reply.json())
       .catch(() => ({}));
+    const demand = canDrain ? (await get("demand")).data : [];
     const trouble = readiness.error?.message;
     const rows = models.data.map((model) => [
       [h("b", {}, model.id), h("p.muted", {}, model.description)],
       model.workers ? h("span.whole", {}, plural(model.workers, "worker")) : h("span.muted", {}, "none"),
+      ...demand.filter((row) => row.model === model.id).map(describeDemand),
     ]);
     const none = empty(
       "No worker is alive",
@@ -40,9 +42,17 @@ export function workersPage(view) {
             gpuFirst.map((worker) => workerCard(view, worker, canDrain)),
           )
         : none,
-      h(".panel", {}, h("h2", {}, "Models"), table(["Model", "Served by"], rows)),
+      h(".panel", {}, h("h2", {}, "Models"), table(["Model", "Served by", ...(canDrain ? ["Wants"] : [])], rows)),
     );
   };
+}
+
+function describeDemand({ workers_wanted: wanted, waiting_gpu_seconds: seconds }) {
+  if (!wanted) return h("span.muted", {}, "none");
+  return [
+    h("span.whole", {}, plural(wanted, "worker")),
+    seconds > 0 && h("p.muted", {}, `${duration(seconds)} waiting`),
+  ];
 }
 
 function workerCard(view, worker, canDrain) {
@@ -61,12 +71,19 @@ function workerCard(view, worker, canDrain) {
     placement,
     recipe,
     version,
+    price_per_hour: price,
   } = worker;
   const state = drained ? (running ? "draining" : "drained") : running ? "busy" : "idle";
   const steer = () => call("POST", `workers/${encodeURIComponent(id)}/${drained ? "resume" : "drain"}`);
   const title = "A drained worker finishes its job and takes no other.";
   const device = card ? `${card}, ${Math.round(memory_bytes / 2 ** 30)} GB` : role === "gpu" && "No GPU";
-  const about = dotted(device, placement?.replace("_", " "), recipeInWords(recipe), version && `Longtake ${version}`);
+  const about = dotted(
+    device,
+    placement?.replace("_", " "),
+    recipeInWords(recipe),
+    price && `${money(price)} an hour`,
+    version && `Longtake ${version}`,
+  );
   const percent = Math.round(100 * busy_share);
   return h(
     ".card.card-body",

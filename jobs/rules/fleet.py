@@ -1,0 +1,147 @@
+"""Keeps count of the machines that `longtake fleet` has started, and decides when to start more.
+
+We cannot stop a machine. So under a budget each gets a time by which it must have left, and that much money is put
+aside for it until it is seen to be gone.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from statistics import median
+
+from jobs.rules.demand import seconds_per_worker
+
+DAY_SECONDS = 86_400
+# A machine is paid for this long after its worker was told to leave, or was last seen.
+SHUTDOWN_SECONDS = 120
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 15, 1800
+STARTS_REMEMBERED = 10
+
+
+@dataclass(frozen=True)
+class Limits:
+    most: int
+    # A machine that has not reported by then has failed to start.
+    start_timeout: float
+    budget: float | None = None
+    price_per_hour: float | None = None
+    # This stands in until a start has been timed.
+    start_seconds: float = 300
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What the server says of the model."""
+
+    wanted: int
+    live: int
+    # Each machine that is there maps to whether it has rendered anything.
+    machines: Mapping[str, bool]
+
+
+@dataclass
+class Machine:
+    name: str
+    started_at: float
+    # Its worker leaves early enough for it to be off by then. This is None without a budget.
+    paid_until: float | None = None
+    # This is the name under which it has reported, which is its own unless its command has not passed that on.
+    seen_as: str | None = None
+    has_rendered: bool = False
+    is_gone: bool = False
+
+
+@dataclass
+class Fleet:
+    """This is a stored format, so that a fleet that is started again knows its machines."""
+
+    machines: list[Machine] = field(default_factory=list)
+    start_times: list[float] = field(default_factory=list)
+    failures: int = 0
+    not_before: float = 0
+    # These were there before any machine that is starting now, so none of them is one of those.
+    known: list[str] = field(default_factory=list)
+
+    @property
+    def start_seconds(self) -> float | None:
+        return median(self.start_times) if self.start_times else None
+
+    @property
+    def starting(self) -> list[Machine]:
+        return [machine for machine in self.machines if not machine.is_gone and machine.seen_as is None]
+
+    def observe(self, seen: Sighting, commands: Mapping[str, int | None], limits: Limits, now: float) -> list[str]:
+        """`commands` has None for each command that runs, and the status of those that are known to have ended.
+
+        Returns why each machine has failed that has just done so.
+        """
+        own = {name for machine in self.machines for name in (machine.name, machine.seen_as)}
+        strangers = [name for name in seen.machines if name not in own and name not in self.known]
+        self.known, causes = list(seen.machines), []
+        for machine in self.machines:
+            if machine.seen_as is None and (machine.name in seen.machines or (strangers and not machine.is_gone)):
+                machine.seen_as = machine.name if machine.name in seen.machines else strangers.pop(0)
+                self.start_times = [*self.start_times, now - machine.started_at][-STARTS_REMEMBERED:]
+            if machine.seen_as in seen.machines:
+                machine.is_gone = False
+                if seen.machines[machine.seen_as or ""] and not machine.has_rendered:
+                    machine.has_rendered, self.failures, self.not_before = True, 0, 0
+            elif not machine.is_gone and (cause := _settle(machine, seen, commands, limits, now)):
+                causes.append(f"{machine.name} {cause}")
+        if causes:
+            self.failures += 1
+            self.not_before = now + min(FIRST_PAUSE_SECONDS * 2 ** min(self.failures - 1, 20), LONGEST_PAUSE_SECONDS)
+        self.machines = [each for each in self.machines if not each.is_gone or now < _end_of(each) + DAY_SECONDS]
+        return causes
+
+    def lives_to_start(self, seen: Sighting, limits: Limits, now: float) -> list[float | None]:
+        """Returns, for each machine to start now, the time by which it must be off."""
+        unseen = sum(not machine.is_gone and machine.seen_as not in seen.machines for machine in self.machines)
+        room = limits.most - len(seen.machines) - unseen
+        missing = min(seen.wanted - seen.live - len(self.starting), room)
+        if self.failures:
+            # Until a machine has rendered again, only one is tried at a time.
+            on_trial = sum(not (machine.is_gone or machine.has_rendered) for machine in self.machines)
+            missing = min(missing, 1 - on_trial) if now >= self.not_before else 0
+        if limits.budget is None or not limits.price_per_hour:
+            return [None] * missing
+        seconds = (limits.budget - self.committed(limits, now)) / limits.price_per_hour * 3600
+        start = self.start_seconds or limits.start_seconds
+        lives: list[float | None] = []
+        for number in range(missing):
+            life = min(seconds, max(seconds / (room - number), seconds_per_worker(start) + SHUTDOWN_SECONDS))
+            if life < 2 * start + SHUTDOWN_SECONDS:
+                break
+            seconds -= life
+            lives.append(now + life)
+        return lives
+
+    def committed(self, limits: Limits, now: float) -> float:
+        """Returns what has been spent on this day in UTC, with what is put aside."""
+        midnight = math.floor(now / DAY_SECONDS) * DAY_SECONDS
+        seconds = sum(max(0, (each.paid_until or now) - max(each.started_at, midnight)) for each in self.machines)
+        return seconds * (limits.price_per_hour or 0) / 3600
+
+
+def _settle(
+    machine: Machine, seen: Sighting, commands: Mapping[str, int | None], limits: Limits, now: float
+) -> str | None:
+    """Marks a machine that does not report as gone, if it is. Returns the cause if that is a failure."""
+    status, is_running = commands.get(machine.name), commands.get(machine.name, 0) is None
+    if is_running or (machine.seen_as is None and not status and now < machine.started_at + limits.start_timeout):
+        return None
+    machine.is_gone = True
+    if machine.seen_as is None and not status:
+        # It may be running yet, so its money stays put aside.
+        machine.paid_until = machine.paid_until or now
+        return f"has not reported within {limits.start_timeout:g} s."
+    machine.paid_until = min(machine.paid_until or math.inf, now + (0 if machine.seen_as is None else SHUTDOWN_SECONDS))
+    if machine.seen_as is None:
+        return f"did not start. Its command ended with the status {status}."
+    return (
+        "left without rendering, although jobs wait." if not machine.has_rendered and seen.wanted > seen.live else None
+    )
+
+
+def _end_of(machine: Machine) -> float:
+    return machine.paid_until or machine.started_at

@@ -19,10 +19,14 @@ class ConfigurationError(LongtakeError):
 class InvalidRequest(LongtakeError):
     """The request is refused at submit, and nothing is stored."""
 
-    def __init__(self, param: str | None, message: str, code: str = "invalid_value") -> None:
+    def __init__(
+        self, param: str | None, message: str, code: str = "invalid_value", *, entry: int | None = None
+    ) -> None:
+        """If the field is a list, `entry` is the one at fault, from 1."""
         super().__init__(message)
         self.param = param
         self.code = code
+        self.entry = entry
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,12 @@ class Problem:
 class InvalidBatch(InvalidRequest):
     QUOTED = 20
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
-        """Keeps only the first problem of each cell, because any others follow from it."""
+    def __init__(self, problems: Iterable[Problem], default: str | None = None) -> None:
+        """Keeps only the first problem of each cell, because any others follow from it.
+
+        `default` is the field of the batch's `defaults` that has caused them all, if one has.
+        """
+        self.default = default
         first: dict[object, Problem] = {}
         for problem in problems:
             first.setdefault((problem.line or -(problem.job or 0), problem.column), problem)

@@ -4,11 +4,12 @@ import json
 import logging
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from jobs.errors import (
@@ -39,6 +40,8 @@ class ErrorDetail(BaseModel):
     param: str | None
     # This is set only when a batch has bad rows.
     problems: list[Problem] | None = None
+    default: str | None = Field(None, description="The field of `defaults` that has caused all the `problems`")
+    entry: int | None = Field(None, description="The entry at fault, from 1, if `param` is a list")
 
 
 class ErrorReply(BaseModel):
@@ -61,11 +64,11 @@ class ApiError(Exception):
         self.code = code
         self.param = param
         self.headers = headers or {}
-        self.problems: list[Problem] | None = None
+        self.details: dict[str, Any] = {}
 
     def reply(self, **extra: object) -> JSONResponse:
         kind = "server_error" if self.status >= 500 else "invalid_request_error"
-        detail = ErrorDetail(message=str(self), type=kind, code=self.code, param=self.param, problems=self.problems)
+        detail = ErrorDetail(message=str(self), type=kind, code=self.code, param=self.param, **self.details)
         # The openai SDK repeats a 409 or a 5xx unless told not to.
         headers = {"x-should-retry": "true" if self.status in (429, 503) else "false", **self.headers}
         return _AsciiResponse({"error": detail.model_dump(exclude_defaults=True), **extra}, self.status, headers)
@@ -99,7 +102,9 @@ def as_api_error(error: Exception) -> ApiError:
         case InvalidRequest():
             status = 404 if isinstance(error, JobDeleted) else _STATUSES.get(error.code, 400)
             refusal = ApiError(status, error.code, str(error), error.param)
-            refusal.problems = error.problems if isinstance(error, InvalidBatch) else None
+            refusal.details = {"entry": error.entry}
+            if isinstance(error, InvalidBatch):
+                refusal.details = {"problems": error.problems, "default": error.default}
             return refusal
         case QuotaExceeded():
             headers = {"Retry-After": str(error.seconds)} if error.seconds else {}

@@ -78,6 +78,7 @@ class Rooms:
         self.deletes = Room("deletes", 4)
         # The largest image takes hundreds of megabytes to decode. A video needs less, but is read to its end.
         self.images = Room("images", 1)
+        self.pictures = PreviewRoom("pictures", threads=1, seats=32)
         self.videos = Room("videos", 2)
         # Each check of `/readyz` has a room, so that a service that hangs does not make the others look down.
         self.checks: defaultdict[str, Room] = defaultdict(partial(Room, "check", 2))

@@ -22,9 +22,9 @@ def stills_to_list(client: Client, batch_id: str) -> list[tuple[str, str, str]]:
 
 
 def save_takes(connection: Connection, takes: list[Json], folder: Path, stem: str) -> None:
-    for number, take in enumerate(takes, start=1):
-        # The id is in the name, because the numbers move up when a take is deleted.
-        path = folder / f"{stem}.take{number}.{take['id'][-8:]}.{suffix_of(take)}"
+    for take in takes:
+        # The id is in the name, because the shots of another batch may have the same names.
+        path = folder / f"{stem}.take{take['take']}.{take['id'][-8:]}.{suffix_of(take)}"
         if take["status"] == "completed" and not path.exists():
             connection.keep_trying(partial(Client.download, video_id=take["id"], variant="video", target=path), tries=5)
 

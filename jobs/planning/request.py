@@ -32,6 +32,8 @@ MAX_SUBTITLE_CHARACTERS = 1000
 MAX_URL_CHARACTERS = 2000
 SIZE_PATTERN = r"^ *[0-9]{1,9} *[xX×] *[0-9]{1,9} *$"
 
+_HAS_NUL = "It has an invisible character, U+0000, that cannot be stored. Type the text again."
+
 Priority = Literal["low", "normal", "high"]
 
 
@@ -44,7 +46,7 @@ def _refuse_boolean(value: Any) -> Any:
 def _check_text(text: str) -> str:
     text.encode()  # This raises for a lone surrogate, which no database can store.
     if "\0" in text:
-        raise ValueError("holds NUL")
+        raise ValueError(_HAS_NUL)
     return text
 
 
@@ -135,7 +137,7 @@ def _names_as_choices(value: Any) -> Any:
 
 
 # A field's description must complete the sentence "`field` must be ...", because a refusal quotes it that way.
-_PROMPT = f"text of 1 to {MAX_PROMPT_CHARACTERS} characters, not blank, without NUL"
+_PROMPT = f"text of 1 to {MAX_PROMPT_CHARACTERS} characters, not blank"
 _TIMELINE = (
     f'a list of at most {MAX_TIMELINE_ENTRIES} entries like {{"at": 12.5, "prompt": "..."}}, '
     "with `at` in seconds from 0 and a prompt that is not blank"
@@ -146,7 +148,7 @@ _KEYFRAMES = (
 )
 _LORA = 'a name from the catalog, or {"name": "...", "scale": 0.8} with a scale from -4 to 4'
 _PRIORITY = "low, normal or high"
-METADATA_RULE = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels, without NUL or NaN"
+METADATA_RULE = f"a JSON object of at most {MAX_METADATA_BYTES} bytes and 8 levels"
 REFERENCE_FORMS = "an upload, a `data:` URL, or the id of a file or of a completed video"
 CROSSFADE_RULE = f"a number of seconds from 0 to {MAX_CROSSFADE_SECONDS}"
 _SHOT_HEADINGS = Headings("shot", "shot_name", "shot_id", "shot_no", "shot_number")
@@ -156,7 +158,7 @@ class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     name: Annotated[Name | None, FreeText(), _SHOT_HEADINGS, Flag("Names the saved file.")] = Field(
-        None, description="text of 1 to 200 characters, without NUL"
+        None, description="text of 1 to 200 characters"
     )
 
     def digest(self, context: str = "") -> str:
@@ -173,7 +175,7 @@ class JobRequest(Request):
 
     seconds: Annotated[
         Number | None, Headings("duration", "length"), Flag("Default: 5, or the length of --video or --audio.")
-    ] = Field(None, gt=0, description="a finite number above 0")
+    ] = Field(None, gt=0, description="a number above 0")
     num_frames: Annotated[Integer | None, Headings("frames"), Flag("The length, in frames.")] = Field(
         None, ge=1, description="a whole number, 1 or more"
     )
@@ -182,10 +184,10 @@ class JobRequest(Request):
     )
     webhook_url: Annotated[WebhookUrl, Flag("Is called when it ends.", metavar="URL")] = None
     user: Annotated[Name | None, FreeText(), Flag("Your own name for the person that it is for.")] = Field(
-        None, description="text of 1 to 200 characters, without NUL"
+        None, description="text of 1 to 200 characters"
     )
     max_gpu_seconds: Annotated[Number | None, Flag("Stops the job once it has used this much device time.")] = Field(
-        None, gt=0, description="a finite number of seconds above 0"
+        None, gt=0, description="a number of seconds above 0"
     )
 
 
@@ -193,7 +195,7 @@ class VideoRequest(JobRequest):
     prompt: Annotated[Prompt, Headings("prompts")] = Field(description=_PROMPT)
     model: Annotated[
         Name | None, Flag("demo (a toy that draws a ball; the default here), or another of the catalog.")
-    ] = Field(None, description="the id of a model that GET /v1/models lists")
+    ] = Field(None, description="the id of one of the server's models")
     size: Annotated[
         str | None, Headings("resolution"), Flag("Default: the model's own, in any input's shape.", metavar="WxH")
     ] = Field(None, pattern=SIZE_PATTERN, description="WIDTHxHEIGHT in pixels, such as 1280x720")
@@ -203,7 +205,7 @@ class VideoRequest(JobRequest):
         None, description="a whole number of frames a second"
     )
     negative_prompt: Annotated[Text | None, Headings("negative")] = Field(
-        None, description=f"text of at most {MAX_PROMPT_CHARACTERS} characters, without NUL"
+        None, description=f"text of at most {MAX_PROMPT_CHARACTERS} characters"
     )
     num_inference_steps: Annotated[
         Integer | None, Headings("steps"), Flag(names=("--num-inference-steps", "--steps"))
@@ -305,7 +307,7 @@ class CutFields(BaseModel):
         Annotated[str, Field(max_length=MAX_SUBTITLE_CHARACTERS), AfterValidator(_check_text)] | None,
         FreeText(),
         Headings("subtitles"),
-    ] = Field(None, description=f"text of at most {MAX_SUBTITLE_CHARACTERS} characters, without NUL")
+    ] = Field(None, description=f"text of at most {MAX_SUBTITLE_CHARACTERS} characters")
 
 
 class RowRequest(CutFields, VideoRequest):
@@ -331,8 +333,11 @@ class BranchRequest(JobRequest):
 
 
 class ChangeRequest(Request):
-    """What is left out stays as it is."""
+    """What is left out stays as it is. An empty `name` removes the name."""
 
+    name: Annotated[str, Field(max_length=200), AfterValidator(_check_text)] | None = Field(
+        None, description="text of at most 200 characters"
+    )
     priority: Priority | None = Field(None, description=_PRIORITY)
     metadata: Metadata | None = Field(None, description=METADATA_RULE)
 
@@ -357,14 +362,17 @@ def parse_as(kind: type[R], fields: Mapping[str, Any]) -> R:
     try:
         return kind.model_validate(given)
     except ValidationError as error:
-        location = error.errors()[0]["loc"]
-        name = str(location[0])
+        first = error.errors()[0]
+        name, within = str(first["loc"][0]), first["loc"][1:]
         allowed = kind.model_fields[name].description
         if name not in given:
             raise InvalidRequest(name, f"`{name}` is required. It must be {allowed}.", "missing_field") from None
-        entry = f" Entry {location[1] + 1} is not." if len(location) > 1 and isinstance(location[1], int) else ""
-        note = note_on_digits(error.errors()[0]["input"])
-        raise InvalidRequest(name, f"`{name}` must be {allowed}.{entry}{note}") from None
+        entry = within[0] + 1 if within and isinstance(within[0], int) else None
+        note = f" {_HAS_NUL}" if _HAS_NUL in first["msg"] else note_on_digits(first["input"])
+        if first["type"].endswith("_parsing") and re.fullmatch(r"[-\d.]*,[\d,.]*", str(first["input"])[:50]):
+            note = " Write it without a comma."
+        which = f" Entry {entry} is not." if entry else ""
+        raise InvalidRequest(name, f"`{name}` must be {allowed}.{which}{note}", entry=entry) from None
 
 
 def note_on_digits(value: object) -> str:

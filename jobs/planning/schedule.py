@@ -4,7 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, model_validator
 
-from jobs.catalog.entries import Catalog
+from jobs.catalog.entries import Catalog, find_model
+from jobs.errors import InvalidRequest
 from jobs.planning.batch.changes import Update
 from jobs.planning.batch.request import BatchRequest
 from jobs.planning.batch.revise import plan_batch
@@ -45,6 +46,17 @@ class Snapshot(BaseModel):
     def _read_older_snapshots(cls, stored: dict[str, Any]) -> dict[str, Any]:
         name = stored.get("soundtrack_name")
         return stored | {"names": {stored["batch"]["film"]["soundtrack"]: name}} if name else stored
+
+    def models(self, catalog: Catalog) -> list[str]:
+        """A model that has left the catalog since keeps the name that the batch has for it."""
+        batch, found = self.batch, set()
+        default = batch.defaults.get("model") or self.default_model
+        for name in batch.sweep.get("model") or {batch.jobs[index].get("model") for index in batch.shot_rows}:
+            try:
+                found.add(find_model(catalog, name or default).id)
+            except InvalidRequest:
+                found.add(str(name or default))
+        return sorted(found)
 
     def plan(self, catalog: Catalog, settings: Settings) -> Revision:
         def find(_field: str, reference: str) -> Input:

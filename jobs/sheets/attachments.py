@@ -12,7 +12,7 @@ from jobs.errors import InvalidRequest
 from jobs.filenames import loosely
 from jobs.planning.film.request import FILE_FIELDS
 from jobs.sheets.paths import INPUT_FIELDS, replace_paths, replace_paths_in_cast, unquoted
-from jobs.sheets.sheet import Sheet, without_cell
+from jobs.sheets.sheet import Sheet, some_names, without_cell
 
 
 def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
@@ -20,7 +20,8 @@ def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
     ids = {loosely(name): file_id for name, file_id in attachments.items()}
     if len(ids) < len(attachments):
         raise InvalidRequest("attachments", "Two of `attachments` have nearly the same name. Rename one of them.")
-    id_of = partial(_id_of, ids, {})
+    paths_seen: dict[str, PureWindowsPath] = {}
+    id_of = partial(_id_of, ids, paths_seen)
     for index, row in enumerate(sheet.jobs):
         for field in (name for name in INPUT_FIELDS if name in sheet.jobs[index]):
             try:
@@ -34,6 +35,8 @@ def attach(sheet: Sheet, attachments: Mapping[str, str]) -> None:
             fields[field] = replace_paths(fields[field], id_of)
     if "cast" in sheet.settings:
         sheet.settings["cast"] = replace_paths_in_cast(sheet.settings["cast"], id_of)
+    if unused := some_names(name for name in attachments if loosely(name) not in paths_seen):
+        sheet.warnings.append(f"The shot list does not name these files, so they are not used: {unused}.")
 
 
 def _id_of(ids: Mapping[str, str], paths_seen: dict[str, PureWindowsPath], text: str) -> str:

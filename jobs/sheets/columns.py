@@ -54,7 +54,7 @@ class Columns:
 
     def _choose(self, heading: str, line: int, cells: Iterable[Any]) -> str | None:
         if (field := field_named(heading)) == "size" and _are_framings(cells):
-            self._sheet.warnings.append(f"The column {heading[:100]!r} holds sizes of shots, and is kept as metadata.")
+            self._sheet.note(f"The column {heading[:100]!r} holds sizes of shots, and is kept as metadata.")
             return METADATA + heading
         if field:
             self._sheet.columns[field] = heading
@@ -68,7 +68,7 @@ class Columns:
             advice = f"Did you mean `{near}`? To keep it as a note, call it `{METADATA}{heading}`."
             self._sheet.complain(line, heading, f"This is not a field. {advice}")
             return None
-        self._sheet.warnings.append(f"The column {heading[:100]!r} is no field, and is kept as metadata.")
+        self._sheet.note(f"The column {heading[:100]!r} is no field, and is kept as metadata.")
         return METADATA + heading
 
 

@@ -80,7 +80,7 @@ def _read_text(sheet: Sheet, text: str, suffix: str, paragraphs: bool) -> None:
 def _read_records(sheet: Sheet, header: Header, records: Iterator[Record], *, below_text: bool) -> None:
     (read_manifest_table if is_manifest(header.headings) else read_table)(sheet, header, records)
     if below_text:
-        sheet.warnings.append(f"The headings are in line {header.index + 1}. What stands above them was skipped.")
+        sheet.note(f"The headings are in line {header.index + 1}. What stands above them was skipped.")
 
 
 def _unfenced(sheet: Sheet, text: str) -> str:
@@ -88,7 +88,7 @@ def _unfenced(sheet: Sheet, text: str) -> str:
     if text.count("```") != 2 or not (fenced := _FENCED.fullmatch(text)):
         return text
     if (fenced["above"] + (fenced["below"] or "")).strip():
-        sheet.warnings.append("What stands outside the ``` fence was skipped.")
+        sheet.note("What stands outside the ``` fence was skipped.")
     return "\n" * (fenced["above"].count("\n") + 1) + fenced["inside"]
 
 

@@ -1,5 +1,7 @@
 """What was read from a file of jobs: the jobs, their places in the file, and any problems."""
 
+import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -22,6 +24,10 @@ class Sheet:
     def add(self, line: int, job: dict[str, Any]) -> None:
         self.jobs.append(job)
         self.lines.append(line)
+
+    def note(self, text: str) -> None:
+        """A note says how the file was read where that is hardly in doubt, so a client may fold it away."""
+        self.warnings.append(f"Note: {text}")
 
     def complain(self, line: int, column: str | None, message: str) -> None:
         self.problems.append(Problem(None, line, column, message))
@@ -47,3 +53,8 @@ def without_cell(row: dict[str, Any], field: str) -> dict[str, Any]:
     rest = {name: value for name, value in row.items() if name != field}
     # Without its clip, the row would be reported a second time, for lacking a prompt.
     return {"prompt": "unused"} if field == "clip" else rest
+
+
+def some_names(names: Iterable[str]) -> str:
+    first = [name[:100] for name in itertools.islice(names, 11)]
+    return ", ".join(first[:10]) + ", and more" * (len(first) > 10)

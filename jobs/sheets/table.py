@@ -107,11 +107,11 @@ def _rows_of_jobs(sheet: Sheet, header: Header, records: Iterator[Record]) -> li
         if all(
             field_named(f"{name} ({unit.strip('()[]')})") == field_named(name) for name, unit in units.items() if unit
         ):
-            sheet.warnings.append(f"Line {rows.pop(0)[0]} holds only units, and was skipped.")
+            sheet.note(f"Line {rows.pop(0)[0]} holds only units, and was skipped.")
     if len(rows) > 1 and _is_a_total([cell for cell in rows[-1][1] if cell]):
-        sheet.warnings.append(f"Line {rows.pop()[0]} is a total, and was skipped.")
+        sheet.note(f"Line {rows.pop()[0]} is a total, and was skipped.")
     if scenes := {line for line, cells in rows if len(named) > 1 and _heads_a_scene(header, cells)}:
-        sheet.warnings.append(f"These lines are headings of scenes, and were skipped: {some_lines(scenes)}.")
+        sheet.note(f"These lines are headings of scenes, and were skipped: {some_lines(scenes)}.")
     return [(line, cells) for line, cells in rows if line not in scenes]
 
 

@@ -58,7 +58,9 @@ def test_a_capped_job_says_why_it_waits_and_starts_when_the_cap_allows(cluster):
     cluster.ended(cluster.submit(**SHORT))
     assert cluster.job(second)["status"] == "queued"
     output_of(cluster.run("owners", "set", capped.name, "--max-running", "none", "--gpu-hours-per-month", "0"))
-    job = cluster.wait_job(second, lambda job: "`gpu_hours_per_month` of 0" in (job["wait_reason"] or ""))
+    cluster.wait_job(second, lambda job: "`gpu_hours_per_month` of 0" in (job["wait_reason"] or ""))
+    # The API keeps the caps for a second, so the reply that first names this one may still have an older place.
+    job = cluster.job(second)
     assert (job["queue_position"], job["eta_seconds"]) == (None, None)
     refused = capped.post("/v1/videos", json=QUICK)
     assert (refused.status_code, refused.headers["x-should-retry"]) == (429, "false")

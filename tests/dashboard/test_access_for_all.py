@@ -23,7 +23,8 @@ FAULTS = """async () => {
 @pytest.mark.parametrize(("width", "scheme"), [(390, "light"), pytest.param(1280, "dark", marks=pytest.mark.slow)])
 def test_no_page_or_dialog_has_a_fault_of_accessibility_or_is_cut_off(browser, cluster, width, scheme):
     Member(cluster.http)
-    batch = finished(cluster, [{"name": LONG_WORD}, {}], takes=2, film={})
+    batch = finished(cluster, [{"name": LONG_WORD}, {"still_prompt": "a ball"}], takes=2, film={})
+    still_id = cluster.get("/v1/videos", kind="still")["first_id"]
     schedule = call(cluster, "POST", "/schedules", name=LONG_WORD, cron="@daily", batch={"jobs": [QUICK]})["id"]
     cluster.batch_ended(call(cluster, "POST", f"/schedules/{schedule}/run")["id"])
     with needing_programs():
@@ -32,6 +33,8 @@ def test_no_page_or_dialog_has_a_fault_of_accessibility_or_is_cut_off(browser, c
     pages = {
         "jobs": (".card", []),
         f"jobs/{cluster.shots(batch['id'])[0]}": (".events li", ["Extend", "Redo from here", "Change", "Delete"]),
+        f"jobs/{still_id}": (".screen img", []),
+        "new/still": ("form", []),
         "batches": (".card", []),
         f"batches/{batch['id']}": (".differs li", ["Upload edited sheet", "Redo as finals", "Make film"]),
         "schedules": ("tbody tr", []),

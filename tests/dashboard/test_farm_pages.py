@@ -1,8 +1,11 @@
 """Schedules, workers, usage and keys, in a real browser."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.conftest import on_team_cluster
+from tests.support.batches import call
 from tests.support.browser import button, choose, confirm, downloaded, fill, labelled, offer_key, opened, press, sign_in
 from tests.support.cluster import SHORT, UNSERVED
 from tests.support.team import Member
@@ -54,7 +57,13 @@ def test_a_worker_is_drained_and_resumed(page, cluster):
     page.get_by_role("link", name="Workers").click()
     card = page.locator(".card").filter(has_text=cluster.view_of(cluster.worker)["id"])
     expect(card).to_contain_text("Renders demoNo GPU")
+    job_id, gate = cluster.hold("block")
     press(card, "Drain")
+    expect(card.locator(".badge")).to_have_text("Draining")
+    expect(card).to_contain_text("Renders demo")
+    expect(page.locator("main .notice").first).to_contain_text("they finish the jobs that they hold")
+    gate.lift()
+    cluster.ended(job_id)
     expect(card.locator(".badge")).to_have_text("Drained")
     assert cluster.view_of(cluster.worker)["drained"]
     press(card, "Resume")
@@ -137,3 +146,51 @@ def test_an_abandoned_edit_of_a_schedule_is_gone_and_a_stale_one_is_refused(page
         press(page, "Save")
     expect(page.get_by_text("Somebody has changed the schedule meanwhile.")).to_be_visible()
     assert (sent.value.post_data_json, cluster.get(f"/v1/{path}")["cron"]) == ({"name": "mine"}, "@monthly")
+
+
+@on_team_cluster
+def test_an_admin_sees_who_is_signed_in_whose_work_it_is_and_what_a_schedule_renders(page, cluster):
+    member, rows = Member(cluster.http), [{"name": "dawn", "prompt": "a <b>red</b> ball", "model": UNSERVED}]
+    batch_id = member.make("batches", jobs=rows)
+    schedule_id = member.make("schedules", name="nightly", cron="@yearly", batch={"jobs": rows})
+    sign_in(page, Member(cluster.http, role="admin").key["key"])
+    expect(page.locator("#me")).to_have_text(re.compile(r"owner-\w+ \(admin\)"))
+    places = {"jobs": ".card", "batches": ".card", "schedules": "tbody tr", f"batches/{batch_id}": "h1 + p"}
+    for address, place in (places | {f"schedules/{schedule_id}": "h1 + p"}).items():
+        page.goto(f"/#/{address}")
+        expect(page.locator(place).first).to_contain_text(f"by {member.name}")
+    expect(page.get_by_role("row", name="dawn")).to_contain_text("a <b>red</b> ball")
+    expect(page.get_by_text(f"No worker serves {UNSERVED} now")).to_be_visible()
+
+
+def test_past_runs_go_on_over_pages(page, cluster):
+    batch = {"jobs": [{"prompt": "a ball", "model": UNSERVED}]}
+    path = f"/schedules/{call(cluster, 'POST', '/schedules', name='often', cron='@yearly', batch=batch)['id']}"
+    first, *_ = [call(cluster, "POST", f"{path}/run")["id"] for _ in range(22)]
+    page.goto(f"/#{path}")
+    runs = page.get_by_role("link", name="Its batch")
+    expect(runs).to_have_count(20)
+    page.get_by_role("link", name="Next page").click()
+    expect(runs).to_have_count(2)
+    expect(runs.last).to_have_attribute("href", f"#/batches/{first}")
+
+
+@on_team_cluster
+def test_a_key_is_shown_although_its_dialog_was_closed_and_a_near_name_is_refused(page, cluster):
+    name, held = Member(cluster.http).name, []
+    page.context.grant_permissions(["clipboard-read"])
+    sign_in(page, "operator")
+    page.get_by_role("link", name="Keys").click()
+    press(page, "New key")
+    fill(page, {"Owner": name.title()})
+    press(page, "Make key")
+    expect(page.locator(".refusal")).to_contain_text(f"There is an owner {name} already.")
+    fill(page, {"Owner": name})
+    page.route("**/v1/keys", lambda route: held.append(route))
+    with page.expect_request("**/v1/keys"):
+        press(page, "Make key")
+    confirm(page, "Close")
+    held[0].continue_()
+    press(page, "Copy")
+    with cluster.client_with(page.evaluate("navigator.clipboard.readText()")) as client:
+        assert client.get("/v1/me").json()["name"] == name

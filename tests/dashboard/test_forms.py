@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from playwright.sync_api import expect
 
@@ -9,6 +10,7 @@ from tests.support.batches import QUICK, still
 from tests.support.browser import choose, fill, labelled, opened, press, record_requests
 from tests.support.cluster import UNSERVED
 from tests.support.media import ball, beep, image_file, sound_file
+from tests.support.programs import ROOT
 from tests.support.waiting import wait_for
 
 OPTIONAL = ["Negative prompt", "Steps", "Frame rate", "Flow shift", "End image", "Make sound", "Sound to follow"]
@@ -103,7 +105,7 @@ def test_a_refusal_stands_beside_its_field_in_view_and_in_the_labels_words(page)
     fill(page, {"Prompt": "a red ball", "Seconds": -1})
     press(page, "Render")
     refusal = page.locator(".field", has=labelled(page, "Seconds")).get_by_role("alert")
-    expect(refusal).to_have_text("“Seconds” must be a finite number above 0.")
+    expect(refusal).to_have_text("“Seconds” must be a number above 0.")
     expect(refusal).to_be_in_viewport()
     expect(labelled(page, "Seconds")).to_be_focused()
 
@@ -196,3 +198,90 @@ def test_a_file_stays_chosen_if_the_chooser_is_cancelled(page):
         labelled(page, "Shot list").click()
     labelled(page, "Shot list").dispatch_event("cancel")
     assert labelled(page, "Shot list").evaluate("chooser => chooser.files[0].name") == "shots.txt"
+
+
+def test_every_row_of_a_chain_is_checked_and_a_bad_cell_is_not_blamed_on_a_good_field(page):
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {"chain.csv": "prompt,size,continues\na ball,huge,\n" + "a ball,huge,previous\n" * 3})
+    fill(page, {"Size": "64x64"})
+    press(page, "Submit batch")
+    expect(page.locator("tbody tr td:first-child")).to_have_text(["2", "3", "4", "5"])
+    expect(page.locator("[aria-invalid]")).to_have_count(0)
+
+
+def test_the_wrong_entry_of_a_list_is_marked_until_it_is_mended(page):
+    open_video_form(page)
+    fill(page, {"Prompt": "a red ball", "Seconds": 3})
+    changes, keyframes = (
+        page.get_by_role("group", name=name).get_by_role("listitem") for name in ("Changes of prompt", "Keyframes")
+    )
+    for at in ("1,5", 9):
+        press(page, "Add a change of prompt")
+        fill(changes.last, {"At second": at, "New prompt": f"ball {at}"})
+    press(page, "Render")
+    expect(changes.last.get_by_role("alert")).to_contain_text("the entry at 9 s is past the end")
+    assert [each.locator("[aria-invalid]").count() for each in changes.all()] == [0, 2]
+    fill(changes.last, {"At second": 2.5})
+    expect(page.locator("[aria-invalid], .refusal")).to_have_count(0)
+    expect(page.locator(".result")).to_contain_text("The change of prompt at 1.5 s moves to 1.81 s")
+
+    for at in (1, 8):
+        press(page, "Add a keyframe")
+        fill(keyframes.last, {"At second": at})
+        choose(keyframes.last, "Image", picture(20 + at))
+    press(page, "Render")
+    expect(keyframes.last.get_by_role("alert")).to_contain_text("the keyframe at 8 s is past")
+    fill(page, {"Seconds": 8})
+    expect(page.locator("[aria-invalid], .refusal")).to_have_count(0)
+
+
+def test_a_decimal_comma_is_a_number_unless_it_may_separate_thousands(page, cluster):
+    open_video_form(page)
+    fill(page, {"Prompt": "a red ball", "Seconds": "0,25", "Seed": "1,000"})
+    press(page, "Render")
+    expect(page.locator("[data-param=seed] .refusal")).to_contain_text("Write it without a comma.")
+    fill(page, {"Seed": 1000})
+    press(page, "Render")
+    assert cluster.job(opened(page, "video"))["num_frames"] == 4
+
+
+def test_warnings_stand_out_from_notes_and_a_file_that_is_not_used_is_one(page):
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {"shots.csv": "prompt,Client,Mood\na red ball,Acme,calm\n"})
+    choose(page, "Files that it names", {"music.wav": sound_file(beep(1, 0.2))})
+    expect(page.locator(".result .notice.busy")).to_have_text([re.compile("not used: music.wav")])
+    expect(page.get_by_text("'Client' is no field")).to_be_hidden()
+    page.get_by_text("2 notes on how the file was read").click()
+    expect(page.get_by_text("'Client' is no field")).to_be_visible()
+
+    labelled(page, "Shot list").set_input_files(ROOT / "examples/shots.csv")
+    labelled(page, "Files that it names").set_input_files([ROOT / f"examples/stills/{n}.png" for n in (1, 3)])
+    expect(page.locator(".result")).to_contain_text("12 shots to render")
+    expect(page.locator(".result :is(.busy, .notes)")).to_have_count(0)
+
+
+def test_pictures_with_captions_make_a_storyboard_with_music_as_the_command_does(page, cluster):
+    folder = ROOT / "examples/stills"
+    page.goto("/#/new/batch")
+    choose(page, "Shot list", {path.name: path.read_bytes() for path in folder.iterdir()} | {"Thumbs.db": "x"})
+    page.get_by_label("Storyboard").check()
+    fill(page, {"Steps": 1})
+    labelled(page, "Soundtrack").set_input_files(ROOT / "examples/music.ogg")
+    expect(page.locator(".result")).to_contain_text("not images or their captions: Thumbs.db")
+    press(page, "Submit batch")
+    batch = cluster.batch_ended(opened(page, "batch"))
+    by_command = cluster.run("submit", folder, "--storyboard", "--dry-run", "--json")
+    assert [cluster.job(job_id)["prompt"] for job_id in cluster.shots(batch["id"])] == [
+        job["prompt"] for job in json.loads(by_command.stdout)["jobs"]
+    ]
+    assert (batch["total"], cluster.ended(batch["film_id"])["film"]["soundtrack"]["type"]) == (4, "audio")
+
+
+def test_a_sheet_can_be_chosen_together_with_its_files_and_a_schedule_takes_a_cast(page, cluster):
+    page.goto("/#/new/schedule")
+    labelled(page, "Shot list").set_input_files(list((ROOT / "examples/cut").iterdir()))
+    page.get_by_text("Stills and a cast").click()
+    press(page, "Add a character")
+    fill(page, {"Character": "Rob", "Description": "a red ball"})
+    press(page, "Create schedule")
+    assert cluster.get(f"/v1/schedules/{opened(page, 'schedule')}")["name"] == "sheet"

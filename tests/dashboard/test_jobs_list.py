@@ -65,9 +65,46 @@ def test_rename_priority_cancel_and_delete(page, cluster):
     confirm(page, "Cancel 2 jobs")
     expect(page.locator(".card .badge")).to_have_text(["Queued", "Cancelled", "Cancelled"])
 
-    labelled(page, "Select all").check()
+    labelled(page, "Select this page").check()
     expect(labelled(page, f"Select {word} number2x")).to_be_checked()
     press(page, "Delete")
     confirm(page, "Delete 3 jobs")
     expect(page.get_by_text("No such jobs")).to_be_visible()
     assert cluster.get("/v1/videos", q=word)["data"] == []
+
+
+def test_a_selection_goes_over_pages_to_all_that_match_and_ends_with_the_filters(page, cluster):
+    (word, _), (other_word, others) = waiting_jobs(cluster, 30), waiting_jobs(cluster, 1)
+    status = page.locator(".selection").get_by_role("status")
+    page.goto(f"/#/jobs?q={other_word}")
+    labelled(page, f"Select {other_word} number0x").check()
+    fill(page, {"Search": word})
+    expect(status).to_have_text("30 jobs")
+    labelled(page, "Select this page").check()
+    page.get_by_role("link", name="Next page").click()
+    expect(page.locator(".card")).to_have_count(6)
+    labelled(page, f"Select {word} number0x").check()
+    expect(status).to_have_text("25 selected of 30 jobs")
+    page.go_back()
+    press(page, "Select all 30 that match")
+    expect(status).to_have_text("30 selected of 30 jobs")
+    press(page, "Cancel")
+    confirm(page, "Cancel 30 jobs")
+    assert cluster.get("/v1/videos", q=word, status="cancelled", with_total=True)["total"] == 30
+    assert cluster.job(*others)["status"] == "queued"
+
+
+def test_search_finds_an_id_and_a_name_without_its_accents_and_the_name_can_be_removed(page, cluster):
+    word = uuid.uuid4().hex[:8]
+    job_id = cluster.submit(model=UNSERVED, name=f"Zürich-{word}")
+    for text in (job_id, job_id[6:14], f"zurich-{word}"):
+        page.goto("/#/jobs?q=nothing-has-this")
+        expect(page.get_by_text("No such jobs")).to_be_visible()
+        fill(page, {"Search": text})
+        expect(page.locator(".card")).to_have_attribute("data-key", job_id)
+    page.locator(".card").click()
+    press(page, "Change")
+    fill(page, {"Name": ""})
+    confirm(page, "Save")
+    expect(page.get_by_role("heading", level=1)).to_have_text("a red ball")
+    assert cluster.job(job_id)["name"] is None

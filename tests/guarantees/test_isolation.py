@@ -93,7 +93,16 @@ NAMING_NOTHING = {
     *("origin", "shots", "cron", "timezone", "catch_up", "overlap", "enabled", "older_than_days", "limit", "order"),
     *("status", "kind", "created_after", "created_before", "metadata.KEY", "wait", "variant", "segments", "segment"),
     *("expires_in", "cancelled", "runs", "from", "to", "group_by", "finals", "revision", "version", "fit", "motion"),
-    *("soundtrack_gain_db", "loudness", "part", "still_model", "still_takes", "chain_stills", "stills_only"),
+    *(
+        "soundtrack_gain_db",
+        "loudness",
+        "part",
+        "with_total",
+        "still_model",
+        "still_takes",
+        "chain_stills",
+        "stills_only",
+    ),
 }
 
 

@@ -98,7 +98,7 @@ def test_a_price_gives_a_cost_to_a_job_a_batch_a_dry_run_and_the_idle_time(clust
 def test_a_backlog_starts_machines_up_to_the_limit_and_all_are_gone_after_it(cluster, tmp_path):
     def machines():
         (row,) = cluster.get("/v1/demand", model=UNSERVED)["data"]
-        return {machine["name"] for machine in row["machines"] if machine["has_rendered"]}
+        return {machine["name"]: machine["has_rendered"] for machine in row["machines"]}
 
     def started():
         return [int(pid) for pid in pids.read_text().split()]
@@ -112,23 +112,24 @@ def test_a_backlog_starts_machines_up_to_the_limit_and_all_are_gone_after_it(clu
     gate = cluster.faults.add("block", "gate", times=None, segment=2)
     batch_id = cluster.submit_batch([{"model": UNSERVED, "num_inference_steps": 2}] * 6)
     assert 'longtake_workers_wanted{model="unserved"} 6.0' in cluster.http.get("/metrics").text
+    fleet = start_fleet()
     try:
-        fleet = start_fleet()
         wait_for(lambda: len(started()) == 2, "two machines")
         fleet.kill()
         fleet = start_fleet()
-        first = wait_for(lambda: len(names := machines()) == 2 and names, "both to render")
+        first = wait_for(lambda: sum((found := machines()).values()) == 2 and found, "both to render")
         assert len(started()) == 2
         assert "Another `longtake fleet`" in cluster.run("fleet", "--model", UNSERVED, "--max=9", "--start=:").stderr
 
         os.killpg(started()[0], signal.SIGKILL)
-        wait_for(lambda: len(started()) == 3 and len(machines() - first) == 1, "a replacement")
+        wait_for(lambda: len(started()) == 3 and len(machines().keys() - first) == 1, "a replacement")
         gate.lift()
         assert cluster.batch_ended(batch_id)["counts"]["completed"] == 6
         wait_for(lambda: fleet.log.read_text().endswith("0 wanted, 0 live, 0 starting.\n"), "all to leave")
         wait_for(lambda: not any(psutil.pid_exists(pid) and is_running(psutil.Process(pid)) for pid in started()))
         assert len(started()) == 3
     finally:
+        fleet.kill()
         for pid in started():
             with suppress(ProcessLookupError):
                 os.killpg(pid, signal.SIGKILL)

@@ -1,5 +1,6 @@
 """Files that are uploaded with a sheet, whose cells name them."""
 
+import base64
 import hashlib
 import json
 from types import SimpleNamespace
@@ -73,3 +74,22 @@ def test_another_owners_file_cannot_be_attached(cluster, attached):
     member = SimpleNamespace(http=Member(cluster.http))
     reply = post(member, "prompt,image\na,lake.png\n", attached)
     assert f"there is no file {attached['lake.png']}" in reply.json()["error"]["message"]
+
+
+def post_pictures(cluster, attached, captions):
+    fields = {"attachments": attached, "captions": captions, "defaults": {"model": UNSERVED}}
+    return cluster.http.post("/v1/batches", json=fields)
+
+
+def test_pictures_take_their_prompts_from_captions_in_any_encoding(cluster, attached):
+    captions = {"de\u0301n.TXT": "a café".encode("utf-16"), "lake.png.txt": b"\xef\xbb\xbfa lake\r\n"}
+    reply = post_pictures(cluster, attached, {name: base64.b64encode(data).decode() for name, data in captions.items()})
+    batch_id = reply.raise_for_status().json()["id"]
+    assert [cluster.job(job_id)["prompt"] for job_id in cluster.shots(batch_id)] == ["a café", "a lake"]
+    assert inputs_of(cluster, batch_id) == digests(DEN, LAKE)
+
+
+@pytest.mark.parametrize("captions", [["lake.txt"], {"lake.txt": 1}, {"lake.txt": "no base64!"}, {"lake.txt": "é"}])
+def test_bad_captions_are_refused(cluster, attached, captions):
+    reply = post_pictures(cluster, attached, captions)
+    assert (reply.status_code, reply.json()["error"]["param"]) == (400, "captions")

@@ -9,9 +9,9 @@ import openpyxl
 import pytest
 
 from jobs.cli.client.pasted_paths import find_file
-from jobs.cli.client.stills_folder import read_folder
 from jobs.errors import InvalidRequest
 from jobs.planning.request import parse_request
+from jobs.sheets.folders import read_folder
 from jobs.sheets.read import read_sheet
 from tests.support.shot_lists import drawn_file
 from tests.support.workbooks import WRITERS, Error, Hidden, Merged, Padded, ods, saved, xlsx
@@ -189,7 +189,7 @@ def test_a_prompt_that_is_full_of_signs_keeps_them(prompt, encoding):
 def test_comments_are_skipped_with_a_note():
     sheet = read("# Act one\na red ball\n# a green ball\n\\#1 ball\n", "a.txt")
     assert (prompts(sheet), sheet.lines) == (["a red ball", "#1 ball"], [2, 4])
-    assert sheet.warnings[0].startswith("2 lines that start with # were skipped.")
+    assert sheet.warnings[0].startswith("Note: 2 lines that start with # were skipped.")
 
 
 def test_wrapped_prompts_get_a_warning_that_names_the_flag():
@@ -214,7 +214,7 @@ def test_a_folder_keeps_its_order_and_every_caption(tmp_path):
         (tmp_path / image).touch()
         (tmp_path / caption).write_text(f"of {image}", "utf-16")
     (tmp_path / "shot3.txt").touch()
-    sheet = read_folder(tmp_path)
+    sheet = read_folder([path.name for path in tmp_path.iterdir()], lambda name: (tmp_path / name).read_bytes())
     assert [(job["input_reference"], job["prompt"]) for job in sheet.jobs] == [
         (name, f"of {name}") for name in captions
     ]

@@ -233,6 +233,8 @@ def test_the_picks_finals_chain_and_film_of_a_release_hold(today, stored):
     for old_id, new_id in zip((den, wood), today.shots(studio["batch"]), strict=False):
         old, new = (today.get(f"/v1/videos/{job_id}") for job_id in (old_id, new_id))
         assert (new["seed"], new["num_inference_steps"], new["shot_id"]) == (old["seed"], 4, old["shot_id"])
+        numbers = [take["take"] for take in today.takes(new_id)]
+        assert numbers == list(range(1, len(numbers) + 1)) and len(numbers) > 2
     assert not today.post(f"{path}/undo")["film_out_of_date"]
     assert today.shots(studio["batch"]) == [den, wood, lake]
 

@@ -47,10 +47,13 @@ class Download:
     # This takes the place of the key's suffix, which is the same for every video.
     suffix: str | None = None
     is_partial: bool = False
+    # The takes of one shot share a name, so all but the first add their number to it.
+    take: int = 1
 
     def disposition(self, suffix: str, kind: str = "inline") -> str:
         ending = f"{'-partial' * self.is_partial}.{suffix}"
-        name = quote(file_stem(self.name, self.subject_id) + ending)
+        number = f".take{self.take}" if self.name and self.take > 1 else ""
+        name = quote(file_stem(self.name, self.subject_id) + number + ending)
         return f"{kind}; filename=\"{self.subject_id}{ending}\"; filename*=UTF-8''{name}"
 
 

@@ -14,8 +14,9 @@ import numpy as np
 from PIL import Image
 
 from jobs.faults import fault_point
-from jobs.media.encode import encode_thumbnail
+from jobs.media.encode import THUMBNAIL_SIDE, encode_thumbnail
 from jobs.media.film.loudness import Level
+from jobs.media.images import read_image
 from jobs.media.join import copy_beginning, join_segments, joining
 from jobs.media.sprites import encode_spritesheet, frames_of
 from jobs.planning.kind import Plan
@@ -45,9 +46,10 @@ def write_thumbnail(services: Services, item: StoredObject, fps: int | Fraction,
     path.write_bytes(encode_thumbnail(np.asarray(picture)))
 
 
-def write_thumbnail_of_still(services: Services, item: StoredObject, path: Path, check: Check) -> None:
-    with Image.open(io.BytesIO(b"".join(_read(services, item, check)))) as picture:
-        path.write_bytes(encode_thumbnail(np.asarray(picture)))
+def write_thumbnail_of_image(services: Services, item: StoredObject, path: Path, check: Check) -> None:
+    picture = read_image(io.BytesIO(b"".join(_read(services, item, check))))
+    picture.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE))
+    path.write_bytes(encode_thumbnail(np.asarray(picture)))
 
 
 def write_spritesheet(

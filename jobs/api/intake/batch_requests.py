@@ -1,5 +1,6 @@
 """Reads a batch from a request: as JSON, or from an uploaded file of jobs."""
 
+import base64
 from dataclasses import replace
 from typing import Any
 
@@ -18,8 +19,9 @@ from jobs.planning.inputs import Input
 from jobs.planning.request import parse_as
 from jobs.runtime.services import Services
 from jobs.sheets.attachments import attach
-from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
-from jobs.sheets.sheet import without_cell
+from jobs.sheets.folders import read_folder
+from jobs.sheets.read import MAX_FILE_BYTES, MAX_LINES, read_sheet
+from jobs.sheets.sheet import Sheet, without_cell
 from jobs.sheets.workbooks import is_workbook
 
 # A planned job takes about this much memory, however short its request is.
@@ -39,8 +41,32 @@ def _no_input(field: str, _reference: str) -> Input:
     raise InvalidRequest(field, f"This request takes no `{field}`.")
 
 
-def _maps_names_to_ids(value: Any) -> bool:
+def _maps_names_to_texts(value: Any) -> bool:
     return isinstance(value, dict) and all(isinstance(each, str) for each in value.values())
+
+
+def _read_upload(upload: object, paragraphs: bool) -> Sheet:
+    if not isinstance(upload, Upload):
+        raise InvalidRequest("file", "`file` must be one uploaded file.")
+    upload.file.seek(0)
+    # A small workbook may expand to as much text as the largest file has.
+    take_turn_if_large(MAX_FILE_BYTES if is_workbook(upload.file.read(8)) else upload.size)
+    upload.file.seek(0)
+    return read_sheet(upload.file.read(MAX_FILE_BYTES + 1), upload.filename, paragraphs=paragraphs)
+
+
+def _read_folder(pictures: dict[str, str] | None, captions: Any) -> Sheet:
+    """The captions come as bytes, because their encoding is not known."""
+    refusal = InvalidRequest("captions", '`captions` must be an object like {"den.txt": "..."}, with files in base64.')
+    if not _maps_names_to_texts(captions):
+        raise refusal
+    if len(names := [*(pictures or ()), *captions]) > MAX_LINES:
+        raise InvalidRequest("captions", f"A folder may have at most {MAX_LINES} files.")
+    take_turn_if_large(len(names) * PLAN_BYTES)
+    try:
+        return read_folder(names, lambda name: base64.b64decode(captions.get(name, ""), validate=True))
+    except ValueError:
+        raise refusal from None
 
 
 class BatchOrder:
@@ -48,7 +74,7 @@ class BatchOrder:
         self._services = context.services
         self._references = references
         self.problems: list[Problem] = []
-        if not fields.keys() & {"file", "jobs", "defaults", "sweep"}:
+        if not fields.keys() & {"file", "captions", "jobs", "defaults", "sweep"}:
             raise InvalidRequest("jobs", "Give `jobs`, a list of requests, or upload them as `file`.", "missing_field")
         fields = self._with_file_read(fields)
         fields["cast"] = references.cast_by_id(fields.get("cast"))
@@ -87,22 +113,18 @@ class BatchOrder:
         return others | {"film": parse_as(FilmOptions, film | files)}
 
     def _with_file_read(self, fields: dict[str, Any]) -> dict[str, Any]:
-        others = {name: value for name, value in fields.items() if name != "file" and value is not None}
-        if (upload := fields.get("file")) is None:
+        others = {name: value for name, value in fields.items() if value is not None}
+        upload, captions = others.pop("file", None), others.pop("captions", None)
+        if upload is None and captions is None:
             return others
-        if not isinstance(upload, Upload) or "jobs" in others:
-            raise InvalidRequest("file", "`file` must be one uploaded file, and stands in place of `jobs`.")
+        if "jobs" in others or (upload is not None and captions is not None):
+            raise InvalidRequest("file", "`file` and `captions` each stand in place of `jobs`. Give one of the three.")
         if (paragraphs := str(others.pop("paragraphs", "false")).lower()) not in ("true", "false"):
             raise InvalidRequest("paragraphs", "`paragraphs` must be true or false.")
         attachments = others.pop("attachments", None)
-        if attachments is not None and not _maps_names_to_ids(attachments):
+        if attachments is not None and not _maps_names_to_texts(attachments):
             raise InvalidRequest("attachments", '`attachments` must be an object like {"den.jpg": "file_..."}.')
-        upload.file.seek(0)
-        # A small workbook may expand to as much text as the largest file has.
-        take_turn_if_large(MAX_FILE_BYTES if is_workbook(upload.file.read(8)) else upload.size)
-        upload.file.seek(0)
-        data = upload.file.read(MAX_FILE_BYTES + 1)
-        sheet = read_sheet(data, upload.filename, paragraphs=paragraphs == "true")
+        sheet = _read_upload(upload, paragraphs == "true") if captions is None else _read_folder(attachments, captions)
         if attachments is not None:
             attach(sheet, attachments)
         self.problems += sheet.problems

@@ -37,11 +37,11 @@ _FIELDS = [
     for kind in (VideoRequest, BranchRequest, BatchRequest, ScheduleRequest, FilmRequest, Redo)
     for each in fields_of(kind).values()
 ]
-# No request model has `video`, `file`, `attachments` or `extra_params`. Their routes remove them first.
+# No request model has `video`, `file`, `attachments`, `captions` or `extra_params`. Their routes remove them first.
 _INPUTS = [*(each.name for each in _FIELDS if each.holds_inputs), "video"]
 _FILES = [*_INPUTS, "file"]
 _JSON = {each.name for each in _FIELDS if each.shape in (Shape.JSON, Shape.TIMED_INPUTS)}
-_JSON |= {"attachments", "extra_params", "ids"}
+_JSON |= {"attachments", "captions", "extra_params", "ids"}
 _JSON_OR_TEXT = {*_INPUTS, *(each.name for each in _FIELDS if each.shape == Shape.NAME_AND_SCALE)}
 _LISTS_OF_OBJECTS = {each.name for each in _FIELDS if each.is_list and each.model}
 _REPEATABLE = {*_FILES, *_JSON_OR_TEXT, *_LISTS_OF_OBJECTS}

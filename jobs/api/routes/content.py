@@ -19,7 +19,7 @@ from jobs.api.content.preview_files import (
     write_partial,
     write_spritesheet,
     write_thumbnail,
-    write_thumbnail_of_still,
+    write_thumbnail_of_image,
 )
 from jobs.api.content.previews import Make
 from jobs.api.context import Context, UseContext
@@ -32,14 +32,28 @@ from jobs.ledger.jobs import queries
 from jobs.ledger.jobs.records import Job, Status
 from jobs.media.sprites import sheet_frames
 from jobs.planning.film.plan import FilmPlan
+from jobs.planning.inputs import InputRole
 from jobs.planning.still import StillPlan
 from jobs.planning.tags import tags_of
+from jobs.planning.video.plan import VideoPlan
 from jobs.runtime.services import Services
 from jobs.stored import Kind, StoredObject
 
 router = APIRouter(prefix="/videos", tags=["videos"])
 
-Variant = Literal["video", "thumbnail", "spritesheet", "partial", "timeline", "subtitles", "input", "package"]
+Variant = Literal[
+    "video",
+    "thumbnail",
+    "spritesheet",
+    "partial",
+    "timeline",
+    "subtitles",
+    "input",
+    "package",
+    "start_image",
+    "end_image",
+]
+_PICTURES = {"start_image": InputRole.START, "end_image": InputRole.END}
 Part = Annotated[int | None, Query(ge=0, lt=2**31, description="For `input`, its number in the batch's manifest")]
 Segments = Annotated[
     int | None, Query(ge=1, lt=2**31, description="Makes `partial` or `spritesheet` from the first N segments")
@@ -111,7 +125,7 @@ def link_to_content(
 
 async def send_content(request: Request, context: Context, video_id: str, choice: Choice) -> Response:
     rooms, store, family = context.rooms, context.services.store, f"{video_id}.{choice.variant}."
-    room = rooms.thumbnails if choice.variant == "thumbnail" else rooms.joins
+    room = {"thumbnail": rooms.thumbnails, **dict.fromkeys(_PICTURES, rooms.pictures)}.get(choice.variant, rooms.joins)
     if choice.variant == "package":
         download, files = await run_in_threadpool(_find_package, context, video_id, choice)
         end_turn()
@@ -140,10 +154,14 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     """This runs before the request has a seat, so it reads only one object's row."""
     job, services = context.job(video_id), context.services
     plan, download = job.plan, Download(job.id, job.name, is_partial=choice.variant == "partial")
+    if plan.KIND.renders:
+        download = replace(download, take=job.take)
     container = plan.container
     choice.check()
     if choice.variant in ("timeline", "subtitles", "input"):
         return replace(download, suffix="bin"), _of_film(context, job, choice)
+    if choice.variant in _PICTURES:
+        return download, _of_picture(services, job, choice.variant)
     if isinstance(plan, StillPlan):
         return replace(download, suffix=container), _of_still(services, job, choice)
     if choice.segment is None and choice.variant in (Kind.VIDEO, Kind.THUMBNAIL):
@@ -178,11 +196,20 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     return download, Preview("jpg", tag, partial(write_spritesheet, services, listed, frames, plan.fps))
 
 
+def _of_picture(services: Services, job: Job, variant: Variant) -> Preview:
+    given = job.plan.inputs.first(_PICTURES[variant]) if isinstance(job.plan, VideoPlan) else None
+    if given is None or given.media.type != "image":
+        raise ApiError(400, "invalid_value", f"{job.id} was given no such image.", "variant")
+    if given.is_pending:
+        raise ApiError(409, "not_ready", "That image is a still that is not finished.")
+    return Preview("webp", f"small-{given.item.sha256}", partial(write_thumbnail_of_image, services, given.item))
+
+
 def _of_still(services: Services, job: Job, choice: Choice) -> StoredObject | Preview:
     if choice.variant not in ("video", "thumbnail"):
         raise ApiError(400, "invalid_value", f"{job.id} is a still, which has no `{choice.variant}`.", "variant")
     for item in queries.list_objects(services.db, job.id, Kind.VIDEO):
-        small = Preview("webp", f"small-{item.sha256}", partial(write_thumbnail_of_still, services, item))
+        small = Preview("webp", f"small-{item.sha256}", partial(write_thumbnail_of_image, services, item))
         return item if choice.variant == "video" else small
     raise ApiError(409, "not_ready", f"The still is {job.status}.")
 

@@ -3,14 +3,14 @@
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Request
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from jobs.api.context import BATCH_ID, JOB_ID, UseContext
 from jobs.api.parameters import NO_NUL, Moment, OwnerFilter
 from jobs.api.views.replies import Page
 from jobs.api.views.videos import Video, view_jobs
 from jobs.errors import InvalidRequest
-from jobs.ledger.jobs.listing import Filter, list_jobs
+from jobs.ledger.jobs.listing import Filter, count_jobs, list_jobs
 from jobs.ledger.jobs.lookup import Match, matches_of
 from jobs.ledger.jobs.records import Status
 from jobs.planning.kinds import KindName
@@ -24,6 +24,10 @@ Text = Annotated[str | None, Query(max_length=200, pattern=NO_NUL)]
 Time = Annotated[Moment | None, Query(description="Unix seconds, or an ISO date or time, by default in UTC")]
 
 
+class JobPage(Page[Video]):
+    total: int | None = Field(None, description="With `with_total`, how many jobs match on all pages")
+
+
 @router.get("/videos")
 def list_videos(
     request: Request,
@@ -34,15 +38,18 @@ def list_videos(
     order: Literal["asc", "desc"] = "desc",
     status: Status | None = None,
     batch_id: Annotated[str | None, Query(pattern=BATCH_ID, description="Its shots, by their position")] = None,
-    q: Annotated[str, Query(max_length=200, pattern=NO_NUL, description="Words of the name or a prompt")] = "",
+    q: Annotated[
+        str, Query(max_length=200, pattern=NO_NUL, description="Words of the name or a prompt, or an id")
+    ] = "",
     model: Text = None,
     kind: KindName | None = None,
     owner: OwnerFilter = None,
     user: Text = None,
     created_after: Time = None,
     created_before: Time = None,
+    with_total: bool = False,
     _: Annotated[str | None, Query(alias=f"{METADATA}KEY", description="With any key in place of KEY")] = None,
-) -> Page[Video]:
+) -> JobPage:
     """A job must match every filter. A page of very large jobs has fewer than `limit`, so go by `has_more`."""
     metadata = {
         name.removeprefix(METADATA): text for name, text in request.query_params.items() if name.startswith(METADATA)
@@ -65,7 +72,9 @@ def list_videos(
     )
     db, newest_first = context.services.db, order == "desc"
     jobs, has_more = list_jobs(db, wanted, limit=limit, newest_first=newest_first, after=after, before=before)
-    return Page[Video].of(view_jobs(context.services, jobs), has_more=has_more)
+    page = JobPage.of(view_jobs(context.services, jobs), has_more=has_more)
+    page.total = count_jobs(db, wanted) if with_total else None
+    return page
 
 
 class Matches(BaseModel):

@@ -16,21 +16,21 @@ from jobs.ledger.owners import terms
 from jobs.ledger.owners.keys import KeyRole
 from jobs.planning.request import Integer, Number, Priority, parse_as, unknown_field
 
-_COUNT = "a whole number, 0 or more, or null for no limit"
+_COUNT = "a whole number, 0 or more"
 
 router = APIRouter(tags=["owners"])
 
 
 class Terms(BaseModel):
-    """What is left out stays as it is."""
+    """What is left out stays as it is, and null lifts a cap."""
 
     model_config = ConfigDict(extra="forbid")
 
     share: Number = Field(1, ge=0.001, le=1e6, description="a number from 0.001 to 1000000")
     max_running: Integer | None = Field(None, ge=0, lt=2**31, description=_COUNT)
     max_queued: Integer | None = Field(None, ge=0, lt=2**31, description=_COUNT)
-    max_priority: Priority | None = Field(None, description="low, normal or high, or null for no limit")
-    gpu_hours_per_month: Number | None = Field(None, ge=0, description="a number, 0 or more, or null for no limit")
+    max_priority: Priority | None = Field(None, description="low, normal or high")
+    gpu_hours_per_month: Number | None = Field(None, ge=0, description="a number, 0 or more")
 
 
 class OwnerView(BaseModel):

@@ -22,17 +22,24 @@ from jobs.errors import InvalidRequest
 from jobs.ledger.batches import schedules
 from jobs.ledger.batches.queries import find_batch_by_key
 from jobs.ledger.batches.schedules import Run, Schedule
+from jobs.planning.batch.request import BatchRequest, over
 from jobs.planning.cron import Cron
 from jobs.planning.film.request import FILE_FIELDS, FilmOptions
 from jobs.planning.request import parse_as
 from jobs.planning.schedule import CatchUp, Overlap, ScheduleRequest, Snapshot
 from jobs.tasks.schedules import plan_run
 
-_OF_THE_FILE = ("file", "paragraphs", "attachments")
-_OF_THE_BATCH = (*_OF_THE_FILE, "defaults", "sweep", "webhook_url", "takes", "storyboard", "film", *FILE_FIELDS)
+_OF_THE_FILE = ("file", "captions", "paragraphs", "attachments")
+_OF_THE_BATCH = (*_OF_THE_FILE, *BatchRequest.model_fields.keys() - ScheduleRequest.model_fields.keys(), *FILE_FIELDS)
+ROWS_SHOWN, PROMPT_CHARACTERS_SHOWN = 10, 500
 DEFAULTS = {"timezone": "UTC", "catch_up": "skip", "overlap": "skip"}
 
 router = APIRouter(prefix="/schedules", tags=["schedules"])
+
+
+class ScheduledRow(BaseModel):
+    name: str | None
+    prompt: str | None = Field(description=f"Its first {PROMPT_CHARACTERS_SHOWN} characters")
 
 
 class ScheduleView(BaseModel):
@@ -47,6 +54,8 @@ class ScheduleView(BaseModel):
     overlap: Overlap
     enabled: bool
     total: int = Field(description="The number of shots in each run")
+    models: list[str] = Field(description="Those that its shots ask for")
+    rows: list[ScheduledRow] = Field(description=f"The first {ROWS_SHOWN} that are rendered")
     defaults: dict[str, Any]
     sweep: dict[str, list[Any]]
     takes: int | None
@@ -160,7 +169,7 @@ def run_schedule(context: UseContext, schedule_id: str, idempotency_key: Idempot
 def _with_batch(fields: dict[str, Any]) -> dict[str, Any]:
     """Moves the batch's fields under `batch`. A multipart form sends them beside the schedule's own fields."""
     beside = {name: fields[name] for name in _OF_THE_BATCH if fields.get(name) is not None}
-    if "file" not in beside or fields.get("batch"):
+    if not beside.keys() & {"file", "captions"} or fields.get("batch"):
         return fields
     return {name: value for name, value in fields.items() if name not in beside} | {"batch": beside}
 
@@ -190,6 +199,7 @@ def _snapshot(context: Context, owner: str, body: Body, fields: dict[str, Any]) 
 
 def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
     db, batch = context.services.db, schedule.snapshot.batch
+    rows = [over(batch.defaults, batch.jobs[index]) for index in batch.rendered_rows[:ROWS_SHOWN]]
     return ScheduleView(
         **{
             name: getattr(schedule, name) for name in ("id", "owner", "name", "cron", "timezone", "catch_up", "overlap")
@@ -197,6 +207,11 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
         cron_in_words=schedule.times.in_words(),
         enabled=schedule.next_run_at is not None,
         total=batch.total,
+        models=schedule.snapshot.models(context.services.catalog),
+        rows=[
+            ScheduledRow(name=row.get("name"), prompt=row.get("prompt", "")[:PROMPT_CHARACTERS_SHOWN] or None)
+            for row in rows
+        ],
         defaults=batch.defaults,
         sweep=batch.sweep,
         takes=batch.takes,

@@ -20,6 +20,7 @@ class _Work(BaseModel):
     object: Literal["worker"] = "worker"
     role: WorkerRole
     models: list[str] = Field(description="The models whose jobs it takes")
+    offered_models: list[str] = Field(description="All that it was started for, even while it is drained or sick")
     error: str | None = Field(description="Why it takes no job at all, such as a full disk")
     errors: dict[str, str] = Field(description="The models that it cannot run, and why")
     drained: bool = Field(description="It finishes the jobs that it holds, and takes no other")
@@ -77,6 +78,7 @@ def _view(worker: Worker, caller: Caller) -> WorkerView:
         id=worker.name,
         role=worker.role,
         models=[model_id for model_id in worker.models if worker.serves(model_id)],
+        offered_models=list(worker.models),
         error=worker.health.fault,
         errors={model_id: cause for model_id, own in worker.models.items() if (cause := own or worker.health.fault)},
         drained=worker.drained,

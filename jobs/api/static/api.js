@@ -6,7 +6,8 @@ const AWAY = "The server does not answer.";
 export class Refusal extends Error {
   constructor(status, error, location) {
     super(error?.message ?? `The server answered ${status}.`);
-    Object.assign(this, { status, location, code: error?.code, param: error?.param, problems: error?.problems });
+    const { code, param, entry, problems, default: badDefault } = error ?? {};
+    Object.assign(this, { status, location, code, param, entry, problems, badDefault });
   }
 }
 
@@ -68,11 +69,11 @@ export async function call(method, path, options) {
 export const get = (path, params) => call("GET", path, { params });
 
 /** Returns every item of a list that comes in pages. */
-export async function getAll(path) {
+export async function getAll(path, params) {
   const items = [];
   let page;
   do {
-    page = await get(path, { limit: 100, after: page?.last_id });
+    page = await get(path, { ...params, limit: 100, after: page?.last_id });
     items.push(...page.data);
   } while (page.has_more);
   return items;
@@ -83,10 +84,16 @@ export function getIfThere(path) {
   return get(path).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 }
 
-export async function isAdmin() {
+export async function whoAmI() {
   me ??= await get("me");
-  return me.role === "admin";
+  return me;
 }
+
+/** A page is drawn only once `whoAmI` has answered. */
+export const isAdmin = () => me?.role === "admin";
+
+/** Only an admin sees the work of several owners, and a server without keys has only one. */
+export const byOwner = ({ owner }) => isAdmin() && savedKey() && `by ${owner}`;
 
 /** Makes a job and returns its id. If the idempotency key has made a job already, this returns that one's. */
 export async function submitJob(path, body, headers) {

@@ -1,6 +1,6 @@
 // Opens the page that the address names.
 
-import { isAdmin, Refusal, savedKey, saveKey } from "./api.js";
+import { isAdmin, Refusal, savedKey, saveKey, whoAmI } from "./api.js";
 import { h, update } from "./dom.js";
 import { inWords } from "./labels.js";
 import { batchPage } from "./pages/batch.js";
@@ -17,6 +17,7 @@ import { signInPage } from "./pages/sign_in.js";
 import { usagePage } from "./pages/usage.js";
 import { workersPage } from "./pages/workers.js";
 import { badge, heading } from "./parts.js";
+import { changePlaces, returnTo } from "./places.js";
 import { followEvents } from "./stream.js";
 import { View } from "./view.js";
 
@@ -40,26 +41,22 @@ const PAGES = [
 ];
 
 const main = document.querySelector("main");
-const [offline, signOut, keysLink] = ["offline", "sign-out", "keys-link"].map((id) => document.getElementById(id));
-// For each entry of the history that the user has left, this holds how far it was scrolled.
-const scrolled = new Map();
+const byId = (id) => document.getElementById(id);
+const [offline, signOut, keysLink, signedInAs] = ["offline", "sign-out", "keys-link", "me"].map(byId);
 const firstKey = savedKey();
-let current, entry, stopFollowing;
+let current, stopFollowing;
 
 async function open() {
   const [path, query] = (location.hash.slice(2) || "jobs").split("?");
-  scrolled.set(entry, scrollY);
-  entry = history.state ?? Math.random();
-  history.replaceState(entry, "");
   const [params, isNewPage] = [Object.fromEntries(new URLSearchParams(query)), current?.path !== path];
   const isOnlyFiltered = !isNewPage && ["after", "before"].every((name) => params[name] === current.params[name]);
-  const top = scrolled.get(entry) ?? (isOnlyFiltered ? scrollY : 0);
+  const place = changePlaces(path) ?? { top: isOnlyFiltered ? scrollY : 0 };
   if (isNewPage) start(path);
   const view = current;
   view.params = params;
   await view.refresh();
   if (!view.isOpen) return;
-  scrollTo(0, top);
+  returnTo(place, view.root);
   if (isNewPage) view.keepFresh();
 }
 
@@ -75,11 +72,15 @@ function start(path) {
   }
   signOut.hidden = !savedKey();
   // The page's own requests show whatever makes this one fail.
-  isAdmin().then(
-    (admin) => keysLink.toggleAttribute("hidden", !admin),
-    () => {},
-  );
+  whoAmI().then(showWhoIsSignedIn, () => {});
   followWhileSeen();
+}
+
+function showWhoIsSignedIn({ name, role }) {
+  keysLink.hidden = !isAdmin();
+  signedInAs.hidden = !savedKey();
+  signedInAs.textContent = name === role ? name : `${name} (${role})`;
+  signedInAs.title = `Signed in as ${signedInAs.textContent}`;
 }
 
 function close() {
@@ -125,7 +126,7 @@ function askForKey() {
   close();
   saveKey(null);
   followWhileSeen();
-  offline.hidden = signOut.hidden = keysLink.hidden = true;
+  offline.hidden = signOut.hidden = keysLink.hidden = signedInAs.hidden = true;
   document.getElementById("toasts").replaceChildren();
   // Whoever signs in gets a page that is loaded anew, so that nothing is left of what the last person had typed.
   signInPage(main, hadKey, () => location.reload());

@@ -7,7 +7,11 @@ let lastId = 0;
 
 export const input = (name, attributes = {}) => h("input", { name, autocomplete: "off", ...attributes });
 
-export const number = (name, attributes = {}) => input(name, { inputmode: "decimal", ...attributes });
+/** This is a field for text, because one of the type "number" may drop a typed comma, and so read 0,25 as 25. */
+export const number = (name, attributes = {}) =>
+  input(name, { inputmode: "decimal", "data-number": true, ...attributes });
+
+export const SECONDS = { pattern: " *\\d*[.,]?\\d+ *", title: "A number of seconds, such as 2.5" };
 
 export const textarea = (name, attributes = {}) => h("textarea", { name, rows: 3, ...attributes });
 
@@ -29,6 +33,18 @@ export function field(control, { label = labelOf(control.name), hint, beside } =
     beside ? h(".beside", {}, control, beside) : control,
     hint && h("small.muted", { id: `${id}-hint` }, hint),
   );
+}
+
+/** Shows a secret, with a button that copies it. */
+export function secretField(name, value, options) {
+  const control = input(name, { readonly: true, value, onfocus: () => control.select() });
+  const onclick = () => {
+    control.select();
+    // The newer way to the clipboard needs HTTPS, which a server in a private network often lacks.
+    copy.textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl-C";
+  };
+  const copy = h("button", { type: "button", onclick }, "Copy");
+  return field(control, { ...options, beside: copy });
 }
 
 export const row = (...fields) => h(".row", {}, fields);

@@ -39,9 +39,10 @@ export function form({ fields, buttons, send, preview, sendsOnEnter = false }) {
     element.ariaBusy = null;
   }
 
-  function oninput(event) {
+  function oninput() {
     headers = idempotencyKey();
-    clearRefusal(event.target.closest(".field"));
+    // The remedy may lie in another field than the one that is marked, such as a longer video for a late keyframe.
+    clearRefusal(element);
     previewSoon();
   }
 
@@ -70,8 +71,16 @@ export function form({ fields, buttons, send, preview, sendsOnEnter = false }) {
 
 function filledIn(element) {
   const data = new FormData();
-  for (const [name, value] of new FormData(element)) if (value.name ?? value.trim()) data.append(name, value);
+  const numbers = new Set([...element.querySelectorAll("[data-number]")].map(({ name }) => name));
+  for (const [name, value] of new FormData(element)) {
+    if (value.name ?? value.trim()) data.append(name, numbers.has(name) ? withPoint(value.trim()) : value);
+  }
   return data;
+}
+
+/** 1,000 may mean one or a thousand, so it is left as it is, and refused. */
+function withPoint(text) {
+  return /^-?[1-9]\d{0,2},\d{3}$/.test(text) ? text : text.replace(/^(-?\d*),(\d+)$/, "$1.$2");
 }
 
 /** Returns those of the fields that are filled in, as an object. */

@@ -35,7 +35,7 @@ export function searchFilter(view) {
   const value = view.typed ?? view.params.q ?? "";
   return labelled(
     "Search",
-    input("q", { type: "search", maxlength: 200, placeholder: "Name or prompt", value, oninput }),
+    input("q", { type: "search", maxlength: 200, placeholder: "Name, prompt or id", value, oninput }),
   );
 }
 

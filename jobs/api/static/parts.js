@@ -2,9 +2,10 @@
 
 import { request } from "./api.js";
 import { h } from "./dom.js";
-import { words } from "./format.js";
+import { plural, words } from "./format.js";
 import { inWords } from "./labels.js";
 
+const NOTE = "Note: ";
 const TOAST_MS = 8000;
 const TONES = {
   good: ["completed", "ready"],
@@ -42,7 +43,18 @@ export const empty = (title, ...rest) => h(".empty", {}, h("h2", {}, title), res
 
 export const notice = (tone, ...content) => h(`p.notice.${tone}`, {}, content);
 
-export const warnings = (texts) => texts.filter(Boolean).map((text) => notice("busy", inWords(text)));
+/** The server's notes on how it has read a file are folded away, so that they hide no warning that matters. */
+export function warnings(texts) {
+  const { notes = [], others = [] } = Object.groupBy(texts.filter(Boolean), (text) =>
+    text.startsWith(NOTE) ? "notes" : "others",
+  );
+  const summary = h("summary.muted", {}, `${plural(notes.length, "note")} on how the file was read`);
+  const folded = notes.map((text) => h("p.muted", {}, inWords(text.slice(NOTE.length))));
+  return [
+    others.map((text) => notice("busy", inWords(text))),
+    notes.length > 0 && h("details.notes", {}, summary, folded),
+  ];
+}
 
 /** `tabs` has a text, an address, and whether that is the current one. */
 export function tabBar(label, tabs) {

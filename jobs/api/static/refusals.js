@@ -6,8 +6,16 @@ import { inWords } from "./labels.js";
 import { notice, table } from "./parts.js";
 
 const PROBLEMS_AT_FIRST = 100;
+const CONTROLS = "input:not([type=hidden]), select, textarea";
 // A refusal may name one of these API fields, which a form sets through a field of another name.
-const SET_THROUGH = { width: "size", height: "size", num_frames: "seconds", lora: "loras", jobs: "file" };
+const SET_THROUGH = {
+  width: "size",
+  height: "size",
+  num_frames: "seconds",
+  lora: "loras",
+  jobs: "file",
+  captions: "file",
+};
 
 /** Puts the message beside its field, or else into `result`, and brings it into view. */
 export function showRefusal(form, result, refusal) {
@@ -15,19 +23,24 @@ export function showRefusal(form, result, refusal) {
   const field = !error.problems && fieldFor(form, error.param);
   result.replaceChildren(field ? "" : refusalNote(form, error));
   if (!field) return result.scrollIntoView({ block: error.problems ? "start" : "center" });
-  const control = field.querySelector("input, select, textarea, button");
+  const entries = field.querySelectorAll(".entry");
+  const place = entries[error.entry - 1] ?? field;
   const message = h("p.refusal", { id: "refusal", role: "alert" }, messageOf(form, error));
-  field.append(message);
+  place.append(message);
   field.closest("details")?.setAttribute("open", "");
-  control.ariaInvalid = "true";
-  control.setAttribute("aria-errormessage", message.id);
-  control.focus({ preventScroll: true });
+  // If we do not know which entry of a list is at fault, we mark none.
+  const controls = place === field && entries.length ? [] : [...place.querySelectorAll(CONTROLS)];
+  for (const control of place === field ? controls.slice(0, 1) : controls) {
+    control.ariaInvalid = "true";
+    control.setAttribute("aria-errormessage", message.id);
+  }
+  controls[0]?.focus({ preventScroll: true });
   message.scrollIntoView({ block: "center" });
 }
 
 export function clearRefusal(within) {
-  within?.querySelector(".refusal")?.remove();
-  for (const control of within?.querySelectorAll("[aria-invalid]") ?? []) {
+  within.querySelector(".refusal")?.remove();
+  for (const control of within.querySelectorAll("[aria-invalid]")) {
     control.removeAttribute("aria-invalid");
     control.removeAttribute("aria-errormessage");
   }
@@ -35,9 +48,9 @@ export function clearRefusal(within) {
 
 /** A bad default is refused once for each row of the sheet, although the fault lies in one field of the form. */
 function blameOnField(form, error) {
-  const [{ column, message } = {}] = error.problems ?? [];
-  const isFilledIn = fieldFor(form, column)?.querySelector("input, select")?.value;
-  return isFilledIn && error.problems.every((each) => each.message === message) ? { param: column, message } : error;
+  const { badDefault: param, problems } = error;
+  const isFilledIn = param && fieldFor(form, param)?.querySelector(CONTROLS)?.value;
+  return isFilledIn ? { param, message: problems[0].message } : error;
 }
 
 export function refusalNote(form, refusal) {

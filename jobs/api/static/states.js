@@ -7,6 +7,8 @@ import { badge, progressBar } from "./parts.js";
 
 export const titleOf = (job) => job.name ?? (job.prompt || "Film");
 
+export const fullName = (job) => titleOf(job).slice(0, 80) + (job.take > 1 ? `, take ${job.take}` : "");
+
 export const lengthOf = (job) => (job.kind === "still" ? "Still" : duration(+job.seconds));
 
 export const jobState = (job) => (job.phase === "paused" || job.status === "in_progress" ? job.phase : job.status);

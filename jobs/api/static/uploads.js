@@ -6,7 +6,7 @@ import { call, Refusal, request } from "./api.js";
 const uploads = new Map();
 
 /** Returns the id for a value of the form's field `param`. The value is a file, or an id already. */
-export async function idOf(value, param) {
+export async function idOf(value, param, entry) {
   if (!(value instanceof File)) return value;
   if (!uploads.has(value)) {
     const body = new FormData();
@@ -17,14 +17,17 @@ export async function idOf(value, param) {
     return (await uploads.get(value)).id;
   } catch ({ status, message }) {
     uploads.delete(value);
-    throw new Refusal(status, { param, message: message.replace(" in `file`", ` in ${value.name}`) });
+    throw new Refusal(status, { param, entry, message: message.replace(" in `file`", ` in ${value.name}`) });
   }
 }
 
-/** Uploads one file after another, which leaves the browser's other connections free. */
-export async function idsOf(values, param) {
+/**
+ * Uploads one file after another, which leaves the browser's other connections free. Unless they all belong
+ * to one `entry` of a list, each is an entry.
+ */
+export async function idsOf(values, param, entry) {
   const ids = [];
-  for (const value of values) ids.push(await idOf(value, param));
+  for (const value of values) ids.push(await idOf(value, param, entry ?? ids.length + 1));
   return ids;
 }
 

@@ -3,6 +3,7 @@
 // A page is a function that takes a view and fills `view.root`. It may return a function, which is then called at every
 // refresh. `view.params` can change between two refreshes.
 
+import { whoAmI } from "./api.js";
 import { h } from "./dom.js";
 import { sleep } from "./stream.js";
 
@@ -67,6 +68,7 @@ export class View {
   async #drawOnce() {
     let failure;
     try {
+      await whoAmI();
       this.#draw ??= (await this.#page(this)) ?? (() => {});
       await this.#draw();
     } catch (error) {

@@ -80,6 +80,7 @@ class BatchView(BaseModel):
 class PreviewedJob(BaseModel):
     file: str
     prompt: str = Field(description="As the model will get it, with the cast's descriptions")
+    prompt_times: list[float] = Field(description="When its changes of prompt take effect, in seconds")
     references: int = Field(description="The number of its reference images")
     model: str
     seconds: str
@@ -204,6 +205,7 @@ def _previewed_job(file: str, takes: Sequence[Planned]) -> PreviewedJob:
     return PreviewedJob(
         file=file,
         prompt=plan.prompts[0][1],
+        prompt_times=[plan.time_of(plan.start_of(index)) for index, _ in plan.prompts[1:]],
         references=len(plan.inputs.with_role(InputRole.REFERENCE)),
         model=plan.model,
         seconds=format_seconds(plan.seconds),

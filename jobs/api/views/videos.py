@@ -126,6 +126,7 @@ class _Details(BaseModel):
     batch_position: int | None = Field(description="Its shot's position, from 1. Null while that is set aside")
     shot_id: str | None = Field(description="The shot that it is a take of. This never changes")
     shot_name: str | None = Field(description="The `name` in its shot's row")
+    take: int = Field(description="Its number among its shot's takes, or in its family of branches. This never changes")
     picked: bool = Field(description="Whether it fills a shot of its batch")
     out_of_date: bool = Field(
         description="Whether it was made from a take that no longer fills its shot, or from an older cut"
@@ -203,7 +204,18 @@ def _progress(job: Job, place: Place | None) -> dict[str, Any]:
     """Returns the fields that all kinds fill in alike."""
     eta_seconds = place.eta_seconds if place else job.eta_seconds
     plan, origin = job.plan, job.plan.origin
-    as_stored = ("id", "progress", "priority", "segments_done", "segment", "step", "attempts", "batch_id", "name")
+    as_stored = (
+        "id",
+        "progress",
+        "priority",
+        "segments_done",
+        "segment",
+        "step",
+        "attempts",
+        "batch_id",
+        "name",
+        "take",
+    )
     return {name: getattr(job, name) for name in (*as_stored, "webhook_url", "owner", "user", "pruned", "metadata")} | {
         "kind": plan.KIND.name,
         "model": plan.label,

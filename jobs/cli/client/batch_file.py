@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from jobs.cli.client.http import Client, Json, Refused
-from jobs.cli.client.stills_folder import read_folder
 from jobs.cli.client.uploads import Uploads
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
 from jobs.planning.fields import Shape
 from jobs.planning.film.request import FILE_FIELDS
 from jobs.planning.request import ROW_FIELDS, unknown_field
 from jobs.sheets.cells import parse_cell
+from jobs.sheets.folders import MAX_CAPTION_BYTES, read_folder
 from jobs.sheets.headings import field_named
 from jobs.sheets.paths import INPUT_FIELDS, replace_paths_in_cast
 from jobs.sheets.read import MAX_FILE_BYTES, read_sheet
@@ -41,7 +41,7 @@ class LocalBatch:
     ) -> None:
         """`options` are more fields of the batch."""
         self._folder = path if path.is_dir() else path.parent
-        self._sheet = read_folder(path) if path.is_dir() else _read_file(path, paragraphs)
+        self._sheet = _read_folder(path) if path.is_dir() else _read_file(path, paragraphs)
         self._flags: Json = {"defaults": {"model": model} if model else {}}
         self._flags["defaults"] |= fields_of_flags(defaults)
         self._flags |= options | ({"cast": _read_cast(cast)} if cast else {})
@@ -95,6 +95,14 @@ def _problems_on_server(client: Client, batch: Json) -> list[Problem]:
         except InvalidBatch as error:
             return error.problems
     return []
+
+
+def _read_folder(folder: Path) -> Sheet:
+    def read(name: str) -> bytes:
+        with (folder / name).open("rb") as file:
+            return file.read(MAX_CAPTION_BYTES + 1)
+
+    return read_folder([path.name for path in folder.iterdir() if path.is_file()], read)
 
 
 def _read_file(path: Path, paragraphs: bool) -> Sheet:

@@ -155,7 +155,8 @@ def _print(schedule: Json, as_json: bool) -> None:
         say(warning, style="yellow")
     _line(f"{schedule['name']} ({schedule['id']})")
     rules = f"catch_up {schedule['catch_up']}, overlap {schedule['overlap']}"
-    _line(f"{schedule['total']} jobs: {_when(schedule)}, in {schedule['timezone']}; {rules}")
+    jobs = f"{schedule['total']} jobs on {', '.join(schedule['models'])}"
+    _line(f"{jobs}: {_when(schedule)}, in {schedule['timezone']}; {rules}")
     _line(f"Next: {', '.join(_time(schedule, due) for due in schedule['next_runs'][:3]) or 'never; it is disabled'}")
     for past in schedule["runs"]:
         _line(f"{_time(schedule, past['due_at'])}  {past['status']:<9}  {past['batch_id'] or past['message']}")

@@ -126,9 +126,10 @@ def _shots_of(client: Client, identifier: str) -> list[tuple[str, str, str]]:
 def _print_takes(heading: str, found: list[Json]) -> None:
     console = Console()
     console.print(plain(heading), style="bold", soft_wrap=True)
-    for number, take in enumerate(found, start=1):
+    for take in found:
         differs = (f"{name}={json.dumps(value, ensure_ascii=False)[:60]}" for name, value in take["differs"].items())
-        line = f"{'*' if take['picked'] else ' '} {number:>2}  {take['id']}  {take['status']:<11} {' '.join(differs)}"
+        mark = "*" if take["picked"] else " "
+        line = f"{mark} {take['take']:>2}  {take['id']}  {take['status']:<11} {' '.join(differs)}"
         console.print(plain(line.rstrip()), soft_wrap=True)
 
 
@@ -138,8 +139,8 @@ def _numbered_takes(shots: list[Json], choices: list[str]) -> list[str]:
         if not (match := re.fullmatch(r"(.+)=([0-9]{1,6})", choice, re.DOTALL)):
             raise LongtakeError(f"After a batch's id, give SHOT=TAKE, such as chase=2. Got {choice!r}.")
         shot, number = shot_named(shots, match[1]), int(match[2])
-        if not 1 <= number <= len(shot["takes"]):
-            label = label_of(shot)
-            raise LongtakeError(f"There is no take {number} of {label}, which has {len(shot['takes'])} takes.")
-        ids.append(shot["takes"][number - 1]["id"])
+        if number not in (own := {take["take"]: take["id"] for take in shot["takes"]}):
+            known = ", ".join(map(str, own)) or "none"
+            raise LongtakeError(f"There is no take {number} of {label_of(shot)}. Its takes are: {known}.")
+        ids.append(own[number])
     return ids

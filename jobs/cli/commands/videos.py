@@ -86,7 +86,7 @@ def show(video_id: VideoId, server: Server = None, as_json: AsJson = False) -> N
 def change(
     video_id: VideoId,
     priority: Annotated[str | None, Option(help="low, normal or high. A batch's goes to all of its jobs.")] = None,
-    name: str | None = None,
+    name: Annotated[str | None, Option(help="An empty one removes the name.")] = None,
     metadata: Annotated[str | None, Option(metavar="JSON", help="Replaces the old as a whole.")] = None,
     server: Server = None,
     as_json: AsJson = False,

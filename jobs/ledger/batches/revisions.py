@@ -143,6 +143,8 @@ def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batc
         )
         paused = stills_only = True
     own: dict[str, Any] = {"batch_id": revision.batch_id, "paused": paused}
+    # A shot remembers its deleted takes too, so no number is given twice.
+    numbers = {take_id: number for shot in revision.shots for number, take_id in enumerate(shot.takes, start=1)}
     new_jobs = [
         NewJob(
             (row := take.planned).plan,
@@ -153,6 +155,7 @@ def _add_jobs(connection: Connection, revision: Revision, receipt: Receipt, batc
             user=row.user,
             id=take.id,
             shot=take.shot,
+            take=numbers[take.id],
             segments_done=take.segments_done,
             batch_id=revision.batch_id,
             paused=paused and not (stills_only and is_still(take.shot)),

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from sqlalchemy import Text, case, cast, literal, select
+from sqlalchemy import select
 
 from jobs.ledger.batches.films import films_of
 from jobs.ledger.batches.shots import IN_SHEET, out_of_date_shots
 from jobs.ledger.db.database import Database
 from jobs.ledger.db.tables import jobs, shots
+from jobs.ledger.jobs.kin import kin_of
 from jobs.ledger.jobs.queries import first_jobs
 from jobs.ledger.jobs.records import Job
 from jobs.planning.needs import is_still
@@ -21,6 +22,7 @@ class TakeSummary:
     id: str
     status: str
     seed: int
+    take: int
 
 
 @dataclass(frozen=True)
@@ -34,27 +36,19 @@ class TakePlace:
 
 
 def list_takes(db: Database, job: Job, *, limit: int, after: str | None) -> tuple[list[Job], bool]:
-    """Returns a page of the takes of the job's shot, or of its version's films, or else of its family of branches."""
-    if job.batch_id and (job.shot or not job.plan.KIND.renders):
-        alike = (jobs.c.kind == job.plan.KIND.name) & (jobs.c.shot == job.shot)
-        alike &= jobs.c.version == job.plan.columns["version"]
-        return first_jobs(db, (jobs.c.batch_id == job.batch_id) & alike, limit, after, job.owner)
-    family = select(cast(literal(job.id), Text).label("id")).cte(recursive=True)
-    # A deleted job stays in the family by its id, so that its branches still find each other.
-    relative = case((jobs.c.id == family.c.id, jobs.c.branched_from), else_=jobs.c.id)
-    related = (jobs.c.id == family.c.id) | (jobs.c.branched_from == family.c.id)
-    family = family.union(select(relative).select_from(family.join(jobs, related)))
-    return first_jobs(db, jobs.c.id.in_(select(family.c.id)), limit, after, job.owner)
+    return first_jobs(db, kin_of(job.id, job.plan, job.batch_id, job.shot), limit, after, job.owner)
 
 
 def takes_by_shot(db: Database, batch_id: str) -> dict[int, list[TakeSummary]]:
     # The seeds are read as text, because SQLite would round one that needs all 64 bits.
     seeds = jobs.c.plan["seeds"].as_string()
-    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds).where(jobs.c.batch_id == batch_id, jobs.c.shot != 0)
+    query = select(jobs.c.shot, jobs.c.id, jobs.c.status, seeds, jobs.c.take).where(
+        jobs.c.batch_id == batch_id, jobs.c.shot != 0
+    )
     found = defaultdict(list)
     with db.read() as connection:
-        for key, job_id, status, text in connection.execute(query.order_by(jobs.c.number)):
-            found[key].append(TakeSummary(job_id, status, json.loads(text)[0][1]))
+        for key, job_id, status, text, take in connection.execute(query.order_by(jobs.c.number)):
+            found[key].append(TakeSummary(job_id, status, json.loads(text)[0][1], take))
     return found
 
 

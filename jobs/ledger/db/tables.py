@@ -138,6 +138,8 @@ jobs = Table(
     Column("user", Text),
     Column("batch_id", ForeignKey("batches.id")),
     Column("shot", Integer),
+    # This numbers it among the takes of its shot, the films of its version, or its family of branches.
+    Column("take", Integer, nullable=False, server_default="1"),
     Column("work", Double, nullable=False),
     Column("status", Text, nullable=False),
     Column("phase", Text),

@@ -19,13 +19,15 @@ def change_job(db: Database, job_id: str, change: ChangeRequest) -> None:
         labels = select(jobs.c.number, jobs.c.name, jobs.c.metadata).where(jobs.c.id == job_id)
         if old := connection.execute(labels.with_for_update()).first():
             metadata = old.metadata if change.metadata is None else change.metadata
-            relabel(connection, [(old.number, change.name or old.name, as_json(metadata))])
+            name = old.name if change.name is None else change.name or None
+            relabel(connection, [(old.number, name, as_json(metadata))])
             _set_priority(connection, jobs.c.id == job_id, change.priority)
 
 
 def change_batch(db: Database, batch_id: str, change: ChangeRequest) -> None:
     """The priority also goes to the jobs that have ended, because a retry or a redo takes it from them."""
     values: dict[str, Any] = change.model_dump(include={"name", "metadata"}, exclude_none=True)
+    values |= {"name": None} if change.name == "" else {}
     with db.write() as connection:
         lock_batch(connection, batch_id)
         if values:

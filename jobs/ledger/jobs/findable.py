@@ -1,11 +1,13 @@
 """Keeps the table in which jobs are searched.
 
-A text is kept as its distinct words in one letter case. Each entry of the metadata is kept as a short digest, so that
-it matches only as a whole and the row stays small.
+A text is kept as its distinct words in one letter case, without accents. Each entry of the metadata is kept as a short
+digest, so that it matches only as a whole and the row stays small.
 """
 
 import hashlib
 import json
+import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,9 +19,14 @@ from jobs.planning.json_text import JsonText
 from jobs.planning.kind import Plan
 from jobs.planning.request import MAX_PROMPT_CHARACTERS
 
+# The marks of other scripts, such as the Japanese and the Indian ones, make another letter, and so they stay.
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_STROKES = str.maketrans("øłđı", "oldi")
+
 
 def words_of(text: str) -> list[str]:
-    return list(dict.fromkeys(text[:MAX_PROMPT_CHARACTERS].casefold().split()))
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text[:MAX_PROMPT_CHARACTERS])[: 4 * MAX_PROMPT_CHARACTERS])
+    return list(dict.fromkeys(unicodedata.normalize("NFC", bare).casefold().translate(_STROKES).split()))
 
 
 def label_of(key: str, value: Any) -> str:

@@ -1,10 +1,11 @@
 """The list of jobs, with its filters and its search."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, FromClause, Select, func, select
+from sqlalchemy import ColumnElement, FromClause, Select, false, func, select
 
 from jobs.errors import InvalidRequest
 from jobs.ledger.batches.shots import IN_SHEET
@@ -25,7 +26,7 @@ class Filter:
     # This gives the jobs that fill the batch's shots, by position.
     batch_id: str | None = None
     user: str | None = None
-    # Each of these words must occur in the name or in a prompt, if only as a part of a word.
+    # Each of these words must occur in the name or in a prompt, if only as a part of a word, or start its id.
     text: str = ""
     model: str | None = None
     kind: str | None = None
@@ -53,7 +54,13 @@ def list_jobs(
     return found[::-1] if before else found, has_more
 
 
-def _query(wanted: Filter, last: int | None, descending: bool, limit: int) -> Select[Any]:
+def count_jobs(db: Database, wanted: Filter) -> int:
+    with db.read() as connection:
+        matching = _query(wanted, None, descending=False, limit=None).order_by(None)
+        return connection.execute(matching.with_only_columns(func.count(jobs.c.number))).scalar_one()
+
+
+def _query(wanted: Filter, last: int | None, descending: bool, limit: int | None) -> Select[Any]:
     def ordered(query: Select[Any], order: ColumnElement[int]) -> Select[Any]:
         beyond = [] if last is None else [order < last if descending else order > last]
         return query.where(*beyond).order_by(order.desc() if descending else order)
@@ -69,7 +76,7 @@ def _query(wanted: Filter, last: int | None, descending: bool, limit: int) -> Se
     if searched:
         numbers = select(findable.c.number).where(*searched, *owned_by(findable, wanted.owner))
         numbers = numbers.where(findable.c.number.in_(select(jobs.c.number).where(*of_job))) if of_job else numbers
-        page = ordered(numbers, findable.c.number).limit(limit + 1)
+        page = ordered(numbers, findable.c.number).limit(limit and limit + 1)
         return ordered(select(jobs).where(jobs.c.number.in_(page)), jobs.c.number)
     if wanted.status and not wanted.user:
         return with_status(wanted.status, last, descending=descending).where(*of_owner)
@@ -90,7 +97,7 @@ def _search(wanted: Filter) -> Iterator[ColumnElement[bool]]:
     for key, value in wanted.metadata.items():
         yield Position(findable.c.labels, label_of(key, value)) > 0
     for word in words_of(wanted.text):
-        yield _has_word(findable, word)
+        yield _has_word(findable, word) | _has_id(word)
 
 
 def _rarest_first(db: Database, words: list[str]) -> list[str]:
@@ -103,3 +110,12 @@ def _rarest_first(db: Database, words: list[str]) -> list[str]:
 
 def _has_word(rows: FromClause, word: str) -> ColumnElement[bool]:
     return (Position(rows.c.name, word) > 0) | (Position(rows.c.prompt, word) > 0)
+
+
+def _has_id(word: str) -> ColumnElement[bool]:
+    """A short word of these letters, such as face, is only a word."""
+    if not (start := re.fullmatch(r"(?:(video|batch)_|(?=.{6}))([0-9a-f]{1,32})", word)):
+        return false()
+    kind, column = ("batch", jobs.c.batch_id) if start[1] == "batch" else ("video", jobs.c.id)
+    lowest, highest = (f"{kind}_{start[2].ljust(32, digit)}" for digit in "0f")
+    return findable.c.number.in_(select(jobs.c.number).where(column.between(lowest, highest)).correlate(None))

@@ -61,6 +61,7 @@ class Job:
     error_message: str | None
     created_at: float
     completed_at: float | None
+    take: int
 
     stage: Stage
     # The token names the one attempt that may write to this job. A job without one waits for a slot, or has ended.

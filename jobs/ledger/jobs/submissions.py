@@ -13,6 +13,7 @@ from jobs.faults import fault_point
 from jobs.ledger.db.database import Database, Now, in_chunks
 from jobs.ledger.db.tables import ADMIN, BORROWED, INPUT_HOLDERS, batches, events, jobs, needs, objects, owners
 from jobs.ledger.jobs.findable import make_findable
+from jobs.ledger.jobs.kin import next_take
 from jobs.ledger.jobs.queries import find_job_by_key
 from jobs.ledger.jobs.records import Job, Phase, Status
 from jobs.ledger.jobs.transitions import in_stage
@@ -40,6 +41,8 @@ class NewJob:
     segments_done: int = 0
     batch_id: str | None = None
     shot: int | None = None
+    # The ledger finds this for a job that leaves it out.
+    take: int | None = None
     paused: bool = False
     webhook_url: str | None = None
     user: str | None = None
@@ -89,7 +92,9 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> None:
     its_owner = owners.c.name == (of_batch if first.batch_id else first.owner)
     now, owner, highest = connection.execute(select(Now(), owners.c.name, owners.c.max_priority).where(its_owner)).one()
     # The API refuses a priority that is asked for. This lowers one that is a default, or that an old job hands on.
-    new_jobs = [replace(new, owner=owner, priority=at_most(new.priority, highest)) for new in new_jobs]
+    new_jobs = [
+        numbered(connection, replace(new, owner=owner, priority=at_most(new.priority, highest))) for new in new_jobs
+    ]
     by_id = {new.id: new for new in new_jobs}
     for rows in in_chunks(map(job_row, new_jobs), bytes_of=itemgetter("row_bytes")):
         connection.execute(insert(jobs), dated := [row | {"created_at": now} for row in rows])
@@ -115,6 +120,10 @@ def insert_jobs(connection: Connection, new_jobs: Sequence[NewJob]) -> None:
             if new.plan.origin and new.segments_done:
                 _share_segments(connection, new.plan.origin.job_id, job_id, new.segments_done)
         fault_point("ledger.jobs", count=len(chunk))
+
+
+def numbered(connection: Connection, new: NewJob) -> NewJob:
+    return new if new.take else replace(new, take=next_take(connection, new.id, new.plan, new.batch_id, new.shot))
 
 
 def input_row(job_id: str, part: int, item: StoredObject, needed_by: JobKind | None) -> dict[str, Any]:

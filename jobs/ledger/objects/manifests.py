@@ -54,6 +54,7 @@ class JobRecord(BaseModel):
     position: int | None
     shot: int | None = None
     number: int = 0
+    take: int | None = None
     # Another take filled the shot when this one was finished.
     spare: bool = False
     user: str | None = None

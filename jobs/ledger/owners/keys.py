@@ -9,8 +9,10 @@ from typing import Literal
 
 from sqlalchemy import ColumnElement, bindparam, insert, select, update
 
+from jobs.errors import InvalidRequest
+from jobs.filenames import loosely
 from jobs.ledger.db.database import Database, Now
-from jobs.ledger.db.tables import api_keys
+from jobs.ledger.db.tables import api_keys, owners
 from jobs.ledger.jobs.queries import in_order
 from jobs.ledger.objects.journal import add_entry
 from jobs.ledger.owners.terms import add_owner
@@ -41,6 +43,10 @@ def add_key(db: Database, owner: str, role: KeyRole, name: str | None) -> tuple[
     secret = PREFIX + secrets.token_urlsafe(32)
     row = {"id": f"key_{uuid.uuid4().hex}", "owner": owner, "role": role, "name": name, "digest": _digest(secret)}
     with db.write() as connection:
+        alike = [name for name in connection.scalars(select(owners.c.name)) if loosely(name) == loosely(owner)]
+        if alike and owner not in alike:
+            message = f"There is an owner {alike[0]} already. Write it so, or give the new owner another name."
+            raise InvalidRequest("owner", message, "name_taken")
         add_owner(connection, owner, max_priority=None if role == "admin" else "normal")
         added = connection.execute(insert(api_keys).values(**row, created_at=Now()).returning(*_COLUMNS)).one()
         return Key(*added), secret

@@ -10,7 +10,7 @@ from jobs.ledger.db.database import Database, in_chunks
 from jobs.ledger.db.tables import attempts, batches, events, jobs, needs, objects
 from jobs.ledger.jobs.findable import make_findable
 from jobs.ledger.jobs.records import Status
-from jobs.ledger.jobs.submissions import NewJob, job_row, need_rows
+from jobs.ledger.jobs.submissions import NewJob, job_row, need_rows, numbered
 from jobs.ledger.jobs.transitions import complete_as_recovered
 from jobs.ledger.objects.evidence import drop_rows, record_attempt
 from jobs.ledger.objects.manifests import JobRecord, RecordedBatch
@@ -30,7 +30,7 @@ def adopt(db: Database, manifest: JobRecord, stored: StoredObject, *, pruned: bo
         found = select(jobs.c.completed_at).where(jobs.c.id == manifest.id).with_for_update()
         new = _as_new_job(connection, manifest)
         if (row := connection.execute(found).first()) is None:
-            _add_job(connection, new, manifest.created_at)
+            _add_job(connection, numbered(connection, new), manifest.created_at)
         elif row.completed_at:
             return False
         drop_rows(connection, objects, objects.c.job_id == manifest.id)
@@ -85,6 +85,7 @@ def _as_new_job(connection: Connection, manifest: JobRecord) -> NewJob:
         None if taken else key,
         batch_id=manifest.batch.id if manifest.batch else None,
         shot=manifest.shot,
+        take=manifest.take,
         user=manifest.user,
         owner=manifest.owner,
         id=manifest.id,

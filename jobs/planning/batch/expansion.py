@@ -31,7 +31,7 @@ from jobs.planning.batch.rows import PREVIOUS, Planned, Planner
 from jobs.planning.batch.stills import WantedStill, WantedStills, check_references
 from jobs.planning.film.checks import check_film_size
 from jobs.planning.film.clips import Clip, Edit, edit_of
-from jobs.planning.inputs import InputRole, JobInput, Need, references_of
+from jobs.planning.inputs import PENDING, Input, InputRole, JobInput, Media, Need, references_of
 from jobs.planning.needs import output_of, sources_of
 from jobs.planning.request import CUT_FIELDS, VideoRequest
 from jobs.planning.video.plan import VideoPlan
@@ -52,6 +52,7 @@ _NOT_CONTENT = {
     *InputRole,
 }
 _NOT_CONTENT |= {"max_gpu_seconds", *CUT_FIELDS}
+_ANY_VIDEO = Input(item=PENDING, media=Media(type="video", width=1280, height=720, seconds=1))
 
 
 @dataclass
@@ -88,7 +89,7 @@ class Expansion:
             check_film_size(batch.film.size)
         rendered = batch.rendered_rows
         above, below = (dict(zip(rendered, others, strict=False)) for others in ([None, *rendered], rendered[1:]))
-        shot_rows = batch.shot_rows
+        shot_rows, bad_defaults = batch.shot_rows, []
         for index, row in enumerate(batch.jobs):
             try:
                 if not isinstance(row, dict):
@@ -101,6 +102,8 @@ class Expansion:
                     self._add_row(index, above[index], base, variants_of(base, sweep))
             except InvalidRequest as error:
                 problems.append(batch.problem(index, error.param, str(error)))
+                if batch.takes_from_defaults(row, error.param):
+                    bad_defaults.append((error.param, str(error)))
             if isinstance(row, dict) and isinstance(row.get("name"), str):
                 self._rows_by_name.setdefault(row["name"], []).append(index)
             if self._prompt_characters > MAX_EXPANDED_BYTES:
@@ -108,7 +111,8 @@ class Expansion:
                 raise InvalidRequest("cast", message, "batch_too_large")
         problems += self._plan_stills({problem.job for problem in problems})
         if problems:
-            raise InvalidBatch(problems)
+            has_one_cause = len(bad_defaults) == len(problems) and len(set(bad_defaults)) == 1
+            raise InvalidBatch(problems, bad_defaults[0][0] if has_one_cause else None)
         if batch.stills_only and not self.stills:
             advice = "Give rows a `still_prompt`, or make it a `storyboard` without images."
             raise InvalidRequest(
@@ -191,7 +195,10 @@ class Expansion:
     def _add_row(self, index: int, above: int | None, base: Fields, variants: Iterable[Fields]) -> None:
         earlier = self._continued_row(index, above, base)
         if earlier is not None and earlier not in self._first_shots:
-            return  # That row is reported as bad, and this one cannot be planned without it.
+            # That row is reported as bad. This one is only checked, with a stand-in for that row's video.
+            for fields in variants:
+                self.planner.plan(self._with_stills_and_cast(index, fields), storyboard=False, seed=0, start=_ANY_VIDEO)
+            return
         # The variants of a row share a drawn seed, so that they differ only in what is swept.
         first, seed = len(self.shots), secrets.randbits(SEED_BITS)
         for number, fields in enumerate(self._with_stills_and_cast(index, each) for each in variants):

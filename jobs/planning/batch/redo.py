@@ -119,7 +119,9 @@ def _check_fields(changes: Fields) -> None:
     try:
         check_nested(changes, levels_left=10)
     except ValueError:
-        raise InvalidRequest("set", "`set` must be valid text without NUL, and not nested deeply.") from None
+        raise InvalidRequest(
+            "set", "`set` has an invisible character that cannot be stored, or is nested too deeply."
+        ) from None
 
 
 def _keys_of(reviser: Reviser, shots: list[int | str]) -> set[int]:

@@ -111,6 +111,9 @@ class BatchRequest(Request):
         is_asked_for = self.storyboard or "still_prompt" in self.sweep or self._value_of(index, "still_prompt")
         return bool(is_asked_for and not self._value_of(index, "input_reference"))
 
+    def takes_from_defaults(self, row: Any, field: str | None) -> bool:
+        return isinstance(row, dict) and field in self.defaults and row.get(field) is None and field not in self.sweep
+
     def problem(self, index: int, field: str | None, message: str) -> Problem:
         line = self.origin.lines[index] if index < len(self.origin.lines) else None
         heading, row = self.origin.columns.get(field or ""), self.jobs[index]
@@ -167,7 +170,9 @@ def check_size(batch: BatchRequest, settings: Settings) -> None:
             # A default that every row overrides is checked nowhere else, and yet a schedule stores it.
             check_nested(getattr(batch, place), levels_left=10)
         except ValueError:
-            raise InvalidRequest(place, f"`{place}` must be valid text without NUL, and not nested deeply.") from None
+            raise InvalidRequest(
+                place, f"`{place}` has an invisible character that cannot be stored, or is nested too deeply."
+            ) from None
         for name in getattr(batch, place).keys() - RowRequest.model_fields.keys():
             raise InvalidRequest(place, f"`{place}`: {unknown_field(name, list(RowRequest.model_fields))}")
     for name, values in batch.sweep.items():

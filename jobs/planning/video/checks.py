@@ -1,5 +1,7 @@
 """Refuses a request whose fields or inputs do not suit its model, or each other."""
 
+from collections import Counter
+
 from jobs.catalog.entries import Catalog, Model
 from jobs.catalog.traits import Capability
 from jobs.errors import InvalidRequest
@@ -37,8 +39,14 @@ def check_settings(request: VideoRequest, model: Model) -> None:
 
 
 def check_inputs(request: VideoRequest, inputs: Inputs) -> None:
+    left = Counter(entry.role for entry in inputs.root)
     for entry in reversed(inputs.root):
-        _check_media_type(entry)
+        try:
+            _check_media_type(entry)
+        except InvalidRequest as error:
+            error.entry = left[entry.role] if VIDEO_FIELDS[entry.role].is_list else None
+            raise
+        left[entry.role] -= 1
     if request.audio_reference and request.generate_sound is not None:
         message = "`generate_sound` does not go with `audio_reference`, whose sound the video gets. Leave it out."
         raise InvalidRequest("generate_sound", message, "unsupported_field")

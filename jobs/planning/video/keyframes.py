@@ -8,15 +8,15 @@ from jobs.planning.video.plan import VideoPlan, format_seconds
 
 def place_keyframes(plan: VideoPlan, request: VideoRequest) -> Inputs:
     """Returns the plan's inputs, with each keyframe on the frame that is nearest to its time."""
-    times = (keyframe.at for keyframe in request.keyframes)
+    keyframes = enumerate(request.keyframes, start=1)
     taken = {0: "`input_reference`"} if plan.inputs.first(InputRole.START) and not plan.continues_a_video else {}
     placed = []
     for entry in plan.inputs.root:
         if entry.role == InputRole.END:
-            label, frame = "`end_image`", plan.num_frames - 1
+            number, label, frame = None, "`end_image`", plan.num_frames - 1
         elif entry.role == InputRole.KEYFRAME:
-            at = next(times)
-            label, frame = f"the keyframe at {at:g} s", _frame_at(plan, at)
+            number, keyframe = next(keyframes)
+            label, frame = f"the keyframe at {keyframe.at:g} s", _frame_at(plan, keyframe.at, number)
         else:
             placed.append(entry)
             continue
@@ -25,18 +25,19 @@ def place_keyframes(plan: VideoPlan, request: VideoRequest) -> Inputs:
                 entry.role.value,
                 f"`{entry.role}`: {taken[frame]} and {label} fall on one frame, which can show only one image. "
                 f"At {plan.fps} fps, frames are {format_seconds(1 / plan.fps)} s apart.",
+                entry=number,
             )
         taken[frame] = label
         placed.append(JobInput(role=entry.role, input=entry.input, frame=frame))
     return Inputs(tuple(placed))
 
 
-def _frame_at(plan: VideoPlan, at: float) -> int:
+def _frame_at(plan: VideoPlan, at: float, entry: int) -> int:
     # People give the video's length when they mean its last frame, which starts a frame earlier.
     if at * plan.fps > plan.num_frames + 0.5:
         end = format_seconds(plan.seconds)
         message = f"`keyframes`: the keyframe at {at:g} s is past the video's end, at {end} s. Make the video longer."
-        raise InvalidRequest("keyframes", message)
+        raise InvalidRequest("keyframes", message, entry=entry)
     return min(round(at * plan.fps), plan.num_frames - 1)
 
 

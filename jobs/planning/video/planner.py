@@ -126,11 +126,12 @@ def place_prompts(plan: VideoPlan, timeline: Iterable[TimelineEntry], fixed: dic
     `fixed` holds the request's own `prompt`, under the index of the segment where it takes effect.
     """
     placed = {index: ("`prompt`", prompt) for index, prompt in fixed.items()}
-    for entry in timeline:
+    for number, entry in enumerate(timeline, start=1):
         label = f"the entry at {entry.at:g} s"
         if entry.at * plan.fps >= plan.num_frames:
             end = format_seconds(plan.seconds)
-            raise InvalidRequest("timeline", f"`timeline`: {label} is past the end. `at` must be less than {end}.")
+            message = f"`timeline`: {label} is past the end. Its time must be less than {end}."
+            raise InvalidRequest("timeline", message, entry=number)
         other_label, other_prompt = placed.setdefault(plan.nearest_start(entry.at), (label, entry.prompt))
         if other_prompt != entry.prompt:
             step = format_seconds((plan.segment_frames - plan.overlap) / plan.fps)
@@ -138,6 +139,7 @@ def place_prompts(plan: VideoPlan, timeline: Iterable[TimelineEntry], fixed: dic
                 "timeline",
                 f"`timeline`: {other_label} and {label} fall in one segment, which takes one prompt. "
                 f"With model {plan.model} the prompt can change every {step} s.",
+                entry=number,
             )
     return tuple((index, prompt) for index, (_, prompt) in sorted(placed.items()))
 

@@ -1,6 +1,6 @@
 // A batch, as a board of its shots with their takes, and its film.
 
-import { call, get, getIfThere } from "../api.js";
+import { byOwner, call, get, getIfThere } from "../api.js";
 import { h, update } from "../dom.js";
 import { dotted, duration, money, plural } from "../format.js";
 import { pager, searchFilter, statusTabs } from "../lists.js";
@@ -100,6 +100,7 @@ function summary(view, batch, jobs) {
   const otherTakes = Object.values(batch.take_counts).reduce((sum, count) => sum + count, 0);
   const spent = batch.gpu_seconds + batch.take_gpu_seconds + batch.still_gpu_seconds;
   const subtitle = dotted(
+    byOwner(batch),
     tally(batch),
     otherTakes && plural(otherTakes, "other take"),
     batch.still_counts.completed && plural(batch.still_counts.completed, "still"),
@@ -114,18 +115,9 @@ function summary(view, batch, jobs) {
     h(".status.large", {}, batchStatus(batch), !batch.completed_at && progressBar(batch.progress)),
     h("", {}, approval(view, batch)),
     h("", {}, warnings([...heldBy, deleted > 0 && refill]), behind(batch), drafts(view, batch), outOfDate(view, batch)),
-    h("", {}, batch.warnings.length > 0 && notes(batch.warnings)),
+    h("", {}, warnings(batch.warnings)),
     h(".actions.steps", {}, filmSteps(view, batch)),
   ];
-}
-
-function notes(texts) {
-  return h(
-    "details.notes",
-    {},
-    h("summary.muted", {}, `${plural(texts.length, "warning")} about the sheet`),
-    warnings(texts),
-  );
 }
 
 function marksOf({ draft_shots, behind_shots }, { batch_position: at }) {

@@ -1,4 +1,4 @@
-import { get } from "../api.js";
+import { byOwner, get } from "../api.js";
 import { h, update } from "../dom.js";
 import { ago, dotted, plural } from "../format.js";
 import { pager } from "../lists.js";
@@ -39,7 +39,7 @@ function batchCard(batch, shots) {
       ".card-body",
       {},
       h("h2", {}, batch.name ?? `Batch of ${plural(batch.total, "shot")}`),
-      h("p.muted", {}, dotted(tally(batch), ago(batch.created_at))),
+      h("p.muted", {}, dotted(byOwner(batch), tally(batch), ago(batch.created_at))),
       h(".status", {}, batchStatus(batch)),
       !batch.completed_at && progressBar(batch.progress),
     ),

@@ -9,6 +9,6 @@ export function changeDialog(title, path, { name }) {
     field(input("name", { maxlength: 200, value: name })),
     field(select("priority", [["", "As it is"], ...priorityChoices])),
   ];
-  const send = (data) => call("PATCH", path, { body: valuesOf(data, "name", "priority") });
+  const send = (data) => call("PATCH", path, { body: { name: "", ...valuesOf(data, "name", "priority") } });
   return dialog(title, { fields, label: "Save", send, sendsOnEnter: true });
 }

@@ -4,17 +4,45 @@ import { duration, timecode } from "../format.js";
 import { labelOf } from "../labels.js";
 
 const INPUTS = ["input_reference", "end_image", "video_reference", "audio_reference", "reference_images", "keyframes"];
+const SHOWN_WHOLE = 50;
+const segmenter = new Intl.Segmenter([], { granularity: "word" });
+// A board is drawn again and again, and each take is compared with all the others.
+const MOST_CACHED = 500;
+const cache = new Map();
 
 /** Returns a line for each field in which the takes are not all alike. */
 export function differences(take, takes) {
   return Object.entries(take.differs ?? {}).map(([name, value]) => {
     if (name === "num_frames") return `Length: ${duration(+take.seconds)}`;
     if (value == null || value.length === 0) return `${labelOf(name)}: none`;
-    if (!INPUTS.includes(name)) return `${labelOf(name)}: ${inShort(value)}`;
+    const texts = takes.map((each) => inShort(each.differs?.[name] ?? ""));
+    if (!INPUTS.includes(name)) return `${labelOf(name)}: ${wordsThatDiffer(inShort(value), texts)}`;
     // An input is known by its checksum, which says nothing to a person, so we number those that occur.
     const versions = [...new Set(takes.map((each) => JSON.stringify(each.differs?.[name])))];
     return `${labelOf(name)}: version ${versions.indexOf(JSON.stringify(value)) + 1}`;
   });
+}
+
+/** Keeps each pair of neighbouring words that some take lacks, and so a word of context around each difference. */
+function wordsThatDiffer(text, texts) {
+  if (text.length <= SHOWN_WHOLE) return text;
+  const [{ words, pairs }, others] = [inPairs(text), texts.map(inPairs)];
+  const isOwn = pairs.map((pair) => others.some(({ known }) => !known.has(pair)));
+  const shown = words.map(({ segment, index }, place) =>
+    isOwn[place] || isOwn[place + 1] ? text.slice(index, words[place + 1]?.index ?? index + segment.length) : "\0",
+  );
+  return isOwn.includes(true) ? shown.join("").replace(/\0+/g, "… ").trim() : text;
+}
+
+/** The first pair holds the text's start with its first word, and the last one its last word with its end. */
+function inPairs(text) {
+  if (cache.size > MOST_CACHED) cache.clear();
+  if (!cache.has(text)) {
+    const words = [...segmenter.segment(text)].filter(({ segment }) => segment.trim());
+    const pairs = [...words, {}].map((word, place) => `${words[place - 1]?.segment ?? ""} ${word.segment ?? ""}`);
+    cache.set(text, { words, pairs, known: new Set(pairs) });
+  }
+  return cache.get(text);
 }
 
 function inShort(value) {

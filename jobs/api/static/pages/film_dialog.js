@@ -52,7 +52,7 @@ export async function filmDialog(batch, version) {
       field(select("format", FORMATS, { value: last.format })),
     ),
     row(
-      field(input("fps", typed(last.asked_fps && found.fps, "the first shot's")), { hint: "Such as 25 or 29.97." }),
+      field(number("fps", typed(last.asked_fps && found.fps, "the first shot's")), { hint: "Such as 25 or 29.97." }),
       field(select("motion", MOTIONS, { value: last.motion })),
       field(number("crossfade", { value: last.crossfade || "", placeholder: "0" }), {
         hint: "In seconds. 0 is a cut.",
@@ -60,8 +60,8 @@ export async function filmDialog(batch, version) {
     ),
     fileField("soundtrack", { accept: "audio/*,video/*", ...keep("soundtrack") }),
     row(
-      field(input("soundtrack_gain_db", typed(last.soundtrack_gain_db, "0")), { hint: "In decibels, such as -6." }),
-      field(input("loudness", typed(last.loudness, "as it is")), { hint: "In LUFS, such as -16 or -23." }),
+      field(number("soundtrack_gain_db", typed(last.soundtrack_gain_db, "0")), { hint: "In decibels, such as -6." }),
+      field(number("loudness", typed(last.loudness, "as it is")), { hint: "In LUFS, such as -16 or -23." }),
     ),
     fileField("subtitles", {
       accept: ".srt,.vtt",

@@ -1,9 +1,11 @@
-import { get, getAll, request } from "../api.js";
+import { byOwner, get, getAll, request } from "../api.js";
 import { h, update } from "../dom.js";
 import { dateTime, dotted, duration, money, plural, recipeInWords, sizeOf, timecode, words } from "../format.js";
 import { inWords, labelOf } from "../labels.js";
 import { badge, heading, notice, progressBar, warnings } from "../parts.js";
+import { boardOf } from "../places.js";
 import { jobProgress, jobState, titleOf } from "../states.js";
+import { givenPictures } from "../thumbnail.js";
 import { differences } from "./differences.js";
 import { Events } from "./events.js";
 import { describeFilm } from "./film_panel.js";
@@ -32,7 +34,8 @@ export function jobPage(view) {
       return video_id === job.id || changesState;
     };
     view.quietMs = job.phase === "waiting" ? 3000 : 20_000;
-    update(top, heading(titleOf(job), null, jobActions(view, job, takes)), status(job), notices(job));
+    const subtitle = dotted((takes.length > 1 || job.take > 1) && `Take ${job.take}`, byOwner(job));
+    update(top, heading(titleOf(job), subtitle, jobActions(view, job, takes)), status(job), notices(job));
     update(details, h("h2", {}, "Details"), facts(job));
     update(
       others,
@@ -40,7 +43,7 @@ export function jobPage(view) {
       h(
         "ol.take-links",
         {},
-        takes.map((take, index) => takeLink(take, index, takes, job)),
+        takes.map((take) => takeLink(take, takes, job)),
       ),
     );
     others.hidden = takes.length < 2;
@@ -92,20 +95,20 @@ function notices(job) {
   ];
 }
 
-function takeLink(take, index, takes, current) {
-  const name = `Take ${index + 1}`;
+function takeLink(take, takes, current) {
+  const name = `Take ${take.take}`;
   return h(
     "li",
     {},
     take.id === current.id ? h("b", {}, `${name} (this one)`) : h("a", { href: `#/jobs/${take.id}` }, name),
     take.picked && badge("picked"),
     take.status !== "completed" && badge(take.status),
-    h("span.muted.cause", {}, dotted(...differences(take, takes))),
+    h("span.muted.cause", {}, dotted(take.name !== current.name && take.name, ...differences(take, takes))),
   );
 }
 
 function facts(job) {
-  const link = (section, id, text) => id && h("a", { href: `#/${section}/${id}` }, text);
+  const jobLink = (id, text) => id && h("a", { href: `#/jobs/${id}` }, text);
   const given = (input) =>
     input && dotted(input.type, input.size !== "0x0" && sizeOf(input), input.seconds && duration(input.seconds));
   const from = (at, text) => h("p", {}, h("b", {}, `${timecode(at)} `), text);
@@ -131,6 +134,7 @@ function facts(job) {
     Seed: job.seeds.length === 1 && String(job.seed),
     Seeds: job.seeds.length > 1 && job.seeds.map(({ at, seed }) => from(at, String(seed))),
     ...Object.fromEntries(inputs),
+    Pictures: givenPictures(job),
     Keyframes: job.keyframes.map(({ at }) => timecode(at)).join(", "),
     Priority: job.priority !== "normal" && job.priority,
     Speed:
@@ -138,9 +142,10 @@ function facts(job) {
       recipeInWords(job.recipe) + (job.recipe.speed === "fast" ? ", which changes the picture a little" : ""),
     "Device time": job.gpu_seconds > 0 && duration(job.gpu_seconds),
     Cost: job.cost && money(job.cost),
-    Batch: link("batches", job.batch_id, job.batch_position ? `Shot #${job.batch_position}` : "Its batch"),
-    "Branch of": link("jobs", job.branched_from, `An earlier take, from ${timecode(job.from_seconds)}`),
-    Owner: job.owner !== "admin" && job.owner,
+    Batch:
+      job.batch_id &&
+      h("a", { href: boardOf(job.batch_id) }, job.batch_position ? `Shot #${job.batch_position}` : "Its batch"),
+    "Branch of": jobLink(job.branched_from, `An earlier take, from ${timecode(job.from_seconds)}`),
     Submitted: dateTime(job.created_at),
     Expires: job.expires_at && dateTime(job.expires_at),
     Id: h("code", {}, job.id),

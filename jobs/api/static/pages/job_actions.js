@@ -1,11 +1,12 @@
 // What can be done to one job.
 
 import { call, idempotencyKey, linkTo, submitJob } from "../api.js";
-import { checkbox, field, input, number, textarea } from "../controls.js";
+import { checkbox, field, number, SECONDS, textarea } from "../controls.js";
 import { h } from "../dom.js";
 import { timecode } from "../format.js";
 import { confirmed, dialog, valuesOf } from "../forms.js";
 import { action, download } from "../parts.js";
+import { boardOf } from "../places.js";
 import { changeDialog } from "./changes.js";
 import { extrasOf } from "./film_panel.js";
 
@@ -15,9 +16,10 @@ export function jobActions(view, job, takes) {
   const save = async () => download(await linkTo(path, { variant: done ? "video" : "partial" }));
   const remove = async () => {
     await call("DELETE", path);
-    location.hash = job.batch_id ? `/batches/${job.batch_id}` : "/jobs";
+    location.hash = job.batch_id ? boardOf(job.batch_id) : "/jobs";
   };
-  const warning = "Its video and its segments are removed for good. Jobs that branched from it keep theirs.";
+  const which = takes.length > 1 ? `take ${job.take}` : "this job";
+  const warning = "Its video and its segments are removed for good. Other takes, and jobs that branched from it, stay.";
   return [
     job.segments_done > 0 &&
       action(view, done ? "Download" : "Download so far", save, { style: done && "primary", key: "save" }),
@@ -33,7 +35,7 @@ export function jobActions(view, job, takes) {
     action(view, "Change", () => changeDialog("Change the job", path, job)),
     !job.completed_at && action(view, "Cancel", () => call("POST", `${path}/cancel`), { style: "danger" }),
     job.completed_at &&
-      action(view, "Delete", () => confirmed("Delete this job?", warning, "Delete", remove), { style: "quiet" }),
+      action(view, "Delete", () => confirmed(`Delete ${which}?`, warning, "Delete", remove), { style: "quiet" }),
   ];
 }
 
@@ -68,7 +70,7 @@ function replaceChoice(job) {
 
 function extendDialog(job) {
   const fields = [
-    field(input("seconds", { type: "number", min: 0.1, step: "any", value: 5, required: true }), {
+    field(number("seconds", { ...SECONDS, value: 5, required: true }), {
       label: "Seconds to add",
     }),
     field(textarea("prompt"), { label: "Prompt for the new part", hint: "Leave it empty to keep the last one." }),

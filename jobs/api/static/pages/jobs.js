@@ -1,14 +1,14 @@
-// The list of jobs, with its filters, and what can be done to several jobs at once.
+// The list of jobs, with its filters.
 
-import { call, get, isAdmin } from "../api.js";
-import { field, input, priorityChoices, select } from "../controls.js";
+import { byOwner, get, isAdmin } from "../api.js";
+import { input } from "../controls.js";
 import { h, update } from "../dom.js";
-import { ago, dotted, plural, sizeOf } from "../format.js";
-import { confirmed, dialog } from "../forms.js";
+import { ago, dotted, sizeOf, timecode } from "../format.js";
 import { choiceFilter, dayFilter, pager, searchFilter, statusTabs } from "../lists.js";
-import { action, empty, heading } from "../parts.js";
-import { jobStatus, lengthOf, titleOf } from "../states.js";
+import { empty, heading } from "../parts.js";
+import { fullName, jobStatus, lengthOf, titleOf } from "../states.js";
 import { thumbnail } from "../thumbnail.js";
+import { Selection } from "./selection.js";
 
 const PAGE_SIZE = 24;
 const KINDS = [
@@ -18,27 +18,14 @@ const KINDS = [
 ];
 
 export async function jobsPage(view) {
-  const [models, owners] = await Promise.all([
-    get("models"),
-    isAdmin().then((admin) => (admin ? get("owners") : { data: [] })),
-  ]);
-  const selected = new Set();
+  const [models, owners] = await Promise.all([get("models"), isAdmin() ? get("owners") : { data: [] }]);
+  const selection = new Selection(view, draw);
   let page;
 
   function draw() {
-    const select = (jobs, isOn) => {
-      for (const { id } of jobs) selected[isOn ? "add" : "delete"](id);
-      draw();
-    };
-    const chosen = page.data.filter(({ id }) => selected.has(id));
     const cards = page.data.map((job) =>
-      jobCard(job, selected.has(job.id), ({ target }) => select([job], target.checked)),
+      jobCard(job, selection.has(job), ({ target }) => selection.set([job], target.checked)),
     );
-    const all = input("all", {
-      type: "checkbox",
-      checked: chosen.length === cards.length,
-      onchange: ({ target }) => select(page.data, target.checked),
-    });
     update(
       view.root,
       heading("Jobs"),
@@ -64,13 +51,7 @@ export async function jobsPage(view) {
         dayFilter(view, "To", "to"),
       ),
       statusTabs(view),
-      cards.length > 0 &&
-        h(
-          ".selection",
-          { "data-key": "selection" },
-          h("label.check", {}, all, "Select all"),
-          selectionActions(view, chosen),
-        ),
+      cards.length > 0 && selection.bar(page),
       cards.length ? h(".grid", { "data-key": "grid" }, cards) : nothingFound(view),
       pager(view, page, { goesBack: true }),
     );
@@ -79,7 +60,9 @@ export async function jobsPage(view) {
   return async () => {
     const { status, q, model, kind, owner, from, to, after, before } = view.params;
     const days = { created_after: from && startOfDay(from), created_before: to && startOfDay(to, 1) };
-    page = await get("videos", { status, q, model, kind, owner, after, before, ...days, limit: PAGE_SIZE });
+    const filters = { status, q, model, kind, owner, ...days };
+    page = await get("videos", { ...filters, after, before, limit: PAGE_SIZE, with_total: true });
+    selection.follow(filters, page.data);
     view.concerns = (event) => event.type !== "video.progress" || page.data.some(({ id }) => id === event.video_id);
     draw();
   };
@@ -128,9 +111,13 @@ function jobCard(job, checked, onchange) {
         "p.muted",
         {},
         dotted(
+          (job.take > 1 || (job.batch_position && !job.picked)) && `Take ${job.take}`,
+          job.branched_from && (job.from_seconds ? `anew from ${timecode(job.from_seconds)}` : "a redo"),
+          job.batch_position && job.picked && "picked",
           job.model,
           sizeOf(job),
-          job.batch_position && (job.picked ? "picked" : `another take, seed ${job.seed}`),
+          !job.film && `seed ${job.seed}`,
+          byOwner(job),
           job.priority !== "normal" && `${job.priority} priority`,
           ago(job.created_at),
         ),
@@ -140,48 +127,7 @@ function jobCard(job, checked, onchange) {
     h(
       "label.select",
       {},
-      input("job", { type: "checkbox", checked, onchange, "aria-label": `Select ${title.slice(0, 80)}` }),
+      input("job", { type: "checkbox", checked, onchange, "aria-label": `Select ${fullName(job)}` }),
     ),
   );
-}
-
-function selectionActions(view, jobs) {
-  const unfinished = jobs.filter((job) => !job.completed_at);
-  const [all, open] = [jobs, unfinished].map(({ length }) => plural(length, "job"));
-  const change = (title, changed, control) => () => {
-    const send = (data) => callForEach(changed, "PATCH", "", Object.fromEntries(data));
-    return dialog(title, { fields: field(control()), label: "Save", send, sendsOnEnter: true });
-  };
-  const rename = change("Rename the job", jobs, () =>
-    input("name", { required: true, maxlength: 200, value: jobs[0].name }),
-  );
-  const rank = change(`Change the priority of ${open}`, unfinished, () =>
-    select("priority", priorityChoices, { value: unfinished[0].priority }),
-  );
-  const cancel = () =>
-    confirmed(`Cancel ${open}?`, "What is rendered is kept.", `Cancel ${open}`, () =>
-      callForEach(unfinished, "POST", "/cancel"),
-    );
-  const remove = () =>
-    confirmed(`Delete ${all}?`, "Videos and segments are removed for good.", `Delete ${all}`, () =>
-      callForEach(jobs, "DELETE", ""),
-    );
-  return [
-    h("span.muted", { role: "status" }, jobs.length > 0 && `${jobs.length} selected`),
-    jobs.length === 1 && action(view, "Rename", rename, { style: "small" }),
-    unfinished.length > 0 && [
-      action(view, "Priority", rank, { style: "small" }),
-      action(view, "Cancel", cancel, { style: "small.danger" }),
-    ],
-    jobs.length > 0 && action(view, "Delete", remove, { style: "small.danger" }),
-  ];
-}
-
-/** Skips a job that is gone, so that the same request can be sent again after it has failed half-way. */
-async function callForEach(jobs, method, suffix, body) {
-  for (const { id } of jobs) {
-    await call(method, `videos/${id}${suffix}`, { body }).catch(
-      (error) => error.status === 404 || Promise.reject(error),
-    );
-  }
 }

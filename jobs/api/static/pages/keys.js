@@ -1,7 +1,7 @@
 // An admin's page for API keys, and for their owners' shares and caps.
 
 import { call, get, getAll } from "../api.js";
-import { field, input, number, priorityChoices, row, select } from "../controls.js";
+import { field, input, number, priorityChoices, row, secretField, select } from "../controls.js";
 import { h, update } from "../dom.js";
 import { dateTime, words } from "../format.js";
 import { confirmed, dialog } from "../forms.js";
@@ -35,29 +35,39 @@ export function keysPage(view) {
     const none = h("p.muted", {}, "None has been made yet. The keys in the server's own settings are not listed.");
     update(
       view.root,
-      heading("Keys", null, action(view, "New key", newKey)),
+      heading(
+        "Keys",
+        null,
+        action(view, "New key", () => newKey(view, owners.data)),
+      ),
       h(".panel", {}, keys.length ? table(["Owner", "Name", "Role", "Made", ""], keyRows) : none),
       h(".panel", {}, h("h2", {}, "Owners"), table(["Owner", "Share", ...CAPS.map(labelOf), ""], ownerRows)),
     );
   };
 }
 
-async function newKey() {
-  let made;
+function newKey(view, owners) {
   const fields = [
-    field(input("owner", { required: true }), { hint: "A person or a team. A new name makes a new owner." }),
+    field(input("owner", { required: true, list: "owners" }), {
+      hint: "A person or a team. A new name makes a new owner.",
+    }),
+    h(
+      "datalist",
+      { id: "owners" },
+      owners.map(({ name }) => h("option", { value: name })),
+    ),
     field(input("name", { maxlength: 200 }), { hint: "What the key is for." }),
     field(select("role", ROLES)),
   ];
+  // The secret is shown from here, because the user may have closed the first dialog while the request was under way.
   const send = async (data) => {
-    made = await call("POST", "keys", { body: Object.fromEntries(data) });
+    const { owner, key } = await call("POST", "keys", { body: Object.fromEntries(data) });
+    dialog(`The key for ${owner}`, {
+      fields: secretField("key", key, { hint: "Copy it now. It cannot be shown again." }),
+    });
+    view.refreshSoon();
   };
-  await dialog("New key", { fields, label: "Make key", send });
-  if (!made) return;
-  const secret = input("key", { readonly: true, value: made.key, onfocus: ({ target }) => target.select() });
-  await dialog(`The key for ${made.owner}`, {
-    fields: field(secret, { hint: "Copy it now. It cannot be shown again." }),
-  });
+  return dialog("New key", { fields, label: "Make key", send });
 }
 
 function withdraw({ id, owner, name }) {

@@ -5,7 +5,8 @@ import { draftOf } from "../drafts.js";
 import { form, valuesOf } from "../forms.js";
 import { batchPreview } from "../previews.js";
 import { showNew } from "./new_frame.js";
-import { choicesOf, nameOfSheet, sheetBody, sheetFields } from "./sheet_fields.js";
+import { choicesOf, sheetBody, sheetFields } from "./sheet_fields.js";
+import { nameOfSheet } from "./shot_files.js";
 
 export async function newBatchPage(view) {
   showNew(view, "Batch", await draftOf(view, batchForm));

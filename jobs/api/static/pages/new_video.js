@@ -24,7 +24,8 @@ export async function newVideoPage(view) {
 }
 
 async function estimate(data) {
-  const body = { jobs: [await requestOf(data)], dry_run: true };
+  const request = await requestOf(data);
+  const body = { jobs: [request], dry_run: true };
   const preview = await call("POST", "batches", { body }).catch((error) => {
     throw error.problems ? new Error(error.problems[0].message) : error;
   });
@@ -33,6 +34,15 @@ async function estimate(data) {
     "",
     {},
     notice("good", dotted(shape, plural(preview.segments, "segment"), costOf(preview))),
-    warnings(preview.warnings),
+    warnings([...movedPrompts(request.timeline, preview.jobs[0].prompt_times), ...preview.warnings]),
   );
+}
+
+/** Each change of prompt moves to the nearest start of a segment, which may be the video's own start. */
+function movedPrompts(timeline, times) {
+  return timeline.flatMap(({ at }) => {
+    const [moved] = [0, ...times].toSorted((one, other) => Math.abs(one - at) - Math.abs(other - at));
+    const text = `The change of prompt at ${+at} s moves to ${+moved.toFixed(2)} s, where a segment starts.`;
+    return Math.abs(moved - at) > 0.05 ? [text] : [];
+  });
 }

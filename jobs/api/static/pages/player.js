@@ -9,6 +9,7 @@ import { sleep } from "../stream.js";
 // A preview that nobody has started takes up newer segments this often.
 const RELOAD_MS = 30_000;
 const RETRY_MS = 2000;
+const POSTER = { variant: "thumbnail" };
 const AWAY = "The server does not answer. The video will load when it is back.";
 const UNSENT = "The server could not send the video. Trying again.";
 const UNPLAYABLE = "This browser cannot play the video. Download it instead.";
@@ -27,6 +28,12 @@ export class Player {
   constructor() {
     this.#video.onended = () => this.#isBehind() && this.#resume(this.#video.currentTime);
     this.#video.ontimeupdate = () => this.#video.readyState && this.onTime(this.#video.currentTime);
+    // A browser that lacks ProRes reports no error if it can play the sound.
+    this.#video.onloadedmetadata = () => {
+      if (this.#video.videoWidth) return;
+      this.#trouble = UNPLAYABLE;
+      this.#describe();
+    };
     this.#video.onerror = () => this.#recover();
   }
 
@@ -64,6 +71,7 @@ export class Player {
     const wanted = this.#wanted();
     if (!wanted) return;
     this.#video.src = await linkTo(`videos/${this.#job.id}`, wanted);
+    if (this.#job.film?.format === "mov") this.#video.poster = await linkTo(`videos/${this.#job.id}`, POSTER);
     Object.assign(this.#video, { currentTime: seconds, hidden: false });
     [this.#loaded, this.#loadedAt, this.#trouble] = [wanted, Date.now(), null];
     this.#describe();

@@ -6,11 +6,12 @@ import { h } from "../dom.js";
 import { draftOf } from "../drafts.js";
 import { dateTime, dotted, plural } from "../format.js";
 import { form, valuesOf } from "../forms.js";
-import { inWords } from "../labels.js";
+import { inWords, labelOf } from "../labels.js";
 import { heading } from "../parts.js";
 import { batchPreview } from "../previews.js";
 import { showNew } from "./new_frame.js";
-import { nameOfSheet, sheetBody, sheetFields } from "./sheet_fields.js";
+import { sheetBody, sheetFields } from "./sheet_fields.js";
+import { nameOfSheet } from "./shot_files.js";
 
 const PRESETS = [
   ["0 18 * * 1-5", "Weekday evenings"],
@@ -74,16 +75,20 @@ function scheduleForm(models, old, leaveFor) {
 }
 
 /** The old settings are not filled in, because they may be the old file's own, and would override the new file's. */
-function hintFor({ defaults: { model, num_inference_steps: steps, size }, takes, storyboard, film }) {
-  const now = dotted(
-    model,
+function hintFor(old) {
+  const now = dotted(old.defaults.model, settingsOf(old));
+  return `Choose one only to replace the shots, with their files and all their settings.${now && ` These are now: ${now}.`}`;
+}
+
+export function settingsOf({ defaults: { num_inference_steps: steps, size }, sweep, takes, storyboard, film }) {
+  return dotted(
     takes && plural(takes, "take"),
     steps && `${steps} steps`,
     size,
+    ...Object.entries(sweep).map(([name, values]) => `${plural(values.length, "value")} of “${labelOf(name)}”`),
     storyboard && "a storyboard",
     film && "a film",
   );
-  return `Choose one only to replace the shots, with their files and all their settings.${now && ` These are now: ${now}.`}`;
 }
 
 function timeFields(times) {

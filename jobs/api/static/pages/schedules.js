@@ -1,4 +1,4 @@
-import { call, get, getIfThere, idempotencyKey } from "../api.js";
+import { byOwner, call, get, getIfThere, idempotencyKey } from "../api.js";
 import { h, update } from "../dom.js";
 import { dateTime, dotted, plural } from "../format.js";
 import { confirmed } from "../forms.js";
@@ -6,6 +6,9 @@ import { inWords } from "../labels.js";
 import { pager } from "../lists.js";
 import { action, badge, empty, heading, table, warnings } from "../parts.js";
 import { batchState, tally } from "../states.js";
+import { settingsOf } from "./schedule_form.js";
+
+const [RUNS_SHOWN, RUNS_KEPT] = [20, 1000];
 
 const concernsARun = ({ batch_id, type }) =>
   Boolean(batch_id) && type.startsWith("video.") && type !== "video.progress";
@@ -20,8 +23,8 @@ export function schedulesPage(view) {
   view.concerns = concernsARun;
   return async () => {
     const page = await get("schedules", { after: view.params.after, limit: 20 });
-    const rowOf = async ({ id, name, cron_in_words, timezone, total, next_runs: [next], runs: [last] }) => [
-      h("a", { href: `#/schedules/${id}` }, name),
+    const rowOf = async ({ id, name, owner, cron_in_words, timezone, total, next_runs: [next], runs: [last] }) => [
+      [h("a", { href: `#/schedules/${id}` }, name), h("p.muted", {}, byOwner({ owner }))],
       [cron_in_words, h("p.muted", {}, timezone)],
       total,
       next ? h("time", {}, dateTime(next)) : badge("disabled"),
@@ -44,22 +47,37 @@ export function schedulesPage(view) {
 export function schedulePage(view) {
   view.concerns = concernsARun;
   return async () => {
-    const schedule = await get(`schedules/${view.id}`);
-    const { name, cron_in_words, timezone, total, enabled, next_runs, runs } = schedule;
-    const past = (await Promise.all(runs.map(withResult))).map(({ due_at, result, message, batch }) => [
-      h("time", {}, dateTime(due_at)),
-      result,
-      batch
-        ? [h("a", { href: `#/batches/${batch.id}` }, "Its batch"), h("p.muted", {}, tally(batch))]
-        : inWords(message ?? "Its batch was deleted."),
+    const skipped = Math.max(0, Math.min(Math.trunc(view.params.after) || 0, RUNS_KEPT - 1));
+    const [schedule, models] = await Promise.all([
+      get(`schedules/${view.id}`, { runs: Math.min(skipped + RUNS_SHOWN + 1, RUNS_KEPT) }),
+      get("models"),
     ]);
+    const { name, cron_in_words, timezone, total, enabled, next_runs, runs } = schedule;
+    const unserved = schedule.models
+      .filter((id) => !models.data.some((model) => model.id === id && model.workers))
+      .map((id) => `No worker serves ${id} now, so a run will wait for one.`);
+    const end = skipped + RUNS_SHOWN;
+    const past = (await Promise.all(runs.slice(skipped, end).map(withResult))).map(
+      ({ due_at, result, message, batch }) => [
+        h("time", {}, dateTime(due_at)),
+        result,
+        batch
+          ? [h("a", { href: `#/batches/${batch.id}` }, "Its batch"), h("p.muted", {}, tally(batch))]
+          : inWords(message ?? "Its batch was deleted."),
+      ],
+    );
     const coming = enabled
       ? next_runs.map((due) => h("p", {}, dateTime(due)))
       : h("p.muted", {}, "None: it is disabled.");
     update(
       view.root,
-      heading(name, dotted(cron_in_words, timezone, `${plural(total, "shot")} a run`), actions(view, schedule)),
-      h("", {}, warnings(schedule.warnings)),
+      heading(
+        name,
+        dotted(byOwner(schedule), cron_in_words, timezone, `${plural(total, "shot")} a run`),
+        actions(view, schedule),
+      ),
+      h("", {}, warnings([...unserved, ...schedule.warnings])),
+      whatItRenders(schedule),
       h(
         ".columns",
         {},
@@ -68,11 +86,28 @@ export function schedulePage(view) {
           {},
           h("h2", {}, "Past runs"),
           past.length ? table(["Due", "Result", ""], past) : h("p.muted", {}, "None yet."),
+          pager(view, { has_more: runs.length > end, last_id: end }),
         ),
         h(".panel", {}, h("h2", {}, "Next runs", h("span.muted", {}, " in your time")), coming),
       ),
     );
   };
+}
+
+function whatItRenders(schedule) {
+  const { rows, total, models } = schedule;
+  const cells = rows.map(({ name, prompt }) => [name ?? "None", h("p.cause", {}, prompt ?? "None")]);
+  return h(
+    ".panel",
+    {},
+    h("h2", {}, "What it renders"),
+    h(
+      "p.muted",
+      {},
+      dotted(models.join(", "), settingsOf(schedule), total > rows.length && `the first ${plural(rows.length, "row")}`),
+    ),
+    table(["Name", "Prompt"], cells),
+  );
 }
 
 function actions(view, { id, enabled }) {

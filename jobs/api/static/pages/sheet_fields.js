@@ -1,19 +1,22 @@
 // The fields for a shot list, which a new batch, an edited one and a schedule share.
 
-import { checkbox, field, fileField, forVideo, modelChoices, number, row, select } from "../controls.js";
+import { checkbox, field, fileField, forVideo, input, modelChoices, number, row, select } from "../controls.js";
 import { h } from "../dom.js";
 import { valuesOf } from "../forms.js";
-import { idsOf } from "../uploads.js";
+import { idOf } from "../uploads.js";
+import { shotFilesOf } from "./shot_files.js";
 import { stillFields, stillsOf } from "./still_fields.js";
 
 export const DEFAULTS = ["model", "num_inference_steps", "size"];
-const SHEET_HINT = "A workbook or CSV with a “prompt” column, JSON, or a text with one prompt on each line.";
+const SHEET_HINT =
+  "A workbook or CSV with a “prompt” column, JSON, or a text with one prompt on each line. " +
+  "Or choose pictures, with each one's prompt in a .txt file of the same name.";
 
 export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHEET_HINT } = {}) {
   const choices = [["", "The file's own, or else the default"], ...modelChoices(forVideo(models))];
   const own = (name) => ({ value: chosen[name], placeholder: "the model's" });
   return [
-    fileField("file", { label: "Shot list", required: isRequired, hint }),
+    fileField("file", { label: "Shot list", multiple: true, required: isRequired, hint }),
     fileField("attachments", { multiple: true, hint: "Choose all its stills, clips and voices, if it has any." }),
     field(select("model", choices, { value: chosen.model ?? "" }), {
       hint: "A row's own model, steps, size and takes come first.",
@@ -21,7 +24,7 @@ export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHE
     row(
       field(number("takes", { value: chosen.takes, placeholder: "1" }), { label: "Takes of each shot" }),
       field(number("num_inference_steps", own("num_inference_steps")), { hint: "Few steps make quick drafts." }),
-      field(number("size", { ...own("size"), inputmode: null })),
+      field(input("size", own("size"))),
     ),
     h(
       ".checks",
@@ -36,6 +39,7 @@ export function sheetFields(models, chosen = {}, { isRequired = true, hint = SHE
       ),
       checkbox("film", "Make the film as soon as the shots are done", { checked: Boolean(chosen.film) }),
     ),
+    fileField("soundtrack", { accept: "audio/*,video/*", hint: "Music for the film, which is then made too." }),
     stillFields(models, chosen),
   ];
 }
@@ -45,25 +49,18 @@ export const choicesOf = (data) => valuesOf(data, ...DEFAULTS, "takes", "paragra
 
 /** Returns the body for the API. What is left empty is not sent, so that the file's own settings hold. */
 export async function sheetBody(data, more = {}) {
-  const files = data.getAll("attachments");
-  const ids = await idsOf(files, "attachments");
+  const soundtrack = await idOf(data.get("soundtrack"), "soundtrack");
   const fields = {
-    ...valuesOf(data, "file", "takes"),
+    ...valuesOf(data, "takes"),
+    ...(await shotFilesOf(data)),
     ...(await stillsOf(data)),
-    attachments: JSON.stringify(Object.fromEntries(files.map(({ name }, index) => [name, ids[index]]))),
     defaults: JSON.stringify(valuesOf(data, ...DEFAULTS)),
     ...(data.has("paragraphs") && { paragraphs: true }),
     ...(data.has("storyboard") && { storyboard: true }),
-    ...(data.has("film") && { film: "{}" }),
+    ...((data.has("film") || soundtrack) && { film: JSON.stringify(soundtrack ? { soundtrack } : {}) }),
     ...more,
   };
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.set(name, value);
   return body;
 }
-
-export const nameOfSheet = (data) =>
-  data
-    .get("file")
-    .name.replace(/(?<=.)\.\w+$/, "")
-    .slice(0, 200);

@@ -41,7 +41,7 @@ export class Shot {
 
   #draw(job, takes) {
     this.element.setAttribute("aria-label", `Shot ${job.batch_position}`);
-    const title = h("h2", {}, h("span.muted", {}, `#${job.batch_position} `), job.shot_name ?? job.name ?? job.prompt);
+    const title = h("h2", {}, h("span.muted", {}, `#${job.batch_position} `), job.shot_name ?? job.prompt);
     const again = () => newTakeDialog(`New take of shot #${job.batch_position}`, job);
     update(
       this.#header,
@@ -49,7 +49,7 @@ export class Shot {
         "",
         {},
         title,
-        job.name && h("p.muted.cause", {}, job.prompt),
+        job.shot_name && h("p.muted.cause", {}, job.prompt),
         this.edit && h("p.muted.edit", {}, describeEdit(this.edit)),
       ),
       h(".actions", {}, this.marks.map(badge), action(this.view, "New take", again, { style: "small" })),

@@ -73,8 +73,12 @@ export async function stillsOf(data) {
     .map((each) => each.trim())
     .entries()) {
     if (cast.has(name))
-      throw new Refusal(400, { param: "cast", message: `Two characters are called ${name}. Rename one.` });
-    const images = await idsOf(data.getAll(data.getAll("cast_pictures")[index]), "cast");
+      throw new Refusal(400, {
+        param: "cast",
+        entry: index + 1,
+        message: `Two characters are called ${name}. Rename one.`,
+      });
+    const images = await idsOf(data.getAll(data.getAll("cast_pictures")[index]), "cast", index + 1);
     cast.set(name, { description: data.getAll("cast_description")[index], images });
   }
   const options = valuesOf(data, "still_model", "still_takes", "stills_only", "chain_stills");

@@ -5,14 +5,15 @@ import { checkbox, field, textarea } from "../controls.js";
 import { h, update } from "../dom.js";
 import { action } from "../parts.js";
 import { jobStatus, lengthOf } from "../states.js";
-import { thumbnail } from "../thumbnail.js";
+import { givenPictures, thumbnail } from "../thumbnail.js";
 import { differences } from "./differences.js";
 import { redoDialog } from "./redo_dialogs.js";
 
 export function drawTakes(view, list, takes) {
+  const isEmpty = (take) => Boolean(take.completed_at) && take.status !== "completed" && !take.segments_done;
   update(
     list,
-    takes.map((take, index) => card(view, take, index, takes)),
+    takes.toSorted((one, other) => isEmpty(one) - isEmpty(other)).map((take) => card(view, take, takes)),
   );
 }
 
@@ -28,8 +29,8 @@ export function whenNearView(element, onChange) {
   );
 }
 
-function card(view, take, index, takes) {
-  const name = `Take ${index + 1}`;
+function card(view, take, takes) {
+  const name = `Take ${take.take}`;
   const pick = () => take.picked || call("POST", `videos/${take.id}/pick`);
   const canPick = takes.length > 1 && (take.picked || !["failed", "cancelled"].includes(take.status));
   const pickOptions = {
@@ -56,11 +57,13 @@ function card(view, take, index, takes) {
         h("h3", {}, h("a", { href: `#/jobs/${take.id}` }, name)),
         canPick && action(view, take.picked ? "Picked" : "Pick", pick, pickOptions),
       ),
+      take.name !== take.shot_name && take.name && h("p.cause", {}, take.name),
       h(
         "ul.differs",
         {},
         differences(take, takes).map((text) => h("li.cause", { title: text }, text)),
       ),
+      givenPictures(take),
       (take.status !== "completed" || take.out_of_date) && jobStatus(take),
     ),
   );

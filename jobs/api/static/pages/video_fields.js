@@ -13,6 +13,7 @@ import {
   offer,
   priorityChoices,
   row,
+  SECONDS,
   select,
   textarea,
 } from "../controls.js";
@@ -56,7 +57,7 @@ export function videoFields(models, earlier) {
     { oninput: ({ target }) => fitToModel(target.name === "model") },
     field(textarea("prompt", { rows: 4, required: true, placeholder: "What the video shows", value: earlier.prompt })),
     field(select("model", modelChoices(models), { value: first.id }), { hint: about }),
-    row(field(own("seconds")), field(own("size", { inputmode: null })), seedField(earlier.seed)),
+    row(field(own("seconds")), field(input("size", { value: earlier.size })), seedField(earlier.seed)),
     timelineList(earlier.timeline),
     file("input_reference", `${IMAGE},${VIDEO}`, { hint: "An image, or a video to continue." }),
     file("end_image", IMAGE),
@@ -158,7 +159,7 @@ function seedField(earlierSeed) {
 }
 
 function timeField(name, value) {
-  return field(input(name, { type: "number", min: 0, step: "any", required: true, value }), { label: "At second" });
+  return field(number(name, { ...SECONDS, required: true, value }), { label: "At second" });
 }
 
 function timelineList(values) {
@@ -190,7 +191,6 @@ function keyframeList(values) {
 
 function loraChoice({ name, scale, description }, chosen) {
   const earlier = chosen.find((each) => each.name === name);
-  const limits = { type: "number", min: -4, max: 4, step: "any", "aria-label": `Scale of ${name}` };
   return h(
     ".beside",
     {},
@@ -198,7 +198,12 @@ function loraChoice({ name, scale, description }, chosen) {
       value: name,
       checked: Boolean(earlier),
     }),
-    input(`scale ${name}`, { ...limits, value: earlier?.scale, placeholder: scale }),
+    number(`scale ${name}`, {
+      inputmode: null,
+      "aria-label": `Scale of ${name}`,
+      value: earlier?.scale,
+      placeholder: scale,
+    }),
   );
 }
 
@@ -206,7 +211,7 @@ function loraChoice({ name, scale, description }, chosen) {
 export async function requestOf(data) {
   const request = { ...(data.has("no_negative") && { negative_prompt: "" }), ...valuesOf(data, ...TEXTS, ...SETTINGS) };
   const timed = (list, name, values) =>
-    values.map((value, index) => ({ at: +data.getAll(`${list}_at`)[index], [name]: value }));
+    values.map((value, index) => ({ at: data.getAll(`${list}_at`)[index], [name]: value }));
   for (const name of FILES) request[name] = await idOf(data.get(name), name);
   request.reference_images = await idsOf(data.getAll("reference_images"), "reference_images");
   request.timeline = timed("timeline", "prompt", data.getAll("timeline_prompt"));

@@ -10,12 +10,12 @@ export function workersPage(view) {
   view.quietMs = QUIET_MS;
   view.concerns = ({ type }) => type === "attempt.started";
   return async () => {
-    const [workers, models, canDrain] = await Promise.all([get("workers"), get("models"), isAdmin()]);
+    const [workers, models] = await Promise.all([get("workers"), get("models")]);
+    const canDrain = isAdmin();
     const readiness = await fetch("readyz")
       .then((reply) => reply.json())
       .catch(() => ({}));
     const demand = canDrain ? (await get("demand")).data : [];
-    const trouble = readiness.error?.message;
     const rows = models.data.map((model) => [
       [h("b", {}, model.id), h("p.muted", {}, model.description)],
       model.workers ? h("span.whole", {}, plural(model.workers, "worker")) : h("span.muted", {}, "none"),
@@ -29,7 +29,7 @@ export function workersPage(view) {
     update(
       view.root,
       heading("Workers"),
-      h("", {}, trouble && notice("bad", h("b", {}, "Jobs cannot finish. "), trouble)),
+      h("", {}, trouble(readiness, workers.data)),
       h(
         "",
         {},
@@ -47,6 +47,17 @@ export function workersPage(view) {
   };
 }
 
+/** A drain is somebody's decision and no fault, and the jobs that have started still finish. */
+function trouble({ error, checks = {} }, workers) {
+  const isAble = (role) =>
+    workers.some((each) => each.role === role && !each.error && !Object.keys(each.errors).length);
+  const isOnlyWorkers = Object.entries(checks).every(([name, result]) => name === "workers" || result === "ok");
+  if (!error) return null;
+  return isOnlyWorkers && workers.some(({ drained }) => drained) && ["gpu", "control"].every(isAble)
+    ? notice("busy", "Workers are drained, so they finish the jobs that they hold, and all others wait.")
+    : notice("bad", h("b", {}, "Jobs cannot finish. "), error.message);
+}
+
 function describeDemand({ workers_wanted: wanted, waiting_gpu_seconds: seconds }) {
   if (!wanted) return h("span.muted", {}, "none");
   return [
@@ -59,7 +70,7 @@ function workerCard(view, worker, canDrain) {
   const {
     id,
     role,
-    models,
+    offered_models: models,
     error,
     errors,
     video_ids,
@@ -94,12 +105,10 @@ function workerCard(view, worker, canDrain) {
       h("h2", {}, id),
       canDrain && action(view, drained ? "Resume" : "Drain", steer, { style: "small", key: "drain", title }),
     ),
-    h(
-      "p.muted",
-      {},
-      role === "gpu" ? `Renders ${models.join(", ") || "nothing"}` : "Joins videos, rescues jobs, sends webhooks",
-    ),
+    h("p.muted", {}, role === "gpu" ? `Renders ${models.join(", ")}` : "Joins videos, rescues jobs, sends webhooks"),
     h("p.muted", {}, about),
+    drained &&
+      h("p", {}, running ? "It finishes its job, and takes no other." : "It takes no job until it is resumed."),
     [...new Set([error, ...Object.values(errors)])].filter(Boolean).map((cause) => notice("bad", cause)),
     Object.entries(recipe?.left_out ?? {}).map(([part, reason]) => notice("busy", `Runs without ${part}. ${reason}`)),
     h(

@@ -54,8 +54,10 @@ def simulate(seed: int, limits: Limits, bursts: int = 6, shots: int = 500) -> Da
             began = 0
         paid = sum(each.off_at is None or now < each.off_at for each in rented)
         day.paid, day.most_at_once = day.paid + paid * TICK, max(day.most_at_once, paid)
-        work = Work("model", "owner", len(running), queue, queue * SHOT_SECONDS + sum(each.left for each in running))
-        wanted = workers_wanted([work], {}, fleet.start_seconds or START_SECONDS)["model"]
+        # A worker that has just begun a shot is still storing the one before.
+        held = len(running) + sum(each.has_rendered and each.left == SHOT_SECONDS - TICK for each in running)
+        work = Work("model", "owner", held, queue, queue * SHOT_SECONDS + sum(each.left for each in running))
+        wanted = workers_wanted([work], {"model": len(running)}, {}, fleet.start_seconds or START_SECONDS)["model"]
         listed = {each.machine.name: each.has_rendered for each in rented if now < each.listed_until}
         seen = Sighting(wanted, len(listed), listed)
         commands = {each.machine.name: None for each in rented if each.off_at is None or now < each.off_at}
@@ -69,7 +71,7 @@ def simulate(seed: int, limits: Limits, bursts: int = 6, shots: int = 500) -> Da
 def _work(each: Rented, queue: int, now: float, chance: random.Random, day: Day) -> int:
     """Returns the length of the queue after one tick of this machine."""
     vanishes = chance.random() < TICK / (HOURS_TO_VANISH * 3600)
-    is_spent = each.machine.paid_until is not None and now >= each.machine.paid_until - SHUTDOWN_SECONDS
+    is_spent = each.machine.off_by is not None and now >= each.machine.off_by - SHUTDOWN_SECONDS
     if vanishes or is_spent or why_leave(Lull(now - each.worked_at, not queue), IDLE_SECONDS, 300):
         day.vanished += vanishes
         each.off_at, each.listed_until = (now, now + LEASE_SECONDS) if vanishes else (now + TEAR_DOWN_SECONDS, now)

@@ -194,9 +194,14 @@ class Attempt:
         return self.patiently(write)
 
     def download(self, item: StoredObject, consume: Callable[[Iterator[bytes]], T]) -> T:
+        def chunks() -> Iterator[bytes]:
+            for chunk in self._watched(self.services.store.read(item)):
+                self.flags.note_download()
+                yield chunk
+
         def read() -> T:
             try:
-                return consume(self._watched(self.services.store.read(item)))
+                return consume(chunks())
             except DamagedObject:
                 read_marker(self.services)
                 raise

@@ -19,7 +19,7 @@ from typing import Any, Literal
 from jobs.errors import ServiceError, StopReason
 from jobs.ledger.jobs.records import Usage
 from jobs.planning.kind import Stage
-from jobs.rules.verdicts import Situation
+from jobs.rules.verdicts import Situation, Verdict
 from jobs.runtime.disk import on_disk
 from jobs.settings import Settings
 
@@ -112,20 +112,32 @@ class Flags:
         path = self.folder / "load"
         return dict(json.loads(path.read_text())) if path.exists() else {}
 
-    def note_setback(self) -> None:
-        """A setback is an attempt after which its job backs off, because the worker could not go on with it."""
-        with suppress(ServiceError):
-            self._write("setbacks", str(self.setbacks() + 1))
+    def note_setback(self, activity: Activity, verdict: Verdict) -> None:
+        """A setback is an attempt that the worker could not go on with. The crashes of one job count only once, because
+        that job may be to blame."""
+        if verdict.back_off or verdict.crash_limit:
+            own = activity.token if verdict.back_off else activity.job_id
+            with suppress(ServiceError):
+                self._write("setbacks", " ".join(self.setbacks() | {own}))
 
     def note_commit(self) -> None:
         (self.folder / "setbacks").unlink(missing_ok=True)
 
-    def setbacks(self) -> int:
-        """Returns how many there have been since the worker last committed a segment or a still."""
+    def setbacks(self) -> set[str]:
+        """Returns those since the worker last committed a segment or a still."""
         try:
-            return int((self.folder / "setbacks").read_text())
+            return set((self.folder / "setbacks").read_text().split())
         except FileNotFoundError:
-            return 0
+            return set()
+
+    def note_download(self) -> None:
+        with suppress(OSError):
+            (self.folder / "downloaded").touch()
+
+    def last_download(self) -> int:
+        """Returns a stamp that changes whenever bytes arrive from the storage."""
+        path = self.folder / "downloaded"
+        return path.stat().st_mtime_ns if path.exists() else 0
 
     def scratch_file(self, token: str) -> Path:
         return self.folder / f"{token}.scratch"

@@ -116,8 +116,7 @@ def _run_and_settle(attempt: Attempt, call: Callable[[], None]) -> Verdict | Non
             attempt.announce("waiting")
             if verdict.suspend_model:
                 attempt.flags.suspend_model(attempt.job.plan.label, describe(error))
-        if verdict.back_off:
-            attempt.flags.note_setback()
+        attempt.flags.note_setback(attempt.activity, verdict)
         settle = partial(transitions.settle, attempt.services.db, attempt.token, verdict, attempt.progress)
         _insist(attempt.flags, attempt.token, settle)
         return verdict

@@ -7,6 +7,7 @@ from natsort import natsorted, ns
 
 from jobs.errors import InvalidRequest
 from jobs.filenames import loosely
+from jobs.planning.request import MAX_PROMPT_CHARACTERS
 from jobs.sheets.read import plain_text
 from jobs.sheets.sheet import Sheet, some_names
 
@@ -46,6 +47,7 @@ def _caption(sheet: Sheet, name: str, data: bytes) -> str:
     if len(data) > MAX_CAPTION_BYTES:
         raise InvalidRequest("file", f"{name[:300]} is too long for a prompt.", "invalid_file")
     try:
-        return plain_text(sheet, data).strip()
+        # One character too many is enough for the refusal of its row.
+        return plain_text(sheet, data).strip()[: MAX_PROMPT_CHARACTERS + 1]
     except InvalidRequest as error:
         raise InvalidRequest("file", f"{name[:300]}: {error}", error.code) from error

@@ -34,7 +34,7 @@ class Departure:
         # The worker sets these two, once it runs.
         self.flags: Flags | None = None
         self.unneeded_at = -math.inf
-        self._worked_at, self._job_seconds = time.monotonic(), 0.0
+        self._worked_at, self._progress = time.monotonic(), (0.0, 0)
         self._why: str | None = None
         if self.is_planned:
             threading.Thread(target=self._watch, name="departure", daemon=True).start()
@@ -72,10 +72,10 @@ class Departure:
         # The clock must run on even if the worker's disk has failed.
         with suppress(OSError, ValueError):
             if self.flags:
-                activities, setbacks = list(self.flags.activities()), self.flags.setbacks()
-                # A short job can come and go between two looks.
-                if self._job_seconds != (seconds := self.flags.usage().job_seconds):
-                    self._worked_at, self._job_seconds = now, seconds
+                activities, setbacks = list(self.flags.activities()), len(self.flags.setbacks())
+                # A short job can come and go between two looks, and a large input is fetched while its job is waiting.
+                if self._progress != (progress := (self.flags.usage().job_seconds, self.flags.last_download())):
+                    self._worked_at, self._progress = now, progress
         if any(activity.doing != "waiting" for activity in activities):
             self._worked_at = now
         is_unneeded = not activities and self.unneeded_at > max(self._worked_at, now - settings.lease_seconds)

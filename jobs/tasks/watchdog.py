@@ -91,8 +91,7 @@ class Watchdog:
             cause = f"Cannot load {activity.model}. {error}"
             verdict = replace(verdict, message=verdict.message and cause)
             try_call(partial(self._flags.suspend_model, activity.model, cause))
-        if verdict.back_off:
-            self._flags.note_setback()
+        self._flags.note_setback(activity, verdict)
         self._errands.add(partial(transitions.settle, self._services.db, activity.token, verdict), insist=True)
         self._errands.add(self._dispatcher.dispatch)
         self._flags.clear_attempt(activity.token)

@@ -201,8 +201,9 @@ def test_a_file_stays_chosen_if_the_chooser_is_cancelled(page):
 
 
 def test_every_row_of_a_chain_is_checked_and_a_bad_cell_is_not_blamed_on_a_good_field(page):
+    sheet = "prompt,size,continues,from_seconds\na,huge,,\nb,huge,previous,\nc,,previous,99\nd,huge,previous,\n"
     page.goto("/#/new/batch")
-    choose(page, "Shot list", {"chain.csv": "prompt,size,continues\na ball,huge,\n" + "a ball,huge,previous\n" * 3})
+    choose(page, "Shot list", {"chain.csv": sheet})
     fill(page, {"Size": "64x64"})
     press(page, "Submit batch")
     expect(page.locator("tbody tr td:first-child")).to_have_text(["2", "3", "4", "5"])

@@ -108,3 +108,15 @@ def test_search_finds_an_id_and_a_name_without_its_accents_and_the_name_can_be_r
     confirm(page, "Save")
     expect(page.get_by_role("heading", level=1)).to_have_text("a red ball")
     assert cluster.job(job_id)["name"] is None
+
+
+def test_a_delete_spares_a_selected_job_that_has_left_the_list(page, cluster):
+    word, (gone, _) = waiting_jobs(cluster, 2)
+    page.goto(f"/#/jobs?q={word}&status=queued")
+    expect(page.locator(".card")).to_have_count(2)
+    labelled(page, "Select this page").check()
+    cluster.cancel(gone)
+    expect(page.locator(".card")).to_have_count(1)
+    press(page, "Delete")
+    confirm(page, "Delete 1 job")
+    assert [job["id"] for job in cluster.get("/v1/videos", q=word)["data"]] == [gone]

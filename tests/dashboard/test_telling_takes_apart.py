@@ -20,7 +20,7 @@ def test_a_job_and_its_redo_differ_in_the_list_in_a_delete_and_in_their_files(pa
     press(page, "Delete")
     expect(page.get_by_role("dialog")).to_contain_text(f"{name}, take 2.")
     confirm(page, "Close")
-    for job_id, take, file in ((first, 1, f"{name}.mp4"), (second, 2, f"{name}.take2.mp4")):
+    for job_id, take, file in ((first, 1, f"{name}.mp4"), (second, 2, f"{name}.take2.{second[-8:]}.mp4")):
         page.goto(f"/#/jobs/{job_id}")
         expect(page.locator("h1 + p")).to_have_text(f"Take {take}")
         assert downloaded(page, "Download")[0] == file
@@ -32,7 +32,7 @@ def test_a_take_keeps_its_number_and_shows_its_name_its_pictures_and_its_own_wor
 
     row = {"name": "roll", "prompt": f"{SHARED}and it is red", "input_reference": still(12), "end_image": still(40)}
     batch_id = finished(cluster, [row])["id"]
-    redo(model=UNSERVED)
+    redo(model=UNSERVED, prompt="something else")
     cluster.steer(batch_id, "cancel")
     for prompt in (f"{SHARED}and it is blue", f"at night {SHARED}and it is red"):
         redo(prompt=prompt)

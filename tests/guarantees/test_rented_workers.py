@@ -61,6 +61,13 @@ def test_it_leaves_if_a_service_fails_under_its_jobs(cluster, server):
     assert cluster.wait_job(job_ids[1], bool)["completed_at"] is None
 
 
+def test_it_leaves_if_every_job_crashes_on_it(cluster):
+    cluster.faults.add("block", "fail", "CUDA error: an illegal memory access", times=None)
+    job_ids = [cluster.submit(model=UNSERVED, **SHORT) for _ in range(5)]
+    leaves(rent(cluster, idle_seconds=600, max_crashes=1), "It could not go on")
+    assert cluster.job(job_ids[-1])["status"] == "queued"
+
+
 def test_it_leaves_if_the_download_fails(cluster):
     leaves(rent(cluster, "ltx"), "Leaving, because it cannot work")
 

@@ -89,7 +89,20 @@ def test_pictures_take_their_prompts_from_captions_in_any_encoding(cluster, atta
     assert inputs_of(cluster, batch_id) == digests(DEN, LAKE)
 
 
-@pytest.mark.parametrize("captions", [["lake.txt"], {"lake.txt": 1}, {"lake.txt": "no base64!"}, {"lake.txt": "é"}])
+@pytest.mark.parametrize(
+    "captions",
+    [["lake.txt"], {"lake.txt": 1}, {"lake.txt": "no base64!"}, {"lake.txt": "é"}, {"a/b.txt": ""}, {"LAKE.png": ""}],
+)
 def test_bad_captions_are_refused(cluster, attached, captions):
     reply = post_pictures(cluster, attached, captions)
     assert (reply.status_code, reply.json()["error"]["param"]) == (400, "captions")
+
+
+def test_a_schedule_shows_its_rows_whatever_its_sweep_or_its_last_still_holds(cluster, attached):
+    def rows_of(name, defaults, **batch):
+        fields = {"name": name, "cron": "@yearly", "batch": {"defaults": defaults | {"model": UNSERVED}, **batch}}
+        return cluster.http.post("/v1/schedules", json=fields).raise_for_status().json()["rows"]
+
+    assert rows_of("swept", {"prompt": None}, sweep={"prompt": ["a", "b"]}) == [{"name": None, "prompt": "a"}]
+    stills = [{"prompt": "a"}, {"name": 2}]
+    assert rows_of("stills", {"input_reference": attached["lake.png"]}, jobs=stills, storyboard=True)[1]["name"] is None

@@ -30,6 +30,15 @@ def test_the_demand_leaves_out_what_is_paused_capped_or_waits_for_another_job(db
     assert wanted() == 8
 
 
+def test_a_worker_that_stores_one_job_while_it_renders_the_next_is_one_worker(db):
+    speeds.record_speed(db, "demo", 1e-12)
+    for owner in ("admin", add_owner(db, "art")):
+        transitions.claim(db, token := give_token(db, job := submit(db, owner=owner)), "the same", token, 60)
+        assert queries.find_job(db, job.id).worker == "the same"
+    submit(db)
+    assert read_demand(db, start_seconds=300) == {"demo": 1}
+
+
 def test_a_model_is_as_fast_as_the_cards_that_serve_it_now(db):
     for name, card, price in (("slow", "A10", 1), ("fast", "H100", 4), ("another", "H100", 4)):
         workers.report_worker(db, name, "gpu", {"demo": None}, about=About(card=card, price_per_hour=price))

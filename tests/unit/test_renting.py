@@ -33,17 +33,18 @@ def work(running=0, ready=0, seconds=0, model="a", owner="art"):
             {"a": 2, "b": 1},
             id="one cap over two models",
         ),
+        pytest.param([work(0, 3, 3), work(0, 9, EACH, "b")], Caps(max_running=3), {"a": 1, "b": 1}, id="each model"),
         pytest.param(
             [work(0, 9, 9 * EACH), work(0, 9, 4 * EACH, owner="free")], Caps(max_running=1), {"a": 5}, id="two owners"
         ),
     ],
 )
 def test_the_workers_wanted(jobs, caps, wanted):
-    assert workers_wanted(jobs, {"art": caps}, 300) == wanted
+    assert workers_wanted(jobs, {own.model: own.running for own in jobs}, {"art": caps}, 300) == wanted
 
 
 def test_machines_that_start_sooner_are_worth_more_starts():
-    assert [workers_wanted([work(0, 500, 10 * EACH)], {}, start)["a"] for start in (600, 300, 30)] == [5, 10, 100]
+    assert [workers_wanted([work(0, 500, 10 * EACH)], {}, {}, start)["a"] for start in (600, 300, 30)] == [5, 10, 100]
 
 
 @pytest.mark.parametrize(
@@ -78,7 +79,7 @@ def test_machines_that_are_starting_count_and_so_do_workers_that_others_have_sta
     fleet = Fleet()
     assert do_round(fleet, 0, sighting(9, own=True)) == 2
     assert do_round(fleet, 10, sighting(9, own=True), m0=None, m1=0) == 0
-    assert do_round(fleet, 20, sighting(9, own=True, m0=True, m1=True)) == 0
+    assert do_round(fleet, 20, sighting(9, own=True, m0=True, m1=True), m0=None) == 0
     assert (do_round(fleet, 30, sighting(9, own=True, m1=True), m0=0), fleet.start_seconds) == (1, 20)
 
 
@@ -93,6 +94,28 @@ def test_a_worker_under_another_name_stands_for_the_machine_that_was_starting():
     fleet = Fleet()
     do_round(fleet, 0, sighting(1))
     assert (do_round(fleet, 10, sighting(2, stranger=True), m0=0), len(fleet.starting)) == (1, 1)
+
+
+def test_a_machine_whose_command_returned_at_once_keeps_its_place_and_its_money_through_an_outage():
+    fleet, limits = Fleet(), Limits(most=1, start_timeout=600, budget=10, price_per_hour=1)
+    do_round(fleet, 0, sighting(1), limits)
+    for now, machines in ((10, {"m0": True}), (50, {}), (400, {}), (410, {"m0": True}), (1000, {})):
+        assert (do_round(fleet, now, sighting(1, **machines), limits, m0=0), fleet.committed(limits, now)) == (0, 10)
+    assert (do_round(fleet, 1010, sighting(1), limits), fleet.committed(limits, 1010)) == (1, pytest.approx(10))
+
+
+def test_a_command_that_hangs_has_failed_but_keeps_its_place():
+    fleet, two = Fleet(), Limits(most=2, start_timeout=600)
+    hanging = {"m0": None, "m1": None}
+    assert [do_round(fleet, now, sighting(1), two, **hanging) for now in (0, 600, 615, 9000, 9999)] == [1, 0, 1, 0, 0]
+
+
+def test_a_start_is_timed_only_if_the_machine_itself_was_watched():
+    fleet = Fleet()
+    do_round(fleet, 0, sighting(2))
+    do_round(fleet, 10, sighting(3, stranger=True))
+    do_round(fleet, 500, sighting(3, m0=True, m1=True))
+    assert (fleet.start_seconds, [machine.seen_as for machine in fleet.machines[:2]]) == (None, ["m0", "m1"])
 
 
 def test_starts_that_fail_are_tried_singly_and_ever_later_until_one_renders():
@@ -120,8 +143,8 @@ def test_a_machine_that_never_reports_or_never_renders_has_failed(reports, cause
 def test_a_budget_that_is_used_starts_nothing_until_the_next_day():
     fleet, limits = Fleet(), Limits(most=1, start_timeout=600, budget=4, price_per_hour=2)
     do_round(fleet, 0, sighting(1), limits)
-    assert fleet.machines[0].paid_until == 7200
-    do_round(fleet, 300, sighting(1, m0=True), limits)
+    assert fleet.machines[0].off_by == 7200
+    do_round(fleet, 300, sighting(1, m0=True), limits, m0=None)
     assert [do_round(fleet, now, sighting(1), limits) for now in (7100, DAY_SECONDS - 1, DAY_SECONDS)] == [0, 0, 1]
 
 

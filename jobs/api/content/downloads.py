@@ -47,13 +47,12 @@ class Download:
     # This takes the place of the key's suffix, which is the same for every video.
     suffix: str | None = None
     is_partial: bool = False
-    # The takes of one shot share a name, so all but the first add their number to it.
-    take: int = 1
+    # This follows the name, which the takes of one shot share.
+    mark: str = ""
 
     def disposition(self, suffix: str, kind: str = "inline") -> str:
         ending = f"{'-partial' * self.is_partial}.{suffix}"
-        number = f".take{self.take}" if self.name and self.take > 1 else ""
-        name = quote(file_stem(self.name, self.subject_id) + number + ending)
+        name = quote(file_stem(self.name, self.subject_id) + self.mark + ending)
         return f"{kind}; filename=\"{self.subject_id}{ending}\"; filename*=UTF-8''{name}"
 
 

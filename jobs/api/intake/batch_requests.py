@@ -9,6 +9,7 @@ from jobs.api.intake.references import References
 from jobs.api.intake.uploads import Upload
 from jobs.api.turns import take_turn_if_large
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.filenames import loosely
 from jobs.planning.batch.changes import Update
 from jobs.planning.batch.request import BatchRequest, check_size
 from jobs.planning.batch.revise import plan_batch
@@ -62,6 +63,9 @@ def _read_folder(pictures: dict[str, str] | None, captions: Any) -> Sheet:
         raise refusal
     if len(names := [*(pictures or ()), *captions]) > MAX_LINES:
         raise InvalidRequest("captions", f"A folder may have at most {MAX_LINES} files.")
+    # Otherwise any number of pictures could share one long caption.
+    if any("/" in name for name in names) or len(set(map(loosely, names))) < len(names):
+        raise InvalidRequest("captions", "Each file needs a name of its own, without a folder.")
     take_turn_if_large(len(names) * PLAN_BYTES)
     try:
         return read_folder(names, lambda name: base64.b64decode(captions.get(name, ""), validate=True))

@@ -154,8 +154,9 @@ def _find_content(context: Context, video_id: str, choice: Choice) -> tuple[Down
     """This runs before the request has a seat, so it reads only one object's row."""
     job, services = context.job(video_id), context.services
     plan, download = job.plan, Download(job.id, job.name, is_partial=choice.variant == "partial")
-    if plan.KIND.renders:
-        download = replace(download, take=job.take)
+    if plan.KIND.renders and job.name and job.take > 1:
+        # A branch that has left its batch, or lost its family to a delete, may have the number of another take.
+        download = replace(download, mark=f".take{job.take}" + ("" if job.shot else f".{job.id[-8:]}"))
     container = plan.container
     choice.check()
     if choice.variant in ("timeline", "subtitles", "input"):

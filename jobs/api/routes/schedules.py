@@ -55,7 +55,9 @@ class ScheduleView(BaseModel):
     enabled: bool
     total: int = Field(description="The number of shots in each run")
     models: list[str] = Field(description="Those that its shots ask for")
-    rows: list[ScheduledRow] = Field(description=f"The first {ROWS_SHOWN} that are rendered")
+    rows: list[ScheduledRow] = Field(
+        description=f"The first {ROWS_SHOWN} that are rendered, with a sweep's first values"
+    )
     defaults: dict[str, Any]
     sweep: dict[str, list[Any]]
     takes: int | None
@@ -197,9 +199,16 @@ def _snapshot(context: Context, owner: str, body: Body, fields: dict[str, Any]) 
     return snapshot, references.store_uploads()
 
 
+def _text_in(row: dict[str, Any], name: str) -> str | None:
+    """A storyboard's last row is never planned, so it may hold anything, even text that is not valid Unicode."""
+    text = row.get(name)
+    return text[:PROMPT_CHARACTERS_SHOWN].encode(errors="replace").decode() if isinstance(text, str) else None
+
+
 def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
     db, batch = context.services.db, schedule.snapshot.batch
-    rows = [over(batch.defaults, batch.jobs[index]) for index in batch.rendered_rows[:ROWS_SHOWN]]
+    swept = {name: values[0] for name, values in batch.sweep.items()}
+    rows = [over(batch.defaults, batch.jobs[index]) | swept for index in batch.rendered_rows[:ROWS_SHOWN]]
     return ScheduleView(
         **{
             name: getattr(schedule, name) for name in ("id", "owner", "name", "cron", "timezone", "catch_up", "overlap")
@@ -208,10 +217,7 @@ def _view(context: Context, schedule: Schedule, runs: int) -> ScheduleView:
         enabled=schedule.next_run_at is not None,
         total=batch.total,
         models=schedule.snapshot.models(context.services.catalog),
-        rows=[
-            ScheduledRow(name=row.get("name"), prompt=row.get("prompt", "")[:PROMPT_CHARACTERS_SHOWN] or None)
-            for row in rows
-        ],
+        rows=[ScheduledRow(name=_text_in(row, "name"), prompt=_text_in(row, "prompt")) for row in rows],
         defaults=batch.defaults,
         sweep=batch.sweep,
         takes=batch.takes,

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter
 from typer import BadParameter, Option
 
 from jobs.cli.client.connection import Connection, Server
-from jobs.cli.client.http import Client, ServerAway
+from jobs.cli.client.http import Client, Refused, ServerAway
 from jobs.cli.display.output import print_result, print_table, say
 from jobs.cli.flags.common import AsJson
 from jobs.cli.local.stack import running_stack
@@ -41,7 +41,7 @@ def fleet(
     budget: Annotated[float | None, Option(metavar="MONEY", help="The most to spend in a day, in UTC.")] = None,
     price_per_hour: Annotated[float | None, Option(metavar="PRICE", help="What a machine costs.")] = None,
     start_timeout: Annotated[
-        float, Option(min=1, metavar="SECONDS", help="A machine that has not reported by then has failed.")
+        float, Option(min=1, max=86_400, metavar="SECONDS", help="A machine that has not reported by then has failed.")
     ] = 1800,
     server: Server = None,
 ) -> None:
@@ -75,10 +75,15 @@ class _Keeper:
         self._said = ""
 
     def run(self) -> None:
+        has_answered = False
         while True:
             try:
                 self._do_round(self._look())
-            except ServerAway as error:
+                has_answered = True
+            except (ServerAway, Refused) as error:
+                # At first a refusal means a wrong key or model. Later it may be a proxy's, during an upgrade.
+                if isinstance(error, Refused) and not has_answered:
+                    raise
                 self._say_once(f"{error}. No machine is started meanwhile.")
             time.sleep(POLL_SECONDS)
 
@@ -107,7 +112,7 @@ class _Keeper:
 
     def _start(self, machine: Machine) -> None:
         own = {"LONGTAKE_MACHINE": machine.name, "MODEL": self._model}
-        own["LONGTAKE_LEAVE_AT"] = str(int(machine.paid_until - SHUTDOWN_SECONDS)) if machine.paid_until else ""
+        own["LONGTAKE_LEAVE_AT"] = str(int(machine.off_by - SHUTDOWN_SECONDS)) if machine.off_by else ""
         with (self._folder / f"{machine.name}.log").open("ab") as log:
             # The command holds this lock for as long as it runs, which a later fleet can see.
             fcntl.flock(log, fcntl.LOCK_EX)

@@ -22,7 +22,9 @@ def read_demand(db: Database, start_seconds: float) -> dict[str, int]:
     counts = (func.count(case((state, 1))) for state in (is_running, ~is_running & (jobs.c.stage == Stage.RENDER)))
     groups = (jobs.c.stage_model, jobs.c.owner)
     query = select(*groups, *counts, func.sum(case((seconds < most, seconds), else_=most))).select_from(WITH_SPEED)
+    workers = select(jobs.c.stage_model, func.count(jobs.c.worker.distinct())).where(_TO_RENDER, is_running)
     with db.read() as connection:
+        busy = dict(connection.execute(workers.group_by(jobs.c.stage_model)).all())
         rows = connection.execute(query.where(_TO_RENDER, jobs.c.stage_model != NO_MODEL).group_by(*groups)).all()
     caps = {
         owner.name: Caps(
@@ -31,7 +33,7 @@ def read_demand(db: Database, start_seconds: float) -> dict[str, int]:
         )
         for owner in list_owners(db)
     }
-    return workers_wanted(starmap(Work, rows), caps, start_seconds)
+    return workers_wanted(starmap(Work, rows), busy, caps, start_seconds)
 
 
 def has_work_for(db: Database, model_ids: Sequence[str]) -> bool:

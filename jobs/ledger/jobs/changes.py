@@ -19,7 +19,7 @@ def change_job(db: Database, job_id: str, change: ChangeRequest) -> None:
         labels = select(jobs.c.number, jobs.c.name, jobs.c.metadata).where(jobs.c.id == job_id)
         if old := connection.execute(labels.with_for_update()).first():
             metadata = old.metadata if change.metadata is None else change.metadata
-            name = old.name if change.name is None else change.name or None
+            name = old.name if change.name is None else change.name.strip() or None
             relabel(connection, [(old.number, name, as_json(metadata))])
             _set_priority(connection, jobs.c.id == job_id, change.priority)
 
@@ -27,7 +27,7 @@ def change_job(db: Database, job_id: str, change: ChangeRequest) -> None:
 def change_batch(db: Database, batch_id: str, change: ChangeRequest) -> None:
     """The priority also goes to the jobs that have ended, because a retry or a redo takes it from them."""
     values: dict[str, Any] = change.model_dump(include={"name", "metadata"}, exclude_none=True)
-    values |= {"name": None} if change.name == "" else {}
+    values |= {} if change.name is None else {"name": change.name.strip() or None}
     with db.write() as connection:
         lock_batch(connection, batch_id)
         if values:

@@ -33,7 +33,7 @@ from jobs.planning.film.checks import check_film_size
 from jobs.planning.film.clips import Clip, Edit, edit_of
 from jobs.planning.inputs import PENDING, Input, InputRole, JobInput, Media, Need, references_of
 from jobs.planning.needs import output_of, sources_of
-from jobs.planning.request import CUT_FIELDS, VideoRequest
+from jobs.planning.request import CUT_FIELDS, RowRequest, VideoRequest
 from jobs.planning.video.plan import VideoPlan
 from jobs.planning.video.planner import SEED_BITS, sides_of
 from jobs.webhook_urls import check_webhook_url
@@ -196,8 +196,8 @@ class Expansion:
         earlier = self._continued_row(index, above, base)
         if earlier is not None and earlier not in self._first_shots:
             # That row is reported as bad. This one is only checked, with a stand-in for that row's video.
-            for fields in variants:
-                self.planner.plan(self._with_stills_and_cast(index, fields), storyboard=False, seed=0, start=_ANY_VIDEO)
+            for fields in (self._with_stills_and_cast(index, each) for each in variants):
+                self._checked_edit(*self.planner.plan(fields, storyboard=False, seed=0, start=_ANY_VIDEO))
             return
         # The variants of a row share a drawn seed, so that they differ only in what is swept.
         first, seed = len(self.shots), secrets.randbits(SEED_BITS)
@@ -209,8 +209,8 @@ class Expansion:
             sized = fields | {"size": size} if size and not fields.keys() & SIZE_FIELDS else fields
             drawn = secrets.randbits(SEED_BITS) if "seed" in self.batch.sweep else seed
             request, plan = self.planner.plan(sized, storyboard=bool(self.batch.storyboard), seed=drawn, start=start)
-            if fields.keys() & CUT_FIELDS.keys():
-                self._add_edit(edit_of(request, self.planner.find_named), plan)
+            if fields.keys() & CUT_FIELDS.keys() and (edit := self._checked_edit(request, plan)) != Edit():
+                self.edits[len(self.shots)] = edit
             if (self.batch.film or self.batch.storyboard) and not self.planner.delivery.size:
                 self.size = self.size or f"{plan.width}x{plan.height}"
             for name in ("input_reference", "end_image") if self.wanted.wanted else ():
@@ -222,12 +222,12 @@ class Expansion:
                 self.fields.append(sized)
         self._first_shots[index] = first
 
-    def _add_edit(self, edit: Edit, plan: VideoPlan) -> None:
+    def _checked_edit(self, request: RowRequest, plan: VideoPlan) -> Edit:
+        edit = edit_of(request, self.planner.find_named)
         # In a batch that exists, the take that fills the shot may have another length, so an update checks that one.
         if self.fields is None:
             check_clip(Clip(input=output_of(plan, None)).edited(edit), "This shot")
-        if edit != Edit():
-            self.edits[len(self.shots)] = edit
+        return edit
 
     def _continued_row(self, index: int, above: int | None, fields: Fields) -> int | None:
         """`above` is the last row before this one that is no clip."""

@@ -26,7 +26,11 @@ export function differences(take, takes) {
 /** Keeps each pair of neighbouring words that some take lacks, and so a word of context around each difference. */
 function wordsThatDiffer(text, texts) {
   if (text.length <= SHOWN_WHOLE) return text;
-  const [{ words, pairs }, others] = [inPairs(text), texts.map(inPairs)];
+  const { words, pairs } = inPairs(text);
+  // Beside a text that was written anew, every word would differ, and the one that matters would be cut off.
+  const others = texts
+    .map(inPairs)
+    .filter(({ known }) => 2 * pairs.filter((pair) => known.has(pair)).length > pairs.length);
   const isOwn = pairs.map((pair) => others.some(({ known }) => !known.has(pair)));
   const shown = words.map(({ segment, index }, place) =>
     isOwn[place] || isOwn[place + 1] ? text.slice(index, words[place + 1]?.index ?? index + segment.length) : "\0",

@@ -1,7 +1,7 @@
 // What can be done to one job.
 
-import { call, idempotencyKey, linkTo, submitJob } from "../api.js";
-import { checkbox, field, number, SECONDS, textarea } from "../controls.js";
+import { call, idempotencyKey, linkTo, Refusal, submitJob } from "../api.js";
+import { checkbox, field, number, textarea } from "../controls.js";
 import { h } from "../dom.js";
 import { timecode } from "../format.js";
 import { confirmed, dialog, valuesOf } from "../forms.js";
@@ -70,13 +70,16 @@ function replaceChoice(job) {
 
 function extendDialog(job) {
   const fields = [
-    field(number("seconds", { ...SECONDS, value: 5, required: true }), {
+    field(number("seconds", { value: 5, required: true }), {
       label: "Seconds to add",
     }),
     field(textarea("prompt"), { label: "Prompt for the new part", hint: "Leave it empty to keep the last one." }),
     replaceChoice(job),
   ];
   const send = (data, headers) => {
+    if (!(data.get("seconds") > 0)) {
+      throw new Refusal(400, { param: "seconds", message: "`seconds` must be a number above 0, such as 2.5." });
+    }
     const seconds = job.num_frames / job.fps + +data.get("seconds");
     return branch(job, { seconds, prompt: data.get("prompt"), replace: data.has("replace") }, headers);
   };

@@ -57,7 +57,7 @@ export class Selection {
   #actions() {
     const [view, jobs] = [this.#view, [...this.#jobs.values()]];
     const unfinished = jobs.filter((job) => !job.completed_at);
-    const [all, open] = [jobs, unfinished].map(({ length }) => plural(length, "job"));
+    const open = plural(unfinished.length, "job");
     const change = (title, changed, control) => () => {
       const own = control();
       const send = (data) => this.#callForEach(changed, "PATCH", "", { [own.name]: data.get(own.name) ?? "" });
@@ -71,19 +71,29 @@ export class Selection {
       confirmed(`Cancel ${open}?`, "What is rendered is kept.", `Cancel ${open}`, () =>
         this.#callForEach(unfinished, "POST", "/cancel"),
       );
-    const names = jobs.slice(0, NAMES_SHOWN).map(fullName).join("; ") + (jobs.length > NAMES_SHOWN ? "; and more" : "");
-    const remove = () =>
-      confirmed(`Delete ${all}?`, `These are removed for good, with their videos: ${names}.`, `Delete ${all}`, () =>
-        this.#callForEach(jobs, "DELETE", ""),
-      );
     return [
       jobs.length === 1 && action(view, "Rename", rename, { style: "small" }),
       unfinished.length > 0 && [
         action(view, "Priority", rank, { style: "small" }),
         action(view, "Cancel", cancel, { style: "small.danger" }),
       ],
-      action(view, "Delete", remove, { style: "small.danger" }),
+      action(view, "Delete", () => this.#confirmDelete(), { style: "small.danger" }),
     ];
+  }
+
+  async #confirmDelete() {
+    // A job that was selected as queued may have finished since, and have left the list with its video.
+    if (this.#filters.status) {
+      const listed = await getAll("videos", this.#filters);
+      this.#jobs = new Map(listed.filter((job) => this.has(job)).map((job) => [job.id, job]));
+    }
+    const jobs = [...this.#jobs.values()];
+    if (!jobs.length) throw new Error("The selected jobs have left this list, so nothing was deleted.");
+    const all = plural(jobs.length, "job");
+    const names = jobs.slice(0, NAMES_SHOWN).map(fullName).join("; ") + (jobs.length > NAMES_SHOWN ? "; and more" : "");
+    await confirmed(`Delete ${all}?`, `These are removed for good, with their videos: ${names}.`, `Delete ${all}`, () =>
+      this.#callForEach(jobs, "DELETE", ""),
+    );
   }
 
   /** Skips a job that is gone, so that the same request can be sent again after it has failed half-way. */

@@ -82,7 +82,8 @@ def problems(machine: Machine, model: Model, catalog: Catalog, sizes: Mapping[st
     fitting = [
         other.id
         for other in catalog.values()
-        if other.weights_gb and not any(any(_lacks(machine, each)) for each in other.with_successor)
+        if other.weights_gb and other.traits.only_stills == model.traits.only_stills
+        if not any(any(_lacks(machine, each)) for each in other.with_successor)
     ]
     others = f"These entries fit this machine: {', '.join(fitting)}." if fitting else "Only `demo` fits this machine."
     return [f"{problem} {others}" for problem in found]

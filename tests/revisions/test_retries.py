@@ -97,3 +97,12 @@ def test_a_flag_for_one_value_is_refused_when_it_is_given_twice(studio):
         (studio.folder / name).write_text("a ball")
     result = studio.run("submit", "a.txt", "--film", "--soundtrack", "a.wav", "--soundtrack", "b.wav")
     assert (result.returncode, "--soundtrack is given 2 times" in result.stderr) == (1, True)
+
+
+def test_a_film_that_cannot_be_made_again_keeps_no_shot_from_its_retry(studio):
+    den, wood = rows_of("den", "wood")
+    batch = studio.submit([den | {"seconds": 4, "to_seconds": 3}, wood], film={})
+    stand_in.fail(studio.services, batch.ids[1])
+    batch.finish().redo(1, seconds=2)
+    retried = batch.finish().retry()
+    assert (retried["renewed_shots"], retried["warnings"][0].startswith("No film is on order.")) == ([2], True)

@@ -181,3 +181,66 @@ def test_a_still_cannot_be_redone_in_a_shape_that_its_shots_cannot_take(studio):
     batch = studio.finished(ROWS, storyboard=True)
     error = studio.refusal("POST", f"{batch.path}/redo", shots=[stills_of(batch)[0]["id"]], set={"size": "128x32"})
     assert "cannot take a still of 128x32" in error["message"]
+
+
+def test_rows_with_one_still_prompt_keep_their_own_stills_when_a_row_is_inserted(studio):
+    rows = [{"prompt": prompt, "still_prompt": "a kitchen"} for prompt in "zabc"]
+    batch = studio.finished(rows[1:], still_takes=2)
+    stills, shots = picks_of(batch), batch.ids
+    assert batch.update(rows)["renewed_shots"] == [1]
+    assert (picks_of(batch)[1:], batch.ids[1:]) == (stills, shots)
+
+
+def test_of_two_equal_rows_in_a_storyboard_the_one_that_was_removed_is_set_aside(studio):
+    batch = studio.finished([{"prompt": prompt} for prompt in "xayazw"], storyboard=True)
+    stills = picks_of(batch)
+    assert batch.update([{"prompt": prompt} for prompt in "xyazw"])["renewed_shots"] == [1]
+    assert picks_of(batch) == [stills[0], *stills[2:]]
+
+
+@pytest.mark.parametrize("field", ["subtitle", "metadata"])
+def test_rows_with_one_prompt_are_told_apart_by_what_else_they_have(studio, field):
+    rows = [{"prompt": "a presenter", field: {"line": each} if field == "metadata" else each} for each in "ZABC"]
+    batch = studio.finished(rows[1:])
+    shots = batch.ids
+    assert (batch.update(rows)["renewed_shots"], batch.ids[1:]) == ([1], shots)
+    assert (batch.finish().update([rows[3], rows[2]])["renewed_shots"], batch.ids) == ([], [shots[2], shots[1]])
+
+
+def test_a_portrait_does_not_take_the_still_of_a_row_with_its_name(studio):
+    row = {"name": "Tom", "prompt": "a", "still_prompt": "a dog"}
+    batch = studio.finished([row], cast=CAST)
+    (before,) = stills_of(batch)
+    batch.update([row | {"still_prompt": "{Tom} and a dog"}])
+    assert [still["id"] == before["id"] for still in stills_of(batch)] == [False, True]
+
+
+def test_a_pick_of_a_portrait_outdates_the_stills_that_were_made_from_another(studio):
+    batch = studio.finished([{"prompt": "a", "still_prompt": "{Tom}"}], cast=CAST, still_takes=2)
+    pick_second(batch, 0)
+    assert batch["out_of_date_stills"] == [stills_of(batch)[1]["id"]]
+    assert batch.redo(*batch["out_of_date_stills"])["renewed_shots"] == [1]
+    assert (batch.finish()["out_of_date_stills"], batch["out_of_date_shots"]) == ([], [])
+
+
+def test_finals_on_another_model_have_the_casts_pictures_if_that_takes_them(studio):
+    def references():
+        return len(batch.finish().jobs[0]["reference_images"])
+
+    batch = studio.finished([{"prompt": "{Mara} waves"}], cast=CAST)
+    batch.redo(model="vace-1.3b")
+    assert references() == 1
+    batch.update([{"prompt": "{Mara} leaves"}])
+    assert references() == 1
+
+    batch = studio.finished([{"prompt": "{Mara} waves", "model": "vace-1.3b"}], cast=CAST)
+    batch.redo(model="demo", reference_images=[])
+    batch.finish().update([{"prompt": "{Mara} leaves", "model": "vace-1.3b"}])
+    assert (references(), batch.values("model")) == (0, ["demo"])
+
+
+def test_a_shot_whose_still_was_deleted_is_not_redone_only_to_fail(studio):
+    batch = studio.finished(ROWS, storyboard=True)
+    studio.call("DELETE", f"/videos/{picks_of(batch)[1]}")
+    problems = studio.refusal("POST", f"{batch.path}/redo", set={"num_inference_steps": 8})["problems"]
+    assert [(each["job"], "from its sheet" in each["message"]) for each in problems] == [(1, True), (2, True)]

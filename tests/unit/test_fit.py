@@ -24,6 +24,7 @@ vace-1.3b             group/2   model     text      text      resident  resident
 vace-14b              -         -         -         group     group     group     resident
 helios-base           group     group     group     group     group     resident  resident
 helios-distilled      group     group     group     group     group     resident  resident
+flux.2-klein          group     text      text      resident  resident  resident  resident
 """
 ROWS = {name: cells for name, *cells in map(str.split, TABLE.strip().splitlines())}
 

@@ -23,6 +23,7 @@ from jobs.settings import Settings
 from tests.support.engines import an_input, inputs_with
 
 CATALOG = load_catalog()
+VIDEO_MODELS = [model.id for model in CATALOG.values() if not model.traits.only_stills]
 
 
 def plan_for(model="demo", **fields):
@@ -37,7 +38,7 @@ def segments_of(plan):
 
 
 @settings(derandomize=True, database=None, deadline=None)
-@given(st.sampled_from(sorted(CATALOG)), st.integers(1, 2000))
+@given(st.sampled_from(VIDEO_MODELS), st.integers(1, 2000))
 def test_segments_cover_every_frame_once_on_the_models_grid(model_id, num_frames):
     model, covered = CATALOG[model_id], []
     for segment in segments_of(plan_for(model_id, num_frames=num_frames)):

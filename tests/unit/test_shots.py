@@ -117,7 +117,7 @@ def test_a_batch_from_before_updates_is_compared_by_its_plans():
     assert batch.outcomes() == [(2, 0), (1, 1), (3, 0)]
 
 
-@pytest.mark.parametrize("model", CATALOG)
+@pytest.mark.parametrize("model", [model.id for model in CATALOG.values() if not model.traits.only_stills])
 @pytest.mark.parametrize("fields", [{}, {"guidance_scale": 2, "negative_prompt": ""}])
 def test_a_redo_without_changes_plans_the_same_take(model, fields):
     distilled = any(each.distilled for each in CATALOG[model].with_successor)

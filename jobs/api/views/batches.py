@@ -17,6 +17,7 @@ from jobs.planning.batch.board import Board
 from jobs.planning.batch.manifest import file_names
 from jobs.planning.batch.revision import ChangedShot, Revision, Summary
 from jobs.planning.batch.rows import Planned
+from jobs.planning.batch.shots import shot_id
 from jobs.planning.inputs import InputRole
 from jobs.planning.needs import is_still
 from jobs.planning.still import StillPlan
@@ -54,6 +55,7 @@ class BatchView(BaseModel):
     out_of_date_shots: list[int] = Field(
         description="The shots that are made from a take or a still which is no longer picked"
     )
+    out_of_date_stills: list[str] = Field(description="The same for its stills, by the ids that a redo takes")
     behind_shots: list[int] = Field(description="The shots whose new take was lost, so that an older one fills them")
     draft_shots: list[int] = Field(description="The shots that fall short of `finals`")
     finals: dict[str, Any] | None = Field(description="The settings that redos have given to most of the finals")
@@ -133,6 +135,7 @@ def view_batch(services: Services, batch: Batch) -> BatchView:
         stills_only=batch.stills_only,
         storyboard=batch.storyboard,
         out_of_date_shots=batch.out_of_date_shots,
+        out_of_date_stills=[shot_id(batch.id, key) for key in batch.out_of_date_stills],
         behind_shots=batch.review.behind,
         draft_shots=batch.review.drafts,
         finals=batch.review.finals,

@@ -84,6 +84,9 @@ def say_what_is_out_of_date(batch: Json) -> None:
     if shots := ",".join(f"#{position}" for position in batch["out_of_date_shots"]):
         problem = "Some shots were made from a take or a still that is no longer picked."
         say(f"{problem} To render them again: longtake redo {batch['id']} --shots '{shots}'", style="yellow")
+    if stills := ",".join(batch["out_of_date_stills"]):
+        problem = "Some stills were made from a portrait or a still that is no longer picked."
+        say(f"{problem} To draw them again: longtake redo {batch['id']} --stills --shots {stills}", style="yellow")
     for film in (film for film in batch["films"] if film["out_of_date"]):
         command = ["longtake", "film", batch["id"], *[f"--version={film['version']}"] * (film["version"] != MAIN)]
         say(f"The {name_of_film(film)} is out of date. To make it again: {shlex.join(command)}", style="yellow")

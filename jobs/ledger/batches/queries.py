@@ -41,6 +41,8 @@ class Batch:
     gpu_seconds: float
     row_bytes: int
     out_of_date_shots: list[int]
+    # These are keys.
+    out_of_date_stills: list[int]
     review: Review
     # These are counted from its other takes.
     take_counts: dict[str, int]
@@ -189,6 +191,7 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         chained[group.stage_model] = (
             (work + group.left, free) if group.stage == Stage.WAIT else (work, free + group.jobs)
         )
+    stale = out_of_date_shots(connection, row.id)
     return Batch(
         **{
             name: value
@@ -200,7 +203,8 @@ def _counted(connection: Connection, row: Row[Any]) -> Batch:
         take_gpu_seconds=sum(group.gpu_seconds for group in others),
         still_counts={status: sum(group.jobs for group in stills if group.status == status) for status in Status},
         still_gpu_seconds=sum(group.gpu_seconds for group in stills),
-        out_of_date_shots=[position for position in out_of_date_shots(connection, row.id) if position > 0],
+        out_of_date_shots=[shot.position for shot in stale if shot.position > 0],
+        out_of_date_stills=[shot.key for shot in reversed(stale) if shot.position < 0],
         review=review(connection, row.id),
         films=films_of(connection, row.id) if any(group.kind == "film" for group in groups) else [],
         unfinished=sum(group.jobs for group in groups if group.last_ending is None),

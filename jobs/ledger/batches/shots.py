@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, exists, func, select, update
+from sqlalchemy import Connection, Row, exists, func, select, update
 
 from jobs.ledger.db.database import in_chunks
 from jobs.ledger.db.tables import jobs, needs, shot_states, shots
@@ -118,9 +118,9 @@ def draft_keys(connection: Connection, batch_id: str) -> set[int]:
     return {key for some in in_chunks(positions) for key in connection.scalars(keys.where(shots.c.position.in_(some)))}
 
 
-def out_of_date_shots(connection: Connection, batch_id: str, keys: Collection[int] | None = None) -> dict[int, str]:
-    """Returns, by position, the takes that were made from other takes than those that are picked now, and the takes
-    that continue them.
+def out_of_date_shots(connection: Connection, batch_id: str, keys: Collection[int] | None = None) -> list[Row[Any]]:
+    """Returns, in order, the shots and stills that were made from other takes than those that are picked now, and the
+    shots that continue them.
 
     With `keys`, it looks only at those shots and the ones that they continue.
     """
@@ -144,4 +144,4 @@ def out_of_date_shots(connection: Connection, batch_id: str, keys: Collection[in
     columns = select(shots.c.position, shots.c.key, shots.c.follows, shots.c.job_id, is_stale.label("is_stale"))
     rows = sorted(connection.execute(columns.where(chosen)))
     stale = with_followers([row.key for row in rows if row.is_stale], {row.key: row.follows for row in rows})
-    return {row.position: row.job_id for row in rows if row.key in stale and row.job_id}
+    return [row for row in rows if row.key in stale and row.job_id]

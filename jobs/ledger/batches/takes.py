@@ -74,7 +74,7 @@ def out_of_date_among(db: Database, some: Collection[Job]) -> set[str]:
         own = [job for job in with_needs if job.batch_id == batch_id]
         with db.read() as connection:
             if keys := {job.shot for job in own if job.shot}:
-                found.update(out_of_date_shots(connection, batch_id, keys).values())
+                found.update(shot.job_id for shot in out_of_date_shots(connection, batch_id, keys))
             if any(not job.shot for job in own):
                 found.update(film.id for film in films_of(connection, batch_id) if film.out_of_date)
     return found

@@ -1,6 +1,6 @@
 """A batch as it stands, which is all that a revision is planned from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,7 +12,6 @@ from jobs.planning.batch.request import BatchRequest, Fields, over
 from jobs.planning.batch.rows import Delivery, Planned, PlannedFilm
 from jobs.planning.batch.shots import Shot
 from jobs.planning.inputs import Input
-from jobs.planning.needs import is_still
 
 _KEPT_BY_AN_UPDATE = ("sweep", "takes", "storyboard", "still_model", "still_takes", "chain_stills")
 
@@ -89,9 +88,8 @@ class Board:
     read_take: Callable[[str], StoredTake] = dict[str, StoredTake]().__getitem__
     read_film: Callable[[str], StoredFilm] = dict[str, StoredFilm]().__getitem__
 
-    def of_one_kind(self, *, stills: bool) -> "Board":
-        """Returns only its shots or only its stills, with positions from 1."""
-        shots = {key: shot for key, shot in self.shots.items() if is_still(key) == stills}
-        return replace(
-            self, shots=shots, positions={key: abs(at) for key, at in self.positions.items() if key in shots}
-        )
+    def only(self, keys: Iterable[int]) -> "Board":
+        """Returns only these shots or stills, with positions from 1."""
+        shots = {key: self.shots[key] for key in keys}
+        in_use = (key for key in self.positions if key in shots)
+        return replace(self, shots=shots, positions={key: at for at, key in enumerate(in_use, start=1)})

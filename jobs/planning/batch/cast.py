@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StringConstraints
@@ -74,6 +74,11 @@ class Cast:
             return self.characters[name].description if name else braced[0]
 
         return _BRACED.sub(description, text)
+
+    def described_in(self, prompts: Iterable[str]) -> list[Character]:
+        """Takes prompts that are written out already."""
+        text = "\n".join(prompts)
+        return [character for character in self.characters.values() if character.description in text]
 
     def in_fields(self, fields: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
         """Returns the fields of a request with their prompts written out, and the names that the video's have."""

@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from jobs.catalog.entries import Model, find_still_model, find_video_model
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
@@ -61,7 +62,7 @@ class Expansion:
 
     batch: BatchRequest
     planner: Planner
-    cast: Cast
+    cast: Cast = field(default_factory=partial(Cast, {}))
     # Shots that name no size get this one. In a film that has no size of its own, the first shot decides it.
     size: str | None = None
     shots: list[Planned] = field(default_factory=list)

@@ -3,10 +3,11 @@
 import json
 import secrets
 from dataclasses import replace
-from functools import partial
 
-from jobs.catalog.entries import find_model
+from jobs.catalog.entries import Model, find_model
+from jobs.catalog.traits import Capability
 from jobs.errors import InvalidBatch, InvalidRequest, Problem
+from jobs.planning.batch.board import BatchSettings
 from jobs.planning.batch.cast import Cast
 from jobs.planning.batch.changes import Redo, Retake, labels_of
 from jobs.planning.batch.films import check_waiting_films
@@ -14,7 +15,7 @@ from jobs.planning.batch.request import Fields, over
 from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.rows import Planned, Planner
 from jobs.planning.batch.shots import shot_id
-from jobs.planning.inputs import Input, InputRole
+from jobs.planning.inputs import InputRole
 from jobs.planning.json_text import as_json
 from jobs.planning.needs import followed_shot, is_still, rendered_again
 from jobs.planning.request import CUT_FIELDS, VIDEO_FIELDS, check_nested, unknown_field
@@ -136,13 +137,19 @@ def _keys_of(reviser: Reviser, shots: list[int | str]) -> set[int]:
 
 def _redo_shot(reviser: Reviser, key: int, basis: str, changes: Fields, planner: Planner) -> None:
     shot, old = reviser.shots[key], reviser.read(basis).planned
+    if any(not reviser.shots[each].statuses for each in shot.row.needs if each in reviser.shots):
+        message = "Its still, or the shot that it continues, has no take left. Update the batch from its sheet first."
+        raise InvalidRequest(None, message)
     limited = replace(old, plan=old.plan.model_copy(update={"max_gpu_seconds": reviser.limit_for(key, basis)}))
-    new = _redone(limited, shot.row.needs, changes, planner, reviser.settings.storyboard)
+    new = _redone(limited, shot.row.needs, changes, planner, reviser.settings)
     told = (*_changes_of_composition(old.plan, new.plan), *new.plan.warnings)
     new = replace(new, plan=new.plan.model_copy(update={"warnings": told}))
     finals = over(shot.takes[basis].quality.finals, {name: changes[name] for name in changes.keys() - _OF_THE_ROW})
     if new.plan.model != old.plan.model:
         finals = {name: finals[name] for name in finals if name in changes or name not in _OF_THE_MODEL}
+        cast = Cast(reviser.settings.cast).described_in(new.plan.all_prompts)
+        if _gains_references(old.plan, planner.catalog[new.plan.model]) and not all(each.images for each in cast):
+            reviser.warn("A redo gives a shot no portrait. To have the portraits too, set the model in the sheet.")
         finals = over(finals, {"size": f"{new.plan.width}x{new.plan.height}"})
     reviser.renew(key, basis, new, finals)
     if len(reviser.warnings) < 20:
@@ -151,7 +158,7 @@ def _redo_shot(reviser: Reviser, key: int, basis: str, changes: Fields, planner:
         reviser.warn(_NOTHING_CHANGES)
 
 
-def _redone(old: Planned, needed: set[int], changes: Fields, planner: Planner, storyboard: bool) -> Planned:
+def _redone(old: Planned, needed: set[int], changes: Fields, planner: Planner, settings: BatchSettings) -> Planned:
     if (plan := rendered_again(old.plan, needed)) is None:
         raise InvalidRequest(None, _OUT_OF_CHAIN)
     inputs = {f"kept {part}": given for part, given in enumerate(plan.all_inputs)}
@@ -160,23 +167,21 @@ def _redone(old: Planned, needed: set[int], changes: Fields, planner: Planner, s
     fields |= {"metadata": json.loads(old.metadata)}
     if followed_shot(plan) and "input_reference" in changes:
         raise InvalidRequest("input_reference", "This shot continues another, so it takes no `input_reference`.")
-
-    def find(name: str, reference: str) -> Input:
-        return inputs.get(reference) or planner.find(name, reference)
-
-    seed = secrets.randbits(SEED_BITS)
+    seed, planner, storyboard = secrets.randbits(SEED_BITS), planner.knowing(inputs), settings.storyboard
     if isinstance(plan, StillPlan):
-        return _redone_still(plan, fields, changes, replace(planner, find=find), seed)
+        return _redone_still(plan, fields, changes, planner, seed)
     fields |= {"seconds": (plan.num_frames - storyboard) / plan.fps, "max_gpu_seconds": plan.max_gpu_seconds}
-    plan_from = partial(replace(planner, find=find).plan, storyboard=storyboard, seed=seed)
     if changes.get("model") not in (None, plan.model):
         fields = for_another_model(fields)
         if plan.model in planner.catalog:
             # A size or a rate that the old model would have had anyway is left to the new one.
-            own = plan_from({name: value for name, value in fields.items() if name not in ("size", "fps")})[1]
+            unsized = {name: value for name, value in fields.items() if name not in ("size", "fps")}
+            own = planner.plan(unsized, storyboard=storyboard, seed=seed)[1]
             implied = {"size": f"{own.width}x{own.height}", "fps": own.fps}
             fields = {name: value for name, value in fields.items() if name not in implied or value != implied[name]}
-    request, new = plan_from(over(fields, changes))
+        model = find_model(planner.catalog, str(changes["model"]))
+        fields, planner = with_pictures_of_cast(fields, plan, model, Cast(settings.cast), planner)
+    request, new = planner.plan(over(fields, changes), storyboard=storyboard, seed=seed)
     if "seed" not in changes:
         # A take that was redone from its middle has a second seed, which the new take gets at the same time.
         times = [(plan.start_of(index) / plan.fps, value) for index, value in plan.seeds]
@@ -198,6 +203,21 @@ def _redone_still(old: StillPlan, fields: Fields, changes: Fields, planner: Plan
 
 def for_another_model(fields: Fields) -> Fields:
     return {name: value for name, value in fields.items() if name not in _OF_THE_MODEL}
+
+
+def with_pictures_of_cast(
+    fields: Fields, old: VideoPlan, model: Model, cast: Cast, planner: Planner
+) -> tuple[Fields, Planner]:
+    """A draft's model may take no references, while that of its final does."""
+    images = (image for character in cast.described_in(old.all_prompts) for image in character.images)
+    pictures = {f"cast {number}": image for number, image in enumerate(images)}
+    if not (pictures and _gains_references(old, model)):
+        return fields, planner
+    return fields | {"reference_images": list(pictures)}, planner.knowing(pictures)
+
+
+def _gains_references(old: VideoPlan, model: Model) -> bool:
+    return model.can(Capability.REFERENCE_IMAGES) and not old.inputs.with_role(InputRole.REFERENCE)
 
 
 def _changes_of_composition(old: VideoPlan, new: VideoPlan) -> list[str]:

@@ -90,13 +90,16 @@ def _retry(reviser: Reviser, change: Retry) -> None:
             reviser.retry(key, take_id, change.max_gpu_seconds)
         reviser.follow(key)
     if held:
-        advice = "Retry the cancelled takes too, or pick another take for that shot."
+        advice = "Retry the cancelled takes too, pick another take for that shot, or update the batch from its sheet."
         reviser.warn(
             f"Not retried, because the shot before or a still has lost its take: {reviser.labels(held)}. {advice}"
         )
     for *_, newest in by_version(reviser.board.films).values():
         if newest.status in change.statuses:
-            retry_last_film(reviser, newest.id)
+            try:
+                retry_last_film(reviser, newest.id)
+            except InvalidRequest as error:
+                reviser.warn(f"No film is on order. {error}")
 
 
 def _undo(reviser: Reviser, target: Undo) -> None:

@@ -1,6 +1,6 @@
 """Plans one row of a batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Self
@@ -84,6 +84,9 @@ class Planner:
     # This takes the id of an input that has been found.
     name_of: Callable[[str], str | None] = lambda _: None
     delivery: Delivery = field(default_factory=Delivery)
+
+    def knowing(self, inputs: Mapping[str, Input]) -> Self:
+        return replace(self, find=lambda name, reference: inputs.get(reference) or self.find(name, reference))
 
     def find_named(self, name: str, reference: str) -> NamedInput:
         return NamedInput(input=self.find(name, reference), name=self.name_of(reference))

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from jobs.catalog.entries import find_model
+from jobs.catalog.traits import Capability
 from jobs.errors import InvalidBatch, InvalidRequest
 from jobs.planning.batch.board import BatchSettings
 from jobs.planning.batch.cast import Cast, CastRequest, Character
@@ -12,8 +14,8 @@ from jobs.planning.batch.changes import OrderFilm, Update
 from jobs.planning.batch.cut import SheetCut
 from jobs.planning.batch.expansion import Expansion, warnings_of
 from jobs.planning.batch.films import clips_of, keep_films_on_order, order_film, shots_without_video
-from jobs.planning.batch.matching import match_rows
-from jobs.planning.batch.redo import for_another_model
+from jobs.planning.batch.matching import match_shots, match_stills
+from jobs.planning.batch.redo import for_another_model, with_pictures_of_cast
 from jobs.planning.batch.request import SIZE_FIELDS, Fields, over
 from jobs.planning.batch.reviser import Reviser
 from jobs.planning.batch.rows import Delivery, Find, Planned, Planner
@@ -133,12 +135,10 @@ def _settings_of(expansion: Expansion, keys: list[int], found: dict[str, Input])
 
 def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], row_fields: list[Fields]) -> None:
     board, request = reviser.board, expansion.batch
-    matched = match_rows(rows, board.of_one_kind(stills=False))
+    matched = match_shots(expansion, board)
     keys = [key or _add_shot(reviser, 1) for key in matched]
     wanted = expansion.wanted
-    wanted.keys = [
-        key or _add_shot(reviser, -1) for key in match_rows(expansion.stills, board.of_one_kind(stills=True))
-    ]
+    wanted.keys = [key or _add_shot(reviser, -1) for key in match_stills(expansion, board, matched)]
     reviser.reorder([*wanted.keys, *keys])
 
     def stored_stills_of(row: Planned) -> tuple[int, ...]:
@@ -155,14 +155,15 @@ def _revise_shots(reviser: Reviser, expansion: Expansion, rows: list[Planned], r
         reviser.follow(key)
 
     def replan(index: int, follows: int | None, changes: Fields, seed: int) -> Planned:
-        row, fields, start = rows[index], row_fields[index], None
+        row, fields, start, planner = rows[index], row_fields[index], None, expansion.planner
         if changes.get("model") not in (None, row.plan.model):
             fields = for_another_model(fields)
+            if not (model := find_model(planner.catalog, changes["model"])).can(Capability.REFERENCE_IMAGES):
+                fields.pop("reference_images", None)
+            fields, planner = with_pictures_of_cast(fields, row.plan, model, expansion.cast, planner)
         if follows and (earlier := reviser.shots[follows].basis):
             start = output_of(reviser.read(earlier).planned.plan, Need(shot=follows))
-        plan = expansion.planner.plan(
-            over(fields, changes), storyboard=bool(request.storyboard), seed=seed, start=start
-        )
+        plan = planner.plan(over(fields, changes), storyboard=bool(request.storyboard), seed=seed, start=start)
         return replace(row, plan=plan[1])
 
     for index, (row, key) in enumerate(zip(rows, keys, strict=True)):

@@ -137,15 +137,13 @@ function drafts(view, batch) {
   return count > 0 && notice("busy", text, render);
 }
 
+/** The stills come first, because their new takes renew their shots too. */
 function outOfDate(view, batch) {
-  const count = batch.out_of_date_shots.length;
-  const text = `${plural(count, "shot")} went on from a take or a still that is no longer picked. `;
-  return (
-    count > 0 &&
-    notice(
-      "busy",
-      text,
-      action(view, "Bring up to date", () => redoOutOfDate(batch), { style: "small" }),
-    )
-  );
+  const { out_of_date_stills: stills, out_of_date_shots: shots } = batch;
+  const text = stills.length
+    ? `${plural(stills.length, "still")} went on from a portrait or a still that is no longer picked. `
+    : `${plural(shots.length, "shot")} went on from a take or a still that is no longer picked. `;
+  const stale = stills.length ? stills : shots;
+  const renew = action(view, "Bring up to date", () => redoOutOfDate(batch, stale), { style: "small" });
+  return stale.length > 0 && notice("busy", text, renew);
 }

@@ -19,8 +19,8 @@ export function redoDialog(title, batchId, { fields, requestFor, label = "Render
   return dialog(title, { fields, label, preview, send: (data, headers) => redo(data, {}, headers) });
 }
 
-export function redoOutOfDate({ id, out_of_date_shots: shots, revision }) {
-  const fields = h("p", {}, "Each of these shots gets a new take, which goes on from the take that is picked now.");
+export function redoOutOfDate({ id, revision }, shots) {
+  const fields = h("p", {}, "Each of them gets a new take, which goes on from the take that is picked now.");
   return redoDialog("Bring up to date", id, { fields, requestFor: () => ({ shots }), revision });
 }
 

@@ -2,8 +2,8 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from jobs.attempt.aside import DecodesAside
@@ -135,8 +135,11 @@ class SegmentObserver(Observer):
         if self._checkpoints:
             self._checkpoints.record(outputs)
 
-    def compiling(self) -> AbstractContextManager[None]:
-        return self._attempt.doing("compiling")
+    @contextmanager
+    def compiling(self) -> Iterator[None]:
+        with self._attempt.doing("compiling"):
+            fault_point("compiling", job=self._attempt.job.id)
+            yield
 
     def _check_time_limit(self) -> None:
         """This is asked only before a step, so a segment whose steps are all done is still decoded and kept."""

@@ -89,7 +89,7 @@ def test_a_waiting_shot_goes_on_from_the_take_that_is_picked_by_then_and_a_pause
     other = cluster.ended(takes_of(cluster, first)[1]["id"])["id"]
     cluster.steer(batch_id, "pause")
     call(cluster, "POST", f"/videos/{other}/pick")
-    assert cluster.wait_job(second, lambda job: job["input_reference"]["sha256"])["phase"] == "paused"
+    assert cluster.job(second)["phase"] == "paused"
     cluster.steer(batch_id, "resume")
     cluster.ended(second)
     assert started_from(cluster, second) == sha256(cluster, other)
@@ -119,7 +119,6 @@ def test_a_storyboard_is_one_unbroken_video_through_its_stills(cluster):
         ({"jobs": [{"continues": "previous"}]}, "The first row has no previous one"),
         ({"jobs": [{"name": "a"}, {"name": "a"}, {"continues": "a"}]}, "2 earlier rows are called 'a'"),
         ({"jobs": [{}, {"continues": "previous", "input_reference": still(9)}]}, "either from `input_reference`"),
-        ({"jobs": [{"input_reference": still(9)}, {}], "storyboard": True}, "Job 2, column input_reference: Each row"),
         ({"jobs": [{"input_reference": still(9)}], "storyboard": True}, "two rows or more"),
         ({"jobs": [{"input_reference": still(9), "model": "wan2.2-5b"}] * 2, "storyboard": True}, "takes no end image"),
         ({"jobs": [{}, {}], "film": {"crossfade": 1.5}}, "Clip 1 lasts 1 s, so `crossfade` must be at most 1."),

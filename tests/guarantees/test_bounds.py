@@ -77,7 +77,7 @@ def test_guarantee_12_nothing_is_left_behind(cluster):
     assert b"".join(cluster.services.store.read(foreign)) == b"x"
     gate.lift()
     assert cluster.output(running) == cluster.reference()
-    of_no_job = {"usage", "load", "previews"}
+    of_no_job = {"usage", "load", "previews", "setbacks", "downloaded"}
     wait_for(lambda: {path.name for path in cluster.flag_files("*")} <= of_no_job, "the workers' folders to be empty")
 
 

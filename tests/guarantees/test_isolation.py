@@ -212,12 +212,11 @@ def test_guarantee_16_another_members_id_gets_the_reply_of_one_that_does_not_exi
 
     reached = {(route, name) for route, name, value in cases if gets_further(route, name, value)}
     unreached = {(route, name) for route, name, _ in cases} - reached
-    # Three of these count in whole numbers, an extension takes no other input, and no job's words hold an id.
+    # These count in whole numbers, and an extension takes no other input.
     assert {(route, name) for route, name in unreached if not route.endswith("/extensions")} == {
         ("GET /v1/batches/{batch_id}/history", "after"),
         ("GET /v1/videos/{video_id}/events", "after"),
         ("GET /v1/videos/{video_id}/segments", "after"),
-        ("GET /v1/videos", "q"),
     }
     for route in with_id_in_path:
         assert send(holder, route, {}, in_path=theirs, named=theirs, own=theirs)[0] != 404, route

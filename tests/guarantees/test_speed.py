@@ -122,14 +122,14 @@ def test_compiled_blocks_cancel_resume_and_are_not_compiled_again_by_the_next_pr
             raise MissingProgram("no C++ compiler, which torch.compile needs")
     # Torch reads the place for its kernels when it is imported, so this worker cannot be a warm one.
     monkeypatch.setattr(cluster, "launcher", Process)
-    cluster.add_worker("compiled", checkpoint_seconds=0.000001, stop_seconds=0.5)
-    loads, first_block = cluster.faults.log("load", model="compiled"), cluster.faults.gate("block", part="transformer")
+    cluster.add_worker("compiled", checkpoint_seconds=0.000001, stop_seconds=2)
+    loads, compiling = cluster.faults.log("load", model="compiled"), cluster.faults.gate("compiling")
     cancelled = cluster.submit(model="compiled")
-    wait_for(lambda: first_block.hits, "the self-test to compile", seconds=400)
+    wait_for(lambda: compiling.hits, "the self-test to compile", seconds=400)
     cluster.cancel(cancelled)
     # Far longer than the grace for a stop, which must not cut a compile short.
     cluster.output(cluster.submit(num_frames=200))
-    first_block.lift()
+    compiling.lift()
     expected = cluster.output(cluster.submit(model="compiled"))
     assert (len(loads.hits), cluster.ended(cancelled, "cancelled")["segments_done"]) == (1, 0)
 

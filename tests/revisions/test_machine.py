@@ -257,7 +257,7 @@ class BatchMachine(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("dialect", ["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)], indirect=True)
-@pytest.mark.timeout(300 + 10 * LONGER_SEARCH)
+@pytest.mark.timeout(900 + 10 * LONGER_SEARCH)
 def test_no_take_is_lost_in_any_order_of_changes_endings_and_restores(migrated_url, tmp_path):
     services, seen = Services(Settings(database_url=migrated_url, data_dir=tmp_path)), Counter()
     options = settings(

@@ -166,6 +166,7 @@ def test_a_schedule_keeps_its_cast(studio):
         ({"still_prompt": " "}, {}, "not blank"),
         ({"still_prompt": "a"}, {"still_model": "ltx"}, "`still_model` must be one of: demo, flux.2-klein"),
         ({"model": "flux.2-klein"}, {}, "makes only stills"),
+        ({}, {"jobs": [{"prompt": "a"}, {}], "storyboard": True}, "Job 2, column input_reference: Each row"),
         ({}, {"stills_only": True}, "No row asks for a still"),
         ({}, {"cast": {"Mara": {"images": []}}}, "`cast` must be an object like"),
     ],

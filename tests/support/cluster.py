@@ -149,6 +149,9 @@ class Cluster:
 
     def heal(self):
         """Back to the standard processes, all healthy, with no rule and no unfinished job."""
+        # A test in this process may have closed Kombu's pools, which all its apps share.
+        self.dispatcher.close()
+        self.dispatcher = Dispatcher(self.services.settings, self.services.db)
         for extra in set(self.processes) - set(self._standard):
             extra.kill()
         for process in filter(None, (self.postgres, self.redis, self.s3, *self._standard)):

@@ -50,6 +50,7 @@ class Deployment(ExitStack):
 
         api = self.start("api", "--port", self.port)
         wait_for(answers, "the API")
+        return api
 
     def logs(self):
         return "\n".join(f"--- {log.name}\n{log.read_text()[-5000:]}" for log in sorted(self.folder.glob("*.log")))

@@ -248,11 +248,13 @@ def test_what_was_decided_after_the_upgrade_survives_a_restore_of_the_releases_b
     studio = read_json(stored / "facts.json")["studio"]
     backup = back_up(database_url, today.folder / "backup")
     today.migrate()
-    today.start_api()
+    api = today.start_api()
     draft = today.post(f"/v1/videos/{today.takes(studio['shots'][2])[1]['id']}/pick")["id"]
+    api.kill()
     restore(database_url, backup)
     today.migrate()
     WarmProcess.run([LONGTAKE, "recover"], env=today.environment, cwd=today.folder).check_returncode()
+    today.start_api()
     assert today.shots(studio["batch"]) == [*studio["shots"][:2], draft]
 
 

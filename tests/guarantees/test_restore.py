@@ -18,7 +18,7 @@ from jobs.settings import Settings
 from jobs.stored import Kind
 from tests.support import batches
 from tests.support.backups import back_up, restore
-from tests.support.cluster import REQUEST, SHORT, UNSERVED
+from tests.support.cluster import REQUEST, SHORT, UNSERVED, close_services
 from tests.support.media import png
 from tests.support.waiting import wait_for
 
@@ -200,7 +200,7 @@ def test_only_the_end_of_its_job_takes_a_video_that_has_a_manifest(cluster):
         connection.execute(text("UPDATE jobs SET completed_at = 1 WHERE id = :id"), {"id": job_id})
     expiring = cluster.services_with(retention_days=1000)
     delete_expired(expiring)
-    expiring.db.close()
+    close_services(expiring)
     assert recover(cluster, "--dry-run")["adopted"] == []
     cluster.collect()
     assert (cluster.stored_keys(job_id), unknown.key in cluster.stored_keys()) == (set(), True)

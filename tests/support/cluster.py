@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +58,14 @@ class Output(NamedTuple):
         return not self == other
 
 
+def close_services(services):
+    """A step of the marker that was put off would open a connection again, which nothing would close."""
+    for thread in threading.enumerate():
+        if thread.name == "marker":
+            thread.join()
+    services.db.close()
+
+
 class Cluster:
     """Without `postgres` it runs on SQLite, and without `s3` on a folder."""
 
@@ -104,7 +113,7 @@ class Cluster:
         self.stop()
         self.http.close()
         self.dispatcher.close()
-        self.services.db.close()
+        close_services(self.services)
 
     @property
     def worker(self):

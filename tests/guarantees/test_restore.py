@@ -174,14 +174,17 @@ def test_a_new_database_takes_over_the_videos_of_a_lost_one(farm):
 
 
 def test_a_crash_or_a_late_write_of_the_marker_stops_nothing(cluster):
-    late = cluster.faults.gate("marker.issued")
-    pid = late.reached()["pid"]
+    def reached_by_the_control_worker(rule):
+        """Another process may still owe a step for an earlier job."""
+        wait_for(lambda: any(hit["pid"] == cluster.control.pid for hit in rule.hits), "the control worker's step")
+
+    reached_by_the_control_worker(late := cluster.faults.add("marker.issued", "gate", times=None))
     for _ in range(3):
         advance_marker(cluster.services, wait=True)
     crash = cluster.faults.add("marker.issued", "fail", "service", times=None)
     late.lift()
     # The control worker's thread gets here again only after its held write has landed.
-    assert crash.reached()["pid"] == pid
+    reached_by_the_control_worker(crash)
     check_in_step(cluster.services)
 
 

@@ -23,7 +23,7 @@ from jobs.ledger.db import tables
 from jobs.storage.keys import kind_of, token_of
 from jobs.stored import Kind
 from jobs.tasks.app import make_app
-from tests.support.backups import back_up, restore
+from tests.support.backups import back_up, restore, wait_for_the_marker
 from tests.support.batches import call
 from tests.support.cluster import ENDINGS, REQUEST, Cluster
 from tests.support.disks import SmallDisk
@@ -269,6 +269,7 @@ class Chaos:
         """The backup may be many faults old. Everything runs on it for a while before the recovery."""
         cluster, news = self.cluster, self.cluster.submit(**REQUESTS[0])
         self.jobs[news] = 0
+        wait_for_the_marker(cluster.services)
         cluster.ended(news)
         cluster.stop()
         completed, keys = self.ended("completed"), cluster.stored_keys()

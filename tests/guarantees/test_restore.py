@@ -17,7 +17,7 @@ from jobs.runtime.services import Services
 from jobs.settings import Settings
 from jobs.stored import Kind
 from tests.support import batches
-from tests.support.backups import back_up, restore
+from tests.support.backups import back_up, restore, wait_for_the_marker
 from tests.support.cluster import REQUEST, SHORT, UNSERVED, close_services
 from tests.support.media import png
 from tests.support.waiting import wait_for
@@ -138,6 +138,7 @@ def test_a_copy_of_the_database_deletes_nothing_of_the_live_one(farm, request):
     url = farm.postgres.new_database()
     restore(url, backed_up(farm))
     later = farm.ended(farm.submit(**SHORT))["id"]
+    wait_for_the_marker(farm.services)
     keys = farm.stored_keys()
     copy = farm.services_with(database_url=url, retention_days=1e-9)
     request.addfinalizer(copy.db.close)

@@ -4,7 +4,9 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+from jobs.runtime.marker import read_marker
 from tests.support.programs import find_program
+from tests.support.waiting import wait_for
 
 
 def back_up(url, path):
@@ -31,3 +33,9 @@ def _copy(source, target):
 def _postgres(program, *arguments):
     result = subprocess.run([find_program("initdb").resolve().with_name(program), *arguments], capture_output=True)
     assert result.returncode == 0, result.stderr
+
+
+def wait_for_the_marker(services):
+    """On S3 it may trail a finished video by a second, and until then a restore is not noticed."""
+    before = read_marker(services)
+    wait_for(lambda: read_marker(services) != before, "the marker to move on")
